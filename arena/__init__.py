@@ -1,0 +1,12 @@
+"""Page One Arena: the names that a bot may import.
+
+Every bot process runs this file, so it loads only the game.
+"""
+
+from arena.game.cards import DRAW, JOKER, Card, Move
+from arena.game.events import Event
+from arena.game.rules import Rules
+from arena.game.view import View
+
+__all__ = ["DRAW", "JOKER", "Card", "Event", "Move", "Rules", "View"]
+__version__ = "0.1.0"

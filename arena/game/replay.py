@@ -1,0 +1,73 @@
+"""Plays a logged game again on the real engine."""
+
+from collections.abc import Iterator, Sequence
+
+from arena.game.cards import JOKER_TEXT, TEXTS
+from arena.game.events import FAULT_KINDS, tokens
+from arena.game.rules import Rules
+from arena.game.state import IllegalMove, State
+
+
+class BrokenLog(ValueError):
+    """The log is not a game under these rules."""
+
+
+def replay(
+    rules: Rules, hands: Sequence[Sequence[str]], upcard: str | None, log: Sequence[int]
+) -> Iterator[State]:
+    """Yield the state at every decision, and last where the log stops.
+
+    It is one state that moves on: `copy` it to keep a position. No seed is needed, because the
+    log names every card drawn; cards that were never drawn lie in an arbitrary order.
+    """
+    logged = tokens(log)
+    draws = _draws_per_stock(logged)
+    deck = [*TEXTS[:52], *[JOKER_TEXT] * rules.jokers]
+    dealt = [card for hand in hands for card in hand] + ([upcard] if upcard else [])
+
+    def stack(cards: list[str], earlier_stocks: int) -> list[str]:
+        drawn = draws[earlier_stocks] if earlier_stocks < len(draws) else []
+        return _without(cards, drawn) + drawn[::-1]
+
+    stock = stack(_without(deck, dealt), 0)
+    state = State(rules, hands, stock, upcard, lambda cards, earlier: stack(cards, earlier + 1))
+    while len(state.log) < len(logged):
+        yield state
+        _act(state, logged[len(state.log)])
+    if state.log != list(log):
+        raise BrokenLog("the engine gives other events than the log")
+    yield state
+
+
+def _act(state: State, token: str) -> None:
+    letter, rest = token[0], token[2:]
+    try:
+        if letter in "pc":
+            state.play(rest, announce=letter == "c")
+        elif letter in "dr":
+            state.draw()
+        elif letter == "f":
+            state.fault(next(kind for kind in FAULT_KINDS if kind == rest))
+        else:
+            raise IllegalMove("no seat can choose that")
+    except IllegalMove as error:
+        raise BrokenLog(f"{token}: {error}") from None
+
+
+def _draws_per_stock(logged: list[str]) -> list[list[str]]:
+    draws: list[list[str]] = [[]]
+    for token in logged:
+        if token[0] == "r":
+            draws.append([])
+        elif token[0] == "d":
+            draws[-1].append(token[2:])
+    return draws
+
+
+def _without(cards: list[str], taken: list[str]) -> list[str]:
+    rest = cards.copy()
+    for card in taken:
+        if card not in rest:
+            raise BrokenLog(f"{card} comes from nowhere")
+        rest.remove(card)
+    return rest

@@ -1,0 +1,105 @@
+"""The two published rule sets, and house rules made from them."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+from msgspec import Struct, structs
+
+from arena.errors import ArenaError
+from arena.text import suggestion
+
+MIN_PLAYERS: Final = 2
+MAX_PLAYERS: Final = 6
+
+
+class RulesError(ArenaError):
+    """Options that make no playable game."""
+
+
+class Rules(Struct, frozen=True):
+    base: str
+    hand_size: int
+    jokers: int
+    upcard: bool
+    keep_drawing: bool
+    penalty: int
+    trick_limit: int
+
+    @property
+    def max_players(self) -> int:
+        return MAX_PLAYERS if self.base == "classic" else 5
+
+    @property
+    def deck_size(self) -> int:
+        return 52 + self.jokers
+
+    @property
+    def name(self) -> str:
+        """The base's name, followed by any options that differ from it."""
+        base = RULE_SETS[self.base].options()
+        changes = [f"{k}={str(v).lower()}" for k, v in self.options().items() if v != base[k]]
+        return f"{self.base} ({', '.join(changes)})" if changes else self.base
+
+    def options(self) -> dict[str, Any]:
+        return structs.asdict(self)
+
+    def check_table(self, players: int) -> None:
+        """Refuse a table that these rules cannot seat or deal."""
+        if not MIN_PLAYERS <= players <= self.max_players:
+            raise RulesError(
+                f"The {self.base} rules seat {MIN_PLAYERS} to {self.max_players} players, "
+                f"not {players}. Choose a number in that range."
+            )
+        needed = players * self.hand_size + self.upcard
+        if needed > self.deck_size:
+            largest = (self.deck_size - self.upcard) // players
+            raise RulesError(
+                f"Dealing to {players} players takes {needed} cards, and the deck has "
+                f"{self.deck_size}. Use a hand_size of 1 to {largest}, or fewer players."
+            )
+
+
+CLASSIC: Final = Rules(
+    "classic", hand_size=4, jokers=1, upcard=False, keep_drawing=False, penalty=5, trick_limit=200
+)
+FAMILY: Final = Rules(
+    "family", hand_size=5, jokers=2, upcard=True, keep_drawing=True, penalty=0, trick_limit=200
+)
+RULE_SETS: Final = {"classic": CLASSIC, "family": FAMILY}
+
+_NUMBERS: Final = {
+    "hand_size": range(1, 28),
+    "jokers": range(3),
+    "penalty": range(55),
+    "trick_limit": range(1, 10_001),
+}
+_SWITCHES: Final = ("upcard", "keep_drawing")
+
+
+def house_rules(options: Mapping[str, Any]) -> Rules:
+    """A base rule set with some of its options changed."""
+    changes = dict(options)
+    base = changes.pop("base", None)
+    for key, value in changes.items():
+        _check_option(key, value)
+    if not isinstance(base, str) or base.strip().lower() not in RULE_SETS:
+        found = "it is missing" if base is None else f"not {base!r}"
+        raise RulesError(f'base must be "classic" or "family": {found}.')
+    return structs.replace(RULE_SETS[base.strip().lower()], **changes)
+
+
+def _check_option(key: str, value: object) -> None:
+    if key in _SWITCHES:
+        if not isinstance(value, bool):
+            raise RulesError(f"{key} must be true or false, without quotes, not {value!r}.")
+    elif key in _NUMBERS:
+        allowed = _NUMBERS[key]
+        if type(value) is not int or value not in allowed:
+            raise RulesError(
+                f"{key} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}."
+            )
+    else:
+        known = Rules.__struct_fields__
+        raise RulesError(
+            f"{key!r} is not an option.{suggestion(key, known)} The options: {', '.join(known)}."
+        )

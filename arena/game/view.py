@@ -1,0 +1,137 @@
+"""What one seat can see. A view is built from those facts alone, never by trimming a state."""
+
+from functools import cached_property
+from random import Random
+
+from msgspec import Struct
+
+from arena.game.cards import CARDS, Card
+from arena.game.events import Event, extend_history, tokens
+from arena.game.rules import Rules
+from arena.game.state import State
+
+
+class Memory:
+    """What one seat has been told of one game. It is decoded only if the bot reads it."""
+
+    __slots__ = ("_decoded", "_history", "_pile", "_rng", "seed", "told")
+
+    def __init__(self, seed: int) -> None:
+        self.seed = seed
+        self.told: list[str] = []  # space-separated tokens, one string for each decision
+        self._decoded = 0
+        self._history: list[Event] = []
+        self._pile: _DiscardPile | None = None
+        self._rng: Random | None = None
+
+    def rng(self) -> Random:
+        if self._rng is None:
+            self._rng = Random(self.seed)
+        return self._rng
+
+    def history(self, decisions: int) -> tuple[Event, ...]:
+        """The events that came with the first `decisions` decisions."""
+        if decisions < self._decoded:
+            return self._earlier(decisions).history(decisions)
+        for told in self.told[self._decoded : decisions]:
+            extend_history(self._history, told.split())
+        self._decoded = decisions
+        return tuple(self._history)
+
+    def discards(self, decisions: int) -> tuple[Card, ...]:
+        if decisions < self._decoded:
+            return self._earlier(decisions).discards(decisions)
+        if self._pile is None:
+            first = self.told[0]
+            self._pile = _DiscardPile(CARDS[first[1:3]] if first.startswith("u") else None)
+        return self._pile.after(self.history(decisions))
+
+    def _earlier(self, decisions: int) -> "Memory":
+        """A bot may keep a view and read it later; it must still show that moment."""
+        memory = Memory(self.seed)
+        memory.told = self.told[:decisions]
+        return memory
+
+
+class _DiscardPile:
+    """Follows the discards through a history that only grows."""
+
+    def __init__(self, upcard: Card | None) -> None:
+        self._table = [] if upcard is None else [upcard]
+        self._cards: list[Card] = []
+        self._followed = 0
+
+    def after(self, history: tuple[Event, ...]) -> tuple[Card, ...]:
+        for event in history[self._followed :]:
+            if event.type == "play" and event.card is not None:
+                self._table.append(event.card)
+            elif event.type == "trick":
+                self._cards += self._table
+                self._table.clear()
+            elif event.type == "reshuffle":
+                self._cards.clear()
+            elif event.cards:
+                self._cards += event.cards
+        self._followed = len(history)
+        return tuple(self._cards)
+
+
+class View(Struct, dict=True, eq=False):
+    """One decision, as the deciding seat sees it. Changing a view changes nothing in the game."""
+
+    seat: int
+    players: int
+    hand: tuple[Card, ...]
+    legal: tuple[Card, ...]
+    can_draw: bool
+    suit: str | None
+    trick: tuple[tuple[int, Card], ...]
+    upcard: Card | None
+    hand_sizes: tuple[int, ...]
+    stock_size: int
+    rules: Rules
+    move_time: float
+    _memory: Memory
+    _decisions: int
+
+    @cached_property
+    def history(self) -> tuple[Event, ...]:
+        """The game's events so far. The card of another seat's draw is None."""
+        return self._memory.history(self._decisions)
+
+    @cached_property
+    def discards(self) -> tuple[Card, ...]:
+        """The cards discarded since the last reshuffle, oldest first."""
+        return self._memory.discards(self._decisions)
+
+    @cached_property
+    def rng(self) -> Random:
+        """This seat's own chance in this game."""
+        return self._memory.rng()
+
+    def __repr__(self) -> str:
+        shown = (name for name in self.__struct_fields__ if not name.startswith("_"))
+        return f"View({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+
+def view_of(state: State, seat: int, *, seed: int = 0, move_time: float = 1.0) -> View:
+    """What `seat` sees of a game in this process. Off its turn it has no legal cards."""
+    memory = Memory(seed)
+    memory.told.append(" ".join(tokens(state.log, seat)))
+    on_turn = seat == state.turn
+    return View(
+        seat,
+        len(state.hands),
+        tuple(CARDS[card] for card in state.hands[seat]),
+        tuple(CARDS[card] for card in state.legal) if on_turn else (),
+        state.can_draw and on_turn,
+        state.suit,
+        tuple((player, CARDS[card]) for player, card in state.trick),
+        None if state.upcard is None else CARDS[state.upcard],
+        tuple(map(len, state.hands)),
+        len(state.stock),
+        state.rules,
+        move_time,
+        memory,
+        1,
+    )

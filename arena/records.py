@@ -1,0 +1,160 @@
+"""Who played, under what limits, and the games that they finished."""
+
+import struct
+from collections.abc import Iterator, Sequence
+from typing import Any, Final, Literal
+
+import msgspec
+from msgspec import Struct, structs
+
+from arena.game.events import Event, FaultKind, history_of
+from arena.game.replay import replay
+from arena.game.rules import Rules
+from arena.game.state import End, State
+
+RunKind = Literal["tournament", "compare", "grade"]
+
+OUTPUT_PER_GAME: Final = 8192
+"""Characters of a bot's printed output that are kept with one game."""
+DETAIL_LIMIT: Final = 4000
+"""Characters of a fault's explanation that are kept."""
+
+
+class Entrant(Struct, frozen=True, order=True):
+    """One version of one bot."""
+
+    name: str
+    version: str
+
+    def __str__(self) -> str:
+        return f"{self.name}@{self.version}"
+
+
+Lineup = tuple[Entrant, ...]
+"""The bots of one table, sorted. In `compare` and `grade` a bot may stand in it several times."""
+
+
+class Limits(Struct, frozen=True):
+    """What one bot process may use: seconds, seconds and megabytes."""
+
+    move_time: float = 1.0
+    start_time: float = 20.0
+    memory: int = 1024
+
+
+class Fault(Struct, frozen=True):
+    seat: int
+    kind: FaultKind
+    detail: str
+
+
+class Output(Struct, frozen=True):
+    """What a bot printed while it chose the action that is event number `event`, from 0."""
+
+    seat: int
+    event: int
+    text: str
+
+
+class TimeUsed(Struct):
+    """One bot's thinking time, in seconds."""
+
+    decisions: int = 0
+    seconds: float = 0.0
+    slowest: float = 0.0
+
+    def add(self, other: "TimeUsed") -> None:
+        self.decisions += other.decisions
+        self.seconds += other.seconds
+        self.slowest = max(self.slowest, other.slowest)
+
+    @property
+    def mean(self) -> float:
+        return self.seconds / self.decisions if self.decisions else 0.0
+
+
+class PlayedGame(Struct, array_like=True, gc=False):
+    """A finished game on its way to the database, in the columns that store it."""
+
+    deal: int
+    rotation: int
+    seating: str  # a digit per seat: the place in the lineup of the bot that sat there
+    hands: str  # "2C 9H, 4D 5D"
+    upcard: str | None
+    log: bytes
+    end: End
+    winners: str  # a digit for each seat that shares the point
+    tricks: int
+    faults: tuple[Fault, ...] = ()
+    output: tuple[Output, ...] = ()
+
+
+def pack_log(log: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(log)}H", *log)
+
+
+def unpack_log(packed: bytes) -> tuple[int, ...]:
+    return struct.unpack(f"<{len(packed) // 2}H", packed)
+
+
+def pack_hands(hands: Sequence[Sequence[str]]) -> str:
+    return ", ".join(map(" ".join, hands))
+
+
+def unpack_hands(packed: str) -> list[list[str]]:
+    return [hand.split() for hand in packed.split(",")]
+
+
+class Game(Struct, frozen=True):
+    """A stored game, whole."""
+
+    id: int
+    run: int
+    table: int
+    deal: str  # shared by the rotations of one deal, and by no other game
+    deal_number: int
+    rules: Rules
+    seats: tuple[Entrant, ...]
+    hands: list[list[str]]
+    upcard: str | None
+    log: tuple[int, ...]
+    end: End
+    winners: tuple[int, ...]
+    tricks: int
+    faults: tuple[Fault, ...]
+    output: tuple[Output, ...]
+
+    @property
+    def points(self) -> list[float]:
+        share = 1 if len(self.winners) == 1 else 1 / len(self.winners)
+        return [share if seat in self.winners else 0 for seat in range(len(self.seats))]
+
+    def events(self, seat: int | None = None) -> list[Event]:
+        """Everything that happened, or only what `seat` saw of it."""
+        details = {fault.seat: fault.detail for fault in self.faults if seat in (None, fault.seat)}
+        return [
+            structs.replace(event, detail=details[event.seat])
+            if event.type == "fault" and event.seat in details
+            else event
+            for event in history_of(self.log, seat)
+        ]
+
+    def states(self) -> Iterator[State]:
+        """The engine's state at every decision, and last at the end. See `replay`."""
+        return replay(self.rules, self.hands, self.upcard, self.log)
+
+    def export(self) -> bytes:
+        """One line of `arena export`."""
+        line: dict[str, Any] = {
+            "id": self.id,
+            "run": self.run,
+            "deal": self.deal,
+            "rules": self.rules,
+            "seats": [{"bot": bot.name, "version": bot.version} for bot in self.seats],
+            "hands": self.hands,
+            "upcard": self.upcard,
+            "events": self.events(),
+            "end": self.end,
+            "points": self.points,
+        }
+        return msgspec.json.encode(line)

@@ -1,0 +1,31 @@
+"""Keeps users' text harmless, and says small things the same way everywhere."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+# Control characters, the marks that reorder a line, and the halves of broken surrogate pairs.
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: str, *, keep: str = "") -> str:
+    """Spell out every character that a terminal would obey, except those in `keep`."""
+    return _UNSAFE.sub(lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
+
+
+def clipped(text: str, limit: int) -> str:
+    """At most `limit` characters, keeping both ends: a traceback's cause is its last line."""
+    if len(text) <= limit:
+        return text
+    half = (limit - 5) // 2
+    return f"{text[:half]} ... {text[-half:]}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known word, or nothing."""
+    near = difflib.get_close_matches(word.lower(), list(known), n=1)
+    return f" Did you mean {near[0]}?" if near else ""
