@@ -1,0 +1,206 @@
+"""Positions written by hand, for tests."""
+
+from collections.abc import Iterable, Sequence
+from random import Random
+
+from arena.game import events
+from arena.game.cards import Card
+from arena.game.rules import RULE_SETS, Rules
+from arena.game.state import State
+from arena.game.view import View
+from arena.search.game import (
+    Game,
+    PositionError,
+    blank_state,
+    card_from,
+    cards_besides,
+    reshuffle_by,
+)
+
+Cards = str | Iterable[str]
+"""Text such as "2C 9H JK", or the cards one by one."""
+
+
+def new_game(
+    hands: Sequence[Cards] | None = None,
+    *,
+    stock: Cards = (),
+    upcard: str | None = None,
+    players: int | None = None,
+    rules: Rules | str = "classic",
+    seed: int | str = 0,
+) -> Game:
+    """A game at its first choice. `stock` names the top cards; `seed` deals the rest."""
+    rules = _rules(rules)
+    if isinstance(hands, str):
+        raise PositionError('hands needs one entry for each seat, as in ["2C 9H", "4D AS"].')
+    dealt: list[list[Card]] = [sorted(_cards(hand)) for hand in hands or ()]
+    players = _table_size(rules, players, None if hands is None else len(dealt))
+    if not all(dealt):
+        raise PositionError("A hand is empty. Give every seat at least one card.")
+    top, turned = _cards(stock), _upcard(rules, upcard)
+    rest = cards_besides(rules, [card for pile in (*dealt, top, turned) for card in pile])
+    rng = Random(seed)
+    rng.shuffle(rest)
+    if len(rest) < (0 if dealt else players * rules.hand_size) + (rules.upcard and not turned):
+        raise PositionError("Too few cards are left to deal. Name fewer in stock or hands.")
+    while len(dealt) < players:
+        dealt.append(sorted(rest.pop() for _ in range(rules.hand_size)))
+    if rules.upcard and not turned:
+        turned.append(rest.pop())
+    reshuffle = reshuffle_by(rng.randbytes(12))
+    return Game(State(rules, dealt, rest + top[::-1], next(iter(turned), None), reshuffle), rng)
+
+
+def make_view(
+    hand: Cards,
+    *,
+    trick: Cards = (),
+    drawn: Cards = (),
+    discards: Cards = (),
+    upcard: str | None = None,
+    hand_sizes: Sequence[int] | None = None,
+    seat: int | None = None,
+    players: int | None = None,
+    rules: Rules | str = "classic",
+    seed: int | str = 0,
+) -> View:
+    """The view of a seat that holds `hand`, after the seats before it have played `trick`.
+
+    `drawn` names the cards of `hand` that came in this turn, in order. The history holds this
+    trick alone; for a longer one, play it in a `new_game`.
+    """
+    rules = _rules(rules)
+    held, played, new = sorted(_cards(hand)), _cards(trick), _cards(drawn)
+    pile, turned = _cards(discards), _upcard(rules, upcard)
+    if not held:
+        raise PositionError("hand is empty. Give it at least one card.")
+    if players is None and hand_sizes is None:
+        players = max(2, len(played) + 1, seat + 1 if isinstance(seat, int) else 0)
+    players = _table_size(rules, players, None if hand_sizes is None else len(hand_sizes))
+    seat = len(played) % players if seat is None else seat
+    if not isinstance(seat, int) or not 0 <= seat < players:
+        raise PositionError(f"seat must be from 0 to {players - 1}, not {seat!r}.")
+    if hand_sizes is None:
+        hand_sizes = [len(held) if other == seat else rules.hand_size for other in range(players)]
+    unseen = cards_besides(rules, [*held, *played, *pile, *turned])
+
+    state = blank_state(rules, _checked_sizes(hand_sizes, seat, len(held), len(unseen)))
+    # Which unseen card goes where does not matter, since the view shows none of them.
+    state.hands = [
+        list(held) if other == seat else [unseen.pop() for _ in range(size)]
+        for other, size in enumerate(hand_sizes)
+    ]
+    state.turn, state.stock, state.discards = seat, list(unseen), list(pile)
+    state.upcard = next(iter(turned), None)
+    state.suit = next((card.suit for card in turned + played if card.suit), None)
+    state.log = [events.TURNED_UP[card] for card in turned]
+    _lay_trick(state, played)
+    _note_draws(state, held, new)
+    _find_legal_cards(state)
+    return Game(state, Random(seed), early_discards=tuple(pile)).view()
+
+
+def _rules(rules: Rules | str) -> Rules:
+    if isinstance(rules, Rules):
+        return rules
+    if not isinstance(rules, str) or rules.lower() not in RULE_SETS:
+        raise PositionError(f'rules must be "classic", "family" or a Rules, not {rules!r}.')
+    return RULE_SETS[rules.lower()]
+
+
+def _cards(cards: Cards) -> list[Card]:
+    if isinstance(cards, str):
+        cards = cards.replace(",", " ").split()
+    elif not isinstance(cards, Iterable):
+        raise PositionError(f'Write cards as text, as in "2C 9H JK", not {cards!r}.')
+    return [card_from(card) for card in cards]
+
+
+def _upcard(rules: Rules, upcard: str | None) -> list[Card]:
+    if upcard is not None and not rules.upcard:
+        raise PositionError(f'The {rules.name} rules have no upcard. Try rules="family".')
+    return [] if upcard is None else [card_from(upcard)]
+
+
+def _table_size(rules: Rules, players: int | None, listed: int | None) -> int:
+    if players is None:
+        players = 2 if listed is None else listed
+    if not isinstance(players, int):
+        raise PositionError(f"players must be a whole number, not {players!r}.")
+    if listed not in (None, players):
+        raise PositionError(f"players is {players}, but {listed} hands are given. Leave it out.")
+    rules.check_table(players)
+    return players
+
+
+def _checked_sizes(sizes: Sequence[int], seat: int, held: int, unseen: int) -> Sequence[int]:
+    if not all(isinstance(size, int) and size >= 0 for size in sizes):
+        raise PositionError(f"hand_sizes must be whole numbers, 0 or more, not {sizes!r}.")
+    if sizes[seat] != held:
+        raise PositionError(
+            f"hand_sizes gives seat {seat} {sizes[seat]} cards, but hand has {held}. "
+            "Change one of them, or seat."
+        )
+    others = sum(sizes) - held
+    if not others:
+        raise PositionError("No other seat has cards, so the game is over. Raise hand_sizes.")
+    if others > unseen:
+        raise PositionError(
+            f"The other seats hold {others} cards, but only {unseen} are unseen. "
+            "Lower hand_sizes, or discard fewer."
+        )
+    return sizes
+
+
+def _lay_trick(state: State, played: list[Card]) -> None:
+    others = sorted(state.seated, key=lambda seat: (seat - state.turn) % len(state.hands))[1:]
+    if len(played) > len(others):
+        raise PositionError(
+            f"trick has {len(played)} cards, but only {len(others)} can come before yours. "
+            "Shorten it, or seat more players."
+        )
+    for seat, card in zip(others[len(others) - len(played) :], played, strict=True):
+        if card.suit not in (state.suit, None):
+            raise PositionError(
+                f"{card} does not follow the suit of the trick, {state.suit}. Use another card."
+            )
+        state.trick.append((seat, card))
+        codes = events.CALLED if len(state.hands[seat]) == 1 else events.PLAYED
+        state.log.append(codes[seat][card])
+
+
+def _note_draws(state: State, held: list[Card], drawn: list[Card]) -> None:
+    if not drawn:
+        return
+    before = held.copy()
+    for card in drawn:
+        if card not in before:
+            raise PositionError(f"{card} is in drawn but not in hand. Put it in both.")
+        before.remove(card)
+    if not before:
+        raise PositionError("The seat held nothing before it drew. Add a card to hand.")
+    if state.suit is None or any(card.suit == state.suit for card in before):
+        raise PositionError("Only a seat that cannot follow suit draws. Leave drawn out.")
+    passed_over = [card for card in drawn[:-1] if card.suit == state.suit]
+    if len(passed_over) > state.rules.keep_drawing:
+        raise PositionError(f"Drawing stops at {passed_over[-1]}. Make it the last of drawn.")
+    state.drawing = True
+    state.log += [events.DREW[state.turn][card] for card in drawn]
+
+
+def _find_legal_cards(state: State) -> None:
+    """Ask the engine. Where it would play a card without asking, that card is the legal one."""
+    hand = state.hands[state.turn]
+    if state.suit and all(Card(card).suit not in (state.suit, None) for card in hand):
+        raise PositionError(
+            f"hand has no card of suit {state.suit} and no joker, so the referee would draw "
+            "before it asks. Add such a card to hand, and to drawn if it has just come."
+        )
+    trial = state.copy()
+    trial.advance()
+    forced = events.history_of(trial.log[len(state.log) :])
+    if forced and forced[0].card:
+        state.legal, state.can_draw = [forced[0].card], False
+    else:
+        state.legal, state.can_draw = trial.legal, trial.can_draw
