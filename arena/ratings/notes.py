@@ -19,16 +19,16 @@ def notes(
     def pair(call: CloseCall) -> str:
         return f"{names[call.index]} and {names[call.index + 1]}"
 
+    sampled = played < possible
+    neighbours = len(rows) - len({row.group for row in rows})
     said = _groups(rows, names)
-    if played < possible:
+    if sampled:
         said.append(
-            f"{played:,} of {possible:,} possible tables were played. "
-            "The ranges allow for who happened to meet whom."
+            f"{played:,} of {possible:,} possible tables were played, so scores depend on who met "
+            "whom. Ratings and ranges allow for that."
         )
     open_calls = [call for call in calls if not call.equal]
-    sampled = played < possible
     if len(open_calls) > _NAMED:
-        neighbours = len(rows) - rows[-1].group
         first = "; ".join(map(pair, open_calls[:2]))
         said.append(
             f"{len(open_calls)} of {neighbours} pairs of neighbours are too close to call "
@@ -41,23 +41,21 @@ def notes(
             for call in open_calls
         ]
     equal = [pair(call) for call in calls if call.equal]
-    if len(equal) > 1:
-        said.append(f"Equal within {margin:g}: {_listed(equal, '; ')}.")
-    elif equal:
-        said.append(f"{equal[0]} are equal within {margin:g}.")
+    if len(equal) > _NAMED:
+        equal = [f"{len(equal)} of {neighbours} pairs of neighbours"]
+    said += [f"{bots} are equal within {margin:g}." for bots in equal]
     return said
 
 
 def _groups(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
     members = groupby(range(len(rows)), key=lambda i: rows[i].group)
     listed = [
-        f"group {group} ({_listed([names[i] for i in indexes], ', ')})"
-        for group, indexes in members
+        f"group {group} ({_listed([names[i] for i in indexes])})" for group, indexes in members
     ]
     if len(listed) < 2:
         return []
     return [
-        f"These groups have never met, even through other bots: {_listed(listed, ', ')}. "
+        f"These groups have never met, even through other bots: {_listed(listed)}. "
         "Each is ranked on its own, and ratings do not compare between them. "
         "Play them in one tournament to rank them together."
     ]
@@ -82,11 +80,11 @@ def _or_equal(margin: float) -> str:
 
 def _beyond_deals(sampled: bool) -> str:
     if sampled:
-        return "Parting them takes more tables, not more deals."
+        return "More deals alone may not part them: play more tables."
     return "More deals are unlikely to part them."
 
 
-def _listed(items: Sequence[str], separator: str) -> str:
+def _listed(items: Sequence[str]) -> str:
     if len(items) > _NAMED:
         items = [*items[: _NAMED - 1], f"and {len(items) - _NAMED + 1} more"]
-    return separator.join(items)
+    return ", ".join(items)

@@ -22,6 +22,11 @@ def z_fixed(claims: int = 1) -> float:
     return -_NORMAL.inv_cdf(ERROR_RATE / 2 / max(claims, 1))
 
 
+def z_opposite(z: float) -> float:
+    """For one side of a range whose other side reaches out `z`, which is past `z_fixed()`."""
+    return -_NORMAL.inv_cdf(ERROR_RATE - _NORMAL.cdf(-z))
+
+
 def z_sequential(deals: float, claims: int = 1) -> float:
     """The same for ranges that hold at every look at once: Robbins's normal mixture bound."""
     growth = math.log1p(deals / _MIXTURE_DEALS)

@@ -35,26 +35,20 @@ class CloseCall(Struct, frozen=True):
 
     index: int
     equal: bool  # shown to differ by no more than the margin
-    more_deals: int | None  # a table, to part them or show them equal; None if deals cannot
+    more_deals: int | None  # a table, to part them or show them equal; None if deals alone may not
 
 
 class Standings(Struct, frozen=True):
     rows: list[Row]
     notes: list[str]  # sentences, with bots' names as they are: escape them for display
     close_calls: list[CloseCall]
+    # False once settled, and also once the doubt that is left comes from tables not played.
+    worth_playing: bool
 
     @property
     def settled(self) -> bool:
         """Whether all neighbours are parted, or equal within the margin."""
         return bool(self.rows) and all(call.equal for call in self.close_calls)
-
-    @property
-    def worth_playing(self) -> bool:
-        """Whether more deals at the same tables could settle anything.
-
-        On a sampled schedule the doubt that is left may come from the tables not played.
-        """
-        return not self.rows or any(call.more_deals for call in self.close_calls)
 
     @property
     def close_groups(self) -> list[range]:

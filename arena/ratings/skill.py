@@ -16,6 +16,7 @@ import trueskill
 from arena.ratings.sums import Floats
 
 _SWEEPS: Final = 200
+_BOLD_SWEEPS: Final = 30  # almost every fit is done by then; one that is not is swinging
 _TOLERANCE: Final = 1e-7
 _FARTHEST: Final = 25.0  # standard deviations; the package's functions fail a little beyond
 
@@ -35,6 +36,7 @@ def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
     bots = len(beat)
     won, level = np.nonzero(beat), np.nonzero(np.triu(drew, 1))
     pair = np.concatenate([won, level], axis=1)  # [winner or loser][result]
+    wins = len(won[0])
     counts = np.concatenate([beat[won], drew[level]])
     env = environment(float(beat[won].sum()), float(drew[level].sum()))
     draw_margin = trueskill.calc_draw_margin(env.draw_probability, 2, env)
@@ -47,14 +49,14 @@ def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
     pull = np.zeros(len(counts))  # one game's force on its winner's mean, and against its loser's
     told = np.full(pair.shape, 0.25 * env.beta**-2)  # the precision that one game adds
     precision = prior + total(told)
-    for _ in range(_SWEEPS):
+    for sweep in range(_SWEEPS):
         # The two ratings without this game.
         variances = 1 / (precision[pair] - told)
         variance = variances.sum(axis=0)
         lead = skill[pair[0]] - skill[pair[1]] - variance * pull
 
         scale = np.sqrt(variance + 2 * env.beta**2)
-        v, w = _corrections(env, lead / scale, draw_margin / scale, wins=len(won[0]))
+        v, w = _corrections(env, lead / scale, draw_margin / scale, wins)
         curvature = w / scale**2
 
         # As a straight line in the two means, pull = rest - stiffness * their difference.
@@ -68,7 +70,13 @@ def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
         skill = np.linalg.solve(system, total(np.array([rest, -rest]))).astype(np.float64)
         skill -= skill.mean()  # true of the exact solution; millions of games blur it
         pull = rest - stiffness * (skill[pair[0]] - skill[pair[1]])
-        told = curvature / (1 - curvature * variances)
+
+        # For a lopsided pair, w rises and falls with v, by orders of magnitude. Taking it from
+        # before the means moved would make the sigma of a bot that always loses swing for ever.
+        moved = (pull * scale)[:wins] / v[:wins]
+        curvature[:wins] = np.minimum(w[:wins] * moved.clip(0.25, 4), 1) / scale[:wins] ** 2
+        damping = 1.0 if sweep < _BOLD_SWEEPS else 0.3
+        told += damping * (curvature / (1 - curvature * variances) - told)
         precision = prior + total(told)
         if np.abs(np.concatenate([skill, precision**-0.5]) - before).max() < _TOLERANCE:
             break
