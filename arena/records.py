@@ -2,6 +2,7 @@
 
 import struct
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any, Final, Literal
 
 import msgspec
@@ -46,6 +47,7 @@ class Fault(Struct, frozen=True):
     seat: int
     kind: FaultKind
     detail: str
+    strike: bool = False  # it hung or lost its process, which counts towards the bench
 
 
 class Output(Struct, frozen=True):
@@ -87,6 +89,11 @@ class PlayedGame(Struct, array_like=True, gc=False):
     tricks: int
     faults: tuple[Fault, ...] = ()
     output: tuple[Output, ...] = ()
+
+
+@cache
+def digits(numbers: tuple[int, ...]) -> str:
+    return "".join(map(str, numbers))
 
 
 def pack_log(log: Sequence[int]) -> bytes:

@@ -1,0 +1,81 @@
+"""The `arena` command: words for people, and no logic of its own."""
+
+import os
+import sqlite3
+import sys
+from importlib import import_module
+from typing import Any, Final
+
+import click
+
+from arena import __version__
+from arena.cli.console import say
+from arena.errors import ArenaError
+
+# A command is the function `command` of its module, which is imported only when it is needed.
+COMMANDS: Final = {
+    "Play": ("tournament", "compare", "play"),
+    "Read results": ("ratings", "versus", "games", "replay", "export", "report", "serve"),
+    "Write a bot": ("init", "new", "check", "debug"),
+    "Teach": ("import", "grade"),
+    "Keep house": ("bots", "tag", "restore", "runs", "forget", "doctor"),
+}
+
+
+class _Arena(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self.list_commands(ctx):
+            return None
+        module = "import_" if cmd_name == "import" else cmd_name
+        try:
+            command: click.Command = import_module(f"arena.cli.commands.{module}").command
+        except ModuleNotFoundError as error:  # TEMPORARY
+            if error.name != f"arena.cli.commands.{module}":
+                raise
+            return None
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for heading, names in COMMANDS.items():
+            commands = ((name, self.get_command(ctx, name)) for name in names)
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(f"{name:10}", c.get_short_help_str(70)) for name, c in commands if c]
+                )
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except (KeyboardInterrupt, click.Abort) as error:
+            if isinstance(error, click.Abort) and not isinstance(
+                error.__context__, KeyboardInterrupt
+            ):
+                raise
+            ctx.exit(130)
+        except BrokenPipeError:  # as in `arena export | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            ctx.exit(0)
+        except ArenaError as error:
+            say(f"Error: {error}")
+            ctx.exit(1)
+        except (OSError, sqlite3.Error) as error:
+            say(f"Error: {error}. Check the path, its permissions and the free space on its disk.")
+            ctx.exit(1)
+
+
+@click.group(cls=_Arena, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="arena")
+def cli() -> None:
+    """Bot tournaments for the card game Page One: fast, sandboxed and honestly rated."""
+
+
+def main() -> None:
+    # Our matrices are tiny, and BLAS threads take longer to start than the work does.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="backslashreplace")
+    cli(prog_name="arena")

@@ -1,0 +1,45 @@
+"""`arena forget`."""
+
+from pathlib import Path
+
+import click
+
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.console import say
+from arena.errors import ArenaError
+from arena.leaderboard import refresh_ratings
+from arena.store.database import open_database, writing
+from arena.store.runs import find_run, forget_run, games_by_run, runs_relying_on
+from arena.text import counted
+
+
+@click.command("forget", cls=Command)
+@click.argument("run")
+@options.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@options.db
+def command(run: str, yes: bool, db: Path) -> None:
+    """Drop a run and its games from the results. Bots' versions stay."""
+    with open_database(db) as results:
+        doomed = find_run(results, run)
+        games = counted(games_by_run(results).get(doomed.id, 0), "game")
+        relying = runs_relying_on(results, doomed)
+    say(f"Run {doomed.id} is a {doomed.kind} run of {doomed.started} UTC, with {games}.")
+    if relying:
+        others = ", ".join(map(str, relying))
+        say(f"Run {others} counts these games too, and will lack them until it is resumed.")
+    if not (yes or _agreed()):
+        raise ArenaError("Nothing was dropped. Answer y, or give --yes.")
+    with open_database(db, "play") as results, writing(results):
+        forget_run(results, find_run(results, str(doomed.id)))
+        refresh_ratings(results, doomed.rules, doomed.players)
+    say(f"Dropped run {doomed.id}.")
+
+
+def _agreed() -> bool:
+    try:
+        return click.confirm("Drop it for good?", err=True)
+    except click.Abort as error:
+        if isinstance(error.__context__, KeyboardInterrupt):
+            raise
+        return False

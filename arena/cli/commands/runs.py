@@ -1,0 +1,52 @@
+"""`arena runs`."""
+
+from pathlib import Path
+from typing import Any, Final
+
+import click
+
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.output import print_rows
+from arena.store.database import open_database, snapshot
+from arena.store.runs import Entry, Run, entries_of, find_run, games_by_run, list_runs
+
+_SHORT: Final = ("run", "kind", "label", "started", "finished", "rules", "players", "bots", "games")
+_LIMITS: Final = ("move_time", "start_time", "memory", "sandbox")
+_COLUMNS: Final = (*_SHORT, *_LIMITS, "deals", "benched", "seed", "release")
+
+
+@click.command("runs", cls=Command)
+@options.run
+@options.output_format
+@options.db
+def command(run: str | None, output_format: str, db: Path) -> None:
+    """List the stored runs. JSON and CSV also give their seeds."""
+    with open_database(db) as results, snapshot(results):
+        games = games_by_run(results)
+        runs = list_runs(results) if run is None else [find_run(results, run)]
+        rows = [_row(one, entries_of(results, one), games.get(one.id, 0)) for one in runs]
+    table = output_format == "table"
+    print_rows(output_format, (*_SHORT, "move_time", "sandbox") if table else _COLUMNS, rows)
+
+
+def _row(run: Run, entries: list[Entry], games: int) -> dict[str, Any]:
+    return {
+        "run": run.id,
+        "kind": run.kind,
+        "label": run.label,
+        "started": run.started,
+        "finished": run.finished is not None,
+        "rules": run.rules.name,
+        "players": run.players,
+        "bots": len(entries),
+        "games": games,
+        "move_time": run.limits.move_time,
+        "start_time": run.limits.start_time,
+        "memory": run.limits.memory,
+        "sandbox": run.sandbox,
+        "deals": run.deals,
+        "benched": [entry.name for entry in entries if entry.benched],
+        "seed": run.seed,
+        "release": run.release,
+    }

@@ -1,0 +1,98 @@
+"""arena.toml: options that stand in a file. A flag beats the file."""
+
+from pathlib import Path
+from typing import Any, Final
+
+import click
+from click.core import ParameterSource
+
+from arena.cli import COMMANDS
+from arena.cli.console import say
+from arena.errors import ArenaError
+from arena.text import suggestion
+from arena.tomlfile import read_toml
+
+FILE: Final = Path("arena.toml")
+_AT_THE_TOP: Final = ("bots", "db")
+
+
+class Command(click.Command):
+    """A command that takes its defaults from arena.toml, and says which it took."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        asks_for_help = not set(args).isdisjoint(ctx.help_option_names)
+        if FILE.exists() and not asks_for_help:
+            ctx.default_map = self._defaults(ctx, read_toml(FILE))
+        try:
+            return super().parse_args(ctx, args)
+        except click.BadParameter as error:
+            name = error.param and error.param.name
+            flags = error.param.opts if error.param else []
+            typed = any(arg.partition("=")[0] in flags for arg in ctx.meta["arena.arguments"])
+            if name in (ctx.default_map or {}) and not typed:
+                error.param_hint = f"{_key(error.param)} in {FILE}"
+            raise
+
+    def make_context(
+        self, info_name: Any, args: list[str], parent: Any = None, **extra: Any
+    ) -> Any:
+        if parent is not None:
+            parent.meta["arena.arguments"] = list(args)
+        return super().make_context(info_name, args, parent, **extra)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        taken = [
+            f"{_key(option)} = {_shown((ctx.default_map or {})[option.name])}"
+            for option in self.params
+            if option.name and ctx.get_parameter_source(option.name) is ParameterSource.DEFAULT_MAP
+        ]
+        if taken:
+            say(f"From {FILE}: {', '.join(taken)}")
+        return super().invoke(ctx)
+
+    def _defaults(self, ctx: click.Context, settings: dict[str, Any]) -> dict[str, Any]:
+        commands = [name for names in COMMANDS.values() for name in names]
+        for key, value in settings.items():
+            if key not in (commands if isinstance(value, dict) else _AT_THE_TOP):
+                raise ArenaError(
+                    f"{FILE}: {key!r} is not known here.{suggestion(key, commands)} Only bots and "
+                    "db stand at the top; other options go under their command, as in [tournament]."
+                )
+        options = {
+            _key(p): p for p in self.params if isinstance(p, click.Option) and p.expose_value
+        }
+        top = {k: v for k, v in settings.items() if k in options and not isinstance(v, dict)}
+        table = settings.get(ctx.info_name or "")
+        defaults = {}
+        for written, value in (top | (table if isinstance(table, dict) else {})).items():
+            key = written.replace("_", "-")
+            if key not in options:
+                raise ArenaError(
+                    f"{FILE}: [{ctx.info_name}] has no option {written!r}."
+                    f"{suggestion(key, options)} Its options: {', '.join(options)}."
+                )
+            defaults[str(options[key].name)] = _as_typed(options[key], key, value)
+        return defaults
+
+
+def given(name: str) -> bool:
+    """Whether a parameter of the running command was typed on the command line."""
+    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
+def _key(option: click.Parameter | None) -> str:
+    return max(option.opts, key=len).removeprefix("--") if option else ""
+
+
+def _as_typed(option: click.Option, key: str, value: Any) -> Any:
+    """As text, so that the file's values meet the same checks as flags do."""
+    values = value if option.multiple and isinstance(value, list) else [value]
+    for one in values:
+        if isinstance(one, list | dict) or (isinstance(one, bool) and not option.is_flag):
+            raise ArenaError(f"{FILE}: {key} takes a single number or text, not {_shown(one)}.")
+    return [*map(str, values)] if option.multiple else str(value)
+
+
+def _shown(value: Any) -> str:
+    text = " ".join(map(str, value)) if isinstance(value, list) else str(value)
+    return text.lower() if text in ("True", "False") else text

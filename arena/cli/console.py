@@ -1,0 +1,51 @@
+"""Words on standard error: notices, warnings and the progress bar."""
+
+import sys
+from typing import TYPE_CHECKING, Any
+
+from arena.referee.listener import Listener, Progress
+from arena.text import printable
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
+
+
+def say(text: str) -> None:
+    """Lines after the first are indented, so that a bot's text cannot pass for ours."""
+    first, *rest = printable(text, keep="\n\t").split("\n")
+    print(first, *(f"    {line}" if line else "" for line in rest), sep="\n", file=sys.stderr)
+
+
+class Console(Listener):
+    """Shows a run. Use it as a context, which takes the bar away again."""
+
+    def __init__(self) -> None:
+        self._bar: tqdm[Any] | None = None
+
+    def __enter__(self) -> "Console":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar is not None:
+            self._bar.close()
+
+    def notice(self, text: str) -> None:
+        if self._bar is not None:
+            self._bar.clear()
+        say(text)
+
+    def warning(self, text: str) -> None:
+        self.notice(f"Warning: {text}")
+
+    def progress(self, progress: Progress) -> None:
+        if not sys.stderr.isatty():
+            return
+        if self._bar is None:
+            from tqdm import tqdm
+
+            tqdm.monitor_interval = 0  # no thread of its own, since workers are forked
+            self._bar = tqdm(
+                unit=" games", unit_scale=True, leave=False, dynamic_ncols=True, smoothing=0
+            )
+        self._bar.total, self._bar.n = progress.total, progress.games
+        self._bar.set_postfix_str(printable(progress.status))

@@ -1,0 +1,81 @@
+"""Data on standard output, as a table, JSON or CSV. Users' text stays text in each."""
+
+import csv
+import json
+import re
+import sys
+import unicodedata
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Final, TextIO
+
+import msgspec
+
+from arena.text import printable
+
+_FORMULA_STARTS: Final = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
+_NUMBER: Final = re.compile(r"[-+]?[\d,.]+%?|-?")
+
+
+def print_text(text: str) -> None:
+    print(printable(text, keep="\n\t"))
+
+
+def print_json(value: Any) -> None:
+    print(json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False))
+
+
+def print_csv(
+    columns: Sequence[str], rows: Iterable[Mapping[str, Any]], file: TextIO | None = None
+) -> None:
+    """With a byte order mark only where a spreadsheet needs one to read the names rightly."""
+    lines = [[*map(_cell, columns)], *([_cell(row[name]) for name in columns] for row in rows)]
+    file = file or sys.stdout
+    if not all(str(cell).isascii() for line in lines for cell in line):
+        if hasattr(file, "reconfigure"):
+            file.reconfigure(encoding="utf-8")
+        file.write("\ufeff")
+    csv.writer(file, lineterminator="\n").writerows(lines)
+
+
+def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, Any]]) -> None:
+    """The same columns in every format."""
+    if output_format == "json":
+        print_json(rows)
+    elif output_format == "csv":
+        print_csv(columns, rows)
+    else:
+        print_table(columns, ([_plain(row[name]) for name in columns] for row in rows))
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """Columns of numbers stand to the right."""
+    lines = [[printable(cell) for cell in line] for line in (headings, *rows)]
+    columns = list(zip(*lines, strict=True))
+    widths = [max(map(_width, column)) for column in columns]
+    numeric = [all(map(_NUMBER.fullmatch, column[1:])) for column in columns]
+    for line in lines:
+        cells = []
+        for cell, width, right in zip(line, widths, numeric, strict=True):
+            padding = " " * (width - _width(cell))
+            cells.append(padding + cell if right else cell + padding)
+        print("  ".join(cells).rstrip())
+
+
+def _plain(value: Any) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, list | tuple):
+        return ", ".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, int | float):
+        return str(value).lower()
+    text = printable(_plain(value), keep="\n")
+    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
+
+
+def _width(text: str) -> int:
+    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
+    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)

@@ -1,0 +1,52 @@
+"""The rating table in a terminal."""
+
+import textwrap
+
+from msgspec import structs
+
+from arena.cli.output import print_rows, print_table, print_text
+from arena.leaderboard import Board
+from arena.ratings import Row, Standings
+from arena.text import counted, printable
+
+_HEADINGS = (
+    "rank",
+    "could be",
+    "bot",
+    "version",
+    "rating",
+    "score",
+    "95% range",
+    "games",
+    "faults",
+)
+
+
+def print_standings(board: Board, table: Standings, output_format: str) -> None:
+    if output_format != "table":
+        print_rows(output_format, Row.__struct_fields__, [*map(structs.asdict, table.rows)])
+        return
+    run = board.run
+    print_text(f"{run.rules.name} rules, {run.players} seats, {counted(board.games, 'game')}")
+    for group in sorted({row.group for row in table.rows}):
+        print()
+        print_table(_HEADINGS, (_cells(row) for row in table.rows if row.group == group))
+    if table.notes:
+        print()
+    for note in table.notes:
+        print(textwrap.fill(printable(note), 100, break_long_words=False, break_on_hyphens=False))
+
+
+def _cells(row: Row) -> list[str]:
+    settled = row.rank_best == row.rank_worst
+    return [
+        str(row.rank),
+        f"{row.rank} only" if settled else f"{row.rank_best} to {row.rank_worst}",
+        row.bot,
+        row.version,
+        f"{row.rating:.2f}",
+        f"{row.score:.3f}",
+        f"{row.score_low:.3f} to {row.score_high:.3f}",
+        f"{row.games:,}",
+        f"{row.faults:,}",
+    ]

@@ -1,0 +1,126 @@
+"""A game in play, seen from each of its seats."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Final, cast
+
+from arena.game.cards import DRAW, ORDER
+from arena.game.deal import Deal
+from arena.game.events import SEEN_BY, FaultKind, history_of
+from arena.game.replay import replay
+from arena.game.state import IllegalMove, State
+from arena.records import DETAIL_LIMIT, OUTPUT_PER_GAME, Fault, Output
+from arena.text import clipped
+from arena.wire import Answer, Decision
+
+if TYPE_CHECKING:
+    from arena.match.lane import Lane
+
+# The engine's lists of plain text encode to the same JSON as tuples of cards, and sooner.
+_decision: Final = cast(Callable[..., Decision], Decision)
+_CUT: Final = "\n[further output was dropped]\n"
+
+
+class LiveGame:
+    __slots__ = ("chairs", "deal", "faults", "output", "state", "when_over")
+
+    def __init__(self, deal: Deal, when_over: Callable[[], None]) -> None:
+        self.deal = deal
+        self.state = deal.start()
+        self.when_over = when_over
+        self.chairs: list[Chair] = []
+        self.faults: tuple[Fault, ...] = ()
+        self.output: tuple[Output, ...] = ()
+
+    def move_on(self) -> None:
+        """Queue the next decision, or let go of the seats."""
+        if self.state.end is None:
+            chair = self.chairs[self.state.turn]
+            chair.lane.queue.append(chair)
+        else:
+            self.leave()
+            self.when_over()
+
+    def leave(self) -> None:
+        for chair in self.chairs:
+            chair.lane.release(chair)
+        self.chairs.clear()  # no cycle is left for the collector
+
+
+class Chair:
+    """One seat of one game, as its bot's process knows it."""
+
+    __slots__ = ("game", "id", "lane", "seat", "seed", "state", "tokens", "told")
+
+    def __init__(self, game: LiveGame, seat: int, lane: "Lane", id: int) -> None:
+        self.game = game
+        self.state = game.state
+        self.seat = seat
+        self.lane = lane
+        self.id = id
+        self.seed = game.deal.seeds[seat]
+        self.tokens = SEEN_BY[seat]
+        self.told = 0  # how much of the log the process has been sent
+
+    def decision(self, state: State) -> Decision:
+        """Built from what the seat may see. It shares the state's lists: encode it at once."""
+        tokens, log, hands = self.tokens, state.log, state.hands
+        events = " ".join([tokens[code] for code in log[self.told :]])
+        self.told = len(log)
+        return _decision(
+            self.id,
+            self.seat,
+            hands[self.seat],
+            state.legal,
+            state.can_draw,
+            state.suit,
+            state.trick,
+            state.upcard,
+            [*map(len, hands)],
+            len(state.stock),
+            self.seed,
+            events,
+        )
+
+    def past_decisions(self) -> list[Decision]:
+        """All that this seat was asked before now, for a new process to rebuild its notes from."""
+        deal, now = self.game.deal, len(self.state.log)
+        self.told = 0
+        return [
+            self.decision(state.copy())
+            for state in replay(deal.rules, deal.hands, deal.upcard, self.state.log)
+            if state.turn == self.seat and len(state.log) < now
+        ]
+
+    def answer(self, answer: str | Answer) -> None:
+        """Carry out any answer, however wrong."""
+        if isinstance(answer, str):
+            answer = Answer(answer)
+        self.keep_output(answer.output)
+        if answer.fault:
+            self.fault(answer.fault, answer.detail, strike=answer.fault in ("timeout", "memory"))
+            return
+        state, move = self.state, answer.move or ""
+        try:
+            if move.lower() == DRAW:
+                state.draw()
+            elif move.upper() in ORDER and move.isascii():
+                state.play(move.upper(), answer.announce)
+            else:
+                raise IllegalMove("that is not a card")
+        except IllegalMove as error:
+            allowed = " ".join(state.legal) + (", or DRAW" if state.can_draw else "")
+            detail = f"It answered {move[:40]!r}, but {error}. It could have played {allowed}."
+            self.fault("illegal", detail, strike=False)
+
+    def fault(self, kind: FaultKind, detail: str, *, strike: bool) -> None:
+        self.game.faults += (Fault(self.seat, kind, clipped(detail, DETAIL_LIMIT), strike),)
+        self.state.fault(kind)
+
+    def keep_output(self, text: str) -> None:
+        if not text:
+            return
+        game = self.game
+        room = OUTPUT_PER_GAME - sum(len(out.text) for out in game.output if out.seat == self.seat)
+        if room >= 0:
+            kept = text if len(text) <= room else text[:room] + _CUT
+            game.output += (Output(self.seat, len(history_of(self.state.log)), kept),)

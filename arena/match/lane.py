@@ -1,0 +1,148 @@
+"""The games that one bot process plays side by side, and what happens when that process fails.
+
+A bot has one lane for each rotation, so that no process meets a deal twice.
+
+When a process fails, its games stand as they are, and nobody gets a second try at a deal.
+A new process takes over, and is put each game's earlier decisions again, so that it has the same
+notes and the same chance. It is asked one decision at a time, so that the guilty game shows.
+"""
+
+from collections.abc import Hashable
+from typing import Final
+
+from arena.match.chairs import Chair, LiveGame
+from arena.pool.failure import BotFailure
+from arena.pool.pool import Pool
+from arena.pool.process import BotProcess
+from arena.records import Entrant
+from arena.roster.bundle import UnusableBot
+from arena.wire import MAX_BATCH, Answer, Decision
+
+_TURN_SECONDS: Final = 0.02  # how long one pass over a lane's games should take
+_SLOW: Final = 0.002  # seconds a decision
+_TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
+
+
+class Lane:
+    def __init__(self, key: Hashable, bot: Entrant, pool: Pool) -> None:
+        self.key = key
+        self.bot = bot
+        self.queue: list[Chair] = []  # decisions that have come up
+        self.chairs: set[Chair] = set()
+        self.process: BotProcess | None = None
+        self._pool = pool
+        self._conduct = pool.conduct[bot]
+        self._due: list[Chair] = []  # the part of the queue that this pass serves
+        self._asked: list[Chair] = []
+        self._answered: list[Chair] = []
+        self._behind: set[Chair] = set()  # games that the present process does not know
+        self._catching_up: list[Decision] = []  # for the first of `_due`, last first
+        self._doomed: set[Chair] = set()
+        self._excused: set[Chair] = set()
+        self._start_excused = False
+
+    @property
+    def room(self) -> int:
+        """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
+        time = self._conduct.time
+        at_its_pace = int(_TURN_SECONDS / max(time.mean, 1e-9))
+        return min(MAX_BATCH, 1 + min(time.decisions, at_its_pace)) - len(self.chairs)
+
+    @property
+    def is_slow(self) -> bool:
+        return self._conduct.time.mean > _SLOW
+
+    def seat(self, game: LiveGame, seat: int) -> None:
+        self._conduct.games += 1
+        chair = Chair(game, seat, self, self._conduct.games)
+        self.chairs.add(chair)
+        game.chairs.append(chair)
+
+    def release(self, chair: Chair) -> None:
+        self.chairs.remove(chair)
+        if chair.told and self.process:
+            self.process.finished_games.append(chair.id)
+        if not self.chairs:
+            self.process = None  # from now on the pool may stop it
+
+    def drop_abandoned(self) -> None:
+        self.queue = [chair for chair in self.queue if chair in self.chairs]
+
+    def begin_pass(self) -> None:
+        self._due, self.queue = self.queue, []
+
+    def proceed(self) -> BotProcess | None:
+        """Put the next request, and give the process to wait for. None ends this pass.
+
+        Raises `UnusableBot`.
+        """
+        if not self._due:
+            return None
+        if self.process and self.process.failure:
+            self._start_over()
+        if self.process is None:
+            self.process = self._pool.process(self.key, self.bot)
+        process = self.process
+        if not process.ready:
+            return process
+        if self._behind and self._due[0] in self._behind:
+            self._behind.remove(self._due[0])
+            self._catching_up = self._due[0].past_decisions()[::-1]
+        if self._catching_up:
+            process.ask([self._catching_up.pop()])
+        else:
+            self._asked, self._due = self._due[: process.batch], self._due[process.batch :]
+            process.ask([chair.decision(chair.state) for chair in self._asked])
+        return process
+
+    def settle(self, process: BotProcess) -> None:
+        """Carry out the answers of a process that is no longer busy. Raises `UnusableBot`."""
+        asked, self._asked = self._asked, []
+        answers = process.answers if asked else []
+        if process.repeated:
+            process.repeated = False
+            self._doomed.update(self._answered)
+        if self._doomed:
+            doomed = [chair in self._doomed for chair in asked]
+            answers = [_TWICE if d else answer for d, answer in zip(doomed, answers, strict=False)]
+            self._doomed = (self._doomed & self.chairs).difference(asked[: len(answers)])
+        self._answered = asked
+        for chair, answer in zip(asked, answers, strict=False):
+            state = chair.state
+            if answer in state.legal:
+                state.advance(answer)
+            else:
+                chair.answer(answer)
+            chair.game.move_on()
+        if process.failure and not process.ready:
+            self._failed_to_start(process.failure)
+        elif process.failure:
+            unanswered = asked[len(answers) :]
+            self._due = unanswered + self._due
+            suspects = len(unanswered) if asked else 1  # or it failed while catching up
+            self._blame(process, process.failure, suspects)
+
+    def _blame(self, process: BotProcess, failure: BotFailure, suspects: int) -> None:
+        """Charge the first game that is due, if it must be the guilty one."""
+        self._start_over()
+        if suspects != 1 and not failure.at_next_answer:
+            return
+        chair = self._due[0]
+        if failure.maybe_ours and chair not in self._excused:
+            self._excused.add(chair)
+            return
+        del self._due[0]
+        chair.keep_output(process.printed)
+        chair.fault(failure.kind, failure.detail, strike=True)
+        chair.game.move_on()
+
+    def _failed_to_start(self, failure: BotFailure) -> None:
+        if not failure.maybe_ours or self._start_excused:
+            raise UnusableBot(failure.detail)
+        self._start_excused = True
+        self.process = None
+
+    def _start_over(self) -> None:
+        self._conduct.one_at_a_time = True
+        self._behind = {chair for chair in self.chairs if chair.told}
+        self._catching_up, self._answered, self.process = [], [], None

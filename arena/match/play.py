@@ -1,0 +1,269 @@
+"""Plays a match: many deals side by side, in passes that give each bot its decisions together."""
+
+import logging
+from collections import deque
+from collections.abc import Callable, Hashable
+from functools import partial
+from time import monotonic
+from typing import Final
+
+from arena.game.deal import Deal
+from arena.match import bench
+from arena.match.chairs import LiveGame
+from arena.match.lane import Lane
+from arena.match.spec import MatchResult, MatchSpec, Piece, Played, Table
+from arena.pool.pool import Cancelled, Pool
+from arena.pool.process import BotProcess
+from arena.records import Entrant, PlayedGame, TimeUsed, digits, pack_hands, pack_log
+from arena.roster.bundle import UnusableBot
+from arena.schedule import seating
+from arena.seeds import deal_key
+from arena.tally import Tally
+
+log = logging.getLogger(__name__)
+
+GAMES_AT_ONCE: Final = 2000
+"""Enough that a message's fixed cost is spread thin, and few enough to stay in the CPU's cache."""
+
+
+def play_match(
+    pool: Pool, spec: MatchSpec, cancelled: Callable[[], bool] = lambda: False
+) -> MatchResult:
+    result = _Match(pool, spec, cancelled).play()
+    games = sum(len(played.games) for played in result.played)
+    log.info("match %d: %d games in %.2f s", spec.id, games, result.seconds)
+    return result
+
+
+class _TableInPlay:
+    def __init__(self, table: Table, lanes: list[list[Lane]]) -> None:
+        self.table = table
+        self.lanes = lanes  # [rotation][place in the lineup]
+        self.games: list[PlayedGame] = []
+        self.missed_calls = [0] * len(table.lineup)
+
+
+class _DealInPlay:
+    __slots__ = ("games", "number", "seatings", "table", "unfinished")
+
+    def __init__(self, table: _TableInPlay, number: int) -> None:
+        self.table = table
+        self.number = number
+        self.games: list[LiveGame] = []
+        self.seatings: list[tuple[int, ...]] = []
+        self.unfinished = len(table.lanes)
+
+
+class _Match:
+    def __init__(self, pool: Pool, spec: MatchSpec, cancelled: Callable[[], bool]) -> None:
+        self._pool = pool
+        self._spec = spec
+        self._told_to_stop = cancelled
+        self._began = monotonic()
+        self._pieces = deque(spec.pieces)
+        self._strikes = dict(spec.strikes)
+        self._lanes: dict[Hashable, Lane] = {}
+        self._tables: dict[int, _TableInPlay] = {}
+        self._deals: set[_DealInPlay] = set()
+        self._benched: dict[Entrant, str] = {}
+        self._cleared: set[Entrant] = set()
+        self._leashed_before = {bot for bot, conduct in pool.conduct.items() if conduct.leashed}
+        for conduct in pool.conduct.values():
+            conduct.time_in_match = TimeUsed()
+
+    def play(self) -> MatchResult:
+        try:
+            self._try_out()
+            while self._begin_deals():
+                self._pass()
+        except Cancelled:
+            self._pool.clear()  # its processes have seen deals that will be dealt again
+            self._pieces += (Piece(d.table.table, d.number, d.number + 1) for d in self._deals)
+        return self._result()
+
+    def _cancelled(self) -> bool:
+        deadline = self._spec.deadline
+        return self._told_to_stop() or (deadline is not None and self._elapsed() > deadline)
+
+    def _elapsed(self) -> float:
+        return monotonic() - self._began
+
+    def _try_out(self) -> None:
+        starting = []
+        for bot in self._spec.try_out:
+            key = _lane_key(bot, rotation=0, copy=0, table=None)
+            self._pool.make_room([key], lambda key: key in self._lanes)
+            self._lanes[key] = Lane(key, bot, self._pool)
+            try:
+                starting.append(self._pool.process(key, bot))
+            except UnusableBot as error:
+                self._benched[bot] = str(error)
+        for process in self._pool.wait(starting, self._cancelled):
+            if process.failure and not process.failure.maybe_ours:
+                self._benched[process.bot] = process.failure.detail
+
+    def _begin_deals(self) -> bool:
+        """Top up the games in play. False when the match is over."""
+        self._clear_benched()
+        most_deals = GAMES_AT_ONCE // self._pool.setup.players
+        while self._pieces and (not self._tables or self._elapsed() < self._spec.budget):
+            piece = self._pieces[0]
+            table = self._table(piece.table)
+            lanes = [lane for rotation in table.lanes for lane in rotation]
+            room = min(most_deals - len(self._deals), *(lane.room for lane in lanes))
+            if self._deals and room <= 0:
+                break
+            wanted = {lane.key for lane in lanes}
+            if not self._pool.make_room(wanted, self._in_use) and self._deals:
+                break
+            stop = min(piece.stop, piece.start + max(room, 1))
+            for number in range(piece.start, stop):
+                self._begin_deal(table, number)
+            if stop < piece.stop:
+                self._pieces[0] = Piece(piece.table, stop, piece.stop)
+                break
+            self._pieces.popleft()
+        return bool(self._deals)
+
+    def _in_use(self, key: Hashable) -> bool:
+        return key in self._lanes and bool(self._lanes[key].chairs)
+
+    def _table(self, table: Table) -> _TableInPlay:
+        if table.id not in self._tables:
+            lineup, owner = table.lineup, table.id if table.private else None
+            lanes = [
+                [
+                    self._lane(_lane_key(bot, rotation, lineup[:place].count(bot), owner), bot)
+                    for place, bot in enumerate(lineup)
+                ]
+                for rotation in range(len(lineup))
+            ]
+            self._tables[table.id] = _TableInPlay(table, lanes)
+        return self._tables[table.id]
+
+    def _lane(self, key: Hashable, bot: Entrant) -> Lane:
+        if key not in self._lanes:
+            self._lanes[key] = Lane(key, bot, self._pool)
+        return self._lanes[key]
+
+    def _begin_deal(self, table: _TableInPlay, number: int) -> None:
+        players = len(table.lanes)
+        cards = Deal(self._pool.setup.rules, players, deal_key(table.table.stream, number))
+        deal = _DealInPlay(table, number)
+        self._deals.add(deal)
+        when_over = partial(self._game_over, deal)
+        for rotation, lanes in enumerate(table.lanes):
+            game = LiveGame(cards, when_over)
+            places = seating(players, number, rotation)
+            for seat, place in enumerate(places):
+                lanes[place].seat(game, seat)
+            deal.games.append(game)
+            deal.seatings.append(places)
+            game.move_on()
+
+    def _pass(self) -> None:
+        """Quick bots think together. Slow ones take turns, so that each has a whole core."""
+        lanes = [lane for lane in self._lanes.values() if lane.queue]
+        slow = [lane for lane in lanes if lane.is_slow]
+        self._serve([lane for lane in lanes if lane not in slow] if slow else lanes)
+        for lane in slow:
+            self._serve([lane])
+
+    def _serve(self, lanes: list[Lane]) -> None:
+        lane_of: dict[BotProcess, Lane] = {}
+        busy: list[BotProcess] = []
+
+        def advance(lane: Lane, done: BotProcess | None) -> None:
+            try:
+                if done:
+                    lane.settle(done)
+                if lane.bot not in self._benched and (process := lane.proceed()):
+                    lane_of[process] = lane
+                    busy.append(process)
+            except UnusableBot as error:
+                self._benched.setdefault(lane.bot, str(error))
+
+        for lane in lanes:
+            lane.begin_pass()
+            advance(lane, None)
+        for process in self._pool.wait(busy, self._cancelled):
+            advance(lane_of[process], process)
+
+    def _game_over(self, deal: _DealInPlay) -> None:
+        deal.unfinished -= 1
+        if deal.unfinished:
+            return
+        self._deals.remove(deal)
+        table, cards = deal.table, deal.games[0].deal
+        hands = pack_hands(cards.hands)
+        for rotation, (game, places) in enumerate(zip(deal.games, deal.seatings, strict=True)):
+            state = game.state
+            assert state.end is not None
+            played = PlayedGame(
+                deal.number,
+                rotation,
+                digits(places),
+                hands,
+                cards.upcard,
+                pack_log(state.log),
+                state.end,
+                digits(state.winners),
+                state.tricks,
+                game.faults,
+                game.output,
+            )
+            table.games.append(played)
+            for seat in state.missed_calls:
+                table.missed_calls[places[seat]] += 1
+            if game.faults:
+                self._count_strikes(table.table, played)
+        deal.games.clear()
+
+    def _count_strikes(self, table: Table, game: PlayedGame) -> None:
+        for place, number, fault in bench.strikes_in([game]):
+            bot = table.lineup[place]
+            if bot in self._strikes:
+                self._strikes[bot].deals.append(number)
+                if bench.is_out(self._strikes[bot]):
+                    self._benched.setdefault(bot, bench.reason(fault.kind, fault.detail))
+
+    def _clear_benched(self) -> None:
+        """Between passes, give up the deals of bots that were benched during the last."""
+        if len(self._cleared) == len(self._benched):
+            return
+        out = self._benched.keys() - self._cleared
+        self._cleared |= out
+        self._pieces = deque(p for p in self._pieces if out.isdisjoint(p.table.lineup))
+        for deal in [deal for deal in self._deals if not out.isdisjoint(deal.table.table.lineup)]:
+            self._deals.remove(deal)
+            for game in deal.games:
+                game.leave()
+        for lane in self._lanes.values():
+            lane.drop_abandoned()
+        for bot in out:
+            self._pool.clear(bot)
+
+    def _result(self) -> MatchResult:
+        played = []
+        for table in self._tables.values():
+            if table.games:
+                tally = Tally.of(table.games, len(table.lanes))
+                tally.missed_calls = table.missed_calls
+                played.append(Played(table.table.id, table.games, tally))
+        conducts = self._pool.conduct.items()
+        return MatchResult(
+            played=played,
+            unplayed=list(self._pieces),
+            benched=list(self._benched.items()),
+            time_used=[(bot, c.time_in_match) for bot, c in conducts if c.time_in_match.decisions],
+            warnings=[
+                f"{bot.name} used the CPU off its turn, so it is now stopped between its turns."
+                for bot, conduct in conducts
+                if conduct.leashed and bot not in self._leashed_before
+            ],
+            seconds=self._elapsed(),
+        )
+
+
+def _lane_key(bot: Entrant, rotation: int, copy: int, table: int | None) -> Hashable:
+    return (bot, rotation, copy, table)

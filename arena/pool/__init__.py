@@ -1,0 +1,1 @@
+"""One worker's long-lived bot processes: starting them, asking them, and timing them."""

@@ -1,0 +1,36 @@
+"""The referee's clock for one silent process. It charges only time that the bot could use."""
+
+import os
+from typing import Final
+
+from arena.sandbox import usage
+
+TICK: Final = 0.02
+"""Seconds between looks at the processes that owe an answer."""
+_AWAY: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
+
+
+class Clock:
+    """Computing and sleeping count. Queueing for a core, and a suspended run, do not."""
+
+    __slots__ = ("_cpu", "_looked", "_pid", "_watched", "used")
+
+    def __init__(self, pid: int) -> None:
+        self._pid = pid
+        self.used = self._watched = self._cpu = self._looked = 0.0
+
+    def restart(self, now: float, cpu: float) -> None:
+        self.used = self._watched = 0.0
+        self._looked, self._cpu = now, cpu
+
+    def look(self, now: float, cpu: float) -> None:
+        gap, computed = now - self._looked, cpu - self._cpu
+        self._looked, self._cpu = now, cpu
+        # Our own ZeroMQ thread may be the one that is queueing, with the answer in its hands.
+        asleep = gap < _AWAY and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
+        self.used += gap if asleep else min(gap, computed)
+        self._watched += min(gap, _AWAY)
+
+    def past(self, limit: float) -> bool:
+        """The second test ends the wait on a host so crowded that the first never would."""
+        return self.used > limit or self._watched > 50 * limit + 10

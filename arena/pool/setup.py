@@ -1,0 +1,35 @@
+"""What stays the same for every process of one run."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from arena.game.rules import Rules
+from arena.records import Entrant, Limits, TimeUsed
+from arena.roster.bundle import Bundle
+from arena.sandbox.layers import Policy
+
+
+class Setup(Struct, frozen=True):
+    rules: Rules
+    players: int
+    limits: Limits
+    policy: Policy
+    bundles: Mapping[Entrant, Bundle]
+    workers: int = 1  # how many pools share this host's memory
+    terminal: bool = False  # for a debugger: bots get our standard streams
+    timed: bool = True
+
+
+class Conduct:
+    """What a pool has learnt about one bot, over all its processes."""
+
+    __slots__ = ("games", "leashed", "one_at_a_time", "peak_memory", "time", "time_in_match")
+
+    def __init__(self) -> None:
+        self.time = TimeUsed()
+        self.time_in_match = TimeUsed()
+        self.games = 0  # begun so far, which also numbers them
+        self.peak_memory = 0  # bytes
+        self.one_at_a_time = False  # so that a failure or raw output points to one game
+        self.leashed = False  # frozen between its turns, because it computed off turn

@@ -1,0 +1,1 @@
+"""What `tournament`, `compare` and `grade` share: gathering bots, and getting deals played."""

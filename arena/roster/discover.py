@@ -1,0 +1,60 @@
+"""Lists the bots in a folder, and the samples that come with the product."""
+
+import os
+from pathlib import Path
+from typing import Final
+
+from arena.errors import ArenaError
+from arena.roster.bundle import MAIN_FILE, MANIFEST, Bundle
+
+_PACKAGE: Final = Path(__file__).resolve().parent.parent
+
+DEFAULT_SAMPLES: Final = ("chance", "counter", "highest", "lowest")
+# In a checkout the samples lie in bots/, where anyone may edit them: only these are trusted.
+SAMPLE_DIGESTS: Final[dict[str, str]] = {}
+
+
+def find_bots(folder: Path) -> dict[str, Path]:
+    """Each bot's file or folder, by name."""
+    try:
+        entries = sorted(folder.iterdir())
+    except OSError as error:
+        raise ArenaError(
+            f"Cannot read the bots folder {folder}: {error.strerror}. Check --bots."
+        ) from None
+    found: dict[str, Path] = {}
+    for path in entries:
+        if path.name.startswith(("_", ".")) or not (path.is_dir() or path.suffix == ".py"):
+            continue
+        name = os.fsencode(path.name if path.is_dir() else path.stem).decode(errors="replace")
+        if name in found and _looks_like_bot(found[name]):
+            raise ArenaError(
+                f"Two bots are called {name}: {found[name]} and {path}. Rename or remove one."
+            )
+        found[name] = path
+    return found
+
+
+def sample_paths() -> dict[str, Path]:
+    installed = _PACKAGE / "_samples"
+    folder = installed if installed.is_dir() else _PACKAGE.parent / "bots"
+    paths = {name: folder / f"{name}.py" for name in DEFAULT_SAMPLES}
+    paths["searcher"] = folder / "_named" / "searcher.py"
+    return {name: path for name, path in paths.items() if path.exists()}
+
+
+def copy_samples(folder: Path) -> list[str]:
+    """Put the samples into `folder`, never over a bot that is there. Gives the names copied."""
+    folder.mkdir(parents=True, exist_ok=True)
+    missing = [name for name in DEFAULT_SAMPLES if name not in find_bots(folder)]
+    for name in missing:
+        (folder / f"{name}.py").write_bytes(sample_paths()[name].read_bytes())
+    return missing
+
+
+def is_unchanged_sample(bundle: Bundle) -> bool:
+    return bundle.digest in SAMPLE_DIGESTS.values()
+
+
+def _looks_like_bot(path: Path) -> bool:
+    return not path.is_dir() or (path / MAIN_FILE).exists() or (path / MANIFEST).exists()

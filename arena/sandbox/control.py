@@ -1,0 +1,20 @@
+"""What a launcher and its nursery say to each other."""
+
+import socket
+import struct
+from typing import Final
+
+ORDER: Final = struct.Struct("=ci")  # what to do, and to which process
+FORK, POLL, STOP = b"f", b"p", b"s"
+RESULT: Final = struct.Struct("=i")  # a process id or an exit code
+RUNNING: Final = 1 << 16
+
+# A new child says nothing if all went well. Otherwise its first byte says whose failure it is.
+CANNOT_CONFINE, CANNOT_RUN = b"!", b"?"
+
+LISTENER: Final = 3
+"""The descriptor at which a ZeroMQ bot finds its socket, right after the standard streams."""
+
+
+def read_all(stream: socket.socket) -> bytes:
+    return b"".join(iter(lambda: stream.recv(1 << 16), b""))

@@ -1,0 +1,57 @@
+"""What a confined process may read: the system's programs, and Python with its packages."""
+
+import glob
+import os
+import site
+import sys
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import Final
+
+PACKAGE: Final = os.path.dirname(os.path.dirname(os.path.realpath(__file__)))
+
+_SYSTEM: Final = (
+    *("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"),
+    *("/etc/ld.so.cache", "/etc/localtime", "/etc/alternatives", "/etc/ssl/openssl.cnf"),
+    *("/etc/java*", "/etc/python3*"),
+    *("/dev/zero", "/dev/random", "/dev/urandom"),
+    *("/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu"),
+)
+# Runtimes look these up about themselves. The rest of /proc/self shows other processes' doings.
+OWN_PROC_FILES: Final = tuple(f"/proc/self/{name}" for name in ("maps", "stat", "statm", "status"))
+
+
+@cache
+def shared() -> tuple[str, ...]:
+    """Real paths, the same for every bot."""
+    system = [path for pattern in _SYSTEM for path in glob.glob(pattern)]
+    python = [
+        *sys.path,
+        PACKAGE,
+        sys.executable,
+        os.path.join(sys.prefix, "pyvenv.cfg"),
+        *(os.path.join(prefix, "lib") for prefix in (sys.prefix, sys.base_prefix)),
+    ]
+    paths = {os.path.realpath(path) for path in (*system, *python) if path}
+    # An editable install puts the checkout on sys.path, and that holds bots/ and results/.
+    installed = map(os.path.realpath, (*site.getsitepackages(), site.getusersitepackages()))
+    paths -= {os.path.dirname(PACKAGE)} - set(installed)
+    return tuple(sorted(paths))
+
+
+def without(hidden: Iterable[str], roots: Iterable[str]) -> Iterator[str]:
+    """Cover the roots but not the hidden paths. All are real paths.
+
+    Landlock can only grant, so a root that holds a hidden path gives way to its other children.
+    """
+    hidden = tuple(hidden)
+    for root in roots:
+        if root in hidden:
+            continue
+        inside = [path for path in hidden if path.startswith(root.rstrip(os.sep) + os.sep)]
+        if not inside:
+            yield root
+        elif os.access(root, os.R_OK):
+            with os.scandir(root) as entries:
+                children = [entry.path for entry in entries if not entry.is_symlink()]
+            yield from without(inside, children)

@@ -1,0 +1,35 @@
+"""Makes Python's `random` module repeatable, although one process plays many games at once."""
+
+import random
+from collections.abc import Callable
+from typing import Any
+
+from arena.game.view import Memory
+
+
+class Chance:
+    """Points the module's functions at the stream of whichever game is being decided."""
+
+    __slots__ = ("memory",)
+
+    def __init__(self) -> None:
+        self.memory = Memory(0)  # serves while the bot loads
+
+    def install(self) -> None:
+        """Call before the bot is imported, so that `from random import choice` is covered."""
+        for name in random.__all__:
+            if isinstance(getattr(getattr(random, name), "__self__", None), random.Random):
+                setattr(random, name, self._forward(name))
+        seed = random.Random.seed
+
+        def seed_from_game(rng: random.Random, a: Any = None, version: int = 2) -> None:
+            seed(rng, self.memory.rng().getrandbits(64) if a is None else a, version)
+
+        random.Random.seed = seed_from_game  # type: ignore[method-assign,assignment]
+
+    def _forward(self, name: str) -> Callable[..., Any]:
+        def forwarded(*args: Any, **kwargs: Any) -> Any:
+            return getattr(self.memory.rng(), name)(*args, **kwargs)
+
+        forwarded.__name__ = forwarded.__qualname__ = name
+        return forwarded

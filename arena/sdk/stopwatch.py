@@ -1,0 +1,38 @@
+"""Tells a slow decision from one that was only kept waiting."""
+
+import os
+import signal
+from contextlib import suppress
+from time import perf_counter
+
+
+class Stopwatch:
+    """Open it before the sandbox closes /proc."""
+
+    def __init__(self) -> None:
+        self._schedstat: int | None = None
+        with suppress(OSError):
+            self._schedstat = os.open("/proc/self/schedstat", os.O_RDONLY)
+        self._waited = 0.0
+        self._continued = -1.0
+        signal.signal(signal.SIGCONT, self._note_continued)
+
+    def mark(self) -> None:
+        self._waited = self._waited_for_core()
+
+    def own_time(self, began: float, ended: float) -> float:
+        """The span less the time since `mark` that this thread queued for a core."""
+        if self._continued >= began:
+            return 0.0  # it was suspended; the referee's own clock still runs
+        return max(0.0, ended - began - (self._waited_for_core() - self._waited))
+
+    def _waited_for_core(self) -> float:
+        if self._schedstat is None:
+            return 0.0
+        try:
+            return int(os.pread(self._schedstat, 80, 0).split()[1]) / 1e9
+        except (OSError, ValueError, IndexError):
+            return 0.0
+
+    def _note_continued(self, *_: object) -> None:
+        self._continued = perf_counter()

@@ -1,0 +1,167 @@
+"""The tables, as migrations. A released migration is never edited: add another."""
+
+from typing import Final
+
+from sqlite_utils import Database, Migrations
+
+APPLICATION_ID: Final = int.from_bytes(b"Pg1A")
+VERSION: Final = 1
+
+migrations: Final = Migrations("arena")
+
+_FIRST: Final = """
+CREATE TABLE runs (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind TEXT NOT NULL,           -- tournament, compare or grade
+    label TEXT,
+    started TEXT NOT NULL,        -- UTC
+    finished TEXT,                -- NULL until its whole schedule is stored
+    seed TEXT NOT NULL,
+    rules TEXT NOT NULL,          -- JSON
+    players INTEGER NOT NULL,
+    deals INTEGER NOT NULL,       -- at each table
+    move_time REAL NOT NULL,
+    start_time REAL NOT NULL,
+    memory INTEGER NOT NULL,
+    sandbox TEXT NOT NULL,        -- JSON: the layers that held for all its games
+    options TEXT NOT NULL,        -- JSON: what else --resume and --update need
+    release TEXT NOT NULL
+);
+CREATE TABLE versions (
+    id INTEGER PRIMARY KEY,
+    bot TEXT NOT NULL,
+    version TEXT NOT NULL,        -- the start of the digest
+    digest TEXT NOT NULL,
+    single_file INTEGER NOT NULL,
+    added TEXT NOT NULL,
+    recency INTEGER NOT NULL,     -- highest for the one last found in the bots folder
+    UNIQUE (bot, version)
+);
+CREATE TABLE contents (
+    sha256 TEXT PRIMARY KEY,
+    content BLOB NOT NULL
+);
+CREATE TABLE files (
+    version_id INTEGER NOT NULL REFERENCES versions(id),
+    path TEXT NOT NULL,
+    executable INTEGER NOT NULL,
+    sha256 TEXT NOT NULL REFERENCES contents(sha256),
+    PRIMARY KEY (version_id, path)
+);
+CREATE TABLE tags (
+    bot TEXT NOT NULL,
+    label TEXT NOT NULL,
+    version_id INTEGER NOT NULL REFERENCES versions(id),
+    PRIMARY KEY (bot, label)
+);
+CREATE TABLE entries (
+    run_id INTEGER NOT NULL REFERENCES runs(id),
+    bot TEXT NOT NULL,
+    version_id INTEGER REFERENCES versions(id),  -- NULL if its files could not be read
+    benched TEXT,                 -- why
+    decisions INTEGER NOT NULL DEFAULT 0,
+    seconds REAL NOT NULL DEFAULT 0,
+    slowest REAL NOT NULL DEFAULT 0,
+    output_kept INTEGER NOT NULL DEFAULT 0,      -- characters
+    UNIQUE (run_id, version_id)
+);
+CREATE TABLE tables (
+    id INTEGER PRIMARY KEY,
+    key TEXT NOT NULL UNIQUE,     -- a hash of the seed, the rules and the bots
+    stream BLOB NOT NULL          -- as secret as the seed: the deals come from it
+);
+CREATE TABLE places (
+    table_id INTEGER NOT NULL REFERENCES tables(id),
+    place INTEGER NOT NULL,
+    version_id INTEGER NOT NULL REFERENCES versions(id),
+    PRIMARY KEY (table_id, place)
+) WITHOUT ROWID;
+CREATE INDEX places_by_version ON places (version_id);
+CREATE TABLE run_tables (
+    table_id INTEGER NOT NULL REFERENCES tables(id),
+    run_id INTEGER NOT NULL REFERENCES runs(id),
+    PRIMARY KEY (table_id, run_id)
+) WITHOUT ROWID;
+CREATE INDEX run_tables_by_run ON run_tables (run_id);
+CREATE TABLE games (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id INTEGER NOT NULL REFERENCES runs(id),
+    table_id INTEGER NOT NULL REFERENCES tables(id),
+    deal INTEGER NOT NULL,
+    rotation INTEGER NOT NULL,
+    seating TEXT NOT NULL,        -- a digit for each seat: the place of the bot that sat there
+    hands TEXT NOT NULL,
+    upcard TEXT,
+    ending TEXT NOT NULL,
+    winners TEXT NOT NULL,        -- a digit for each seat that shares the point
+    tricks INTEGER NOT NULL,
+    log BLOB NOT NULL,            -- two bytes an event; `arena export` spells them out
+    UNIQUE (table_id, deal, rotation)
+);
+CREATE TABLE faults (
+    game_id INTEGER NOT NULL REFERENCES games(id),
+    seat INTEGER NOT NULL,
+    version_id INTEGER NOT NULL REFERENCES versions(id),
+    kind TEXT NOT NULL,
+    strike INTEGER NOT NULL,      -- whether it counts towards the bench
+    detail TEXT NOT NULL,
+    PRIMARY KEY (game_id, seat)
+);
+CREATE INDEX faults_by_version ON faults (version_id, game_id);
+CREATE TABLE output (
+    game_id INTEGER NOT NULL REFERENCES games(id),
+    event INTEGER NOT NULL,       -- the event that followed it, from 0
+    seat INTEGER NOT NULL,
+    text TEXT NOT NULL
+);
+CREATE INDEX output_by_game ON output (game_id);
+CREATE TABLE tallies (
+    table_id INTEGER NOT NULL REFERENCES tables(id),
+    run_id INTEGER NOT NULL REFERENCES runs(id),
+    games INTEGER NOT NULL,
+    deals TEXT NOT NULL,          -- JSON: the [start, stop) ranges of stored deal numbers
+    sums TEXT NOT NULL,           -- JSON: written with the games, and always equal to their sums
+    PRIMARY KEY (table_id, run_id)
+);
+CREATE TABLE ratings (
+    rules TEXT NOT NULL,
+    players INTEGER NOT NULL,
+    rank INTEGER NOT NULL,
+    rank_best INTEGER NOT NULL,
+    rank_worst INTEGER NOT NULL,
+    bot TEXT NOT NULL,
+    version TEXT NOT NULL,
+    rating REAL NOT NULL,
+    mu REAL NOT NULL,
+    sigma REAL NOT NULL,
+    score REAL NOT NULL,
+    score_low REAL NOT NULL,
+    score_high REAL NOT NULL,
+    games INTEGER NOT NULL,
+    wins INTEGER NOT NULL,
+    ties INTEGER NOT NULL,
+    faults INTEGER NOT NULL,
+    "group" INTEGER NOT NULL,
+    PRIMARY KEY (rules, players, bot, version)
+);
+CREATE VIEW seats AS
+SELECT games.id AS game_id, games.run_id, games.table_id, games.deal,
+    instr(seating, place) - 1 AS seat, bot, version,
+    CASE WHEN instr(winners, instr(seating, place) - 1) THEN 1.0 / length(winners) ELSE 0 END
+        AS points
+FROM games JOIN places USING (table_id) JOIN versions ON versions.id = places.version_id;
+CREATE VIEW game_results AS
+SELECT id, run_id,
+    (SELECT group_concat(bot, ', ') FROM (SELECT bot FROM seats WHERE game_id = games.id
+        ORDER BY seat)) AS bots,
+    (SELECT group_concat(bot, ', ') FROM seats WHERE game_id = games.id AND points > 0) AS won_by,
+    ending, tricks, hands, upcard
+FROM games;
+"""
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    for statement in _FIRST.split(";\n"):  # executescript would commit halfway
+        if statement.strip():
+            db.execute(statement)

@@ -1,0 +1,52 @@
+"""Reads the TOML files that people write, as their editors save them."""
+
+import codecs
+import tomllib
+from pathlib import Path
+from typing import Any, Final
+
+from arena.errors import ArenaError
+from arena.game.rules import RULE_SETS, Rules, RulesError, house_rules
+from arena.text import clipped, suggestion
+
+MAX_BYTES: Final = 64 * 1024
+
+
+def parse_toml(data: bytes, source: str) -> dict[str, Any]:
+    if len(data) > MAX_BYTES:
+        raise ArenaError(f"{source} is larger than {MAX_BYTES // 1024} KB. Is it the right file?")
+    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    try:
+        text = data.decode("utf-16" if wide else "utf-8-sig")
+    except UnicodeError:
+        raise ArenaError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    try:
+        return tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
+        hint = 'Each line is key = value, with text in straight quotes: "like this".'
+        raise ArenaError(f"{source} is not TOML: {clipped(str(error), 200)}. {hint}") from None
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            return parse_toml(file.read(MAX_BYTES + 1), str(path))
+    except OSError as error:
+        raise ArenaError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def load_rules(name_or_file: str) -> Rules:
+    """A rule set by its name, or house rules from a file."""
+    if name_or_file.lower() in RULE_SETS:
+        return RULE_SETS[name_or_file.lower()]
+    path = Path(name_or_file)
+    if not path.exists():
+        raise RulesError(
+            f"There are no rules called {name_or_file!r}.{suggestion(name_or_file, RULE_SETS)} "
+            "Give classic, family, or the path of a house-rules file."
+        )
+    try:
+        return house_rules(read_toml(path))
+    except RulesError as error:
+        raise RulesError(f"{path}: {error}") from None

@@ -1,0 +1,102 @@
+"""The messages between referee and bot. protocol/README.md is their specification."""
+
+from typing import Annotated, Final, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from arena.game.cards import Card
+from arena.game.rules import Rules
+
+PROTOCOL: Final = 1
+MAX_MESSAGE: Final = 1 << 20
+"""Bytes in one message from a bot."""
+MAX_BATCH: Final = 1024
+
+Seconds = Annotated[float, Meta(ge=0, le=1e9)]
+
+
+class Start(Struct, tag="start"):
+    protocol: int
+    rules: Rules
+    players: int
+    move_time: float
+    batch: int  # the most decisions that the referee would put in one request
+    timed: bool  # false under a debugger
+
+
+class Decision(Struct, gc=False):
+    game: int
+    seat: int
+    hand: tuple[Card, ...]
+    legal: tuple[Card, ...]
+    can_draw: bool
+    suit: str | None
+    trick: tuple[tuple[int, Card], ...]
+    upcard: Card | None
+    hand_sizes: tuple[int, ...]
+    stock_size: int
+    seed: int
+    events: str
+
+
+class Decide(Struct, tag="decide"):
+    id: int
+    decisions: list[Decision]
+    finished: list[int]
+
+
+class Ready(Struct, tag="ready", omit_defaults=True):
+    protocol: int
+    batch: Annotated[int, Meta(ge=1)] = 1
+    output: str = ""
+
+
+class Failed(Struct, tag="failed"):
+    detail: str
+
+
+class Answer(Struct, omit_defaults=True):
+    """The long form of a move."""
+
+    move: str | None = None
+    announce: bool = True
+    fault: Literal["crash", "timeout", "memory", "illegal", "protocol"] | None = None
+    detail: str = ""
+    output: str = ""
+
+
+class Moves(Struct, tag="moves", omit_defaults=True):
+    id: int
+    moves: Annotated[list[str | Answer], Meta(min_length=1, max_length=MAX_BATCH)]
+    at: int = 0
+    seconds: Seconds | None = None
+    slowest: Seconds | None = None
+
+
+Reply = Ready | Failed | Moves
+
+
+class Malformed(ValueError):
+    """Bytes that are no message of the protocol."""
+
+
+encode: Final = msgspec.json.Encoder().encode
+_requests: Final = msgspec.json.Decoder(Start | Decide)
+_replies: Final = msgspec.json.Decoder(Reply)
+
+
+def decode_request(data: bytes) -> Start | Decide:
+    request: Start | Decide = _requests.decode(data)
+    return request
+
+
+def decode_reply(data: bytes) -> Reply:
+    """Parse what a bot sent. Whatever the bytes are, the only failure is `Malformed`."""
+    try:
+        reply: Reply = _replies.decode(data)
+    except RecursionError:
+        raise Malformed("its JSON is nested too deeply") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise Malformed(str(error)[:200]) from None
+    return reply
