@@ -1,0 +1,88 @@
+"""A user's working folder, driven through the real command."""
+
+import json
+import os
+import subprocess
+import sys
+import textwrap
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+ARENA = (sys.executable, "-m", "arena")
+
+FIRST = "def play(view):\n    return view.legal[0]\n"
+LAST = "def play(view):\n    return view.legal[-1]\n"
+
+
+class Project:
+    def __init__(self, folder, prefix=ARENA):
+        self.folder = Path(folder)
+        self.db = self.folder / "results" / "arena.db"
+        self.prefix = prefix
+
+    def write(self, path, content):
+        """Text is dedented; bytes are written as they are."""
+        target = self.folder / path
+        target.parent.mkdir(parents=True, exist_ok=True)
+        data = content if isinstance(content, bytes) else textwrap.dedent(content).encode()
+        target.write_bytes(data)
+        return target
+
+    def bot(self, name, source):
+        return self.write(f"bots/{name}.py", source)
+
+    def start(self, *arguments, env=None, **options):
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen(
+            [*self.prefix, *map(str, arguments)],
+            cwd=self.folder,
+            env=os.environ | (env or {}),
+            encoding="utf-8",
+            **(pipes | options),
+        )
+
+    def run(self, *arguments, status=0, input="", **options):
+        """Run to the end, and check the exit status and that no traceback of ours shows."""
+        with self.start(*arguments, **options) as process:
+            try:
+                stdout, stderr = process.communicate(input)
+            finally:
+                process.kill()
+        assert process.returncode == status, f"{stdout}\n{stderr}"
+        assert not any(line.startswith("Traceback") for line in stderr.splitlines()), stderr
+        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def json(self, *arguments, **options):
+        return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
+
+    def games(self, *arguments):
+        return [json.loads(line) for line in self.run("export", *arguments).stdout.splitlines()]
+
+
+def comparable(games):
+    """Exported games without what may differ between equal runs: id, run, detail and order."""
+
+    def essence(game):
+        events = [{k: v for k, v in event.items() if k != "detail"} for event in game["events"]]
+        return json.dumps(game | {"id": None, "run": None, "events": events}, sort_keys=True)
+
+    return sorted(map(essence, games))
+
+
+def faults(games, bot=None):
+    """The fault events of exported games, or of one bot in them."""
+    return [
+        event
+        for game in games
+        for event in game["events"]
+        if event["type"] == "fault" and bot in (None, game["seats"][event["seat"]]["bot"])
+    ]
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return result
