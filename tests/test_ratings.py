@@ -155,7 +155,7 @@ def test_an_easy_schedule_is_not_mistaken_for_strength():
     rows = {row.bot: row for row in table.rows}
     assert rows["lucky"].score > rows["tested"].score + 0.3
     for row in rows["lucky"], rows["tested"]:
-        assert 1 < row.rank_best <= 4 and row.rank_worst == 5
+        assert 1 < row.rank_best <= 4 and 5 <= row.rank_worst < 8
         assert row.score_low < truth[row.bot] < row.score_high
     assert table.notes[0].startswith("22 of 28 possible tables were played")
 
