@@ -3,5 +3,6 @@
 from arena.search.game import Game, Policy, PositionError
 from arena.search.sampling import sample, samples
 from arena.search.staging import make_view, new_game
+from arena.search.suits import voids
 
-__all__ = ["Game", "Policy", "PositionError", "make_view", "new_game", "sample", "samples"]
+__all__ = ["Game", "Policy", "PositionError", "make_view", "new_game", "sample", "samples", "voids"]

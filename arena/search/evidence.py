@@ -24,6 +24,12 @@ KEEP_CHANCE: Final = 0.05
 """How often a seat is supposed to draw on past a card that it could play. Few bots ever do."""
 
 
+def first_upcard(view: View) -> Card | None:
+    """No event names it, and `view.upcard` forgets it after the first trick."""
+    first = view._memory.told[0]
+    return CARDS[first[1:3]] if first.startswith("u") else None
+
+
 class Evidence:
     def __init__(self, view: View) -> None:
         self.view = view
@@ -35,8 +41,7 @@ class Evidence:
         self.tricks = 0
         self.drawing = False  # whether the viewer has drawn in this turn
 
-        first = view._memory.told[0]
-        self._upcard = CARDS[first[1:3]] if first.startswith("u") else None
+        self._upcard = first_upcard(view)
         self._may_hold = [dict.fromkeys((*SUITS, None), 0) for _ in range(view.players + 1)]
         self._stock_starts = [0]  # the first place of each stock
         self._stock_of: dict[Card, int] = {}
