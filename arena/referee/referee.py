@@ -92,7 +92,7 @@ class Referee:
         """Start every bot once, and bench those that do not load."""
         waiting = self.playing
         together = max(1, min(_TRIED_TOGETHER, len(waiting) // self._workers.slots))
-        while waiting or self._workers.in_flight:
+        while (waiting or self._workers.in_flight) and not self._out_of_time():
             while waiting and self._workers.in_flight < self._workers.slots:
                 self._submit([], try_out=waiting[:together])
                 del waiting[:together]
@@ -110,8 +110,7 @@ class Referee:
 
     def take_up(self, run: Run) -> None:
         self.run = run
-        run.sandbox = tuple(layer for layer in run.sandbox if layer in self._workers.layers)
-        runs.update_run(self._db, run)
+        self._note_layers()
         log.info("run %d: %s, sandbox %s", run.id, run.kind, ", ".join(run.sandbox) or "off")
         for label, cause in self.causes.items():
             self._listener.warning(f"{label} is benched: {cause}")
@@ -161,6 +160,10 @@ class Referee:
         """Mark the run as complete, at the number of deals last played."""
         self.run.deals = self._dealt or self.run.deals
         self.run.finished = self.run.finished or now()
+        runs.update_run(self._db, self.run)
+
+    def _note_layers(self) -> None:
+        self.run.sandbox = tuple(layer for layer in self.run.sandbox if layer in self.layers)
         runs.update_run(self._db, self.run)
 
     def _tables_in_play(self) -> list[Table]:
@@ -223,6 +226,8 @@ class Referee:
 
     def _store(self, results: list[MatchResult]) -> None:
         assert self._writer is not None
+        if not set(self.run.sandbox) <= set(self.layers):  # a weaker worker has joined
+            self._note_layers()
         for result in results:
             self._writer.add(result)
             self.games += sum(len(played.games) for played in result.played)

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 TRIES: Final = 3
 """How often one match may lose its worker before the run gives up."""
-_CANCEL: Final = b""
+CANCEL: Final = b""
 _IDLE_LOOK: Final = 0.1  # seconds
 _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
@@ -41,7 +41,7 @@ class _Worker:
         inherited = [self.connection, *(other.connection for other in others)]
         # Forked, so that a script or notebook needs no main guard and nothing is imported twice.
         self.process = multiprocessing.get_context("fork").Process(
-            target=_work, args=(setup, theirs, inherited), name=f"worker-{number}", daemon=True
+            target=work, args=(setup, theirs, inherited), name=f"worker-{number}", daemon=True
         )
         with theirs, warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # our threads are only the log's
@@ -96,7 +96,7 @@ class LocalWorkers:
     def cancel(self) -> None:
         self._cancelled = True
         for worker in self._workers:
-            worker.send(_CANCEL)
+            worker.send(CANCEL)
 
     def close(self) -> None:
         for worker in self._workers:
@@ -131,7 +131,8 @@ class LocalWorkers:
         self._assign(self._hire(worker.number), worker.spec, worker.tries + 1)
 
 
-def _work(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
+def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
+    """A worker process's whole life, here or on a cluster: specs in, results or a cause out."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the referee to handle
     for other in inherited:
         other.close()  # or the referee's death would not end these pipes
@@ -154,7 +155,7 @@ def _serve(pool: Pool, connection: Connection) -> None:
         while not connection.poll(_IDLE_LOOK):
             pool.idle()
         message = connection.recv_bytes()
-        if message != _CANCEL:
+        if message != CANCEL:
             spec = msgspec.msgpack.decode(message, type=MatchSpec)
             connection.send_bytes(msgspec.msgpack.encode(play_match(pool, spec, connection.poll)))
             gc.collect()
