@@ -29,3 +29,11 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or nothing."""
     near = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f" Did you mean {near[0]}?" if near else ""
+
+
+def gist(detail: str, limit: int = 200) -> str:
+    """A fault's cause on one line: of a traceback, the exception that ends it."""
+    before, found, frames = detail.rpartition('  File "')
+    lines = frames.splitlines()[1:] if found else []
+    cause = next((line for line in lines if line[:1].strip()), None)
+    return clipped(" ".join((cause or before + found + frames).split()), limit)

@@ -4,6 +4,7 @@ import csv
 import json
 import re
 import sys
+import textwrap
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Final, TextIO
@@ -18,6 +19,10 @@ _NUMBER: Final = re.compile(r"[-+]?[\d,.]+%?|-?")
 
 def print_text(text: str) -> None:
     print(printable(text, keep="\n\t"))
+
+
+def print_paragraph(text: str) -> None:
+    print(textwrap.fill(printable(text), 100, break_long_words=False, break_on_hyphens=False))
 
 
 def print_json(value: Any) -> None:
