@@ -52,7 +52,7 @@ def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, 
         print_table(columns, ([_plain(row[name]) for name in columns] for row in rows))
 
 
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) -> None:
     """Columns of numbers stand to the right."""
     lines = [[printable(cell) for cell in line] for line in (headings, *rows)]
     columns = list(zip(*lines, strict=True))
@@ -63,7 +63,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
         for cell, width, right in zip(line, widths, numeric, strict=True):
             padding = " " * (width - _width(cell))
             cells.append(padding + cell if right else cell + padding)
-        print("  ".join(cells).rstrip())
+        print((" " * gap).join(cells).rstrip())
 
 
 def _plain(value: Any) -> str:

@@ -111,14 +111,14 @@ class Field:
 
     def present(self, name: str) -> Bundle | None:
         """The files that the name stands for now, if it has any that can be read."""
-        path = self._path_of(name)
+        path = self.path_of(name)
         try:
             return freeze(name, path) if path else None
         except UnusableBot:
             return None
 
     def _add(self, name: str) -> Entrant:
-        path = self._path_of(name)
+        path = self.path_of(name)
         if path is None and (os.sep in name or name.endswith(".py")) and os.path.exists(name):
             path = Path(os.path.abspath(name))
             name = path.name if path.is_dir() else path.stem
@@ -138,7 +138,7 @@ class Field:
         self.add_stored([bot])
         return bot
 
-    def _path_of(self, name: str) -> Path | None:
+    def path_of(self, name: str) -> Path | None:
         return self.found.get(name) or sample_paths().get(name)
 
     def _unknown(self, name: str) -> ArenaError:

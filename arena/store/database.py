@@ -51,7 +51,8 @@ def open_database(path: Path, access: Access = "read") -> Iterator[Database]:
                 db.execute("PRAGMA query_only = ON")
             else:
                 db.enable_wal()
-                db.execute("PRAGMA synchronous = NORMAL")  # in WAL mode this never corrupts
+                # NORMAL never corrupts in WAL mode, but an edit may hold a bot's only copy.
+                db.execute(f"PRAGMA synchronous = {'FULL' if access == 'edit' else 'NORMAL'}")
             yield db
     except sqlite3.DatabaseError as error:
         raise ArenaError(_explained(error, path)) from None

@@ -1,0 +1,103 @@
+"""Writes a bot into the bots folder in place of the one that is there.
+
+Dot-files are in no version, so they are never touched. Neither is anything behind a link.
+"""
+
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from arena.errors import ArenaError
+from arena.roster.bundle import Bundle, UnusableBot, freeze
+
+
+def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
+    """All that `install` would replace, for the caller to store first.
+
+    Raises `ArenaError` if something is in the way that no version could hold.
+    """
+    file, home = _places(folder, bundle.name)
+    for path, fits in ((file, file.is_file), (home, home.is_dir)):
+        if path.is_symlink():
+            raise ArenaError(f"{path} is a link, and nothing is written through one. Remove it.")
+        if path.exists() and not fits():
+            raise ArenaError(f"{path} is in the way. Move it.")
+    for relative in bundle.files:
+        target = home / relative
+        if target.is_dir() and not target.is_symlink() and _holds_dot_files(target):
+            raise ArenaError(f"The folder {target} holds dot-files, and is in the way. Move it.")
+    present = [file] * file.exists() + [home] * (home.is_dir() and any(_versioned(home)))
+    try:
+        return [freeze(bundle.name, path) for path in present]
+    except UnusableBot as error:
+        raise ArenaError(
+            f"The present files of {bundle.name} cannot be stored, so they were left as they are. "
+            f"Move them away, or mend this: {error}"
+        ) from None
+
+
+def install(folder: Path, bundle: Bundle) -> Path:
+    """Call `occupants` first, and store them. Gives the bot's file or folder."""
+    file, home = _places(folder, bundle.name)
+    if home.is_dir():
+        for path in list(_versioned(home)):
+            if path.is_symlink() or path.relative_to(home).as_posix() not in bundle.files:
+                path.unlink()
+        _prune(home)
+    # A lone file is the same version in a folder, which is where it stays beside dot-files.
+    if bundle.single_file and not (home.is_dir() and _holds_dot_files(home) and not file.exists()):
+        ((relative, content),) = bundle.files.items()
+        write_whole(file, content, executable=relative in bundle.executable)
+        if home.is_dir():
+            (home / relative).unlink(missing_ok=True)
+            with suppress(OSError):
+                home.rmdir()
+        return file
+    for relative, content in bundle.files.items():
+        write_whole(home / relative, content, executable=relative in bundle.executable)
+    file.unlink(missing_ok=True)
+    return home
+
+
+def write_whole(path: Path, content: bytes, *, executable: bool = False) -> None:
+    """By renaming, so that no reader sees half a file and no hard link is written through."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as staging:
+        draft = Path(staging, "draft")
+        draft.touch(0o777 if executable else 0o666)
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def _places(folder: Path, name: str) -> tuple[Path, Path]:
+    if name.startswith(("_", ".")) or PurePosixPath(name).parts != (name,) or "\0" in name:
+        raise ArenaError(f"{name!r} cannot name a bot: leave out any /, and a first _ or dot.")
+    return folder / f"{name}.py", folder / name
+
+
+def _versioned(home: Path) -> Iterator[Path]:
+    """The files and links that a version would hold. Links are not followed."""
+    for path in home.iterdir():
+        if path.name.startswith(".") or path.name == "__pycache__":
+            continue
+        if path.is_dir() and not path.is_symlink():
+            yield from _versioned(path)
+        else:
+            yield path
+
+
+def _holds_dot_files(home: Path) -> bool:
+    return any(home.rglob(".*"))
+
+
+def _prune(home: Path) -> None:
+    """Drop compiled files, which would outlive their sources, and the folders left empty."""
+    for path in list(home.iterdir()):
+        if path.is_dir() and not (path.is_symlink() or path.name.startswith(".")):
+            _prune(path)
+            with suppress(OSError):
+                os.rmdir(path)
+        elif home.name == "__pycache__" and path.suffix == ".pyc":
+            path.unlink()
