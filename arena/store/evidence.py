@@ -15,7 +15,7 @@ from arena.tally import Tally
 _tallies: Final = msgspec.json.Decoder(Tally)
 
 # A table's games are not rated if the last run to schedule it benched one of its bots.
-_BENCHED_TABLES: Final = """
+BENCHED_TABLES: Final = """
     SELECT places.table_id FROM entries CROSS JOIN places USING (version_id)
     WHERE benched IS NOT NULL
         AND entries.run_id = (SELECT max(run_id) FROM run_tables WHERE table_id = places.table_id)
@@ -28,7 +28,7 @@ def rated_evidence(db: Database, rules: Rules, players: int) -> dict[Lineup, Tal
         rows = db.execute(
             "SELECT table_id, sums FROM tallies JOIN runs ON runs.id = run_id "
             "WHERE kind = 'tournament' AND rules = ? AND players = ? "
-            f"AND table_id NOT IN ({_BENCHED_TABLES})",
+            f"AND table_id NOT IN ({BENCHED_TABLES})",
             [as_json(rules), players],
         )
         return _by_lineup(rows, lineups(db))

@@ -1,0 +1,1 @@
+"""The results as web pages: written to a folder, or served live."""

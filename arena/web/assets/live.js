@@ -1,0 +1,58 @@
+// Keeps a served page up to date, without losing the reader's place in it.
+"use strict";
+{
+  const PERIOD = 1000;
+  const button = document.getElementById("live");
+  let paused = false;
+
+  async function read(address) {
+    const response = await fetch(address, { signal: AbortSignal.timeout(30_000) });
+    if (response.status >= 500) throw new Error(response.statusText);
+    return response.text();
+  }
+
+  function replace(old, fresh) {
+    const focused = old.contains(document.activeElement) ? document.activeElement : null;
+    const scrolled = [...old.querySelectorAll(".scrolls")].map((box) => [box.id, box.scrollLeft]);
+    for (const details of fresh.querySelectorAll("details")) {
+      details.open = document.getElementById(details.id)?.open ?? details.open;
+    }
+    old.replaceWith(fresh);
+    for (const [id, left] of scrolled) document.getElementById(id)?.scrollTo(left, 0);
+    if (focused) {
+      const twins = [...fresh.querySelectorAll(focused.localName)];
+      const same = (other) =>
+        focused.id ? other.id === focused.id : other.outerHTML === focused.outerHTML;
+      twins.find(same)?.focus({ preventScroll: true });
+    }
+  }
+
+  async function refresh() {
+    const main = document.querySelector("main");
+    if ((await read("/fingerprint")) === main.dataset.fingerprint) return;
+    const page = new DOMParser().parseFromString(await read(location.href), "text/html");
+    if (paused) return;
+    document.title = page.title;
+    replace(main, page.querySelector("main"));
+  }
+
+  function show(state) {
+    button.dataset.state = state;
+    button.textContent = { live: "● Live", paused: "‖ Paused", lost: "✕ No connection" }[state];
+  }
+
+  async function poll() {
+    if (!paused && !document.hidden) {
+      const state = await refresh().then(() => "live", () => "lost");
+      if (!paused) show(state);
+    }
+    setTimeout(poll, PERIOD);
+  }
+
+  button.hidden = false;
+  button.addEventListener("click", () => {
+    paused = !paused;
+    show(paused ? "paused" : "live");
+  });
+  setTimeout(poll, PERIOD);
+}

@@ -1,0 +1,57 @@
+"""The arithmetic behind range bars and the heat map."""
+
+import math
+from bisect import bisect
+from collections.abc import Iterable
+from typing import Final
+
+from arena.ratings import Matchup
+
+_STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
+_MOST_STEPS: Final = 5
+_SHADES: Final = (0.02, 0.06, 0.12, 0.2)  # distances from an even split at which the shade deepens
+
+
+class Axis:
+    """A scale of scores with round ends. It holds every value, and the fair share."""
+
+    def __init__(self, values: Iterable[float], fair: float) -> None:
+        self.fair = fair
+        held = [fair, *values]
+        for step in _STEPS:
+            first, last = math.floor(min(held) / step), math.ceil(max(held) / step)
+            if last - first <= _MOST_STEPS:
+                break
+        self.ticks = [round(n * step, 3) for n in range(first, max(last, first + 1) + 1)]
+
+    def at(self, score: float) -> str:
+        low, high = self.ticks[0], self.ticks[-1]
+        return f"{(score - low) / (high - low):.2%}"
+
+
+def verdict(matchup: Matchup) -> str:
+    """Ahead or behind only if the whole range is."""
+    return "ahead" if matchup.low > 0.5 else "behind" if matchup.high < 0.5 else "open"
+
+
+def shade(matchup: Matchup) -> str:
+    """A CSS class. A gap that luck could explain stays pale, however wide it is."""
+    depth = bisect(_SHADES, abs(matchup.score - 0.5))
+    if verdict(matchup) == "open":
+        depth = min(depth, 1)
+    return f"{'up' if matchup.score > 0.5 else 'down'}{depth}" if depth else "even"
+
+
+def percent(share: float) -> str:
+    return f"{share:.1%}"
+
+
+def duration(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3)):
+        if seconds >= size * 0.9995:
+            return (
+                f"{seconds / size:,.0f} {unit}"
+                if seconds >= 100
+                else f"{seconds / size:.3g} {unit}"
+            )
+    return f"{seconds * 1e6:.0f} µs"

@@ -1,0 +1,99 @@
+"""Puts a report's files into a folder, in place of an earlier report's and of nothing else.
+
+A list in the folder holds the hash of every file that a report wrote. Only a file that still has
+its listed hash is ever replaced or removed.
+"""
+
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+from typing import Final
+
+import msgspec
+
+from arena.errors import ArenaError
+
+LIST: Final = ".arena-report.json"
+_PARTIAL: Final = ".arena-report.partial"
+_OWN_PATH: Final = re.compile(r"((assets|bot|game)/)?[\w-]+\.(html|css|js|svg)")
+
+Hashes = dict[str, list[str]]
+
+
+def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
+    """Gives the names of whatever else lies at the top of the folder."""
+    try:
+        if folder.exists() and not folder.is_dir():
+            raise ArenaError(f"{folder} is a file. Give a folder with --out.")
+        earlier = _read_list(folder)
+        present = {path: _check(folder, path, earlier) for path in sorted({*files, *earlier})}
+        hashes = {path: [_hash(content)] for path, content in files.items()}
+        folder.mkdir(parents=True, exist_ok=True)
+        # Both reports' files are listed meanwhile, so that the next one can mend an interruption.
+        both = {path: found + hashes.get(path, []) for path, found in present.items()}
+        _write(folder, LIST, msgspec.json.encode(both))
+        for path, found in present.items():
+            if path not in files:
+                (folder / path).unlink(missing_ok=True)
+            elif found != hashes[path]:
+                _write(folder, path, files[path])
+        for emptied in {Path(path).parent for path in earlier} - {Path()}:
+            with suppress(OSError):  # it is still in use
+                (folder / emptied).rmdir()
+        _write(folder, LIST, msgspec.json.encode(hashes))
+        own = {LIST, *(Path(path).parts[0] for path in files)}
+        return sorted(entry.name for entry in folder.iterdir() if entry.name not in own)
+    except OSError as error:
+        raise ArenaError(
+            f"Cannot write the report to {folder}: {error.strerror}. Check --out, its permissions "
+            "and the free space on its disk."
+        ) from None
+
+
+def _read_list(folder: Path) -> Hashes:
+    if not (folder / LIST).exists():
+        return {}
+    with suppress(msgspec.DecodeError):
+        listed = msgspec.json.decode((folder / LIST).read_bytes(), type=Hashes)
+        if all(map(_OWN_PATH.fullmatch, listed)):
+            return listed
+    raise ArenaError(
+        f"{folder / LIST} is damaged, so the earlier report cannot be told from your own files. "
+        "Nothing was changed. Delete the earlier report, or give another --out."
+    )
+
+
+def _check(folder: Path, path: str, earlier: Hashes) -> list[str]:
+    """The hash of the file at `path`, if there is one. It has to be an earlier report's."""
+    target = folder / path
+    parent = target.parent
+    if parent != folder and (parent.is_symlink() or (parent.exists() and not parent.is_dir())):
+        raise _in_the_way(parent, "is not a plain folder")
+    if not (target.is_symlink() or target.exists()):
+        return []
+    if target.is_symlink() or not target.is_file() or path not in earlier:
+        raise _in_the_way(target, "is not from an earlier report")
+    if (found := _hash(target.read_bytes())) not in earlier[path]:
+        raise _in_the_way(target, "was edited after the last report")
+    return [found]
+
+
+def _in_the_way(path: Path, why: str) -> ArenaError:
+    return ArenaError(
+        f"{path} {why}, and this report would replace it. Nothing was changed. "
+        "Move it away, or give another --out."
+    )
+
+
+def _write(folder: Path, path: str, content: bytes) -> None:
+    partial, target = folder / _PARTIAL, folder / path
+    partial.unlink(missing_ok=True)
+    partial.write_bytes(content)
+    target.parent.mkdir(exist_ok=True)
+    partial.replace(target)
+
+
+def _hash(content: bytes) -> str:
+    return sha256(content).hexdigest()[:32]

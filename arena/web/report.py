@@ -1,0 +1,41 @@
+"""The static site."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from arena.records import Game
+from arena.store.database import open_database, snapshot
+from arena.web.addresses import game_path
+from arena.web.dossier import dossier
+from arena.web.folder import publish
+from arena.web.pages import ASSETS, OVERVIEWS, Pages
+from arena.web.results import Results
+from arena.web.settings import Settings
+
+
+class Report(Struct, frozen=True):
+    bots: int
+    replays: int
+    size: int  # bytes
+    others: list[str]  # what else lies in the folder, and was left alone
+
+
+def write_report(db_path: Path, folder: Path, settings: Settings) -> Report:
+    """Every page is made before the folder is touched, and all show one moment."""
+    games: dict[int, Game] = {}
+    with open_database(db_path) as db, snapshot(db):
+        results = Results(db, settings)
+        pages = Pages(settings, results, live=False)
+        html = {path: pages.overview(path) for path in OVERVIEWS}
+        for bot in results.bots:
+            found = dossier(db, results, bot)
+            html[bot.path] = pages.bot(bot, found)
+            games |= found.games
+    html["games.html"] = pages.games(games[id] for id in sorted(games))
+    html |= {game_path(id): pages.game(game) for id, game in games.items()}
+    files = {path: page.encode() for path, page in html.items()}
+    files |= {f"assets/{asset.name}": asset.read_bytes() for asset in ASSETS.iterdir()}
+    del files["assets/live.js"]
+    others = publish(folder, files)
+    return Report(len(results.bots), len(games), sum(map(len, files.values())), others)
