@@ -42,7 +42,7 @@ class Pool:
         self.setup = setup
         self.conduct: defaultdict[Entrant, Conduct] = defaultdict(Conduct)
         self.launcher = Launcher(setup.policy)
-        self._shelf = Shelf(self.launcher, setup.bundles)
+        self.shelf = Shelf(self.launcher, setup.bundles, setup.limits)
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._selector = selectors.DefaultSelector()
         self._processes: dict[Hashable, BotProcess] = {}  # least recently used first
@@ -132,7 +132,7 @@ class Pool:
 
     def _start(self, bot: Entrant) -> BotProcess:
         try:
-            child = Child(self._shelf.program(bot), self.setup, self.launcher, self._context)
+            child = Child(self.shelf.program(bot), self.setup, self.launcher, self._context)
         except (OSError, zmq.ZMQError) as error:
             raise HarnessError(
                 f"Could not start {bot.name}: {error}. Check that the temporary folder has room, "

@@ -13,6 +13,7 @@ from arena.tomlfile import parse_toml
 Transport = Literal["zmq", "stdio"]
 
 _KEYS: Final = ("command", "transport", "build")
+_SHELL_OPERATORS: Final = ("&&", "||", "|", ";", "<", ">", ">>", "2>&1")
 
 
 class Manifest(Struct, frozen=True):
@@ -52,6 +53,11 @@ def _command(options: dict[str, Any], key: str) -> tuple[str, ...]:
             words = shlex.split(words)
         except ValueError as error:
             raise UnusableBot(f"{MANIFEST}: {key} cannot be split into words: {error}.") from None
+        if operators := [word for word in words if word in _SHELL_OPERATORS]:
+            raise UnusableBot(
+                f"{MANIFEST}: {key} is not run by a shell, so {operators[0]} means nothing there. "
+                f'Write {key} = ["sh", "-c", "..."].'
+            )
     if not (
         isinstance(words, list)
         and words

@@ -37,9 +37,13 @@ _ALLOWED: Final = """
 # Their arguments cannot be inspected. Told that they do not exist, callers use the older call.
 _MISSING: Final = ("clone3", "openat2", "io_uring_setup", "futex_waitv")
 # Compilers set modes and times on their output. Landlock cannot limit these to one folder.
-_IGNORED_IN_BUILDS: Final = ("chmod", "fchmod", "fchmodat", "utimensat", "flock")
+# make sets its ids to what they already are, before every command.
+_IGNORED_IN_BUILDS: Final = (
+    *("chmod", "fchmod", "fchmodat", "utimensat", "flock"),
+    *("setresuid", "setresgid"),
+)
 
-_CLONE_THREAD, _CLONE_NAMESPACES = 0x10000, 0x7E020000
+_CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x8000, 0x10000, 0x7E020000
 _FUTEX_PRIVATE, _FUTEX_WAITS, _FUTEX_WAKES = 128, (0, 9), (1, 10)
 _PR_SET_SECCOMP, _FILTER_MODE = 22, 2
 _HARMLESS_PRCTLS: Final = (15, 16, 0x53564D41)  # set and get a thread's name; name a mapping
@@ -115,11 +119,16 @@ def restrict(profile: Profile) -> None:
     if profile != "python":
         _add(rules, "execve")
     if profile == "build":
-        _add(rules, "clone", Arg(0, MASKED_EQ, _CLONE_NAMESPACES, 0))
+        _add(rules, "clone", Arg(0, MASKED_EQ, _CLONE_NAMESPACES | _CLONE_PARENT, 0))
         _add(rules, "fork")
         _add(rules, "vfork")
         for name in _IGNORED_IN_BUILDS:
             _add(rules, name, fails_with=0)
+        for command in (fcntl.F_SETLK, fcntl.F_SETLKW):
+            _add(rules, "fcntl", Arg(1, EQ, command), fails_with=0)
+        # Rust starts a process with such a pair, which can send only to its other end.
+        packets = Arg(1, MASKED_EQ, 0xF, socket.SOCK_SEQPACKET)
+        _add(rules, "socketpair", Arg(0, EQ, socket.AF_UNIX), packets)
     else:
         _add(rules, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD | _CLONE_NAMESPACES, _CLONE_THREAD))
     rules.load()
