@@ -1,8 +1,10 @@
 """The life of a Python bot's process, from the moment it is confined."""
 
 import faulthandler
+import gc
 import os
 import signal
+import sys
 
 import zmq
 
@@ -14,12 +16,15 @@ from arena.sdk.loader import NotABot, load
 from arena.sdk.player import Player
 from arena.sdk.stopwatch import Stopwatch
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # at the usual 700, each request would cause several
+
 SHOW_STACK = signal.SIGUSR1
 """Sent to a bot that has run out of time, to learn where it is stuck."""
 
 
 def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool) -> None:
     """Load the bot at `path` and answer the referee until it ends this process."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     faulthandler.enable(2, all_threads=False)
     faulthandler.register(SHOW_STACK, 2, all_threads=False)
     socket = zmq.Context().socket(zmq.DEALER)
@@ -33,7 +38,9 @@ def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool)
     assert isinstance(start, wire.Start)
     chance, capture, folder = Chance(), Capture(), os.path.dirname(path)
     chance.install()
-    if not terminal:
+    if terminal:
+        sys.stdout = sys.stderr  # which shows each line at once
+    else:
         capture.install()
     try:
         bot = load(path, with_folder=with_folder)

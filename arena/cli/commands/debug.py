@@ -1,0 +1,91 @@
+"""`arena debug`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.console import Console, say
+from arena.cli.narration import (
+    action_text,
+    cards_text,
+    options_text,
+    quoted,
+    situation,
+    trick_number,
+)
+from arena.cli.output import print_text
+from arena.referee.conditions import Conditions
+from arena.sandbox.layers import Mode
+from arena.text import counted
+from arena.workbench.debug import Question, Rerun, open_rerun
+from arena.workbench.guest import Turn
+
+_LIFTED = (
+    "--interactive gives the bot this terminal: it can read what you type and write anything to "
+    "the screen. The sandbox still holds for files, the network and processes."
+)
+
+
+@click.command("debug", cls=Command)
+@click.argument("game_id", type=int, metavar="ID")
+@options.option("--bot", required=True, metavar="BOT", help="The bot to ask, as its files are now.")
+@options.option(
+    "--seat", type=int, metavar="N", help="Whose decisions to put.  [default: the bot's own seat]"
+)
+@options.option(
+    "--interactive", is_flag=True, help="Hand the bot the terminal, so that breakpoint() works."
+)
+@options.sandbox
+@options.bots
+@options.db
+def command(
+    game_id: int, bot: str, seat: int | None, interactive: bool, sandbox: Mode, bots: Path, db: Path
+) -> None:
+    """Put a stored game's decisions to a bot again, with no clock."""
+    conditions = Conditions(bots=bots, db=db, sandbox=sandbox)
+    with (
+        Console() as console,
+        open_rerun(conditions, game_id, bot, console, seat=seat, terminal=interactive) as rerun,
+    ):
+        if interactive:
+            say(_LIFTED.partition(" The sandbox")[0] if sandbox == "off" else _LIFTED)
+        then = rerun.game.seats[rerun.seat]
+        print_text(f"Game {game_id}, seat {rerun.seat}: then {then}, now {rerun.bot}")
+        sys.stdout.flush()
+        _show(quoted(rerun.start(), 2))
+        _go_through(rerun, interactive)
+
+
+def _go_through(rerun: Rerun, interactive: bool) -> None:
+    asked = changed = 0
+    for question in rerun.questions():
+        view = question.view
+        print_text(f"\nTrick {trick_number(view)}: {situation(view)}")
+        print_text(f"  hand {cards_text(view.hand)}; legal {options_text(view)}")
+        sys.stdout.flush()
+        turn = rerun.ask()
+        if "BdbQuit" in (turn.action.detail or ""):
+            say("You left the debugger." if interactive else "breakpoint() needs --interactive.")
+            return
+        asked, changed = asked + 1, changed + question.differs(turn)
+        _show(quoted(turn.output, 2))
+        print_text(_verdict(question, turn))
+        _show(quoted(turn.action.detail or "", 2))
+        if rerun.lost:
+            print_text("Its process has ended, so no later decision can be put to it.")
+            break
+    print_text(f"\nIt now chooses otherwise in {changed} of {counted(asked, 'decision')}.")
+
+
+def _verdict(question: Question, turn: Turn) -> str:
+    due = len(turn.view.hand) == 2
+    now, then = (action_text(action, call_due=due) for action in (turn.action, question.stored))
+    return f"* CHANGED: now {now}; in the game it {then}" if question.differs(turn) else f"  {now}"
+
+
+def _show(lines: list[str]) -> None:
+    for line in lines:
+        print_text(line)

@@ -1,0 +1,32 @@
+"""`arena new`."""
+
+import shlex
+from pathlib import Path
+
+import click
+
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.console import say
+from arena.referee.conditions import DEFAULT_BOTS
+from arena.roster.discover import find_bots
+from arena.workbench.scaffold import LANGUAGES, new_bot
+
+
+@click.command("new", cls=Command)
+@click.argument("name")
+@options.option(
+    "--lang",
+    type=click.Choice(list(LANGUAGES), case_sensitive=False),
+    default="python",
+    help="The bot's language.",
+)
+@options.bots
+def command(name: str, lang: str, bots: Path) -> None:
+    """Start a bot of your own: a small one that already plays."""
+    source = new_bot(bots, name, lang)
+    name = source.stem if lang == "python" else source.parent.name
+    where = "" if bots == DEFAULT_BOTS else f" --bots {shlex.quote(str(bots))}"
+    rivals = "" if len(find_bots(bots)) > 1 else f" {name} chance counter"
+    say(f"Wrote {source}.")
+    say(f"Next: `arena check {name}{where}` tries it; `arena tournament{rivals}{where}` rates it.")

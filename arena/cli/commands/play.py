@@ -1,0 +1,97 @@
+"""`arena play`."""
+
+import sys
+from pathlib import Path
+
+import click
+
+from arena import seeds
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.console import Console
+from arena.cli.keyboard import HELP, Keyboard, Left, Player
+from arena.game.rules import Rules
+from arena.records import Limits
+from arena.referee.conditions import Conditions, check_text
+from arena.sandbox.layers import Mode
+from arena.text import counted
+from arena.workbench.casual import open_table, play_game
+
+
+@click.command("play", cls=Command)
+@click.argument("names", nargs=-1, metavar="[BOT]...")
+@options.option(
+    "--players",
+    type=options.PLAYERS,
+    metavar="N",
+    help="Seats, yours included. The bots repeat to fill them.  [default: you and each bot]",
+)
+@options.rules
+@options.option(
+    "--games", type=click.IntRange(1, 1000), default=1, metavar="N", help="Games to play."
+)
+@options.option(
+    "--call-time",
+    type=options.Number(0, 60),
+    default=3.0,
+    metavar="S",
+    help='How long the next bot holds its card back while your "Page One" is due.',
+)
+@options.option(
+    "--pause",
+    type=options.Number(0, 10),
+    default=0.4,
+    metavar="S",
+    help="Seconds between two moves, in a terminal.",
+)
+@options.seed
+@options.move_time
+@options.start_time
+@options.memory
+@options.sandbox
+@options.bots
+@options.db
+def command(
+    names: tuple[str, ...],
+    players: int | None,
+    rules: Rules,
+    games: int,
+    call_time: float,
+    pause: float,
+    seed: str | None,
+    move_time: float,
+    start_time: float,
+    memory: int,
+    sandbox: Mode,
+    bots: Path,
+    db: Path,
+) -> None:
+    """Take a seat yourself, against counter or the bots named. These games are not stored."""
+    names = names or ("counter",)
+    if players is not None and players <= len(names):
+        raise click.UsageError(f"You and these bots need --players {len(names) + 1} or more.")
+    check_text("--seed", seed)
+    seed = seed or seeds.new_seed()
+    conditions = Conditions(
+        bots=bots,
+        db=db,
+        rules=rules,
+        players=players or len(names) + 1,
+        limits=Limits(move_time, start_time, memory),
+        sandbox=sandbox,
+    )
+    points = 0.0
+    with Console() as console, open_table(conditions, names, console) as (pool, rivals):
+        player = Player(Keyboard(pool.idle), rules, pause * sys.stdout.isatty(), call_time)
+        print(f"Page One, {rules.name} rules.\n{HELP}")
+        for number in range(1, games + 1):
+            print()
+            try:
+                state = play_game(pool, rivals, player, f"play {number} {seed}".encode())
+            except Left:
+                print("You left the table.")
+                return
+            player.finish(state)
+            points += state.points[player.seat]
+            if games > 1:
+                print(f"Your points: {points:.3g} from {counted(number, 'game')}.")

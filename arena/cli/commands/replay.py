@@ -1,0 +1,46 @@
+"""`arena replay`."""
+
+from collections import defaultdict
+from itertools import chain
+from pathlib import Path
+
+import click
+
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.narration import Narrator, seat_names
+from arena.cli.output import print_text
+from arena.referee.field import labels
+from arena.store.database import open_database
+from arena.store.games import load_game
+from arena.workbench.debug import check_seat
+
+
+@click.command("replay", cls=Command)
+@click.argument("game_id", type=int, metavar="ID")
+@options.option(
+    "--seat", type=int, metavar="N", help="Show only what this seat saw. Seats count from 0."
+)
+@options.db
+def command(game_id: int, seat: int | None, db: Path) -> None:
+    """Show a stored game trick by trick, with what the bots printed."""
+    with open_database(db) as results:
+        game = load_game(results, game_id)
+    if seat is not None:
+        check_seat(game, seat)
+    label_of = labels(set(game.seats))
+    hands = {place: hand for place, hand in enumerate(game.hands) if seat in (None, place)}
+    narrator = Narrator(seat_names([label_of[bot] for bot in game.seats]), hands, game.rules)
+    printed: defaultdict[int, str] = defaultdict(str)
+    for output in game.output:
+        if output.seat in hands:
+            printed[output.event] += output.text
+    seen = "" if seat is None else f", as seat {seat} saw it"
+    print_text(f"Game {game.id} of run {game.run}, {game.rules.name} rules{seen}")
+    print_text(", ".join(map(str, game.seats)) + "\n")
+    for line in chain(
+        narrator.deal(game.upcard),
+        narrator.tell(game.events(seat), printed),
+        narrator.ending(game.end, game.winners),
+    ):
+        print_text(line)

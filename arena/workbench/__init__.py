@@ -1,0 +1,1 @@
+"""A bot author's tools: start a bot, check it, put a stored game to it, and play against it."""

@@ -1,0 +1,139 @@
+"""One bot process outside a match, asked step by step so that each answer can be looked at."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from typing import Final
+
+from msgspec import Struct, structs
+
+from arena.errors import ArenaError
+from arena.game.deal import Deal
+from arena.game.events import Event, history_of
+from arena.game.view import View, view_of
+from arena.match.chairs import Chair, LiveGame
+from arena.match.lane import Lane
+from arena.pool.pool import Pool
+from arena.records import Entrant
+from arena.referee.conditions import Conditions
+from arena.referee.field import Field
+from arena.roster.bundle import UnusableBot
+from arena.store.database import has_results, open_database
+from arena.wire import Answer
+
+_DENIAL: Final = re.compile(
+    r"PermissionError|Permission denied|Operation not permitted|\bEACCES\b|\bEPERM\b|Cannot fork"
+    r"|AccessDenied|failure in name resolution|EAI_AGAIN|the sandbox denies",
+    re.IGNORECASE,
+)
+
+
+class Turn(Struct, frozen=True):
+    """One decision: what the bot saw, what came of its answer, and what it printed."""
+
+    view: View
+    action: Event
+    output: str
+
+    @property
+    def missed_call(self) -> bool:
+        return self.action.type == "play" and len(self.view.hand) == 2 and not self.action.announce
+
+
+class Guest:
+    """Raises `UnusableBot` if it cannot start. After `lost` it takes no more turns."""
+
+    def __init__(self, pool: Pool, bot: Entrant, *, batches: bool = False) -> None:
+        self._pool = pool
+        self._lane = Lane(self, bot, pool)
+        self._game_ids = count(1)
+        pool.conduct[bot].one_at_a_time = not batches
+        self._process = pool.process(self, bot)
+        self._wait()
+        if self._process.failure:
+            raise UnusableBot(self._process.failure.detail)
+        self.greeting = self._process.printed
+
+    def __enter__(self) -> "Guest":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.discard(self)
+
+    @property
+    def lost(self) -> bool:
+        return self._process.failure is not None
+
+    @property
+    def batch(self) -> int:
+        return self._process.batch
+
+    def sit(self, game: LiveGame, seat: int) -> Chair:
+        return Chair(game, seat, self._lane, next(self._game_ids))
+
+    def leave(self, chair: Chair) -> None:
+        if chair.told:
+            self._process.finished_games.append(chair.id)
+
+    def take_turns(self, chairs: Sequence[Chair]) -> list[Turn]:
+        """Ask up to `batch` chairs and carry out the answers, as far as the process lasts."""
+        process = self._process
+        answers: list[Answer] = []
+        if not process.failure:
+            process.ask([chair.decision(chair.state) for chair in chairs])
+            self._wait()
+            answers = [Answer(one) if isinstance(one, str) else one for one in process.answers]
+        if process.repeated:
+            process.repeated = False
+            answers = [Answer(fault="protocol", detail="It broke the protocol: it answered twice.")]
+        if failure := process.failure:
+            told = process.printed.rstrip() in failure.detail
+            output = "" if told else process.printed
+            answers.append(Answer(fault=failure.kind, detail=failure.detail, output=output))
+        return [_carry_out(*pair) for pair in zip(chairs, answers, strict=False)]
+
+    def _wait(self) -> None:
+        for _ in self._pool.wait([self._process]):
+            pass
+
+
+def invite(pool: Pool, bot: Entrant) -> Guest:
+    try:
+        return Guest(pool, bot)
+    except UnusableBot as error:
+        raise ArenaError(f"{bot.name} cannot play: {error}") from None
+
+
+def new_game(deal: Deal) -> LiveGame:
+    return LiveGame(deal, when_over=lambda: None)
+
+
+def action_at(log: Sequence[int], index: int) -> Event:
+    """The choice that led to the log's entries from `index` on."""
+    event = history_of(log[index : index + 1])[0]
+    return Event("draw") if event.type in ("draw", "reshuffle") else event
+
+
+def shows_denial(text: str) -> bool:
+    """The kernel refuses without telling us, so only the bot's own words can show it."""
+    return _DENIAL.search(text) is not None
+
+
+@contextmanager
+def open_field(conditions: Conditions) -> Iterator[Field]:
+    """A field that knows the stored versions, if there are any, and stores nothing."""
+    if not has_results(conditions.db):
+        yield Field(conditions.bots, None)
+        return
+    with open_database(conditions.db) as db:
+        yield Field(conditions.bots, db)
+
+
+def _carry_out(chair: Chair, answer: Answer) -> Turn:
+    view, logged = view_of(chair.state, chair.seat), len(chair.state.log)
+    chair.answer(structs.replace(answer, output=""))
+    action = action_at(chair.state.log, logged)
+    if action.type == "fault":
+        action = structs.replace(action, detail=chair.game.faults[-1].detail)
+    return Turn(view, action, answer.output)

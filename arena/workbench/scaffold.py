@@ -1,0 +1,45 @@
+"""Starts a new bot from a template."""
+
+import re
+from pathlib import Path
+from typing import Final
+
+from arena.errors import ArenaError
+from arena.roster.bundle import MANIFEST
+from arena.roster.discover import find_bots
+
+# Each language's template. Python's is no module of this package, and is not named like one.
+LANGUAGES: Final = {"python": "bot.py.txt", "javascript": "bot.js", "c": "bot.c"}
+
+_TEMPLATES: Final = Path(__file__).with_name("templates")
+_NAME: Final = re.compile(r"[^\W_][\w.-]{0,59}")
+
+
+def new_bot(folder: Path, name: str, language: str) -> Path:
+    """Write a bot that already plays, never over anything. Gives the file to edit."""
+    if language == "python":
+        name = name.removesuffix(".py")
+    if not _NAME.fullmatch(name) or name.endswith(".py"):
+        raise ArenaError(
+            f"{name[:70]!r} cannot name a bot. Use up to 60 letters, digits, - and _, starting "
+            "with a letter or digit, as in mybot."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    taken = find_bots(folder).get(name)
+    template, source = _TEMPLATES / language, LANGUAGES[language]
+    try:
+        if taken is None and language == "python":
+            return _copy(template / source, folder / f"{name}.py")
+        if taken is None:
+            (folder / name).mkdir()
+            _copy(template / MANIFEST, folder / name / MANIFEST)
+            return _copy(template / source, folder / name / source)
+    except FileExistsError as error:
+        taken = error.filename
+    raise ArenaError(f"{taken} exists already, and was left as it is. Choose another name.")
+
+
+def _copy(template: Path, target: Path) -> Path:
+    with target.open("xb") as file:
+        file.write(template.read_bytes())
+    return target
