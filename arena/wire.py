@@ -56,7 +56,7 @@ class Failed(Struct, tag="failed"):
     detail: str
 
 
-class Answer(Struct, omit_defaults=True):
+class Answer(Struct, frozen=True, omit_defaults=True):
     """The long form of a move."""
 
     move: str | None = None
@@ -84,6 +84,12 @@ class Malformed(ValueError):
 encode: Final = msgspec.json.Encoder().encode
 _requests: Final = msgspec.json.Decoder(Start | Decide)
 _replies: Final = msgspec.json.Decoder(Reply)
+
+
+def encode_decide(id: int, decisions: list[bytes], finished: list[int]) -> bytes:
+    """A `Decide` whose decisions are encoded already."""
+    parts = (id, b",".join(decisions), encode(finished))
+    return b'{"type":"decide","id":%d,"decisions":[%b],"finished":%b}' % parts
 
 
 def decode_request(data: bytes) -> Start | Decide:

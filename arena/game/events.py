@@ -76,21 +76,23 @@ def tokens(log: Iterable[int], seat: int | None = None) -> list[str]:
     return [table[code] for code in log]
 
 
-def extend_history(history: list[Event], heard: Sequence[str]) -> None:
-    """Add the events that some tokens stand for."""
-    for token in heard:
-        event = _event(token)
+def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, ...]:
+    """The history with the events that some further tokens stand for."""
+    found = [*map(_event, heard)]
+    if all(found):
+        return history + tuple(found)  # type: ignore[return-value]
+    events = list(history)
+    for token, event in zip(heard, found, strict=True):
         if event is not None:
-            history.append(event)
+            events.append(event)
         elif token[0] == "x":
-            fault = history[-1]
-            history[-1] = structs.replace(fault, cards=(*(fault.cards or ()), CARDS[token[2:]]))
+            fault = events[-1]
+            events[-1] = structs.replace(fault, cards=(*(fault.cards or ()), CARDS[token[2:]]))
+    return tuple(events)
 
 
 def history_of(log: Iterable[int], seat: int | None = None) -> list[Event]:
-    history: list[Event] = []
-    extend_history(history, tokens(log, seat))
-    return history
+    return list(extended((), tokens(log, seat)))
 
 
 @cache

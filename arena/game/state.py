@@ -7,7 +7,7 @@ from typing import Final, Literal
 from arena.game import events
 from arena.game.cards import JOKER_TEXT, ORDER, SUIT_OF, SUITS, TEXTS
 from arena.game.events import CALLED, DREW, PLAYED, TOOK_TRICK, FaultKind
-from arena.game.rules import Rules
+from arena.game.rules import MAX_PLAYERS, Rules
 
 End = Literal["out", "exhausted", "trick_limit", "forfeit"]
 
@@ -19,6 +19,7 @@ _FOLLOWS: Final = {
     suit: frozenset(card for card in TEXTS if SUIT_OF[card] in (suit, None)).__contains__
     for suit in SUITS
 }
+_SEATS: Final = [(tuple(range(n)), (*range(1, n), 0)) for n in range(MAX_PLAYERS + 1)]
 
 
 class IllegalMove(ValueError):
@@ -74,8 +75,7 @@ class State:
         self.trick: list[tuple[int, str]] = []
         self.tricks = 0
         self.suit = None if upcard is None else SUIT_OF[upcard]
-        self.seated = tuple(range(len(hands)))
-        self.next_seat = (*self.seated[1:], 0)
+        self.seated, self.next_seat = _SEATS[len(hands)]
         self.turn = 0
         self.drawing = False  # whether seat `turn` has drawn since its turn began
         self.legal: list[str] = []

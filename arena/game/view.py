@@ -1,14 +1,17 @@
 """What one seat can see. A view is built from those facts alone, never by trimming a state."""
 
-from functools import cached_property
+from collections.abc import Callable
 from random import Random
+from typing import Any, Generic, TypeVar
 
 from msgspec import Struct
 
 from arena.game.cards import CARDS, Card
-from arena.game.events import Event, extend_history, tokens
+from arena.game.events import Event, extended, tokens
 from arena.game.rules import Rules
 from arena.game.state import State
+
+T = TypeVar("T")
 
 
 class Memory:
@@ -20,7 +23,7 @@ class Memory:
         self.seed = seed
         self.told: list[str] = []  # space-separated tokens, one string for each decision
         self._decoded = 0
-        self._history: list[Event] = []
+        self._history: tuple[Event, ...] = ()
         self._pile: _DiscardPile | None = None
         self._rng: Random | None = None
 
@@ -33,10 +36,10 @@ class Memory:
         """The events that came with the first `decisions` decisions."""
         if decisions < self._decoded:
             return self._earlier(decisions).history(decisions)
-        for told in self.told[self._decoded : decisions]:
-            extend_history(self._history, told.split())
-        self._decoded = decisions
-        return tuple(self._history)
+        if decisions > self._decoded:
+            heard = " ".join(self.told[self._decoded : decisions]).split()
+            self._history, self._decoded = extended(self._history, heard), decisions
+        return self._history
 
     def discards(self, decisions: int) -> tuple[Card, ...]:
         if decisions < self._decoded:
@@ -58,7 +61,7 @@ class _DiscardPile:
 
     def __init__(self, upcard: Card | None) -> None:
         self._table = [] if upcard is None else [upcard]
-        self._cards: list[Card] = []
+        self._cards: tuple[Card, ...] = ()
         self._followed = 0
 
     def after(self, history: tuple[Event, ...]) -> tuple[Card, ...]:
@@ -66,14 +69,25 @@ class _DiscardPile:
             if event.type == "play" and event.card is not None:
                 self._table.append(event.card)
             elif event.type == "trick":
-                self._cards += self._table
+                self._cards += tuple(self._table)
                 self._table.clear()
             elif event.type == "reshuffle":
-                self._cards.clear()
+                self._cards = ()
             elif event.cards:
                 self._cards += event.cards
         self._followed = len(history)
-        return tuple(self._cards)
+        return self._cards
+
+
+class _when_read(Generic[T]):
+    """Like `property`, but a bot may assign over it. `cached_property` costs three times more."""
+
+    def __init__(self, read: Callable[[Any], T]) -> None:
+        self._read = read
+        self.__doc__ = read.__doc__
+
+    def __get__(self, view: object, _: object = None) -> T:
+        return self if view is None else self._read(view)  # type: ignore[return-value]
 
 
 class View(Struct, dict=True, eq=False):
@@ -94,17 +108,17 @@ class View(Struct, dict=True, eq=False):
     _memory: Memory
     _decisions: int
 
-    @cached_property
+    @_when_read
     def history(self) -> tuple[Event, ...]:
         """The game's events so far. The card of another seat's draw is None."""
         return self._memory.history(self._decisions)
 
-    @cached_property
+    @_when_read
     def discards(self) -> tuple[Card, ...]:
         """The cards discarded since the last reshuffle, oldest first."""
         return self._memory.discards(self._decisions)
 
-    @cached_property
+    @_when_read
     def rng(self) -> Random:
         """This seat's own chance in this game."""
         return self._memory.rng()

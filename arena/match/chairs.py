@@ -10,7 +10,7 @@ from arena.game.replay import replay
 from arena.game.state import IllegalMove, State
 from arena.records import DETAIL_LIMIT, OUTPUT_PER_GAME, Fault, Output
 from arena.text import clipped
-from arena.wire import Answer, Decision
+from arena.wire import Answer, Decision, encode
 
 if TYPE_CHECKING:
     from arena.match.lane import Lane
@@ -34,8 +34,7 @@ class LiveGame:
     def move_on(self) -> None:
         """Queue the next decision, or let go of the seats."""
         if self.state.end is None:
-            chair = self.chairs[self.state.turn]
-            chair.lane.queue.append(chair)
+            self.chairs[self.state.turn].take_turn()
         else:
             self.leave()
             self.when_over()
@@ -49,7 +48,7 @@ class LiveGame:
 class Chair:
     """One seat of one game, as its bot's process knows it."""
 
-    __slots__ = ("game", "id", "lane", "seat", "seed", "state", "tokens", "told")
+    __slots__ = ("game", "id", "lane", "question", "seat", "seed", "state", "table", "told")
 
     def __init__(self, game: LiveGame, seat: int, lane: "Lane", id: int) -> None:
         self.game = game
@@ -58,12 +57,18 @@ class Chair:
         self.lane = lane
         self.id = id
         self.seed = game.deal.seeds[seat]
-        self.tokens = SEEN_BY[seat]
+        self.table = game.chairs
+        self.question = b""  # its decision, encoded
         self.told = 0  # how much of the log the process has been sent
+
+    def take_turn(self) -> None:
+        """Encoded now, while the game is in the CPU's cache: later it costs twice as much."""
+        self.question = encode(self.decision(self.state))
+        self.lane.queue.append(self)
 
     def decision(self, state: State) -> Decision:
         """Built from what the seat may see. It shares the state's lists: encode it at once."""
-        tokens, log, hands = self.tokens, state.log, state.hands
+        tokens, log, hands = SEEN_BY[self.seat], state.log, state.hands
         events = " ".join([tokens[code] for code in log[self.told :]])
         self.told = len(log)
         return _decision(

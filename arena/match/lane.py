@@ -10,16 +10,19 @@ notes and the same chance. It is asked one decision at a time, so that the guilt
 from collections.abc import Hashable
 from typing import Final
 
+from arena.game.cards import TEXTS
 from arena.match.chairs import Chair, LiveGame
 from arena.pool.failure import BotFailure
 from arena.pool.pool import Pool
 from arena.pool.process import BotProcess
 from arena.records import Entrant
 from arena.roster.bundle import UnusableBot
-from arena.wire import MAX_BATCH, Answer, Decision
+from arena.wire import MAX_BATCH, Answer, Decision, encode
 
 _TURN_SECONDS: Final = 0.02  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
+# The engine's own strings, which are always in the CPU's cache, for the ones just decoded.
+_CARDS: Final[dict[str | Answer, str]] = {text: text for text in TEXTS}
 _TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
 
 
@@ -87,12 +90,14 @@ class Lane:
             return process
         if self._behind and self._due[0] in self._behind:
             self._behind.remove(self._due[0])
-            self._catching_up = self._due[0].past_decisions()[::-1]
+            chair = self._due[0]
+            self._catching_up = chair.past_decisions()[::-1]
+            chair.question = encode(chair.decision(chair.state))
         if self._catching_up:
             process.ask([self._catching_up.pop()])
         else:
             self._asked, self._due = self._due[: process.batch], self._due[process.batch :]
-            process.ask([chair.decision(chair.state) for chair in self._asked])
+            process.ask_encoded([chair.question for chair in self._asked])
         return process
 
     def settle(self, process: BotProcess) -> None:
@@ -107,13 +112,16 @@ class Lane:
             answers = [_TWICE if d else answer for d, answer in zip(doomed, answers, strict=False)]
             self._doomed = (self._doomed & self.chairs).difference(asked[: len(answers)])
         self._answered = asked
-        for chair, answer in zip(asked, answers, strict=False):
+        for chair, answer, card in zip(asked, answers, map(_CARDS.get, answers), strict=False):
             state = chair.state
-            if answer in state.legal:
-                state.advance(answer)
+            if card in state.legal:
+                state.advance(card)
             else:
                 chair.answer(answer)
-            chair.game.move_on()
+            if state.end is None:
+                chair.table[state.turn].take_turn()
+            else:
+                chair.game.move_on()
         if process.failure and not process.ready:
             self._failed_to_start(process.failure)
         elif process.failure:

@@ -66,13 +66,16 @@ class BotProcess:
         return 1 if self.conduct.one_at_a_time else self._batch
 
     def ask(self, decisions: list[Decision]) -> None:
+        self.ask_encoded([*map(wire.encode, decisions)])
+
+    def ask_encoded(self, decisions: list[bytes]) -> None:
         self.count_off_turn()
         if self._held:
             self._held = False
             self.child.leash(held=False)
         self._request += 1
         self._asked, self.answers, self.busy = len(decisions), [], True
-        request = wire.encode(wire.Decide(self._request, decisions, self.finished_games))
+        request = wire.encode_decide(self._request, decisions, self.finished_games)
         self.finished_games = []
         self._clock.restart(monotonic(), self._cpu)
         self.child.channel.send(request)

@@ -1,4 +1,4 @@
-"""Cuts the deals that are still to play into matches of about a second each.
+"""Cuts the deals that are still to play into matches of a few seconds each.
 
 Deals go out in rounds over all tables, so that a run that stops early is still fair. How they are
 cut changes nothing in the games.
@@ -12,10 +12,10 @@ from arena.match.spec import Piece, Table
 from arena.records import Entrant, TimeUsed
 from arena.store.writer import Ranges
 
-MATCH_SECONDS: Final = 1.0
+MATCH_SECONDS: Final = 2.0
 _FIRST_ROUND: Final = 4  # deals a table
 _ROUND: Final = 250  # deals a table, once there are many tables
-_GAMES_PER_ROUND: Final = 40_000  # with few tables
+_GAMES_PER_ROUND: Final = 100_000  # with few tables
 _ROUNDS_IN_TIME_LIMIT: Final = 20
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_SEAT: Final = 8

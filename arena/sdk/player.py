@@ -4,6 +4,8 @@ from collections.abc import Callable
 from time import perf_counter
 from typing import Any, Final
 
+from msgspec import structs
+
 from arena.game.cards import DRAW, Card, Move
 from arena.game.view import Memory, View
 from arena.sdk import explain
@@ -166,7 +168,7 @@ class Player:
 
     def _with_output(self, move: str | Answer) -> Answer:
         answer = move if isinstance(move, Answer) else Answer(move)
-        answer.output = self._capture.take()
+        answer = structs.replace(answer, output=self._capture.take())
         self._unsent_text += len(answer.output) + len(answer.detail)
         return answer
 
