@@ -5,10 +5,9 @@
 import asyncio
 import logging
 import re
-import ssl
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Final
 
 import dask.config
@@ -18,8 +17,12 @@ from distributed.versions import VersionMismatchWarning
 from arena.errors import ArenaError
 from arena.text import clipped
 
-CONNECT_SECONDS: Final = 4
-_ADDRESS: Final = re.compile(r"((tcp|tls)://)?([\w.-]{1,253}|\[[\w:.%]{2,60}\]):(?P<port>\d{1,5})")
+CONNECT_SECONDS: Final = 3
+PARTING_SECONDS: Final = 0.5  # the scheduler also copes with a client that just goes
+_PROBE_SECONDS: Final = 1
+_ADDRESS: Final = re.compile(
+    r"((tcp|tls)://)?(?P<host>[\w.-]{1,253}|\[[\w:.%]{2,60}\]):(?P<port>\d{1,5})", re.ASCII
+)
 _TLS_SETTINGS: Final = "DASK_DISTRIBUTED__COMM__TLS__CA_FILE, __CLIENT__CERT and __CLIENT__KEY"
 _ROLES: Final = ("client", "scheduler", "worker")
 
@@ -54,29 +57,38 @@ def client_security(address: str) -> Security:
 
 
 async def connect(address: str, security: Security, warn: Callable[[str], None]) -> Client:
+    client = Client(
+        address,
+        asynchronous=True,
+        security=security,
+        timeout=CONNECT_SECONDS,
+        name="pageone-arena",
+        set_as_default=False,
+        direct_to_workers=False,  # workers may be behind a firewall
+    )
     try:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", VersionMismatchWarning)
-            client = Client(
-                address,
-                asynchronous=True,
-                security=security,
-                timeout=CONNECT_SECONDS,
-                name="pageone-arena",
-                set_as_default=False,
-                direct_to_workers=False,  # workers may be behind a firewall
-            )
             # Dask waits for ever on a port that accepts and then says nothing.
-            async with asyncio.timeout(CONNECT_SECONDS + 1):
+            async with asyncio.timeout(CONNECT_SECONDS + _PROBE_SECONDS):
                 await client
-    except Exception as error:  # whatever another kind of server says, Dask tries to decode
-        raise ArenaError(_unreachable(address, error)) from None
+    except BaseException as error:  # whatever another kind of server says, Dask tries to decode
+        await disconnect(client)
+        if not isinstance(error, Exception):
+            raise
+        reason = await _diagnosis(address, error)
+        raise ArenaError(f"Cannot reach a Dask scheduler at {address}: {reason}") from None
     for warning in caught:
         if warning.category is VersionMismatchWarning:
             warn(f"Dask: {warning.message}")
     for topic in ("print", "warn"):
         client.unsubscribe_topic(topic)  # other users' tasks would write into our output
     return client
+
+
+async def disconnect(client: Client) -> None:
+    with suppress(OSError):
+        await asyncio.wait_for(client.close(), PARTING_SECONDS)
 
 
 @contextmanager
@@ -93,16 +105,24 @@ def dask_logs_to(logger: logging.Logger) -> Iterator[None]:
             one.handlers, one.propagate = handlers, propagate
 
 
-def _unreachable(address: str, error: BaseException) -> str:
-    cause = error
-    while cause.__cause__ and not isinstance(cause.__cause__, asyncio.CancelledError):
-        cause = cause.__cause__
-    reason = clipped(str(cause), 200).rstrip(".") or "it does not answer"
-    if "ConnectionRefusedError" in str(error.__cause__):
-        reason = "nothing listens there"
-    remedy = "Check that `dask scheduler` is running, and that it prints this address."
-    if isinstance(cause, ssl.SSLError) or address.startswith("tls://"):
-        remedy += " Both ends need certificates from the same authority."
-    else:
-        remedy += " One that uses TLS needs tls://."
-    return f"Cannot reach a Dask scheduler at {address}: {reason}. {remedy}"
+async def _diagnosis(address: str, error: Exception) -> str:
+    """Dask reports nearly every failure as a timeout, so look at the port itself."""
+    place = _ADDRESS.fullmatch(address)
+    assert place is not None
+    check = "Check that `dask scheduler` is running, and that it prints this address."
+    try:
+        async with asyncio.timeout(_PROBE_SECONDS):
+            _, stream = await asyncio.open_connection(place["host"].strip("[]"), place["port"])
+        stream.close()
+    except ConnectionRefusedError:
+        return f"nothing listens there. {check}"
+    except TimeoutError:
+        return f"the host does not answer. {check} A firewall may be in the way."
+    except (OSError, UnicodeError) as failure:
+        return f"{failure}. {check}"
+    if address.startswith("tls://"):
+        detail = clipped(str(error.__cause__ or error), 200) or "no answer"
+        return f"TLS failed ({detail}). Both ends need certificates from the same authority."
+    if isinstance(error, RuntimeError | ImportError):  # Dask's settings, or its own release
+        return clipped(str(error), 300)
+    return f"what listens there does not answer like one. {check} One that uses TLS needs tls://."

@@ -27,8 +27,8 @@ from arena.workers.cluster.orders import Orders
 WORKER_WAIT: Final = "60s"
 """How long a run goes on without any worker, unless Dask's setting `arena.worker-wait` differs."""
 _STRAGGLERS: Final = 3.0  # seconds that the start waits for the others, once one worker is ready
+_LEAST_WAIT: Final = 10.0  # seconds, however short --max-time is: its clock starts after this
 _LOOK: Final = 0.02  # seconds
-_PARTING: Final = 0.5  # seconds to take leave of the scheduler, which also copes without
 
 
 class ClusterWorkers:
@@ -71,7 +71,7 @@ class ClusterWorkers:
         began = monotonic()
         while not self._dispatcher.threads:
             self.collect(_LOOK)
-            if max_time and monotonic() - began > max(max_time, link.CONNECT_SECONDS + 2):
+            if max_time and monotonic() - began > max(max_time, _LEAST_WAIT):
                 raise ArenaError(
                     "--max-time ran out before any worker of the cluster was ready. "
                     f"Start one with `dask worker {self._address}`."
@@ -123,7 +123,7 @@ class ClusterWorkers:
     def close(self) -> None:
         with self._cleanup:
             self._loop.call_soon_threadsafe(self._serving.cancel)
-            self._thread.join(2 * _PARTING)
+            self._thread.join(2 * link.PARTING_SECONDS)
 
     def _run_loop(self) -> None:
         with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
@@ -143,8 +143,7 @@ class ClusterWorkers:
                 await asyncio.Event().wait()
         finally:
             if client is not None:
-                with suppress(OSError):
-                    await asyncio.wait_for(client.close(), _PARTING)
+                await link.disconnect(client)
 
 
 def _patience() -> float:

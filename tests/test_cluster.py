@@ -1,0 +1,476 @@
+import ctypes
+import signal
+import socket
+import sys
+import threading
+
+import dask.config
+import psutil
+import pytest
+from distributed import Client
+from loopback_cluster import Cluster, certificates, client_settings
+from project import FIRST, LAST, Project, comparable, faults, wait_until
+
+from arena.errors import ArenaError
+from arena.records import Limits
+from arena.referee import planner
+from arena.referee.conditions import Conditions
+from arena.referee.listener import Listener
+from arena.roster.bundle import Bundle
+from arena.sandbox.layers import host_layers
+from arena.store import runs
+from arena.store.database import open_database
+from arena.tournament import Plan, continue_tournament, play_tournament
+from arena.workers.cluster import cache
+from arena.workers.cluster.orders import Listing
+
+pytestmark = pytest.mark.skipif(
+    any(layer.missing for layer in host_layers()), reason="needs the whole sandbox"
+)
+
+ALL_LAYERS = ("landlock", "seccomp", "rlimits")
+DEALS = 120
+
+# Its chance comes from the deal and the seat, so it crashes if its process meets a game again.
+REMEMBERS = """
+    seen = set()
+
+    class Bot:
+        def __init__(self):
+            self.mark = None
+
+        def play(self, view):
+            if self.mark is None:
+                self.mark = view.rng.getrandbits(64)
+                assert self.mark not in seen, "this process met a deal twice"
+                seen.add(self.mark)
+            return view.rng.choice(view.legal)
+"""
+READS_ITS_FILE = """
+    from pathlib import Path
+
+    PLACE = int(Path("place.txt").read_text())
+
+    def play(view):
+        return view.legal[PLACE]
+"""
+LACKS = """
+from arena.sandbox import layers
+found = layers.host_layers()
+layers.host_layers = lambda: [
+    one._replace(missing="it is an old host") if one.name == {!r} else one for one in found
+]
+"""
+
+
+class Heard(Listener):
+    """Does `steps`, one at a time, once a quarter of the games are stored."""
+
+    def __init__(self, *steps):
+        self.text = ""
+        self.steps = list(steps)
+
+    def warning(self, text):
+        self.text += f"{text}\n"
+
+    def progress(self, progress):
+        if self.steps and progress.games >= DEALS // 2:
+            self.steps.pop(0)()
+
+
+def with_bots(project):
+    project.bot("remembers", REMEMBERS)
+    project.write("bots/reader/bot.py", READS_ITS_FILE)
+    project.write("bots/reader/place.txt", "-1")
+    return project
+
+
+def conditions_of(project, address, **others):
+    return Conditions(bots=project.folder / "bots", db=project.db, cluster=address, **others)
+
+
+def play(project, address, heard=None, deals=DEALS, **others):
+    conditions = conditions_of(project, address, **others)
+    return play_tournament(conditions, Plan(deals=deals, seed="same"), heard or Heard())
+
+
+def stored_runs(project):
+    with open_database(project.db, "edit") as db:
+        return db.table("runs").count
+
+
+def stored_layers(project):
+    with open_database(project.db) as db:
+        return runs.latest_tournament(db).sandbox
+
+
+@pytest.fixture(autouse=True)
+def small_matches(monkeypatch):
+    """So that a short run in this process has a middle."""
+    next_match = planner.Planner.next_match
+
+    def few_deals(self, slots):
+        pieces = next_match(self, slots)
+        if not pieces:
+            return []
+        first, *rest = pieces
+        cut = min(first.stop, first.start + 5)
+        self.put_back([planner.Piece(first.table, cut, first.stop)] * (cut < first.stop) + rest)
+        return [planner.Piece(first.table, first.start, cut)]
+
+    monkeypatch.setattr(planner.Planner, "next_match", few_deals)
+
+
+@pytest.fixture(scope="module")
+def local_games(tmp_path_factory):
+    project = with_bots(Project(tmp_path_factory.mktemp("local")))
+    project.run("tournament", "--deals", DEALS, "--seed", "same", "--workers", 1)
+    games = project.games()
+    assert len(games) == 2 * DEALS and not faults(games)
+    return comparable(games)
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.add_worker("a")
+        cluster.add_worker("b", threads=2)
+        cluster.wait_for("a", "b")
+        yield cluster
+
+
+@pytest.fixture
+def client(cluster):
+    with Client(cluster.address, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture
+def alter(client):
+    """Sets an attribute inside the workers, or inside the first alone, for one test."""
+    altered = []
+
+    def swap(owner, name, make):
+        import pkgutil
+
+        target = pkgutil.resolve_name(owner)
+        setattr(target, f"{name}_before", getattr(target, name))
+        setattr(target, name, make(getattr(target, name)))
+
+    def restore(owner, name):
+        import pkgutil
+
+        target = pkgutil.resolve_name(owner)
+        setattr(target, name, getattr(target, f"{name}_before"))
+
+    def alter(owner, name, make, everywhere=False):
+        workers = sorted(client.nthreads())[: None if everywhere else 1]
+        client.run(swap, owner, name, make, workers=workers)
+        altered.append((owner, name, workers))
+        return workers[0]
+
+    yield alter
+    for owner, name, workers in altered:
+        client.run(restore, owner, name, workers=workers)
+
+
+def without(layer):
+    def make(host_layers):
+        return lambda: [
+            one._replace(missing="it is an old host") if one.name == layer else one
+            for one in host_layers()
+        ]
+
+    return ("arena.sandbox.layers", "host_layers", make)
+
+
+def tasks_held(client):
+    return client.run_on_scheduler(lambda dask_scheduler: len(dask_scheduler.tasks))
+
+
+def wait_for_empty(cluster, client):
+    wait_until(lambda: not (cluster.children("a") or cluster.children("b") or tasks_held(client)))
+
+
+def test_the_command_gives_the_games_of_a_local_run(project, cluster, client, local_games):
+    arguments = ("--cluster", cluster.address, "--deals", DEALS, "--seed", "same")
+    summary = with_bots(project).json("tournament", *arguments, "--sandbox", "strict")
+    assert summary["sandbox"] == list(ALL_LAYERS)
+    assert comparable(project.games()) == local_games
+    wait_for_empty(cluster, client)
+
+
+def test_a_version_travels_once_and_pools_last_and_tasks_stay_few(project, cluster, client):
+    def uploads():
+        return [cluster.log(name).count("'receive_bots'") for name in "ab"]
+
+    def look():
+        held.append(tasks_held(client))
+        slots.update(child.pid for name in "ab" for child in cluster.processes[name].children())
+
+    wait_for_empty(cluster, client)
+    project.bot("first", f"{FIRST}# not seen by any other test")
+    project.bot("last", LAST)
+    before, held, slots = uploads(), [], set()
+    play(project, cluster.address, Heard(*[look] * 100))
+    assert uploads() == [count + 1 for count in before]
+    assert 2 <= len(slots) <= 3  # one for each thread
+    assert max(held) <= 2 + 2 * 6  # two leases, six matches, and six that are being released
+
+    (project.folder / "bots/first.py").rename(project.folder / "bots/renamed.py")
+    assert play(project, cluster.address, deals=2, workers=1).games == 4
+    assert uploads() == [count + 1 for count in before]
+
+
+def test_workers_may_die_and_join_in_mid_run(project, tmp_path, local_games):
+    def all_go():
+        cluster.kill("b", with_children=True)
+        cluster.add_worker("late", preload=LACKS.format("seccomp"))
+
+    def one_goes():
+        assert stored_layers(project) == ALL_LAYERS
+        orphans.extend(cluster.children("a"))
+        cluster.kill("a")
+
+    orphans = []
+    with Cluster(tmp_path / "cluster") as cluster:
+        cluster.add_worker("a")
+        cluster.add_worker("b")
+        cluster.wait_for("a", "b")
+        heard = Heard(one_goes, lambda: None, all_go)
+        outcome = play(with_bots(project), cluster.address, heard)
+    assert comparable(project.games()) == local_games
+    assert heard.text.count("has left") == 2
+    assert "has no seccomp" in heard.text
+    assert outcome.run.sandbox == stored_layers(project) == ("landlock", "rlimits")
+    assert orphans and not any(map(is_alive, orphans))
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def test_a_task_run_twice_or_a_killed_pool_changes_no_game(project, cluster, alter, local_games):
+    def twice(play):
+        calls = []
+
+        def repeating(self, ticket, spec):
+            calls.append(ticket)
+            if len(calls) == 2:
+                play(self, ticket, spec)
+            return play(self, ticket, spec)
+
+        return repeating
+
+    def kill_pools():
+        for name in "ab":
+            for slot in cluster.processes[name].children():
+                slot.kill()
+
+    alter("arena.workers.cluster.outpost:_Outpost", "play", twice)
+    heard = Heard(kill_pools)
+    play(with_bots(project), cluster.address, heard)
+    assert "ran one match twice" in heard.text and "runs its bots failed" in heard.text
+    assert comparable(project.games()) == local_games
+
+
+def test_a_worker_that_holds_its_gil_causes_no_timeouts(project, cluster, client):
+    def stall():
+        client.run(lambda: ctypes.PyDLL(None).usleep(800_000))  # PyDLL keeps the GIL
+
+    project.bot("first", FIRST)
+    project.bot("dozes", "import time\ndef play(v):\n    time.sleep(0.002)\n    return v.legal[0]")
+    heard = Heard(stall)
+    outcome = play(project, cluster.address, heard, deals=70, limits=Limits(move_time=0.3))
+    assert not heard.steps
+    assert [(row.games, row.faults) for row in outcome.standings.rows] == [(140, 0)] * 2
+
+
+def test_strict_leaves_out_a_weaker_worker(project, cluster, alter):
+    weak, heard = alter(*without("seccomp")), Heard()
+    outcome = play(with_bots(project), cluster.address, heard, deals=2, sandbox="strict")
+    assert f"Worker {weak} is left out. --sandbox strict needs every layer" in heard.text
+    assert outcome.run.sandbox == ALL_LAYERS
+
+
+def test_strangers_bots_never_reach_a_host_that_cannot_hide_files(project, cluster, alter):
+    alter(*without("landlock"), everywhere=True)
+    project.bot("first", FIRST)
+    project.bot("secret", f"{LAST}# a student's own idea")
+    with pytest.raises(ArenaError, match=r"No worker of the cluster can play.*no landlock"):
+        play(project, cluster.address)
+    assert stored_runs(project) == 0
+    cached = cluster.folder.glob("*/dask/**/pageone-bots/*")
+    assert not any(b"own idea" in file.read_bytes() for file in cached)
+
+    heard = Heard()
+    assert play(project, cluster.address, heard, deals=1, sandbox="off").run.sandbox == ()
+    assert heard.text.count("The sandbox is off") == 1
+
+
+def test_another_release_is_reported_and_refused_under_strict(project, cluster, alter):
+    outpost = "arena.workers.cluster.outpost"
+    alter(outpost, "__version__", lambda _: "0.0.9", everywhere=True)
+    with pytest.raises(ArenaError, match=r"release 0\.0\.9.*strict refuses"):
+        play(with_bots(project), cluster.address, sandbox="strict")
+    heard = Heard()
+    assert play(project, cluster.address, heard, deals=1).games == 2
+    assert heard.text.count("It has release 0.0.9") == 2
+
+    alter(outpost, "PROTOCOL", lambda ours: ours + 1, everywhere=True)
+    with pytest.raises(ArenaError, match="cannot work together"):
+        play(project, cluster.address)
+
+
+def test_workers_that_keep_failing_end_the_run_with_the_cause(project, cluster, alter):
+    def full_disk(_):
+        def store(*_):
+            raise OSError(28, "No space left on device")
+
+        return store
+
+    alter("arena.workers.cluster.cache", "store", full_disk, everywhere=True)
+    project.bot("first", FIRST)
+    project.bot("new", f"{LAST}# never sent before")
+    with pytest.raises(ArenaError, match=r"No worker of the cluster can play.*No space left"):
+        play(project, cluster.address)
+
+
+@pytest.mark.parametrize("ending", ["max-time", signal.SIGINT, signal.SIGKILL])
+def test_a_run_that_is_cut_short_leaves_no_process(project, cluster, client, ending):
+    """A move takes ten minutes, so only a prompt end gets past the test's own time limit."""
+    wait_for_empty(cluster, client)
+    project.bot("first", FIRST)
+    project.bot("sleeper", "import time\ndef play(view):\n    time.sleep(600)")
+    if ending == "max-time":
+        outcome = play(project, cluster.address, limits=Limits(move_time=900), max_time=1.5)
+        assert outcome.run.finished is None
+    else:
+        with project.start("tournament", "--cluster", cluster.address, "--move-time", 900) as run:
+            assert any(line.startswith("Run 1") for line in run.stderr)
+            # More bot processes than trying them out needs: a match has begun.
+            wait_until(lambda: max(len(cluster.children(name)) for name in "ab") >= 6)
+            run.send_signal(ending)
+            said = run.stderr.read()
+        if ending == signal.SIGINT:
+            assert run.returncode == 130
+            assert said.startswith("Interrupted") and cluster.address in said
+    wait_for_empty(cluster, client)
+
+
+def test_a_cluster_without_workers_or_scheduler_ends_the_run(project, tmp_path, local_games):
+    with_bots(project)
+    with Cluster(tmp_path / "cluster") as cluster:
+        heard = Heard()
+        with (
+            dask.config.set({"arena.worker-wait": "200ms"}),
+            pytest.raises(ArenaError, match=r"ready within 0\.2 s.*dask worker tcp://"),
+        ):
+            play(project, cluster.address, heard)
+        assert "The cluster has no workers" in heard.text and stored_runs(project) == 0
+
+        cluster.add_worker("a")
+        with pytest.raises(ArenaError, match=r"Lost the Dask scheduler.*--resume"):
+            play(project, cluster.address, Heard(lambda: cluster.kill("scheduler")))
+    outcome = continue_tournament(conditions_of(project, None, workers=1), Heard())
+    assert 0 < outcome.games < 2 * DEALS
+    assert comparable(project.games()) == local_games
+
+
+def test_tls_plays_and_a_worker_hides_its_keys_and_folders(project, tmp_path):
+    # On the worker's import path, where bots may read all that is not hidden.
+    shared = tmp_path / "shared"
+    keys = certificates(shared / "keys", "scheduler", "worker", "referee")
+    (keys / "harmless.txt").write_text("readable")
+    with Cluster(shared / "cluster", keys) as cluster:
+        cluster.add_worker("a", env={"PYTHONPATH": str(shared)})
+        cluster.wait_for("a")
+        (notes := cluster.folder / "a" / "notes.txt").write_text("in the worker's own folder")
+        (dask_folder,) = cluster.folder.glob("a/dask/*/worker-*/")
+        private = [keys / "worker.key", keys / "referee.key", notes, dask_folder]
+        nosy = f"""
+            import os
+
+            def readable(path):
+                try:
+                    os.close(os.open(path, os.O_RDONLY))
+                except PermissionError:
+                    return False
+                return True
+
+            assert readable({str(keys / "harmless.txt")!r})
+            assert not [path for path in {[*map(str, private)]} if readable(path)]
+
+            def play(view):
+                return view.legal[0]
+        """
+        project.bot("nosy", nosy)
+        project.bot("last", LAST)
+        arguments = ("tournament", "--cluster", cluster.address, "--deals", 3)
+        assert cluster.address.startswith("tls://")
+        summary = project.json(*arguments, env=client_settings(keys))
+        assert (summary["games"], summary["benched"]) == (6, [])
+
+        with pytest.raises(ArenaError, match="needs certificates"):
+            play(project, cluster.address)
+        strangers = certificates(tmp_path / "strangers", "referee")
+        for folder, said in ((strangers, "same authority"), (tmp_path, "Cannot load the TLS")):
+            files = {"ca-file": "ca.pem", "client.cert": "referee.pem", "client.key": "referee.key"}
+            settings = {f"distributed.comm.tls.{k}": str(folder / v) for k, v in files.items()}
+            with dask.config.set(settings), pytest.raises(ArenaError, match=said):
+                play(project, cluster.address)
+
+
+@pytest.mark.parametrize("server", ["closed", "silent", "web"])
+def test_an_unreachable_scheduler_is_a_clear_error(project, server, monkeypatch):
+    def answer():
+        with held.accept()[0] as connection:
+            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
+
+    monkeypatch.setattr("arena.workers.cluster.link.CONNECT_SECONDS", 0.5)
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        if server != "closed":
+            held.listen()
+        if server == "web":
+            threading.Thread(target=answer, daemon=True).start()
+        address = f"127.0.0.1:{held.getsockname()[1]}"
+        reason = "nothing listens" if server == "closed" else "what listens there does not answer"
+        with pytest.raises(ArenaError, match=f"Dask scheduler at {address}: {reason}"):
+            play(with_bots(project), address)
+    assert stored_runs(project) == 0
+
+
+@pytest.mark.parametrize(
+    "address", ["", "no-port", "tcp://", "http://127.0.0.1:0", "127.0.0.1:70000", "a b:0", "\x1b:0"]
+)
+def test_a_bad_address_is_refused(project, address):
+    with pytest.raises(ArenaError, match="is not a scheduler's address"):
+        play(with_bots(project), address)
+
+
+def test_without_dask_the_error_names_the_extra(project):
+    no_dask = "import sys; sys.modules['dask'] = None; from arena.cli import main; main()"
+    bare = with_bots(Project(project.folder, prefix=(sys.executable, "-c", no_dask)))
+    assert "'.[cluster]'" in bare.run("tournament", "--cluster", "no-port", status=1).stderr
+    assert stored_runs(project) == 0
+
+
+def test_the_cache_is_bounded_and_notices_damage(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "SPARE_BYTES", 2500)
+    bundles = [Bundle("bot", {"bot.py": bytes([number]) * 1000}) for number in range(5)]
+    for bundle in bundles:
+        cache.store(tmp_path, bundle.digest, cache.packed(bundle))
+    used = bundles[0]
+    cache.prune(tmp_path, in_use={used.digest})
+    assert len(cache.lacking(tmp_path, [bundle.digest for bundle in bundles])) == 2
+
+    cached = cache.CachedBundles(tmp_path, [Listing.of(used.entrant, used)])
+    assert cached[used.entrant] == used
+    cache.store(tmp_path, used.digest, cache.packed(bundles[1]))
+    with pytest.raises(ArenaError, match="damaged"):
+        cached[used.entrant]
+    assert cache.lacking(tmp_path, [used.digest]) == [used.digest]
