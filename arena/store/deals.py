@@ -3,6 +3,7 @@
 A table may hold more deals than a run asks for, and `compare` and `grade` must not see those.
 """
 
+from collections.abc import Iterator
 from typing import Final
 
 import msgspec
@@ -62,6 +63,15 @@ def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
         _stretch(table, deals),
     )
     return [FaultCount(*row[:-1]) for row in rows]  # SQLite takes id and detail from the min's row
+
+
+def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[bytes]:
+    """Each game's events, deal by deal, and within a deal by the seat that `place` had."""
+    rows = db.execute(
+        f"SELECT log FROM games WHERE {_STRETCH} ORDER BY deal, instr(seating, :place)",
+        _stretch(table, deals) | {"place": str(place)},
+    )
+    return (log for (log,) in rows)
 
 
 def _stretch(table: Table, deals: range) -> dict[str, int]:

@@ -1,0 +1,62 @@
+"""`arena import`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+from msgspec import structs
+
+from arena.cli import options
+from arena.cli.config import Command
+from arena.cli.console import say
+from arena.cli.output import print_json, print_rows, print_table
+from arena.errors import ArenaError
+from arena.submissions.importer import Import, Imported, import_submissions
+from arena.text import clipped, counted, printable
+
+
+@click.command("import", cls=Command)
+@click.argument("source", type=options.PATH, metavar="ZIP-or-FOLDER")
+@options.option(
+    "--encoding", metavar="NAME", help="The encoding of file names that are not UTF-8, as in cp866."
+)
+@options.option("--dry-run", is_flag=True, help="Say what would happen, and change nothing.")
+@options.output_format
+@options.bots
+@options.db
+def command(
+    source: Path, encoding: str | None, dry_run: bool, output_format: str, bots: Path, db: Path
+) -> None:
+    """Turn a course site's download into one bot for each student.
+
+    It reads Canvas and Moodle downloads of up to 512 MB, and plain ones with a file, zip or folder
+    for each student. A bot that it replaces is stored first. What it cannot use, it lists.
+    """
+    done = import_submissions(source, bots, db, encoding=encoding, dry_run=dry_run)
+    if output_format == "json":
+        print_json(done)
+    elif output_format == "csv":
+        print_rows("csv", Imported.__struct_fields__, [*map(structs.asdict, done.students)])
+    else:
+        print_table(("bot", "student", "late", "status", "version"), map(_cells, done.students))
+    _say_the_rest(done)
+    counts = Counter(row.status for row in done.students)
+    tally = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
+    ending = " Nothing was changed, as this is a dry run." * dry_run
+    say(f"{counted(len(done.students), 'student')} for {bots}: {tally}.{ending}")
+    if counts["unusable"] == len(done.students):
+        raise ArenaError("No submission could be used. The reasons are above.")
+
+
+def _cells(row: Imported) -> list[str]:
+    return [row.bot, clipped(row.student, 50), "late" * row.late, row.status, row.version or ""]
+
+
+def _say_the_rest(done: Import) -> None:
+    for left in done.unused:
+        say(f"Not used: {printable(clipped(left.file, 300))}: {left.reason}.")
+    for row in done.students:
+        if row.note:
+            say(f"Warning: {row.bot}: {row.note}")
+    if done.absent:
+        say(f"Not in this download, and left as they were: {', '.join(done.absent)}.")

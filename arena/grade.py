@@ -1,0 +1,141 @@
+"""Plays each bot against fixed baselines on the same deals.
+
+A grade rests on the bot's files, the baselines and the seed: not on its name or its classmates.
+"""
+
+from time import monotonic
+from typing import Final
+
+from msgspec import Struct
+from sqlite_utils import Database
+
+from arena import seeds
+from arena.errors import ArenaError
+from arena.gradebook import Gradebook, Mark, check_mark, gradebook_of, table_for
+from arena.records import Entrant
+from arena.referee.conditions import (
+    MAX_DEALS,
+    MAX_GAMES,
+    Conditions,
+    check_label,
+    check_text,
+    within,
+)
+from arena.referee.field import Field, labels
+from arena.referee.listener import Listener
+from arena.referee.referee import Referee
+from arena.referee.venue import open_workers
+from arena.store import runs
+from arena.store.database import open_database
+from arena.store.runs import Run
+from arena.submissions.register import read_register
+from arena.text import counted
+
+DEFAULT_DEALS: Final = 500
+MAX_BASELINES: Final = 20
+
+
+class Exam(Struct, frozen=True, kw_only=True):
+    baselines: tuple[str, ...]
+    bots: tuple[str, ...] = ()  # none: all in the folder but the baselines
+    deals: int = DEFAULT_DEALS
+    mark: Mark = "beats"
+    seed: str | None = None
+    label: str | None = None
+
+    def check(self) -> None:
+        within("The number of baselines", len(self.baselines), 1, MAX_BASELINES)
+        within("--deals", self.deals, 1, MAX_DEALS)
+        check_mark(self.mark)
+        check_text("--seed", self.seed)
+        check_label(self.label)
+
+
+class Graded(Struct, frozen=True):
+    """`games` counts what this call played."""
+
+    book: Gradebook
+    games: int
+    seconds: float
+
+
+def grade(conditions: Conditions, exam: Exam, listener: Listener) -> Graded:
+    """Raises `ArenaError` if a baseline cannot play, since every grade would be wrong."""
+    began = monotonic()
+    conditions.check()
+    exam.check()
+    register = read_register(conditions.bots)
+    with open_database(conditions.db, "play") as db:
+        seed = exam.seed or seeds.new_seed()
+        runs.check_seed(db, "grade", seed, conditions.limits)
+        field, baselines, pupils = _gather(db, conditions, exam)
+        if not exam.bots:
+            for name, student in register.items():
+                if student.problem and name not in field.found:
+                    field.unreadable[name] = f"the submission is unusable: {student.problem}"
+        if not (pupils or field.unreadable):
+            raise ArenaError(
+                f"{conditions.bots} has no bot to grade but the baselines. Run `arena import ZIP`, "
+                "or check --bots."
+            )
+        games = len(pupils) * len(baselines) * exam.deals * conditions.players
+        if games > MAX_GAMES:
+            raise ArenaError(
+                f"That is {games:,} games, and a run may have {MAX_GAMES:,}. Lower --deals."
+            )
+        with open_workers(conditions, field, listener) as workers:
+            referee = Referee(db, workers, conditions, field, listener)
+            referee.try_out()
+            _check_baselines(referee, baselines)
+            run = Run(
+                kind="grade",
+                label=exam.label,
+                seed=seed,
+                rules=conditions.rules,
+                players=conditions.players,
+                deals=exam.deals,
+                limits=conditions.limits,
+                sandbox=referee.layers,
+                options={"baselines": baselines, "pupils": pupils, "mark": exam.mark},
+            )
+            playing = [bot for bot in pupils if bot not in referee.benched]
+            referee.begin(run, [table_for(run, bot, base) for base in baselines for bot in playing])
+            listener.notice(_announcement(referee, len(playing), baselines))
+            complete = referee.play(exam.deals)
+            _check_baselines(referee, baselines)
+            if complete:
+                referee.finish()
+        book = gradebook_of(db, referee.run, register)
+    return Graded(book, referee.games, monotonic() - began)
+
+
+def _gather(
+    db: Database, conditions: Conditions, exam: Exam
+) -> tuple[Field, list[Entrant], list[Entrant]]:
+    field = Field(conditions.bots, db)
+    field.add_all(exam.bots)
+    gathered = list(field.bundles)
+    baselines = list(dict.fromkeys(map(field.add, exam.baselines)))
+    return field, baselines, sorted(bot for bot in gathered if exam.bots or bot not in baselines)
+
+
+def _check_baselines(referee: Referee, baselines: list[Entrant]) -> None:
+    for baseline in baselines:
+        if baseline in referee.benched:
+            raise ArenaError(
+                f"No grades: the baseline {baseline.name} cannot play. Mend it, or choose another. "
+                f"The cause:\n{referee.benched[baseline]}"
+            )
+
+
+def _announcement(referee: Referee, bots: int, baselines: list[Entrant]) -> str:
+    run = referee.run
+    scheduled = referee.tables * run.deals * run.players
+    stored = scheduled - referee.games_to_play(run.deals)
+    return (
+        f"Run {run.id}: {counted(bots, 'bot')} against {', '.join(labels(baselines).values())}, "
+        f"{run.rules.name} rules, {counted(run.deals, 'deal')} x {run.players} seats each "
+        f"= {counted(scheduled, 'game')}"
+        + (f" ({stored:,} already stored)" if stored else "")
+        + f". Sandbox: {', '.join(run.sandbox) or 'none'}."
+    )

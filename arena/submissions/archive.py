@@ -1,0 +1,251 @@
+"""Lists and reads the files of a zip or a folder, within limits. Nothing is unpacked to disk."""
+
+import io
+import os
+import re
+import stat
+import struct
+import zlib
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any, Final
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from msgspec import Struct
+
+from arena.errors import ArenaError
+
+MAX_BYTES: Final = 512 << 20
+"""Of a download, packed or unpacked."""
+MAX_ENTRIES: Final = 100_000
+MAX_NESTING: Final = 3  # zips within the download
+
+_MAX_INDEX: Final = 32 << 20  # bytes of a zip's list of entries
+_CHUNK: Final = 1 << 20
+_DEEPEST: Final = 40  # folders
+_ENCRYPTED: Final = 0x1
+_UTF8: Final = 0x800
+_UNICODE_PATH: Final = 0x7075
+_CLUTTER: Final = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini"})
+_DAMAGE: Final = (BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError)
+
+
+class Unreadable(ArenaError):
+    """One file or inner zip cannot be used. The text goes on from its name."""
+
+
+class TooLarge(ArenaError):
+    """The whole download is refused."""
+
+
+class Item(Struct, frozen=True, kw_only=True):
+    """One file. Bytes of its path that are in no known encoding are held as surrogates."""
+
+    origin: str  # where it is in the download, for people
+    path: tuple[str, ...]  # what is left once wrapping folders and the student's part are gone
+    size: int
+    load: Callable[[], bytes]
+    executable: bool = False
+    problem: str | None = None
+    nesting: int = 0
+
+    @property
+    def name(self) -> str:
+        return self.path[-1]
+
+    @property
+    def suffix(self) -> str:
+        return os.path.splitext(self.name)[1].lower()
+
+
+class Reader:
+    def __init__(self, encoding: str | None) -> None:
+        """`encoding` is that of the file names that are not in UTF-8."""
+        self._encoding = encoding
+        self._bytes_left = 2 * MAX_BYTES  # an inner zip counts, and so does what it holds
+
+    def folder(self, root: Path) -> list[Item]:
+        items = []
+        for item in self._walk(root, ()):
+            items.append(item)
+            if len(items) > MAX_ENTRIES:
+                break
+        return _within_limits(items, str(root))
+
+    def download(self, file: io.RawIOBase, name: str) -> list[Item]:
+        """The file has to stay open while the items are read."""
+        if file.seek(0, os.SEEK_END) > MAX_BYTES:
+            raise _too_large(name, f"is larger than {MAX_BYTES >> 20} MB")
+        try:
+            return _within_limits(self._entries(file, None), name)
+        except Unreadable as error:
+            raise ArenaError(
+                f"{name}: {error}. Download it again, or unpack it and import the folder."
+            ) from None
+
+    def unzip(self, item: Item) -> list[Item]:
+        """The files of an inner zip, as if it were a folder. Raises `Unreadable`."""
+        if item.nesting >= MAX_NESTING:
+            raise Unreadable(f"zips are opened only {MAX_NESTING} deep")
+        items = self._entries(io.BytesIO(self.read(item)), item)
+        if len(items) > MAX_ENTRIES:
+            raise Unreadable(f"it has more than {MAX_ENTRIES:,} files")
+        return items
+
+    def read(self, item: Item) -> bytes:
+        """Raises `Unreadable`."""
+        if item.problem:
+            raise Unreadable(item.problem)
+        if item.size > MAX_BYTES:
+            raise Unreadable(f"it is larger than {MAX_BYTES >> 20} MB")
+        self._bytes_left -= item.size
+        if self._bytes_left < 0:
+            raise _too_large("The download", f"and its inner zips pass {2 * MAX_BYTES >> 20:,} MB")
+        try:
+            return item.load()
+        except OSError as error:
+            raise Unreadable(f"it cannot be read ({error.strerror})") from None
+        except (*_DAMAGE, OverflowError):
+            raise Unreadable("it is damaged") from None
+
+    def _entries(self, file: Any, outer: Item | None) -> list[Item]:
+        try:
+            archive = ZipFile(_ShortReads(file))
+        except (*_DAMAGE, OSError, OverflowError):
+            raise Unreadable("it is not a zip, or is damaged") from None
+        items = []
+        for info in archive.infolist():
+            name = self._name_of(info).replace("\\", "/")
+            parts = tuple(part for part in name.split("/") if part not in ("", "."))
+            if name.endswith("/") or not parts:
+                continue
+            mode = info.external_attr >> 16
+            items.append(
+                Item(
+                    origin=f"{outer.origin}/{name}" if outer else name,
+                    path=(*outer.path, *parts) if outer else parts,
+                    size=info.file_size,
+                    load=partial(_unpacked, archive, info),
+                    executable=bool(mode & stat.S_IXUSR),
+                    problem=_path_problem(name, parts) or _mode_problem(mode) or _packing(info),
+                    nesting=outer.nesting + 1 if outer else 0,
+                )
+            )
+        return [item for item in items if not _is_clutter(item.path)]
+
+    def _name_of(self, info: ZipInfo) -> str:
+        if info.flag_bits & _UTF8:
+            return info.orig_filename
+        raw = info.orig_filename.encode("cp437")  # undoes the standard library's guess
+        return _unicode_path(info.extra, raw) or self._decoded(raw)
+
+    def _decoded(self, raw: bytes) -> str:
+        for encoding in ("utf-8", self._encoding or "utf-8"):
+            try:
+                return raw.decode(encoding)
+            except UnicodeError:
+                continue
+        return raw.decode("ascii", "surrogateescape")
+
+    def _walk(self, folder: Path, above: tuple[str, ...]) -> Iterator[Item]:
+        for path in sorted(folder.iterdir()):
+            parts = (*above, self._decoded(os.fsencode(path.name)))
+            if _is_clutter(parts):
+                continue
+            status = path.lstat()
+            is_folder = stat.S_ISDIR(status.st_mode)
+            name = "/".join(parts)
+            problem = _path_problem("", parts) or (
+                None if is_folder else _mode_problem(status.st_mode)
+            )
+            if is_folder and not problem:
+                if path.name.startswith(".") or not os.access(path, os.R_OK | os.X_OK):
+                    problem = "it is hidden" if path.name.startswith(".") else "it cannot be read"
+                else:
+                    yield from self._walk(path, parts)
+                    continue
+            yield Item(
+                origin=name,
+                path=parts,
+                size=status.st_size,
+                load=path.read_bytes,
+                executable=bool(status.st_mode & stat.S_IXUSR),
+                problem=problem,
+            )
+
+
+class _ShortReads(io.BufferedReader):
+    """`ZipFile` reads the whole index at once, and a hostile one lists millions of entries."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > _MAX_INDEX:
+            raise Unreadable(f"its list of files is longer than {_MAX_INDEX >> 20} MB")
+        return super().read(size)
+
+
+def _unpacked(archive: ZipFile, info: ZipInfo) -> bytes:
+    # In chunks, since only then does an entry that lies about its size stop at the stated one.
+    with archive.open(info) as entry:
+        return b"".join(iter(partial(entry.read, _CHUNK), b""))
+
+
+def _unicode_path(extra: bytes, raw: bytes) -> str | None:
+    """The UTF-8 name that some tools store beside a legacy one."""
+    while len(extra) >= 4:
+        tag, length = struct.unpack_from("<HH", extra)
+        field, extra = extra[4 : 4 + length], extra[4 + length :]
+        if tag == _UNICODE_PATH and field[:5] == struct.pack("<BI", 1, zlib.crc32(raw)):
+            return field[5:].decode(errors="replace")
+    return None
+
+
+def _is_clutter(parts: tuple[str, ...]) -> bool:
+    """What an operating system or Python leaves behind, and no student means to hand in."""
+    return (
+        parts[-1] == ".DS_Store"
+        or parts[-1].startswith("._")
+        or any(part.lower() in _CLUTTER for part in parts)
+    )
+
+
+def _path_problem(name: str, parts: tuple[str, ...]) -> str | None:
+    if ".." in parts or re.match("/|[A-Za-z]:/", name):
+        return "its path leads out of the folder"
+    if any(re.search("[\x00-\x1f\x7f]", part) for part in parts[-1:]) or "\0" in name:
+        return "its name holds control characters"
+    return f"it lies more than {_DEEPEST} folders deep" if len(parts) > _DEEPEST else None
+
+
+def _mode_problem(mode: int) -> str | None:
+    if stat.S_ISLNK(mode):
+        return "it is a link"
+    return None if stat.S_IFMT(mode) in (0, stat.S_IFREG) else "it is not an ordinary file"
+
+
+def _packing(info: ZipInfo) -> str | None:
+    if info.flag_bits & _ENCRYPTED:
+        return "it is encrypted"
+    # The standard library puts no bound on what one block of bzip2 or LZMA unpacks to.
+    usual = info.compress_type in (ZIP_STORED, ZIP_DEFLATED)
+    return None if usual else "it is packed by an unusual method; zip it again with the defaults"
+
+
+def _within_limits(items: list[Item], name: str) -> list[Item]:
+    if len(items) > MAX_ENTRIES:
+        raise _too_large(name, f"has more than {MAX_ENTRIES:,} files")
+    if sum(item.size for item in items) > MAX_BYTES:
+        largest = max(items, key=lambda item: item.size)
+        raise _too_large(
+            name,
+            f"holds more than {MAX_BYTES >> 20} MB (its largest file is {largest.origin}, with "
+            f"{largest.size >> 20:,} MB)",
+        )
+    return items
+
+
+def _too_large(name: str, fact: str) -> TooLarge:
+    return TooLarge(
+        f"{name} {fact}, which is the limit. Nothing was imported. Take the largest submissions "
+        "out, or import the class in parts."
+    )
