@@ -77,6 +77,9 @@ def dossier(db: Database, results: Results, bot: Bot) -> Dossier:
     if bot.row:
         found.profile = profile(results.board.evidence, entrant)
         found.examples = list(_examples(db, results, entrant, version_id, tables))
+    elif results.graded and results.graded.of(entrant):
+        played = {id: lineup for id, lineup in tables.items() if lineup in results.graded.evidence}
+        found.examples = list(_examples(db, results, entrant, version_id, played))
     ids = {id for _, id in found.examples} | {cause.game for cause in found.causes}
     found.games = highlights.games_by_id(db, ids)
     if "source" in include:
@@ -88,7 +91,7 @@ def _examples(
     db: Database, results: Results, bot: Entrant, version_id: int, tables: dict[int, Lineup]
 ) -> Iterator[tuple[Result, int]]:
     """Of each result, games from the bot's hardest table, its easiest, and one in between."""
-    evidence = results.board.evidence
+    evidence = (results.graded or results.board).evidence
     ideal = _EVENTS_PER_SEAT * results.run.players
 
     def score(table_id: int) -> float:

@@ -38,6 +38,7 @@ class Pages:
 
     def __init__(self, settings: Settings, results: Results | None, *, live: bool) -> None:
         self._include = settings.include
+        self._graded = bool(results and results.graded)
         self._shared = {
             "results": results,
             "include": settings.include,
@@ -47,7 +48,7 @@ class Pages:
         }
 
     def overview(self, path: str) -> str:
-        return self._render(path)
+        return self._render("baselines.html" if self._graded and path == "index.html" else path)
 
     def bot(self, bot: Bot, dossier: Dossier) -> str:
         return self._render("bot.html", root="../", bot=bot, dossier=dossier)
@@ -84,7 +85,7 @@ def _templates() -> Environment:
     templates.globals.update(
         Axis=charts.Axis,
         shade=charts.shade,
-        verdict=charts.verdict,
+        sign=charts.sign,
         bench_title=causes.bench_title,
         ending=replay.ending,
         fault_move=replay.fault_move,

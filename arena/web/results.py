@@ -15,6 +15,7 @@ from arena.store import highlights, runs
 from arena.store.database import snapshot
 from arena.store.runs import Entry, Run
 from arena.web.addresses import bot_path
+from arena.web.baselines import grade_run_to_show, graded
 from arena.web.settings import Settings
 
 HISTORY: Final = 12
@@ -58,14 +59,9 @@ class Results:
             field = Field(settings.bots, db)
             self.left_out = {b for name in settings.without for b in field.stored_versions(name)}
             self.fingerprint = highlights.fingerprint(db)
-            self.board = current_board(
-                db,
-                run=settings.run,
-                rules=settings.rules,
-                players=settings.players,
-                all_versions=settings.all_versions,
-                without=self.left_out,
-            )
+            grade_run = grade_run_to_show(db, settings)
+            self.graded = graded(db, grade_run, self.left_out) if grade_run else None
+            self.board = Board(grade_run, {}) if grade_run else self._rated_board(db)
             self.run = self.board.run
             self.runs = runs.list_runs(db)
             self.entries = {
@@ -76,7 +72,7 @@ class Results:
             self.stored, self.scheduled = highlights.progress(db, self.run)
             self._find_tables(db)
             self.standings = self.board.standings()
-            self.history = list(self._history(db, earlier.history if earlier else []))
+            self.history: list[Past] = list(self._history(db, earlier.history if earlier else []))
         self.bots = self._bots()
         self.by_entrant = {bot.entry.entrant: bot for bot in self.bots if bot.entry.entrant}
 
@@ -100,6 +96,16 @@ class Results:
             group = together.get(start, range(start, start + 1))
             yield Band(self.bots[start : group.stop], equal.issuperset(group[:-1]))
             start = group.stop
+
+    def _rated_board(self, db: Database) -> Board:
+        return current_board(
+            db,
+            run=self.settings.run,
+            rules=self.settings.rules,
+            players=self.settings.players,
+            all_versions=self.settings.all_versions,
+            without=self.left_out,
+        )
 
     def _find_tables(self, db: Database) -> None:
         seated = runs.lineups(db)
@@ -127,7 +133,7 @@ class Results:
             yield same[0] if same else Past(run, state, self._rows_of(db, run))
 
     def _rows_of(self, db: Database, run: Run) -> list[Row]:
-        board: Board = current_board(db, run=str(run.id), without=self.left_out)
+        board = current_board(db, run=str(run.id), without=self.left_out)
         return (self.standings if board == self.board else board.standings()).rows
 
     def _bots(self) -> list[Bot]:
