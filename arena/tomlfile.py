@@ -1,6 +1,7 @@
 """Reads the TOML files that people write, as their editors save them."""
 
 import codecs
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Final
@@ -25,6 +26,13 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = 'Each line is key = value, with text in straight quotes: "like this".'
+        if invisible := re.search("[\xa0\u2000-\u200f\u202f\u3000\ufeff]", text):
+            line = text.count("\n", 0, invisible.start()) + 1
+            hint = (
+                f"Line {line} holds an invisible character, U+{ord(invisible[0]):04X}: retype it."
+            )
+        elif text.lstrip().startswith("```"):
+            hint = "Remove the lines of backticks, which were copied along."
         raise ArenaError(f"{source} is not TOML: {clipped(str(error), 200)}. {hint}") from None
 
 

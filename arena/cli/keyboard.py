@@ -116,9 +116,7 @@ class Player:
             if word:
                 print(_why_not(word, view))
             elif called:
-                print(
-                    "No call is due now. It goes with the play that leaves you one card, or after."
-                )
+                print("No call is due now, so that one is ignored.")
 
     def calls_in_time(self, card: str) -> bool:
         print(f"You lay {card_text(card)} ...", flush=True)

@@ -34,6 +34,7 @@ _DENIED: Final = (
     "only to TMPDIR, and has no network and no other processes. A build may also start processes "
     "and write in the bot's folder."
 )
+_BENCHED: Final = "Mend that. Until then, a tournament benches the bot."
 _FIXES: Final = {
     "crash": "Mend that error: in a tournament it loses the game.",
     "illegal": "Answer with one of the legal cards; draw only when can_draw is true.",
@@ -108,8 +109,7 @@ class _Check:
         try:
             step = Step(name, "ok", method(), warning=self._warning)
         except UnusableBot as error:
-            fix = f"Mend that in the bot or its {MANIFEST}." if name != "starts" else "Mend that."
-            step = Step(name, "failed", cause=str(error), fix=f"{fix} Until then it is benched.")
+            step = Step(name, "failed", cause=str(error), fix=_BENCHED)
         except _Failed as failure:
             step = Step(name, "failed", cause=failure.cause, fix=failure.fix, turn=failure.turn)
         if not {"landlock", "seccomp"} & {*self._layers}:
@@ -137,8 +137,14 @@ class _Check:
 
     def _starts(self) -> str:
         began = monotonic()
-        with self._guest(CLASSIC, 2) as guest:
-            self._hear(guest.greeting)
+        try:
+            with self._guest(CLASSIC, 2) as guest:
+                self._hear(guest.greeting)
+        except UnusableBot as error:
+            program, fix = self._pool.shelf.program(self._bot), _BENCHED
+            if program.profile != "python" and program.transport == "zmq":
+                fix += f' If it talks on standard input, add transport = "stdio" to {MANIFEST}.'
+            raise _Failed(f"It did not get ready.\n{error}", fix) from None
         sandbox = f"the sandbox ({', '.join(self._layers)})" if self._layers else "no sandbox"
         return f"ready in {monotonic() - began:.2f} s, in {sandbox}"
 

@@ -26,6 +26,12 @@ _SHORT: Final = ("id", "run", "rules", "bots", "winners", "end", "tricks")
 @options.option("--bot", metavar="BOT", help="Only this bot's games; NAME covers all its versions.")
 @options.option("--lost", is_flag=True, help="Only those in which --bot got no points.")
 @options.option("--faults", is_flag=True, help="Only those with a fault; with --bot, its own.")
+@options.option(
+    "--max-tricks",
+    type=click.IntRange(0),
+    metavar="N",
+    help="Only games this short, which are the easiest to learn from.",
+)
 @options.run
 @options.option(
     "--limit",
@@ -40,6 +46,7 @@ def command(
     bot: str | None,
     lost: bool,
     faults: bool,
+    max_tricks: int | None,
     run: str | None,
     limit: int | None,
     output_format: str,
@@ -60,6 +67,7 @@ def command(
             faults=faults,
             newest_first=True,
         )
+        games = (game for game in games if max_tricks is None or game.tricks <= max_tricks)
         rows = [*map(_row, islice(games, limit))]
         more = next(games, None) is not None
     if not table:
