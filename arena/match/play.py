@@ -72,6 +72,9 @@ class _Match:
             conduct.time_in_match = TimeUsed()
 
     def play(self) -> MatchResult:
+        # A private table's processes serve no other, so they need not wait around.
+        owners = {None, *(piece.table.id for piece in self._pieces)}
+        self._pool.keep_only(lambda key: key[-1] in owners)
         try:
             self._try_out()
             while self._begin_deals():

@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import suppress
 from time import monotonic
-from typing import Final
+from typing import Any, Final
 
 import zmq
 
@@ -85,6 +85,10 @@ class Pool:
         if process and not process.failure:
             self._forget(process)
             process.child.stop()
+
+    def keep_only(self, wanted: Callable[[Any], bool]) -> None:
+        for key in [key for key in self._processes if not wanted(key)]:
+            self.discard(key)
 
     def clear(self, bot: Entrant | None = None) -> None:
         """Stop all processes, or one bot's."""

@@ -21,6 +21,7 @@ _ROUNDS_IN_TIME_LIMIT: Final = 20
 _DECISIONS_PER_SEAT: Final = 8
 _OWN_COST: Final = 5e-6  # seconds a decision
 _UNKNOWN_BOT: Final = 3e-4  # seconds a decision
+_SLOW_DEAL: Final = 0.02  # seconds
 
 
 class Planner:
@@ -40,6 +41,8 @@ class Planner:
         self._core_seconds = core_seconds
         self._dealt = deals.start
         self._queue: deque[Piece] = deque()
+        # Such tables start processes of their own, so each is best played in one go.
+        self._one_by_one = all(table.private for table in tables)
 
     def games_left(self) -> int:
         later = (p for t in self._tables for p in self._missing(t, self._dealt, self._deals.stop))
@@ -49,6 +52,10 @@ class Planner:
         """Empty when nothing is left to hand out."""
         while not self._queue and self._dealt < self._deals.stop:
             self._deal_round()
+        if self._one_by_one:  # a slow bot waits, so that a time limit cuts short only its own games
+            self._queue = deque(
+                sorted(self._queue, key=lambda p: max(self._seconds_per_deal(p.table), _SLOW_DEAL))
+            )
         seconds = MATCH_SECONDS
         if self._dealt == self._deals.stop:
             # Share out the end, so that the workers finish together.
@@ -81,6 +88,8 @@ class Planner:
         if self._core_seconds is not None and self._tables:
             cost = sum(map(self._seconds_per_deal, self._tables))
             size = min(size, 1 + int(self._core_seconds / _ROUNDS_IN_TIME_LIMIT / cost))
+        if self._one_by_one:
+            size = self._deals.stop
         start, self._dealt = self._dealt, min(self._dealt + size, self._deals.stop)
         for table in self._tables:
             self._queue += self._missing(table, start, self._dealt)
@@ -102,6 +111,7 @@ class Planner:
         return seconds
 
     def _seconds_per_deal(self, table: Table) -> float:
-        thinking = (self._pace[b].mean if b in self._pace else _UNKNOWN_BOT for b in table.lineup)
+        unknown = 0 if self._one_by_one else _UNKNOWN_BOT
+        thinking = (self._pace[b].mean if b in self._pace else unknown for b in table.lineup)
         game = sum(_DECISIONS_PER_SEAT * (_OWN_COST + seconds) for seconds in thinking)
         return game * len(table.lineup)
