@@ -39,6 +39,6 @@ def say_what_is_private(settings: Settings) -> None:
         say(f"Warning: everyone who sees these pages also sees: {', '.join(shown)}.")
     else:
         say(
-            "Tracebacks, printed output, source and seeds are left out. "
+            "The pages hold no tracebacks, printed output, source or seeds. "
             "To debug a bot, add --include tracebacks, or --include all."
         )

@@ -27,6 +27,7 @@ _RESULTS: Final[dict[Result | None, str]] = {
 
 class StoredFault(Struct, frozen=True):
     game: int
+    events: int  # of the game
     kind: FaultKind
     detail: str
 
@@ -79,7 +80,7 @@ def progress(db: Database, run: Run) -> tuple[int, int]:
 def first_games(
     db: Database, table_id: int, version_id: int, result: Result, limit: int
 ) -> list[tuple[int, int, bool]]:
-    """A bot's earliest deals with this result: each game's id, its events, and if it has a fault."""
+    """A bot's earliest deals with this result: each game's id, length, and if it has a fault."""
     rows = db.execute(
         "SELECT id, length(log) / 2, EXISTS (SELECT 1 FROM faults WHERE game_id = games.id) "
         "FROM places CROSS JOIN games USING (table_id) "
@@ -94,7 +95,8 @@ def latest_faults(
     db: Database, version_id: int, tables: Collection[int], limit: int
 ) -> list[StoredFault]:
     rows = db.execute(
-        "SELECT game_id, kind, detail FROM faults CROSS JOIN games ON id = game_id "
+        "SELECT game_id, length(log) / 2, kind, detail "
+        "FROM faults CROSS JOIN games ON id = game_id "
         "WHERE version_id = ? AND +table_id IN (SELECT value FROM json_each(?)) "
         "ORDER BY game_id DESC LIMIT ?",
         [version_id, as_json(list(tables)), limit],

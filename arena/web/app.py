@@ -27,6 +27,7 @@ from arena.web.settings import Settings
 GAMES_PER_PAGE: Final = 50
 _REST: Final = 5  # times as long as rating took, before rating again: the bots need the cores
 _NO_ID: Final = 10**18
+_NO_GAME: Final = "No game of that number is stored."
 _HEADERS: Final = {
     "Content-Security-Policy": content_policy(live=True),
     "X-Content-Type-Options": "nosniff",
@@ -110,17 +111,18 @@ def _add_pages(app: Flask, watcher: Watcher) -> None:
     @app.get("/bot/<name>")
     def bot(name: str) -> str:
         with watcher.reading() as (db, results):
-            for bot in results.bots:
-                if bot.path == f"bot/{name}":
-                    return pages(results).bot(bot, dossier(db, results, bot))
-        abort(404, "No bot of that name is in these results.")
+            found = next((bot for bot in results.bots if bot.path == f"bot/{name}"), None)
+            if found is None:
+                abort(404, "No bot of that name is in these results.")
+            return pages(results).bot(found, dossier(db, results, found))
 
     @app.get("/game/<id>.html")
     def game(id: str) -> str:
         with _reading_games(watcher) as (db, results):
-            for game in highlights.games_by_id(db, [_game_id(id)]).values():
-                return pages(results).game(game)
-        abort(404, "No game of that number is stored.")
+            found = list(highlights.games_by_id(db, [_game_id(id)]).values())
+        if not found:
+            abort(404, _NO_GAME)
+        return pages(results).game(found[0])
 
     @app.get("/games.html")
     def games() -> Any:
@@ -164,13 +166,13 @@ def _add_failures(app: Flask, pages: Pages) -> None:
     @app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Any:
         response = error.get_response()
-        response.data = pages.message(error.name, error.description or "")  # type: ignore[attr-defined]
+        response.data = pages.message(error.name, error.description or "")
         return response
 
 
 def _game_id(text: str) -> int:
     if not (text.isascii() and text.isdigit() and len(text) < len(str(_NO_ID))):
-        abort(404, "No game of that number is stored.")
+        abort(404, _NO_GAME)
     return int(text)
 
 

@@ -33,7 +33,7 @@ _KEPT_FAILING: Final = bench.reason("", "").partition(". ")[0]
 class Cause(Struct):
     title: str
     detail: str | None  # of the example; None unless tracebacks were asked for
-    game: int  # the latest example
+    game: int  # the example: the shortest game, which is the easiest to follow
     count: int = 0
 
 
@@ -53,7 +53,7 @@ def bench_title(entry: Entry) -> str:
 def by_cause(faults: Iterable[StoredFault], *, tracebacks: bool) -> list[Cause]:
     """The commonest first. Causes that only their tracebacks tell apart are one without them."""
     causes: dict[tuple[str, str], Cause] = {}
-    for fault in faults:
+    for fault in sorted(faults, key=lambda fault: fault.events):
         title = fault_title(fault.kind, fault.detail)
         key = (title, _origin(fault.detail) if tracebacks else "")
         if key not in causes:

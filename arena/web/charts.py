@@ -7,31 +7,36 @@ from typing import Final
 
 from arena.ratings import Matchup
 
-_STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
-_MOST_STEPS: Final = 5
+_STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
+_MOST_STEPS: Final = 6
 _SHADES: Final = (0.02, 0.06, 0.12, 0.2)  # distances from an even split at which the shade deepens
 
 
 class Axis:
-    """A scale of scores with round ends. It holds every value, and the fair share."""
+    """A scale of scores with round ticks. It holds every value, and the fair share."""
 
     def __init__(self, values: Iterable[float], fair: float) -> None:
         self.fair = fair
         held = [fair, *values]
-        for step in _STEPS:
-            first, last = math.floor(min(held) / step), math.ceil(max(held) / step)
-            if last - first <= _MOST_STEPS:
-                break
-        self.ticks = [round(n * step, 3) for n in range(first, max(last, first + 1) + 1)]
+        padding = max((max(held) - min(held)) / 20, _STEPS[0])
+        self._low, self._high = max(min(held) - padding, 0), min(max(held) + padding, 1)
+        step = next(step for step in _STEPS if self._high - self._low <= _MOST_STEPS * step)
+        first, last = math.ceil(self._low / step), math.floor(self._high / step)
+        self.ticks = [round(number * step, 3) for number in range(first, last + 1)]
 
     def at(self, score: float) -> str:
-        low, high = self.ticks[0], self.ticks[-1]
-        return f"{(score - low) / (high - low):.2%}"
+        return f"{(score - self._low) / (self._high - self._low):.2%}"
 
 
 def verdict(matchup: Matchup) -> str:
     """Ahead or behind only if the whole range is."""
     return "ahead" if matchup.low > 0.5 else "behind" if matchup.high < 0.5 else "open"
+
+
+def sign(matchup: Matchup, *, alone: bool = False) -> str:
+    """What the shade says, for those who cannot see it. `alone`: with no figure beside it."""
+    undecided = {"up1": "+", "down1": "\N{MINUS SIGN}"}.get(shade(matchup), "·") if alone else "≈"
+    return {"ahead": "▲", "behind": "▼"}.get(verdict(matchup), undecided)
 
 
 def shade(matchup: Matchup) -> str:

@@ -1,6 +1,7 @@
 """The static site."""
 
 from pathlib import Path
+from typing import Final
 
 from msgspec import Struct
 
@@ -12,6 +13,8 @@ from arena.web.folder import publish
 from arena.web.pages import ASSETS, OVERVIEWS, Pages
 from arena.web.results import Results
 from arena.web.settings import Settings
+
+_ASSETS: Final = ("icon.svg", "position.js", "replay.css", "replay.js", "site.css", "theme.js")
 
 
 class Report(Struct, frozen=True):
@@ -35,7 +38,6 @@ def write_report(db_path: Path, folder: Path, settings: Settings) -> Report:
     html["games.html"] = pages.games(games[id] for id in sorted(games))
     html |= {game_path(id): pages.game(game) for id, game in games.items()}
     files = {path: page.encode() for path, page in html.items()}
-    files |= {f"assets/{asset.name}": asset.read_bytes() for asset in ASSETS.iterdir()}
-    del files["assets/live.js"]
+    files |= {f"assets/{name}": (ASSETS / name).read_bytes() for name in _ASSETS}
     others = publish(folder, files)
     return Report(len(results.bots), len(games), sum(map(len, files.values())), others)

@@ -7,7 +7,7 @@ import socket
 from collections.abc import Collection
 from pathlib import Path
 
-from waitress import create_server
+from waitress.server import create_server
 
 from arena.errors import ArenaError
 from arena.store.database import NoResults

@@ -30,6 +30,7 @@
   async function refresh() {
     const main = document.querySelector("main");
     if ((await read("/fingerprint")) === main.dataset.fingerprint) return;
+    if (!main.dataset.fingerprint) return location.reload(); // a notice gives way to a whole page
     const page = new DOMParser().parseFromString(await read(location.href), "text/html");
     if (paused) return;
     document.title = page.title;

@@ -152,6 +152,15 @@
     });
   }
 
+  // The table is as large as leaves its controls on the screen. A phone scrolls instead.
+  function fitTable() {
+    for (let scale = 1.25; scale > 0.7; scale -= 0.05) {
+      $("table").style.setProperty("--scale", scale);
+      reserveRoom();
+      if ($("scrub").getBoundingClientRect().bottom + scrollY + 12 < innerHeight) break;
+    }
+  }
+
   function fly(event) {
     const seat = seats[event.seat];
     const [from, card] = {
@@ -216,7 +225,7 @@
     $("view").value = viewer ?? "";
     drawLog();
     draw();
-    reserveRoom();
+    fitTable();
     goTo(move);
   }
 
@@ -230,7 +239,8 @@
 
   function onKey(press) {
     const { key, target, shiftKey } = press;
-    const ownKey = target.matches("select") || (key === " " && target.matches("button"));
+    const sideways = key === "ArrowLeft" || key === "ArrowRight";
+    const ownKey = target.matches("select") ? !sideways : key === " " && target.matches("button");
     if (ownKey || press.altKey || press.ctrlKey || press.metaKey) return;
     if (key === "ArrowRight") jump(shiftKey ? nextTrick(1) : move + 1);
     else if (key === "ArrowLeft") jump(shiftKey ? nextTrick(-1) : move - 1);
@@ -261,7 +271,7 @@
   addEventListener("keydown", onKey);
   addEventListener("hashchange", followAddress);
   addEventListener("resize", () => {
-    reserveRoom();
+    fitTable();
     draw();
   });
   followAddress();
