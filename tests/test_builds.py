@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from project import wait_until
 from toolchains import require
 
 from arena.roster import cache
@@ -122,6 +123,20 @@ def test_no_process_outlives_its_build():
     pid = int(built(script, runner=("python3", "script"))["pid"])
     with suppress(psutil.NoSuchProcess):
         assert psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_build_ends_with_a_referee_that_is_killed(project):
+    project.write("bots/slow/bot.toml", 'build = "sleep 100"\ncommand = "sh"')
+    with project.start("tournament", "slow", "chance", "--workers", 1) as referee:
+
+        def builds():
+            with suppress(psutil.NoSuchProcess):
+                children = psutil.Process(referee.pid).children(recursive=True)
+                return [child for child in children if child.name() == "sleep"]
+
+        (build,) = wait_until(builds)
+        referee.kill()
+    wait_until(lambda: not build.is_running(), seconds=30)
 
 
 HOG = "python3 -c 'import time; x = b\"x\" * (40 << 20); time.sleep(20)'"

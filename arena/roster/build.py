@@ -1,5 +1,6 @@
 """Runs a bot's build in the sandbox, within bounds, and reads back the files that it leaves."""
 
+import multiprocessing
 import os
 import select
 import signal
@@ -107,7 +108,10 @@ class _Build:
     def _watch(self, pid: int, output: int) -> tuple[int | None, str | None]:
         limits = self._limits
         began = measured = time.monotonic()
+        referee = multiprocessing.parent_process()
         while (exit_code := self._launcher.poll(pid)) is None:
+            if referee and not referee.is_alive():
+                raise HarnessError("The run that wanted this build has ended.")
             if not self._read(output, _LOOK_EVERY):
                 time.sleep(_LOOK_EVERY)
             members, now = [*_group(pid)], time.monotonic()

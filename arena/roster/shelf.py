@@ -79,7 +79,11 @@ class Shelf:
         runtimes = [*named.values()]
         runtimes += runtimes_mentioned((word for c in commands for word in c[1:]), policy)
         readable = tuple(sorted({path for runtime in runtimes for path in runtime.readable}))
-        environment = {"PATH": search_path(runtimes), "PYTHONUNBUFFERED": "1"}
+        environment = {
+            "PATH": search_path(runtimes),
+            "PYTHONUNBUFFERED": "1",
+            "OPENSSL_CONF": os.devnull,  # Node gives up if it is denied its usual file
+        }
 
         def resolved(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
             first, *arguments = command
