@@ -80,7 +80,7 @@ def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, .
     """The history with the events that some further tokens stand for."""
     found = [*map(_event, heard)]
     if all(found):
-        return history + tuple(found)  # type: ignore[return-value]
+        return history + tuple(found)  # type: ignore[arg-type]
     events = list(history)
     for token, event in zip(heard, found, strict=True):
         if event is not None:

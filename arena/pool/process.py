@@ -24,7 +24,7 @@ GRACE: Final = 0.03
 OFF_TURN_ALLOWANCE: Final = 0.25
 """CPU seconds that a process may use while it owes no answer."""
 _OFF_TURN_PER_REQUEST: Final = 0.0005  # tidying up after each answer is not thinking
-_INSPECT_EVERY: Final = 0.02  # CPU seconds; a process cannot grow without computing
+_INSPECT_EVERY: Final = 0.05  # CPU seconds; a process cannot grow without computing
 _DYING: Final = 0.5  # seconds that a process may live on after it closed its channel
 
 
@@ -176,7 +176,7 @@ class BotProcess:
                 f"it sent {len(reply.moves)} moves from position {reply.at}, having answered "
                 f"{len(self.answers)} of {self._asked} decisions"
             )
-        self._inspect(cpu)
+        self._inspect(cpu, due=self._request == 1)
         moves = reply.moves
         if self._asked == 1:
             self.child.read_output()  # whatever it printed before it answered is in the pipe

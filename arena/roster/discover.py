@@ -11,7 +11,13 @@ _PACKAGE: Final = Path(__file__).resolve().parent.parent
 
 DEFAULT_SAMPLES: Final = ("chance", "counter", "highest", "lowest")
 # In a checkout the samples lie in bots/, where anyone may edit them: only these are trusted.
-SAMPLE_DIGESTS: Final[dict[str, str]] = {}
+SAMPLE_DIGESTS: Final = {
+    "chance": "2f21d4f3ccf4da2c0b3c527f5b356bf1a656b9623b53c440b8278a057b8e673a",
+    "counter": "5d94e898ea0579244d17324ad1096af1da28a6c54b713ee899faae088d6b5b3f",
+    "highest": "f862a4301a51c9c9478d16acc86686bf57f7652fd077a43824fbebd0113cbec3",
+    "lowest": "2d2f191e9b695efa8be50b37915d5d980859be93349adc6d04a88d78b72f65fc",
+    "searcher": "ed56eb5d565fe9f74be43f4442ae94a0e09f04f33f412f281c6dcff69e22525f",
+}
 
 
 def find_bots(folder: Path) -> dict[str, Path]:

@@ -1,0 +1,167 @@
+"""A bot that goes wrong loses that game, with a clear cause, and nothing else is touched."""
+
+import bad_bots
+import pytest
+from project import FIRST, Project, comparable, faults
+
+from arena.match.bench import is_out
+from arena.match.spec import Strikes
+
+SAMPLES = {"chance", "counter", "highest", "lowest"}
+BAD = [*bad_bots.PYTHON, *bad_bots.CLIENTS]
+SETTINGS = ("--seed", "bad", "--move-time", 0.3, "--memory", 256, "--rules", "short.toml")
+
+
+def new_project(folder):
+    project = Project(folder)
+    project.write("short.toml", 'base = "classic"\nhand_size = 6\ntrick_limit = 4')
+    project.run("init")
+    return project
+
+
+def names(game):
+    return {seat["bot"] for seat in game["seats"]}
+
+
+def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
+    project = new_project(tmp_path_factory.mktemp("bad"))
+    for name in bad_bots.PYTHON:
+        bad_bots.add_python(project, name)
+    for name in bad_bots.CLIENTS:
+        bad_bots.add_client(project, name)
+    result = project.json("tournament", "--deals", 4, *SETTINGS)
+    games = project.games()
+
+    expected = {name: (kind, words) for name, (_, kind, words) in bad_bots.PYTHON.items()}
+    expected |= {name: ("protocol", [words]) for name, (*_, words) in bad_bots.CLIENTS.items()}
+    for name, (kind, words) in expected.items():
+        found = faults(games, name)
+        assert {fault["kind"] for fault in found} == {kind}, (name, found)
+        assert any(all(word in fault["detail"] for word in words) for fault in found), found
+        assert not any("arena/sdk" in fault["detail"] for fault in found)
+        if name != "twice":  # it is charged at its next decision
+            assert all(set(fault["cards"]) >= bad_bots.TRIGGER for fault in found), name
+    assert not any(faults(games, name) for name in SAMPLES)
+    assert {row["bot"] for row in result["ratings"]} >= SAMPLES
+
+    healthy = new_project(tmp_path_factory.mktemp("healthy"))
+    healthy.run("tournament", "--deals", 4, *SETTINGS)
+    assert comparable(g for g in games if names(g) <= SAMPLES) == comparable(healthy.games())
+
+
+NOTE_KEEPER = """
+import os, random
+class Bot:
+    def __init__(self):
+        self.asked = 0
+    def play(self, view):
+        self.asked += 1
+        if view.hand[:3] == ("2C", "2D", "2H"):
+            {}
+        return view.legal[(self.asked + len(view.history) + random.randrange(9)) % len(view.legal)]
+"""
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_lost_process_costs_one_game_and_the_others_keep_their_notes(tmp_path_factory, players):
+    def play(failure):
+        project = Project(tmp_path_factory.mktemp("notes"))
+        project.bot("keeper", NOTE_KEEPER.format(failure))
+        options = ("--deals", 150, "--seed", "notes", "--players", players)
+        result = project.json("tournament", "keeper", "chance", "counter", *options)
+        assert result["benched"] == []
+        games = [game | {"deal": None, "seats": None} for game in project.games()]
+        return comparable(games), len(faults(games))
+
+    dying = play("os._exit(1)")
+    assert dying == play("raise ValueError")
+    assert dying[1] >= 2
+
+
+def test_a_bot_that_keeps_hanging_is_benched_and_its_games_are_kept_but_not_rated(project):
+    project.bot("hangs", "def play(view):\n    while True: pass")
+    options = ("--deals", 300, "--move-time", 0.05, "--workers", 1, "--seed", "s")
+    finished = project.run("tournament", "hangs", "lowest", "highest", *options)
+    assert "hangs is benched: it kept hanging or dying" in finished.stderr
+    games = project.games()
+    assert 10 <= len(faults(games, "hangs")) <= 12
+    assert {(row["bot"], row["games"]) for row in project.json("ratings")} == {
+        ("lowest", 600),
+        ("highest", 600),
+    }
+    for again in (["--resume"], ["hangs", "lowest", "highest", *options]):
+        result = project.json("tournament", *again)
+        assert (result["games"], [bot["bot"] for bot in result["benched"]]) == (0, ["hangs"])
+
+
+@pytest.mark.parametrize(
+    ("deals", "benched"),
+    [
+        ([0] * 9, False),
+        ([0] * 10, True),
+        ([*range(0, 10_000, 100)], False),  # a strike in every 200 games
+        ([*range(0, 10_000, 25)], True),
+        ([5000] * 20 + [3] * 10, True),
+    ],
+)
+def test_the_bench_rule(deals, benched):
+    assert is_out(Strikes(games_per_deal=2, deals=deals)) is benched
+
+
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("def play(view:\n", "SyntaxError"),
+        ("import nowhere\n", "line 1, in <module>"),
+        ("def helper():\n    pass\n", "not a bot"),
+        ("import os\nos._exit(0)\n", "exit status 0"),
+        ("while True: pass\n", "--start-time"),
+        (FIRST.encode("utf-16"), "Save it as UTF-8"),
+    ],
+)
+def test_a_bot_that_does_not_load_is_benched_and_the_rest_play(project, source, cause):
+    project.bot("broken", source)
+    options = ("--deals", 2, "--start-time", 0.5)
+    result = project.json("tournament", "broken", "lowest", "highest", *options)
+    assert [bot["bot"] for bot in result["benched"]] == ["broken"]
+    assert cause in result["benched"][0]["reason"]
+    assert result["games"] == 4
+
+
+def test_too_few_working_bots_names_each_cause_and_stores_no_run(project):
+    project.bot("typo", "def play(view) return 1")
+    project.write("bots/empty/readme.txt", "")
+    project.bot("fine", FIRST)
+    stderr = project.run("tournament", status=1).stderr
+    assert "SyntaxError" in stderr and "empty: not a bot" in stderr
+    assert project.json("runs") == []
+
+
+def test_a_bot_past_the_size_limits_is_benched_unread(project):
+    for name in ("large", "many"):
+        project.write(f"bots/{name}/bot.py", FIRST)
+    with project.write("bots/large/weights", "").open("r+b") as sparse:
+        sparse.truncate(1 << 40)
+    for number in range(2001):
+        project.write(f"bots/many/{number}", "")
+    result = project.json("tournament", "large", "many", "lowest", "highest", "--deals", 1)
+    large, many = (bot["reason"] for bot in result["benched"])
+    assert "64 MB" in large and "2,000 files" in many
+
+
+def test_a_slow_bot_is_named_and_max_time_ends_the_run_fairly(project):
+    project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.03)\n    return v.legal[0]")
+    project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
+    options = ("--deals", 100_000, "--max-time", 6, "--rules", "short.toml")
+    stderr = project.run("tournament", "slow", "lowest", "highest", *options).stderr
+    assert "slow is slow" in stderr and "arena tournament --resume" in stderr
+    games = [row["games"] for row in project.json("ratings")]
+    assert len(games) == 3 and 0 < max(games) <= 4 * min(games)
+
+
+def test_terminal_escapes_from_a_bot_are_spelled_out(project):
+    project.bot("red\x1b[31m", FIRST)
+    project.bot("shouts", "raise ValueError('\\x1b]0;owned\\x07')")
+    finished = project.run("tournament", "red\x1b[31m", "shouts", "lowest", "--deals", 1)
+    assert "\x1b" not in finished.stdout + finished.stderr
+    assert "red\\x1b[31m" in finished.stdout and "\\x1b]0;owned" in finished.stderr

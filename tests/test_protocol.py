@@ -1,0 +1,114 @@
+"""Real traffic, held against the specification, the schemas and the transcripts."""
+
+import json
+import re
+from collections import defaultdict
+
+import msgspec
+import pytest
+from jsonschema import Draft202012Validator
+from traffic import SCENES, TRANSCRIPTS, record, setup_for
+
+from arena import wire
+from arena.game.events import tokens
+from arena.pool.pool import Pool
+from arena.records import unpack_log
+
+SPEC = (TRANSCRIPTS.parent / "README.md").read_text()
+SCHEMAS = {
+    side: json.loads((TRANSCRIPTS.parent / f"{side}.schema.json").read_text())
+    for side in ("referee", "bot")
+}
+every_scene = pytest.mark.parametrize("scene", SCENES)
+
+
+def transcript(scene):
+    return [json.loads(line) for line in (TRANSCRIPTS / f"{scene}.jsonl").read_text().splitlines()]
+
+
+def said(lines, side, key):
+    return [item for line in lines for item in line.get(side, {}).get(key, [])]
+
+
+def by_game(lines):
+    """Each game's decisions with their answers. How games share messages depends on timing."""
+    games = defaultdict(list)
+    pairs = zip(said(lines, "referee", "decisions"), said(lines, "bot", "moves"), strict=True)
+    for decision, move in pairs:
+        games[decision["seed"]].append((decision | {"game": None}, move))
+    return games
+
+
+def check_shape(side, message):
+    Draft202012Validator(SCHEMAS[side]).validate(message)
+    parts = [(message["type"], message)]
+    parts += [("decision", decision) for decision in message.get("decisions", [])]
+    parts += [("answer", move) for move in message.get("moves", []) if isinstance(move, dict)]
+    for name, part in parts:
+        assert set(part) <= set(SCHEMAS[side]["$defs"][name]["properties"])
+        assert all(f"`{key}`" in SPEC for key in part if key != "type")
+
+
+@every_scene
+def test_real_traffic_fits_the_schemas_the_specification_and_the_transcript(scene):
+    lines, games = record(scene)
+    for line in lines + transcript(scene):
+        check_shape(*next(iter(line.items())))
+    assert lines[:2] == transcript(scene)[:2]
+    assert by_game(lines) == by_game(transcript(scene))
+    ids = [line["referee"]["id"] for line in lines[2:] if "referee" in line]
+    assert ids == list(range(1, len(ids) + 1))
+
+    for decisions in by_game(lines).values():  # each event once, and no other seat's draws
+        seat = decisions[0][0]["seat"]
+        told = " ".join(decision["events"] for decision, _ in decisions).split()
+        assert any(tokens(unpack_log(game.log), seat)[: len(told)] == told for game in games)
+        assert all(len(token) == 2 for token in told if token[0] == "d" and token[1] != str(seat))
+
+
+@every_scene
+def test_the_python_client_answers_a_transcript_as_recorded(scene):
+    setup, lines, answers = setup_for(scene), transcript(scene), []
+    with Pool(setup) as pool:
+        (process,) = pool.wait([pool.process(0, next(iter(setup.bundles)))])
+        for request in (line["referee"] for line in lines[2:] if "referee" in line):
+            process.finished_games = request["finished"]
+            process.ask_encoded([json.dumps(d).encode() for d in request["decisions"]])
+            answers += next(pool.wait([process])).answers
+    assert msgspec.to_builtins(answers) == said(lines, "bot", "moves")
+
+
+def test_the_specifications_examples_are_valid():
+    lines = re.search(r"```json\n(.*?)```", SPEC, re.DOTALL)[1].splitlines()
+    assert len(lines) == 4
+    for side, decode, messages in (
+        ("referee", wire.decode_request, lines[::2]),
+        ("bot", wire.decode_reply, lines[1::2]),
+    ):
+        for message in messages:
+            check_shape(side, json.loads(message))
+            decode(message.encode())
+    pattern = SCHEMAS["referee"]["$defs"]["decision"]["properties"]["events"]["pattern"]
+    examples = re.findall(
+        r"`(\w+)`",
+        "".join(re.findall(r"^\|.*?\|", SPEC.split("### Events")[1].split("## From")[0], re.M)),
+    )
+    assert {token[0] for token in examples} == set("upcdnrtfx")
+    assert re.fullmatch(pattern, " ".join(examples))
+
+
+@pytest.mark.parametrize(
+    ("side", "name", "struct"),
+    [
+        ("referee", "start", wire.Start),
+        ("referee", "decide", wire.Decide),
+        ("referee", "decision", wire.Decision),
+        ("bot", "ready", wire.Ready),
+        ("bot", "failed", wire.Failed),
+        ("bot", "moves", wire.Moves),
+        ("bot", "answer", wire.Answer),
+    ],
+)
+def test_the_schemas_and_the_code_know_the_same_keys(side, name, struct):
+    keys = set(SCHEMAS[side]["$defs"][name]["properties"]) - {"type"}
+    assert keys == set(struct.__struct_fields__)
