@@ -1,7 +1,7 @@
 """Is the new bot better? It plays among copies of the old one until the games say."""
 
 from time import monotonic
-from typing import Any, Final
+from typing import Any
 
 from msgspec import Struct, structs
 from sqlite_utils import Database
@@ -18,7 +18,15 @@ from arena.ratings import (
 )
 from arena.ratings.ranges import check_margin
 from arena.records import Entrant
-from arena.referee.conditions import MAX_DEALS, Conditions, check_label, check_text, within
+from arena.referee.conditions import (
+    BROKEN_SHARE,
+    FEWEST_TO_CALL_BROKEN,
+    MAX_DEALS,
+    Conditions,
+    check_label,
+    check_text,
+    within,
+)
 from arena.referee.field import Field, labels
 from arena.referee.listener import Listener
 from arena.referee.referee import Referee
@@ -29,13 +37,6 @@ from arena.store.deals import FaultCount, deals_in_a_row, faults_of, tally_of
 from arena.store.runs import Run
 from arena.tally import Tally
 from arena.text import counted
-
-BROKEN_SHARE: Final = 0.5
-"""A bot that faults in this share of its games is broken, and gets no verdict.
-
-Of two bots that always fault, each does so in half: the other's fault ends the game first.
-"""
-_FEWEST_TO_CALL_BROKEN: Final = 10  # faults
 
 
 class Question(Struct, frozen=True, kw_only=True):
@@ -224,7 +225,7 @@ class _Duel:
 
     def _check_not_broken(self) -> None:
         worst = max(self.sides(), key=lambda side: side.fault_share)
-        if worst.fault_share >= BROKEN_SHARE and worst.fault_count >= _FEWEST_TO_CALL_BROKEN:
+        if worst.fault_share >= BROKEN_SHARE and worst.fault_count >= FEWEST_TO_CALL_BROKEN:
             first = worst.faults[0]
             raise ArenaError(
                 f"No verdict: {worst.label} is broken. It faulted in {worst.fault_count:,} of its "

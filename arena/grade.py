@@ -14,6 +14,8 @@ from arena.errors import ArenaError
 from arena.gradebook import Gradebook, Mark, check_mark, gradebook_of, table_for
 from arena.records import Entrant
 from arena.referee.conditions import (
+    BROKEN_SHARE,
+    FEWEST_TO_CALL_BROKEN,
     MAX_DEALS,
     MAX_GAMES,
     Conditions,
@@ -106,6 +108,7 @@ def grade(conditions: Conditions, exam: Exam, listener: Listener) -> Graded:
             if complete:
                 referee.finish()
         book = gradebook_of(db, referee.run, register)
+    _judge_baseline_faults(book, listener)
     return Graded(book, referee.games, monotonic() - began)
 
 
@@ -126,6 +129,17 @@ def _check_baselines(referee: Referee, baselines: list[Entrant]) -> None:
                 f"No grades: the baseline {baseline.name} cannot play. Mend it, or choose another. "
                 f"The cause:\n{referee.benched[baseline]}"
             )
+
+
+def _judge_baseline_faults(book: Gradebook, listener: Listener) -> None:
+    """Over the whole class, so that no one bot that trips a baseline can void every grade."""
+    seats = sum(g.games for g in book.grades) * (book.run.players - 1) / len(book.baselines)
+    for name, faults in book.baselines.items():
+        fact = f"{counted(faults, 'fault')}. `arena games --run {book.run.id} --faults` lists them."
+        if faults >= max(BROKEN_SHARE * seats, FEWEST_TO_CALL_BROKEN):
+            raise ArenaError(f"No grades: the baseline {name} is broken. Mend it: it had {fact}")
+        if faults:
+            listener.warning(f"Some grades are flattered. The baseline {name} had {fact}")
 
 
 def _announcement(referee: Referee, bots: int, baselines: list[Entrant]) -> str:

@@ -14,6 +14,7 @@ from arena.errors import ArenaError
 from arena.match.spec import Table
 from arena.ratings import score_range
 from arena.records import Entrant, Lineup
+from arena.referee.conditions import BROKEN_SHARE
 from arena.referee.field import labels
 from arena.store import runs
 from arena.store.deals import FaultCount, deals_in_a_row, faults_of, logs_of, tally_of
@@ -26,9 +27,6 @@ from arena.text import gist
 Mark = Literal["beats", "matches"] | float
 """What passes: a range above a fair share, a range that reaches it, or at least this score."""
 Status = Literal["ok", "faults", "broken", "unfinished"]
-
-BROKEN_SHARE: Final = 0.5
-"""A bot that faults in this share of its games is broken."""
 
 _FIRST_COLUMNS: Final = ("bot", "student", "student_id", "version", "status", "passed")
 _FOR_EACH_BASELINE: Final = ("score", "low", "high", "passed")
@@ -66,7 +64,7 @@ class Grade(Struct, kw_only=True):
 
 class Gradebook(Struct, frozen=True):
     run: Run
-    baselines: list[str]
+    baselines: dict[str, int]  # with the faults of each
     mark: Mark
     grades: list[Grade]
     same_code: list[list[str]]  # groups, which may hold baselines
@@ -127,11 +125,11 @@ def table_for(run: Run, bot: Entrant, baseline: Entrant) -> tuple[Lineup, bytes]
 
 
 def gradebook_of(db: Database, run: Run, register: Register) -> Gradebook:
-    """Raises `ArenaError` if a baseline is broken."""
     setting = setting_of(run)
     label_of = labels({*setting.pupils, *setting.baselines})
     tables = {(table.lineup, table.stream): table for table in runs.tables_of(db, run)}
     grades: dict[str, Grade] = {}
+    baseline_faults = {label_of[bot]: 0 for bot in setting.baselines}
     choices: dict[str, Hashable] = {}
     mirrors: defaultdict[str, list[str]] = defaultdict(list)
     for entry in runs.entries_of(db, run):
@@ -144,7 +142,8 @@ def gradebook_of(db: Database, run: Run, register: Register) -> Gradebook:
             for base in setting.baselines
             if bot and entry.benched is None
         }
-        _check_baselines(sittings)
+        for name, sitting in sittings.items():
+            baseline_faults[name] += sitting.baseline_faults
         grades[label] = grade = _grade(entry, sittings, register.get(entry.name))
         if grade.status in ("ok", "faults"):  # bots that crash at once all play alike
             choices[label] = tuple(sitting.choices for sitting in sittings.values())
@@ -156,8 +155,9 @@ def gradebook_of(db: Database, run: Run, register: Register) -> Gradebook:
     for label, grade in grades.items():
         grade.same_code = _company(label, same_code)
         grade.same_choices = _company(label, same_choices)
-    baselines = [label_of[bot] for bot in setting.baselines]
-    return Gradebook(run, baselines, setting.mark, list(grades.values()), same_code, same_choices)
+    return Gradebook(
+        run, baseline_faults, setting.mark, list(grades.values()), same_code, same_choices
+    )
 
 
 def _sitting(db: Database, run: Run, table: Table, bot: Entrant, mark: Mark) -> _Sitting:
@@ -185,15 +185,6 @@ def _sitting(db: Database, run: Run, table: Table, bot: Entrant, mark: Mark) -> 
         digest.digest(),
         mirrors,
     )
-
-
-def _check_baselines(sittings: Mapping[str, _Sitting]) -> None:
-    for name, sitting in sittings.items():
-        if sitting.baseline_faults >= max(BROKEN_SHARE * sitting.games, 10):
-            raise ArenaError(
-                f"No grades: the baseline {name} is broken. It had {sitting.baseline_faults:,} "
-                f"faults in {sitting.games:,} games; `arena check {name}` shows why."
-            )
 
 
 def _grade(entry: Entry, sittings: Mapping[str, _Sitting], student: Student | None) -> Grade:

@@ -3,6 +3,7 @@
 import os
 
 import pytest
+from in_process import project_in_process  # noqa: F401
 from project import FIRST, LAST
 
 from arena.errors import ArenaError

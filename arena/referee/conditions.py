@@ -20,6 +20,13 @@ MAX_WORKERS: Final = 256
 TIME_RANGE: Final = (0.01, 3600.0)  # seconds
 MEMORY_RANGE: Final = (64, 1 << 20)  # megabytes
 
+BROKEN_SHARE: Final = 0.5
+"""`compare` and `grade` call a bot broken if it faults in this share of its games.
+
+Of two bots that always fault, each does so in half: the other's fault ends the game first.
+"""
+FEWEST_TO_CALL_BROKEN: Final = 10  # faults, where that ends the command
+
 
 class Conditions(Struct, frozen=True, kw_only=True):
     bots: Path = DEFAULT_BOTS

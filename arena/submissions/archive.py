@@ -15,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 from msgspec import Struct
 
 from arena.errors import ArenaError
+from arena.text import clipped
 
 MAX_BYTES: Final = 512 << 20
 """Of a download, packed or unpacked."""
@@ -123,7 +124,7 @@ class Reader:
             mode = info.external_attr >> 16
             items.append(
                 Item(
-                    origin=f"{outer.origin}/{name}" if outer else name,
+                    origin=f"{clipped(outer.origin, 500)}/{name}" if outer else name,
                     path=(*outer.path, *parts) if outer else parts,
                     size=info.file_size,
                     load=partial(_unpacked, archive, info),

@@ -94,8 +94,8 @@ class _Assembly:
             elif found := _skipped_part(item.path, environments):
                 below, reason = found
                 skipped[item.origin.rsplit("/", below)[0] + "/" * bool(below)] = reason
-            elif reason := _unfit(item) or "":
-                self._leave(item, reason)
+            elif why := _unfit(item):
+                self._leave(item, why)
             else:
                 if item.path in kept:
                     self._leave(kept[item.path], "a later file has the same name")

@@ -100,6 +100,7 @@ def command(
     book = graded.book
     say(f"Played {counted(graded.games, 'game')} in {graded.seconds:.1f} s.")
     if book.run.finished:
+        say(f"For a site of these scores: arena report --run {book.run.id}")
         say(f"To grade late work on the same deals, {again}")
     else:
         say(f"Warning: --max-time left some grades unfinished. To go on, {again}")

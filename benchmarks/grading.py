@@ -1,0 +1,33 @@
+"""What a class costs to grade, beside one table that plays as many games of the same bots.
+
+python benchmarks/grading.py [STUDENTS]
+"""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from arena.grade import DEFAULT_DEALS, Exam, grade
+from arena.referee.conditions import Conditions
+from arena.referee.listener import Listener
+from arena.tournament import Plan, play_tournament
+
+
+def main(students: int) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        bots = Path(folder, "bots")
+        bots.mkdir()
+        for number in range(students):
+            source = f"def play(view):\n    return view.legal[-1]  # {number}\n"
+            (bots / f"made-up-{number}.py").write_text(source)
+        conditions = Conditions(bots=bots, db=Path(folder, "results", "arena.db"))
+        graded = grade(conditions, Exam(baselines=("chance",), seed="bench"), Listener())
+        plan = Plan(bots=("made-up-0", "chance"), deals=students * DEFAULT_DEALS, seed="bench")
+        one_table = play_tournament(conditions, plan, Listener())
+    print(f"grading {students} bots: {graded.games:,} games in {graded.seconds:.1f} s")
+    print(f"one table: {one_table.games:,} games in {one_table.seconds:.1f} s")
+    print(f"ratio: {graded.seconds / one_table.seconds:.2f}")
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
