@@ -167,6 +167,8 @@ class Dispatcher:
         result = await member.play(ticket, self._playing[ticket].spec, pools)
         member.tickets.remove(ticket)
         del self._playing[ticket], self._failures[member.address]
+        for bot, _ in result.benched:
+            log.info("%s was benched on %s", bot, member.address)
         self._news.put(result)
         self._hand_out()
 

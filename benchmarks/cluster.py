@@ -1,0 +1,187 @@
+"""What a match costs the scheduler, the referee and its writer, and so how many cores they feed.
+
+    python benchmarks/cluster.py [--seconds 20] [--tls]
+
+Starts a real scheduler and two workers on loopback. All costs are CPU time, taken while a
+tournament is in full swing. What the same processes use while the run stands still (timers and
+heartbeats) does not grow with the matches, so it is shown apart and left out of their cost.
+"""
+
+import argparse
+import os
+import sys
+import tempfile
+import time
+from collections import Counter
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import patch
+
+import dask.config
+
+from arena.referee import planner
+from arena.referee.conditions import MAX_DEALS, Conditions
+from arena.referee.listener import Listener
+from arena.store.writer import Writer
+from arena.tournament import Plan, play_tournament
+
+sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
+from loopback_cluster import Cluster, certificates, client_settings
+
+WORKERS = ("a", "b")
+TICKING = ("dask", "scheduler", "referee")
+WARM_UP = 8  # matches, in which the bots start and the planner learns their pace
+LEAST = 12  # matches to measure, however long they take
+INSTANT = "def play(view):\n    return view.legal[{place}]\n"
+THINKING = """import time
+
+def play(view):
+    until = time.thread_time() + 0.005
+    while time.thread_time() < until:
+        pass
+    return view.legal[{place}]
+"""
+# The last case floods the scheduler, which shows a match's fixed cost and any growth in memory.
+CASES = {
+    "instant bots": (INSTANT, planner.MATCH_SECONDS),
+    "5 ms bots": (THINKING, planner.MATCH_SECONDS),
+    "one-deal matches": (INSTANT, 1e-9),
+}
+
+
+def cpu(*processes):
+    return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+
+class Meter(Listener):
+    """Reads every counter after the warm-up and at the end. Then it holds the run still."""
+
+    def __init__(self, cluster, seconds):
+        self.cluster = cluster
+        self.seconds = seconds
+        self.written = Counter()
+        self.first = self.used = self.idle = None
+
+    def timed(self, add):
+        def timed_add(writer, result):
+            began = time.thread_time()
+            add(writer, result)
+            self.written["writer"] += time.thread_time() - began
+            self.written["matches"] += 1
+            self.written["games"] += sum(len(played.games) for played in result.played)
+
+        return timed_add
+
+    def progress(self, progress):
+        if self.first is None and self.written["matches"] >= WARM_UP:
+            self.first = self.read()
+        elif self.first and self.has_enough():
+            self.used = self.since(self.first)
+            while self.during(1)["play"] > 0.05:  # the matches in flight
+                pass
+            self.idle = self.during(self.seconds / 3)
+            raise Measured
+
+    def has_enough(self):
+        matches = self.written["matches"] - self.first["matches"]
+        return matches >= LEAST and time.monotonic() - self.first["wall"] > self.seconds
+
+    def during(self, seconds):
+        before = self.read()
+        time.sleep(seconds)
+        return self.since(before)
+
+    def since(self, before):
+        return {name: value - before[name] for name, value in self.read().items()}
+
+    def read(self):
+        cluster = self.cluster
+        play = cpu(*(child for name in WORKERS for child in cluster.children(name)))
+        return {
+            **self.written,
+            "wall": time.monotonic(),
+            "referee": time.process_time(),
+            "scheduler": cpu(cluster.scheduler),
+            "dask": cpu(*(cluster.processes[name] for name in WORKERS)),
+            "play": play,
+            "memory": cluster.scheduler.memory_info().rss,
+        }
+
+
+class Measured(Exception):
+    """Ends a tournament that would go on for hours."""
+
+
+def measure(cluster, folder, source, match_seconds, seconds):
+    (folder / "bots").mkdir(parents=True)
+    for number in range(4):
+        (folder / "bots" / f"bot{number}.py").write_text(source.format(place=-(number % 2)))
+    conditions = Conditions(bots=folder / "bots", db=folder / "arena.db", cluster=cluster.address)
+    meter = Meter(cluster, seconds)
+    with (
+        patch.object(Writer, "add", meter.timed(Writer.add)),
+        patch.object(planner, "MATCH_SECONDS", match_seconds),
+        suppress(Measured),
+    ):
+        play_tournament(conditions, Plan(deals=MAX_DEALS // 10), meter)
+    return meter.used, meter.idle
+
+
+def column(used, idle, estimate):
+    share = {name: idle[name] / idle["wall"] for name in TICKING}
+    net = {name: used[name] - share[name] * used["wall"] for name in TICKING}
+    # On a crowded machine the timers fire unevenly, and taking them off can leave nonsense.
+    sound = min(net.values()) > 0 and net["referee"] > used["writer"]
+    if sound:
+        used = used | net
+
+    def per_match(name):
+        return f"{1000 * used[name] / used['matches']:,.1f}"
+
+    # The referee and the scheduler each work on one core, so the busier of them sets the limit.
+    load = max(used[name] / (1 - share[name]) for name in ("referee", "scheduler"))
+    cores = (used["play"] + used["dask"]) / load
+    return {
+        "matches measured": f"{used['matches']:,}",
+        "games a match": f"{used['games'] / used['matches']:,.0f}",
+        "playing, ms a match": per_match("play"),
+        "Dask worker, ms a match": per_match("dask"),
+        "scheduler, ms a match": per_match("scheduler"),
+        "referee, ms a match": per_match("referee"),
+        "of which the writer": per_match("writer"),
+        "idle use taken off": "yes" if sound else "no: too noisy",
+        "idle Dask worker, share of a core": f"{share['dask'] / len(WORKERS):.1%}",
+        "idle scheduler, share of a core": f"{share['scheduler']:.1%}",
+        "scheduler's growth, MB": f"{used['memory'] / 1e6:.1f}",
+        "cores one referee feeds, estimated": f"{cores:,.0f}" if estimate else "-",
+    }
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--seconds", type=float, default=20, help="for each case")
+    parser.add_argument("--tls", action="store_true", help="needs the openssl command")
+    options = parser.parse_args()
+    columns = {}
+    with tempfile.TemporaryDirectory() as temporary:
+        folder, keys = Path(temporary), None
+        if options.tls:
+            keys = certificates(folder / "keys", "scheduler", "worker", "referee")
+            os.environ.update(client_settings(keys))
+            dask.config.refresh()
+        with Cluster(folder / "cluster", keys) as cluster:
+            for name in WORKERS:
+                cluster.add_worker(name)
+            cluster.wait_for(*WORKERS)
+            for case, (source, match_seconds) in CASES.items():
+                print(f"Measuring {case}", file=sys.stderr)
+                counts = measure(cluster, folder / case, source, match_seconds, options.seconds)
+                columns[case] = column(*counts, estimate=match_seconds == planner.MATCH_SECONDS)
+    print(f"| | {' | '.join(columns)} |")
+    print("|---" * (len(columns) + 1) + "|")
+    for row in next(iter(columns.values())):
+        print(f"| {row} | {' | '.join(figures[row] for figures in columns.values())} |")
+
+
+if __name__ == "__main__":
+    main()
