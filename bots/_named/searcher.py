@@ -68,7 +68,10 @@ def rule_of_thumb(lacking, game):
         others_lacking = lacking.count(card.suit) - (mine == card.suit)
         return 10 * others_lacking - len(SUIT[card.suit] - seen) - len(ABOVE[card] - seen) / 2
 
-    return max({card.suit: card for card in cards}.values(), key=promise)
+    best = max({card.suit: card for card in cards}.values(), key=promise)
+    # A lower card is as safe when nothing in between is out, and the rivals may draw it later.
+    threats = ABOVE[best] - seen
+    return next(card for card in cards if card.suit == best.suit and ABOVE[card] - seen == threats)
 
 
 def prospects(game, seat):
