@@ -50,7 +50,7 @@ class Project:
             finally:
                 process.kill()
         assert process.returncode == status, f"{stdout}\n{stderr}"
-        assert not any(line.startswith("Traceback") for line in stderr.splitlines()), stderr
+        assert not any(line.startswith("Traceback (") for line in stderr.splitlines()), stderr
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
 
     def json(self, *arguments, **options):

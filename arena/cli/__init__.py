@@ -30,12 +30,7 @@ class _Arena(click.Group):
         if cmd_name not in self.list_commands(ctx):
             return None
         module = "import_" if cmd_name == "import" else cmd_name
-        try:
-            command: click.Command = import_module(f"arena.cli.commands.{module}").command
-        except ModuleNotFoundError as error:  # TEMPORARY
-            if error.name != f"arena.cli.commands.{module}":
-                raise
-            return None
+        command: click.Command = import_module(f"arena.cli.commands.{module}").command
         return command
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:

@@ -1,0 +1,88 @@
+"""Runs the real `arena` command in a scratch folder, and measures it from outside."""
+
+import contextlib
+import json
+import resource
+import subprocess
+import sys
+import threading
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+# The three instant samples, and one more of their kind.
+INSTANT = (
+    "def play(view):\n    return view.rng.choice(view.legal)\n",
+    "def play(view):\n    return min(view.legal)\n",
+    "def play(view):\n    return max(view.legal)\n",
+    "def play(view):\n    return view.legal[len(view.legal) // 2]\n",
+)
+
+
+@dataclass
+class Measured:
+    games: int
+    decisions: int
+    seconds: float  # from starting the command until it has ended
+    cpu: float  # of all its processes
+    referee_peak: int  # bytes resident
+    all_peak: int  # bytes, as proportional set size
+
+    @property
+    def rate(self) -> float:
+        return self.decisions / self.seconds
+
+
+def write_bots(folder: Path, count: int, sources: tuple[str, ...] = INSTANT) -> Path:
+    (folder / "bots").mkdir(parents=True)
+    for number in range(count):
+        (folder / "bots" / f"bot{number:02}.py").write_text(sources[number % len(sources)])
+    return folder
+
+
+def arena(*arguments: object) -> list[str]:
+    return [sys.executable, "-m", "arena", *map(str, arguments)]
+
+
+def tournament(
+    folder: Path, *options: object, prefix: tuple[str, ...] = (), watch_memory: bool = False
+) -> Measured:
+    command = [*prefix, *arena("tournament", "--sandbox", "strict", "--format", "json", *options)]
+    peaks, cpu_before, began = [0, 0], children_cpu(), time.perf_counter()
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
+        if watch_memory:
+            threading.Thread(target=_watch, args=(process.pid, peaks), daemon=True).start()
+        stdout, stderr = process.communicate()
+    seconds = time.perf_counter() - began
+    assert process.returncode == 0, stderr
+    result = json.loads(stdout)
+    assert not result["benched"] and not any(row["faults"] for row in result["ratings"]), stderr
+    cpu = children_cpu() - cpu_before
+    return Measured(result["games"], result["decisions"], seconds, cpu, *peaks)
+
+
+def children_cpu() -> float:
+    used = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return used.ru_utime + used.ru_stime
+
+
+def peak_resident(pid: int) -> int:
+    status = Path(f"/proc/{pid}/status").read_text()
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+
+
+def _watch(pid: int, peaks: list[int]) -> None:
+    with contextlib.suppress(psutil.Error, OSError, IndexError):
+        referee = psutil.Process(pid)
+        for look in range(sys.maxsize):
+            peaks[0] = peak_resident(pid)
+            if look % 100 == 40:  # reading every process's pages is slow
+                total = 0
+                for process in (referee, *referee.children(recursive=True)):
+                    with contextlib.suppress(psutil.Error):
+                        total += process.memory_full_info().pss
+                peaks[1] = max(peaks[1], total)
+            time.sleep(0.05)

@@ -1,0 +1,71 @@
+"""The product works outside the checkout, from a wheel and from a git URL."""
+
+import os
+import shutil
+import subprocess
+import sys
+import zipfile
+
+import pytest
+from project import ROOT, Project
+
+pytestmark = pytest.mark.skipif(
+    not os.environ.get("CI"), reason="it downloads packages; set CI=true to run it"
+)
+
+
+def run(*command, cwd=None):
+    finished = subprocess.run([*map(str, command)], cwd=cwd, capture_output=True, text=True)
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    return finished.stdout
+
+
+@pytest.fixture
+def clone(tmp_path):
+    """A repository of the files as they are now."""
+    clone = tmp_path / "clone"
+    listed = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in filter(None, listed.split("\0")):
+        if (ROOT / name).exists():
+            (clone / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, clone / name)
+    run("git", "init", cwd=clone)
+    run("git", "add", ".", cwd=clone)
+    run(
+        "git",
+        "-c",
+        "user.name=test",
+        "-c",
+        "user.email=test@example.com",
+        "commit",
+        "-m.",
+        cwd=clone,
+    )
+    return clone
+
+
+def winner(table):
+    return next(line.split() for line in table.splitlines() if line.split()[:1] == ["1"])[3]
+
+
+def test_make_tournament_in_a_fresh_clone(clone):
+    assert winner(run("make", "tournament", f"PYTHON={sys.executable}", cwd=clone)) == "counter"
+
+
+def test_a_wheel_and_a_git_url(clone, tmp_path, project):
+    (clone / "bots/private.py").write_text("")
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert not any("private" in name for name in zipfile.ZipFile(wheel).namelist())
+    run(sys.executable, "-m", "venv", tmp_path / "venv")
+    pip, installed = (
+        tmp_path / "venv/bin/pip",
+        Project(project.folder, [tmp_path / "venv/bin/arena"]),
+    )
+    for source in (wheel, f"git+{clone.as_uri()}"):
+        run(pip, "install", source)
+        assert winner(installed.run("tournament").stdout) == "counter"
+        assert installed.json("tournament", "searcher", "lowest", "--deals", 1)["games"] == 2
+        installed.run("new", "mine", "--bots", "one" if source == wheel else "two")
+        installed.run("report")
+        run(pip, "uninstall", "--yes", "pageone-arena")
