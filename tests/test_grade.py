@@ -8,6 +8,9 @@ from in_process import project_in_process  # noqa: F401
 from made_up_class import BROKEN, CLASS_SIZE, COPIED, COPIER, canvas, moodle, name_of, zipped
 from project import FIRST, LAST, ROOT, faults
 
+from arena.match.spec import Piece, Table
+from arena.records import Entrant, TimeUsed
+from arena.referee.planner import Planner
 from arena.roster.bundle import Bundle
 from arena.submissions.likeness import fingerprint
 
@@ -113,6 +116,15 @@ def test_a_grade_cut_short_is_neither_passed_nor_failed(project):
     project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.3)\n    return v.legal[0]\n")
     row = grades(project, "--baseline", "lowest", "--max-time", 1)["slow"]
     assert (row["status"], row["passed"]) == ("unfinished", None)
+
+
+def test_a_slow_bot_waits_for_the_quick_ones():
+    slow, quick, base = (Entrant(name, "0") for name in ("a", "b", "c"))
+    tables = [Table(id, (bot, base), b"", private=True) for id, bot in enumerate((slow, quick))]
+    planner = Planner(tables, {}, range(500), {slow: TimeUsed(1, 0.5, 0.5)}, None)
+    pieces = [piece for match in iter(lambda: planner.next_match(2), []) for piece in match]
+    assert pieces[0] == Piece(tables[1], 0, 500)
+    assert sum(piece.games for piece in pieces) == 2000
 
 
 def test_code_is_the_same_whatever_its_comments():
