@@ -27,10 +27,10 @@ from arena.referee.field import Field, labels
 from arena.referee.listener import Listener
 from arena.referee.referee import Referee
 from arena.referee.venue import open_workers
+from arena.roster.register import read_register
 from arena.store import runs
 from arena.store.database import open_database
 from arena.store.runs import Run
-from arena.submissions.register import read_register
 from arena.text import counted
 
 DEFAULT_DEALS: Final = 500

@@ -16,12 +16,12 @@ from arena.ratings import score_range
 from arena.records import Entrant, Lineup
 from arena.referee.conditions import BROKEN_SHARE
 from arena.referee.field import labels
+from arena.roster.likeness import fingerprint
+from arena.roster.register import Register, Student
 from arena.store import runs
 from arena.store.deals import FaultCount, deals_in_a_row, faults_of, logs_of, tally_of
 from arena.store.runs import Entry, Run
 from arena.store.versions import load_bundle
-from arena.submissions.likeness import fingerprint
-from arena.submissions.register import Register, Student
 from arena.text import gist
 
 Mark = Literal["beats", "matches"] | float

@@ -12,7 +12,7 @@ from arena.match.spec import Piece, Table
 from arena.records import Entrant, TimeUsed
 from arena.referee.planner import Planner
 from arena.roster.bundle import Bundle
-from arena.submissions.likeness import fingerprint
+from arena.roster.likeness import fingerprint
 
 QUICK = ("--workers", 1, "--seed", "s")
 RANDOM = "import random\ndef play(view):\n    return view.legal[-(random.random() < 0.5)]\n"

@@ -11,12 +11,13 @@ from msgspec import Struct, structs
 from arena.errors import ArenaError
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.install import install, occupants
+from arena.roster.register import Student, read_register, write_register
 from arena.store.database import open_database
 from arena.submissions.archive import Reader
 from arena.submissions.assemble import assemble
+from arena.submissions.identity import name_bots
 from arena.submissions.layouts import Sender, Submission, Unused, submissions_in
 from arena.submissions.names import as_text, doubt_about
-from arena.submissions.register import Student, name_bots, read_register, write_register
 from arena.versions import keep_occupants
 
 Status = Literal["new", "updated", "unchanged", "unusable"]

@@ -2,14 +2,13 @@
 
 import re
 from collections import defaultdict
-from typing import Final, Literal
+from typing import Final
 
 from msgspec import Struct, structs
 
 from arena.roster.bundle import MAIN_FILE, MANIFEST
+from arena.roster.register import Site
 from arena.submissions.archive import Item, Reader, Unreadable
-
-Site = Literal["canvas", "moodle", "plain"]
 
 # The first number is the student's for good, and the second grows with each upload.
 _CANVAS: Final = re.compile(
