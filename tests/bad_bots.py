@@ -1,17 +1,17 @@
-"""Bots that go wrong. Each does so only when it holds both red twos, and otherwise plays well."""
+"""Bots that go wrong. Each does so only when it holds the 2D, and otherwise plays by the rules."""
 
 import json
 import sys
 import textwrap
 
-TRIGGER = {"2D", "2H"}
+TRIGGER = "2D"
 
 _PYTHON = """
 import ctypes, os, re, sys, time
 def recurse():
     return recurse()
 def play(view):
-    if {{"2D", "2H"}} <= set(view.hand):
+    if "2D" in view.hand:
 {}
     return view.legal[0]
 """
@@ -68,7 +68,7 @@ while True:
     request = json.loads(receive())
     (decision,) = request["decisions"]
     reply = {{"type": "moves", "id": request["id"], "moves": decision["legal"][:1]}}
-    if {{"2D", "2H"}} <= set(decision["hand"]):
+    if "2D" in decision["hand"]:
 {}
     send(json.dumps(reply).encode())
 """

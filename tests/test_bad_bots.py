@@ -14,7 +14,7 @@ SETTINGS = ("--seed", "bad", "--move-time", 0.3, "--memory", 256, "--rules", "sh
 
 def new_project(folder):
     project = Project(folder)
-    project.write("short.toml", 'base = "classic"\nhand_size = 6\ntrick_limit = 4')
+    project.write("short.toml", 'base = "classic"\ntrick_limit = 3')
     project.run("init")
     return project
 
@@ -29,7 +29,7 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
         bad_bots.add_python(project, name)
     for name in bad_bots.CLIENTS:
         bad_bots.add_client(project, name)
-    result = project.json("tournament", "--deals", 4, *SETTINGS)
+    result = project.json("tournament", "--deals", 2, *SETTINGS)
     games = project.games()
 
     expected = {name: (kind, words) for name, (_, kind, words) in bad_bots.PYTHON.items()}
@@ -40,12 +40,12 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
         assert any(all(word in fault["detail"] for word in words) for fault in found), found
         assert not any("arena/sdk" in fault["detail"] for fault in found)
         if name != "twice":  # it is charged at its next decision
-            assert all(set(fault["cards"]) >= bad_bots.TRIGGER for fault in found), name
+            assert all(bad_bots.TRIGGER in fault["cards"] for fault in found), name
     assert not any(faults(games, name) for name in SAMPLES)
     assert {row["bot"] for row in result["ratings"]} >= SAMPLES
 
     healthy = new_project(tmp_path_factory.mktemp("healthy"))
-    healthy.run("tournament", "--deals", 4, *SETTINGS)
+    healthy.run("tournament", "--deals", 2, *SETTINGS)
     assert comparable(g for g in games if names(g) <= SAMPLES) == comparable(healthy.games())
 
 
@@ -70,8 +70,10 @@ def test_a_lost_process_costs_one_game_and_the_others_keep_their_notes(tmp_path_
         options = ("--deals", 150, "--seed", "notes", "--players", players)
         result = project.json("tournament", "keeper", "chance", "counter", *options)
         assert result["benched"] == []
-        games = [game | {"deal": None, "seats": None} for game in project.games()]
-        return comparable(games), len(faults(games))
+        games = project.games()
+        return comparable(game | {"deal": None, "seats": None} for game in games), len(
+            faults(games)
+        )
 
     dying = play("os._exit(1)")
     assert dying == play("raise ValueError")

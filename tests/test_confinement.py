@@ -121,7 +121,7 @@ def set_targets(stack, project, as_user):
         subprocess.Popen([*as_user, sys.executable, "-c", VICTIM], **pipes)
     )
     victim.stdout.readline()
-    shared = stack.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))
+    shared = stack.enter_context(tempfile.NamedTemporaryFile(dir="/dev/shm"))  # noqa: SIM115
     os.chmod(shared.name, 0o644)
     key = 1 + secrets.randbelow(1 << 30)
     segment = libc.shmget(key, 4096, 0o3666)  # IPC_CREAT | IPC_EXCL

@@ -8,6 +8,7 @@ from project import FIRST, Project, comparable, faults
 
 from arena.records import OUTPUT_PER_GAME
 
+USES_MODULES = "import random, json, zmq, arena\nrandom.Random, json.dumps, zmq.PAIR, arena.Card\n"
 HARMLESS = {
     "numpy_string": "import numpy\ndef play(v):\n    return numpy.array(v.legal)[0]",
     "lower_case": "def play(v):\n    return v.legal[0].lower()",

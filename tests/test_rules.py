@@ -55,7 +55,7 @@ class TestOptions:
     def test_a_deal_that_the_deck_cannot_supply_is_refused(self):
         house_rules({"base": "classic", "hand_size": 9, "jokers": 2}).check_table(6)
         too_many = house_rules({"base": "classic", "hand_size": 9, "jokers": 2, "upcard": True})
-        with pytest.raises(RulesError, match="55 cards, and the deck has 54.*1 to 8"):
+        with pytest.raises(RulesError, match=r"55 cards, and the deck has 54.*1 to 8"):
             too_many.check_table(6)
 
     @pytest.mark.parametrize(

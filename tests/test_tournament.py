@@ -149,6 +149,8 @@ def test_no_game_counts_twice(project):
     again = project.json(*bots, "--deals", 10, "--seed", "a")
     assert (again["games"], again["decisions"], again["ratings"]) == (0, 0, first["ratings"])
     assert project.json(*bots, "--deals", 15, "--seed", "a")["games"] == 10
+    assert project.json("ratings", "--run", 1) == first["ratings"]
+    assert len(project.games("--run", 1)) == 20
     assert project.json(*bots, "--deals", 10, "--seed", "b")["ratings"][0]["games"] == 50
     refusal = project.run(*bots, "--seed", "a", "--move-time", 2, status=1).stderr
     assert "other limits: --move-time 1" in refusal

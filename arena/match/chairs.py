@@ -58,7 +58,7 @@ class Chair:
         self.id = id
         self.seed = game.deal.seeds[seat]
         self.table = game.chairs
-        self.question = b""  # its decision, encoded
+        self.question = b""  # its latest decision, encoded; empty until it has had one
         self.told = 0  # how much of the log the process has been sent
 
     def take_turn(self) -> None:

@@ -63,7 +63,7 @@ class Lane:
 
     def release(self, chair: Chair) -> None:
         self.chairs.remove(chair)
-        if chair.told and self.process:
+        if chair.question and self.process:
             self.process.finished_games.append(chair.id)
         if not self.chairs:
             self.process = None  # from now on the pool may stop it
@@ -152,5 +152,5 @@ class Lane:
 
     def _start_over(self) -> None:
         self._conduct.one_at_a_time = True
-        self._behind = {chair for chair in self.chairs if chair.told}
+        self._behind = {chair for chair in self.chairs if chair.question}
         self._catching_up, self._answered, self.process = [], [], None

@@ -99,10 +99,10 @@ class BotProcess:
         cpu = usage.cpu_seconds(self.child.pid)
         self._inspect(cpu)
         self._clock.look(monotonic(), cpu)
-        if self.child.channel.hung_up and self._clock.past(_DYING):
-            raise BotFailure("protocol", "It closed its connection without answering.")
         limits = self._setup.limits
         limit = limits.move_time if self.ready else limits.start_time
+        if self.child.channel.hung_up and self._clock.past(min(_DYING, limit)):
+            raise BotFailure("protocol", "It closed its connection without answering.")
         if self._setup.timed and self._clock.past(limit + GRACE):
             self.child.ask_for_stack()
             raise BotFailure("timeout", self._too_slow(limit))

@@ -16,7 +16,7 @@ SAMPLE_DIGESTS: Final = {
     "counter": "5d94e898ea0579244d17324ad1096af1da28a6c54b713ee899faae088d6b5b3f",
     "highest": "f862a4301a51c9c9478d16acc86686bf57f7652fd077a43824fbebd0113cbec3",
     "lowest": "2d2f191e9b695efa8be50b37915d5d980859be93349adc6d04a88d78b72f65fc",
-    "searcher": "ed56eb5d565fe9f74be43f4442ae94a0e09f04f33f412f281c6dcff69e22525f",
+    "searcher": "f0e13f9ed9a0cae7c243a618e47c40603a1056948c1fa7a61ab8568a705941b5",
 }
 
 

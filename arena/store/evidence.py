@@ -35,15 +35,15 @@ def rated_evidence(db: Database, rules: Rules, players: int) -> dict[Lineup, Tal
 
 
 def run_evidence(db: Database, run: Run) -> dict[Lineup, Tally]:
-    """The games at a run's tables, with those that it took over from earlier runs of its seed.
+    """The games at a run's tables, with those that it took over from other runs of its seed.
 
     Tables of benched bots are included.
     """
     with snapshot(db):
         rows = db.execute(
             "SELECT table_id, sums FROM run_tables JOIN tallies USING (table_id) "
-            "WHERE run_tables.run_id = ?",
-            [run.id],
+            "WHERE run_tables.run_id = ? AND json_extract(deals, '$[0][0]') < ?",
+            [run.id, run.deals],
         )
         return _by_lineup(rows, lineups(db, run))
 

@@ -30,7 +30,8 @@ def find_games(
     conditions, parameters = ["1"], dict[str, Any]()
     if run:
         conditions.append("+table_id IN (SELECT table_id FROM run_tables WHERE run_id = :run)")
-        parameters["run"] = run.id
+        conditions.append("(run_id = :run OR deal < :deals)")
+        parameters |= {"run": run.id, "deals": run.deals}
     theirs = "1"
     if bots is not None:
         ids = version_ids(db)
