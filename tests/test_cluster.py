@@ -1,12 +1,12 @@
+"""Real Dask schedulers and workers on loopback."""
+
 import ctypes
 import signal
-import socket
-import sys
-import threading
 
 import dask.config
 import psutil
 import pytest
+from cluster_runs import DEALS, Heard, conditions_of, play, stored_layers, stored_runs, with_bots
 from distributed import Client
 from loopback_cluster import Cluster, certificates, client_settings
 from project import FIRST, LAST, Project, comparable, faults, wait_until
@@ -14,46 +14,14 @@ from project import FIRST, LAST, Project, comparable, faults, wait_until
 from arena.errors import ArenaError
 from arena.records import Limits
 from arena.referee import planner
-from arena.referee.conditions import Conditions
-from arena.referee.listener import Listener
-from arena.roster.bundle import Bundle
 from arena.sandbox.layers import host_layers
-from arena.store import runs
-from arena.store.database import open_database
-from arena.tournament import Plan, continue_tournament, play_tournament
-from arena.workers.cluster import cache
-from arena.workers.cluster.orders import Listing
+from arena.tournament import continue_tournament
 
 pytestmark = pytest.mark.skipif(
     any(layer.missing for layer in host_layers()), reason="needs the whole sandbox"
 )
 
 ALL_LAYERS = ("landlock", "seccomp", "rlimits")
-DEALS = 120
-
-# Its chance comes from the deal and the seat, so it crashes if its process meets a game again.
-REMEMBERS = """
-    seen = set()
-
-    class Bot:
-        def __init__(self):
-            self.mark = None
-
-        def play(self, view):
-            if self.mark is None:
-                self.mark = view.rng.getrandbits(64)
-                assert self.mark not in seen, "this process met a deal twice"
-                seen.add(self.mark)
-            return view.rng.choice(view.legal)
-"""
-READS_ITS_FILE = """
-    from pathlib import Path
-
-    PLACE = int(Path("place.txt").read_text())
-
-    def play(view):
-        return view.legal[PLACE]
-"""
 LACKS = """
 from arena.sandbox import layers
 found = layers.host_layers()
@@ -61,47 +29,6 @@ layers.host_layers = lambda: [
     one._replace(missing="it is an old host") if one.name == {!r} else one for one in found
 ]
 """
-
-
-class Heard(Listener):
-    """Does `steps`, one at a time, once a quarter of the games are stored."""
-
-    def __init__(self, *steps):
-        self.text = ""
-        self.steps = list(steps)
-
-    def warning(self, text):
-        self.text += f"{text}\n"
-
-    def progress(self, progress):
-        if self.steps and progress.games >= DEALS // 2:
-            self.steps.pop(0)()
-
-
-def with_bots(project):
-    project.bot("remembers", REMEMBERS)
-    project.write("bots/reader/bot.py", READS_ITS_FILE)
-    project.write("bots/reader/place.txt", "-1")
-    return project
-
-
-def conditions_of(project, address, **others):
-    return Conditions(bots=project.folder / "bots", db=project.db, cluster=address, **others)
-
-
-def play(project, address, heard=None, deals=DEALS, **others):
-    conditions = conditions_of(project, address, **others)
-    return play_tournament(conditions, Plan(deals=deals, seed="same"), heard or Heard())
-
-
-def stored_runs(project):
-    with open_database(project.db, "edit") as db:
-        return db.table("runs").count
-
-
-def stored_layers(project):
-    with open_database(project.db) as db:
-        return runs.latest_tournament(db).sandbox
 
 
 @pytest.fixture(autouse=True)
@@ -422,55 +349,3 @@ def test_tls_plays_and_a_worker_hides_its_keys_and_folders(project, tmp_path):
             settings = {f"distributed.comm.tls.{k}": str(folder / v) for k, v in files.items()}
             with dask.config.set(settings), pytest.raises(ArenaError, match=said):
                 play(project, cluster.address)
-
-
-@pytest.mark.parametrize("server", ["closed", "silent", "web"])
-def test_an_unreachable_scheduler_is_a_clear_error(project, server, monkeypatch):
-    def answer():
-        with held.accept()[0] as connection:
-            connection.sendall(b"HTTP/1.1 400 Bad Request\r\n\r\n")
-
-    monkeypatch.setattr("arena.workers.cluster.link.CONNECT_SECONDS", 0.5)
-    with socket.socket() as held:
-        held.bind(("127.0.0.1", 0))
-        if server != "closed":
-            held.listen()
-        if server == "web":
-            threading.Thread(target=answer, daemon=True).start()
-        address = f"127.0.0.1:{held.getsockname()[1]}"
-        reason = "nothing listens" if server == "closed" else "what listens there does not answer"
-        with pytest.raises(ArenaError, match=f"Dask scheduler at {address}: {reason}"):
-            play(with_bots(project), address)
-    assert stored_runs(project) == 0
-
-
-@pytest.mark.parametrize(
-    "address", ["", "no-port", "tcp://", "http://127.0.0.1:0", "127.0.0.1:70000", "a b:0", "\x1b:0"]
-)
-def test_a_bad_address_is_refused(project, address):
-    with pytest.raises(ArenaError, match="is not a scheduler's address"):
-        play(with_bots(project), address)
-
-
-def test_without_dask_the_error_names_the_extra(project):
-    no_dask = "import sys; sys.modules['dask'] = None; from arena.cli import main; main()"
-    bare = with_bots(Project(project.folder, prefix=(sys.executable, "-c", no_dask)))
-    assert "'.[cluster]'" in bare.run("tournament", "--cluster", "no-port", status=1).stderr
-    assert stored_runs(project) == 0
-
-
-def test_the_cache_is_bounded_and_notices_damage(tmp_path, monkeypatch):
-    monkeypatch.setattr(cache, "SPARE_BYTES", 2500)
-    bundles = [Bundle("bot", {"bot.py": bytes([number]) * 1000}) for number in range(5)]
-    for bundle in bundles:
-        cache.store(tmp_path, bundle.digest, cache.packed(bundle))
-    used = bundles[0]
-    cache.prune(tmp_path, in_use={used.digest})
-    assert len(cache.lacking(tmp_path, [bundle.digest for bundle in bundles])) == 2
-
-    cached = cache.CachedBundles(tmp_path, [Listing.of(used.entrant, used)])
-    assert cached[used.entrant] == used
-    cache.store(tmp_path, used.digest, cache.packed(bundles[1]))
-    with pytest.raises(ArenaError, match="damaged"):
-        cached[used.entrant]
-    assert cache.lacking(tmp_path, [used.digest]) == [used.digest]
