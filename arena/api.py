@@ -34,7 +34,10 @@ __all__ = ["ArenaError", "Result", "games", "tournament"]
 
 _Path = str | os.PathLike[str]
 _S = TypeVar("_S")
-_SHOWN: Final = ("rank", "bot", "version", "rating", "score", "score_low", "score_high", "games")
+_SHOWN: Final = (
+    *("rank", "rank_best", "rank_worst", "bot", "version"),
+    *("rating", "score", "score_low", "score_high", "games"),
+)
 
 
 class Result(Struct, frozen=True, kw_only=True):
@@ -73,7 +76,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 def tournament(
     *names: _Path,
-    deals: int = 500,
+    deals: int = Plan().deals,
     players: int = 2,
     rules: _Path | Rules = "classic",
     seed: str | int | None = None,
@@ -122,7 +125,7 @@ def tournament(
             else Path(db),
             rules=rules if isinstance(rules, Rules) else load_rules(os.fspath(rules)),
             players=players,
-            limits={"move_time": move_time, "start_time": start_time, "memory": memory},
+            limits=_checked(Limits, move_time=move_time, start_time=start_time, memory=memory),
             sandbox=sandbox,
             workers=workers,
             cluster=cluster,

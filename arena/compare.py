@@ -17,7 +17,7 @@ from arena.ratings import (
     comparison_looks,
 )
 from arena.ratings.ranges import check_margin
-from arena.records import Entrant
+from arena.records import Entrant, labels
 from arena.referee.conditions import (
     BROKEN_SHARE,
     FEWEST_TO_CALL_BROKEN,
@@ -27,7 +27,7 @@ from arena.referee.conditions import (
     check_text,
     within,
 )
-from arena.referee.field import Field, labels
+from arena.referee.field import Field
 from arena.referee.listener import Listener
 from arena.referee.referee import Referee
 from arena.referee.venue import open_workers

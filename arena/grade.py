@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from arena import seeds
 from arena.errors import ArenaError
 from arena.gradebook import Gradebook, Mark, check_mark, gradebook_of, table_for
-from arena.records import Entrant
+from arena.records import Entrant, labels
 from arena.referee.conditions import (
     BROKEN_SHARE,
     FEWEST_TO_CALL_BROKEN,
@@ -23,7 +23,7 @@ from arena.referee.conditions import (
     check_text,
     within,
 )
-from arena.referee.field import Field, labels
+from arena.referee.field import Field
 from arena.referee.listener import Listener
 from arena.referee.referee import Referee
 from arena.referee.venue import open_workers

@@ -13,9 +13,8 @@ from arena import seeds
 from arena.errors import ArenaError
 from arena.match.spec import Table
 from arena.ratings import score_range
-from arena.records import Entrant, Lineup
+from arena.records import Entrant, Lineup, labels
 from arena.referee.conditions import BROKEN_SHARE
-from arena.referee.field import labels
 from arena.roster.likeness import fingerprint
 from arena.roster.register import Register, Student
 from arena.store import runs

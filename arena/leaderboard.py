@@ -10,7 +10,7 @@ from arena.game.rules import Rules
 from arena.ratings import DEFAULT_MARGIN, Standings, standings
 from arena.records import Entrant, Lineup
 from arena.store import runs
-from arena.store.database import NoResults, snapshot
+from arena.store.database import NoResults, snapshot, writing
 from arena.store.evidence import rated_evidence, run_evidence, save_ratings
 from arena.store.runs import Run
 from arena.tally import Tally
@@ -75,6 +75,14 @@ def refresh_ratings(db: Database, rules: Rules, players: int) -> tuple[Board, St
     table = board.standings()
     save_ratings(db, rules, players, map(structs.asdict, table.rows))
     return board, table
+
+
+def drop_run(db: Database, run_id: int) -> None:
+    """Forget a run and rate what is left, both or neither."""
+    with writing(db):
+        run = runs.find_run(db, str(run_id))
+        runs.forget_run(db, run)
+        refresh_ratings(db, run.rules, run.players)
 
 
 def _one_run(db: Database, run: Run, rules: Rules | None, players: int | None) -> Board:

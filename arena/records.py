@@ -1,7 +1,8 @@
 """Who played, under what limits, and the games that they finished."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import Any, Final, Literal
 
@@ -29,6 +30,13 @@ class Entrant(Struct, frozen=True, order=True):
 
     def __str__(self) -> str:
         return f"{self.name}@{self.version}"
+
+
+def labels(bots: Iterable[Entrant]) -> dict[Entrant, str]:
+    """What to call each bot: its name, with the version only where two share a name."""
+    distinct = dict.fromkeys(bots)
+    uses = Counter(bot.name for bot in distinct)
+    return {bot: str(bot) if uses[bot.name] > 1 else bot.name for bot in distinct}
 
 
 Lineup = tuple[Entrant, ...]
@@ -130,6 +138,12 @@ class Game(Struct, frozen=True):
     tricks: int
     faults: tuple[Fault, ...]
     output: tuple[Output, ...]
+
+    @property
+    def names(self) -> list[str]:
+        """Each seat's label."""
+        label_of = labels(self.seats)
+        return [label_of[bot] for bot in self.seats]
 
     @property
     def points(self) -> list[float]:

@@ -13,7 +13,7 @@ from arena.errors import ArenaError
 from arena.leaderboard import Board, board_of, refresh_ratings
 from arena.ratings import DEFAULT_MARGIN, Standings, looks
 from arena.ratings.ranges import check_margin
-from arena.records import Entrant, Lineup
+from arena.records import Entrant, Lineup, labels
 from arena.referee.conditions import (
     MAX_DEALS,
     MAX_GAMES,
@@ -22,7 +22,7 @@ from arena.referee.conditions import (
     check_text,
     within,
 )
-from arena.referee.field import Field, labels
+from arena.referee.field import Field
 from arena.referee.interrupt import Interrupted
 from arena.referee.listener import Listener
 from arena.referee.referee import Referee

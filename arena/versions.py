@@ -1,7 +1,5 @@
 """Lists, names and brings back the versions of bots."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -13,10 +11,10 @@ from arena.referee.conditions import check_text
 from arena.referee.field import PREVIOUS, Field
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.install import install, occupants
-from arena.store.database import has_results, open_database, writing
+from arena.store.database import has_results, open_database, open_if_any, writing
 from arena.store.runs import entries_of, find_run
 from arena.store.usage import games_by_version
-from arena.store.versions import Version, list_versions, save_version, set_tag
+from arena.store.versions import Version, list_versions, load_bundle, save_version, set_tag
 from arena.text import suggestion
 
 
@@ -43,7 +41,7 @@ def list_bots(
     folder: Path, db_path: Path, name: str | None = None, run: str | None = None
 ) -> list[Listed]:
     """The folder's bots and all stored versions: by name, the present one and then the latest."""
-    with _if_any(db_path, needed=run is not None) as db:
+    with open_if_any(db_path) if run is None else open_database(db_path) as db:
         field = Field(folder, db)
         found = field.found if folder.exists() or field.uses_samples or not db else {}
         stored: dict[str, list[Version]] = {bot: [] for bot in found}
@@ -74,7 +72,7 @@ def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, En
             f"{label!r} cannot be a label: `{PREVIOUS}` is taken, and a label has no @ or / in it "
             "and no space around it. Try one like v1."
         )
-    with _if_any(db_path) as db:  # a mistyped name should not leave a database behind
+    with open_if_any(db_path) as db:  # a mistyped name should not leave a database behind
         Field(folder, db).add(name)
     with open_database(db_path, "edit") as db, writing(db):
         field = Field(folder, db)
@@ -97,11 +95,11 @@ def restore(folder: Path, db_path: Path, wanted: str, new_name: str | None = Non
     if not has_results(db_path):
         raise ArenaError(f"No version is stored in {db_path} yet. Check --db.")
     with open_database(db_path, "edit") as db:
-        folder.mkdir(parents=True, exist_ok=True)
         field = Field(folder, db)
+        if not folder.exists():
+            field.found = {}  # `install` makes it: left empty, it would hide the sample bots
         bot = field.stored_version(name, version)
-        field.add_stored([bot])
-        bundle = structs.replace(field.bundles[bot], name=name if new_name is None else new_name)
+        bundle = structs.replace(load_bundle(db, bot), name=name if new_name is None else new_name)
         replaced = keep_occupants(db, folder, bundle)
         path = install(folder, bundle)
         save_version(db, bundle, present=True)
@@ -140,12 +138,3 @@ def _rows(
         for version in versions
     ]
     return sorted(rows, key=lambda row: not row.present)
-
-
-@contextmanager
-def _if_any(db_path: Path, *, needed: bool = False) -> Iterator[Database | None]:
-    if needed or has_results(db_path):
-        with open_database(db_path) as db:
-            yield db
-    else:
-        yield None

@@ -8,8 +8,7 @@ from sqlite_utils import Database
 from arena.errors import ArenaError
 from arena.leaderboard import Board
 from arena.ratings import HeadToHead, Matchup, Profile, head_to_head, profile
-from arena.records import Entrant, TimeUsed
-from arena.referee.field import labels
+from arena.records import Entrant, TimeUsed, labels
 from arena.store import runs, usage
 from arena.store.usage import FaultsOfKind
 

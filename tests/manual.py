@@ -15,7 +15,7 @@ the release. Wherever a bot is named, [`NAME@VERSION`](versions.md) works. Optio
 
 
 def commands():
-    root = click.Context(cli, info_name="arena")
+    root = click.Context(cli, info_name="arena", **cli.context_settings)
     for name in cli.list_commands(root):
         command = cli.get_command(root, name)
         yield name, click.Context(command, root, name, terminal_width=100)

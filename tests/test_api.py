@@ -20,8 +20,10 @@ def test_the_manuals_example_runs_as_a_script_and_agrees_with_the_command(projec
     (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/workbench.md").read_text(), re.S)
     best = python(project, example).splitlines()[1].split()
     row = project.json("ratings")[0]
-    assert best[:5] == [
+    assert best[:7] == [
         "1",
+        str(row["rank_best"]),
+        str(row["rank_worst"]),
         "counter",
         row["version"],
         f"{row['rating']:.3f}",
@@ -37,7 +39,8 @@ def test_a_bot_does_not_load_it(project):
 def test_nothing_need_be_kept_and_names_stay_text(project, monkeypatch, capsys):
     bots = [project.bot("<b>", FIRST), project.bot("broken", "(")]
     monkeypatch.chdir(project.folder)
-    result = tournament(*bots, "chance", deals=numpy.int64(3), seed=7, db=None, workers=1)
+    numbers = {"deals": numpy.int64(3), "memory": numpy.int64(512)}
+    result = tournament(*bots, "chance", **numbers, seed=7, db=None, workers=1)
     assert (result.games, result.seed, result.benched[0]["bot"]) == (6, "7", "broken")
     assert "broken is benched" in capsys.readouterr().err
     assert "&lt;b&gt;" in result._repr_html_() and "<b>" not in result._repr_html_()

@@ -70,6 +70,18 @@ def test_replay_shows_every_play_with_what_was_printed_for_it(played, game):
     assert played.run("replay", game["id"], env={"PYTHONIOENCODING": "ascii"}).stdout == shown
 
 
+def test_a_game_can_be_held_to_a_run(project):
+    for seed, deals in (("a", 2), ("b", 1), ("a", 1)):
+        project.run("tournament", "lowest", "chance", "--deals", deals, "--seed", seed)
+    ids = {game["id"] for game in project.games("--run", 1)}
+    taken_over = {game["id"] for game in project.games("--run", 3)}
+    shared, own = min(taken_over), min(ids - taken_over)
+    assert project.run("replay", shared, "--run", 3).stdout.startswith(f"Game {shared} of run 1")
+    assert "not of run 3" in project.run("replay", own, "--run", 3, status=1).stderr
+    refused = project.run("debug", shared, "--bot", "chance", "--run", 2, status=1)
+    assert "not of run 2" in refused.stderr
+
+
 def test_a_seat_sees_only_its_own_cards_and_those_laid_open(played, game):
     seat = seat_of(game, "last")
     shown = played.run("replay", game["id"], "--seat", seat).stdout.translate(LETTERS)

@@ -111,6 +111,9 @@ def test_a_deleted_bot_comes_back_with_its_folder(project, places):
     bot, _ = tag(*places, "mine", "v1")
     path.unlink()
     places[0].rmdir()
+    with pytest.raises(ArenaError, match="no version or label"):
+        restore(*places, "mine@v9")
+    assert not places[0].exists()
     restore(*places, f"mine@{bot.version[:4]}")
     assert path.read_text() == FIRST
 

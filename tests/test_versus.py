@@ -6,7 +6,7 @@ import pytest
 from in_process import InProcess
 from project import faults
 
-from arena.cli.commands.versus import _print_matrix
+from arena.cli.matchups import print_matrix
 from arena.leaderboard import Board
 from arena.records import Entrant, PlayedGame
 from arena.store.database import open_database
@@ -84,7 +84,7 @@ def test_any_field_fits_a_terminal_and_shows_its_cycle(played, capsys, monkeypat
     evidence[bots[0], bots[2]] = sweep("1")
     with open_database(played[0].db) as db:
         board = Board(latest_tournament(db), evidence)
-    _print_matrix(board, matrix(board))
+    print_matrix(board, matrix(board))
     text = capsys.readouterr().out
     assert max(map(len, text.splitlines())) <= 100
     assert " beats ".join(bots[n].name for n in (0, 1, 2, 0)) in " ".join(text.split())

@@ -82,7 +82,9 @@ def test_the_heat_map_reads_from_row_to_column(site, games):
     met = [g for g in games.values() if {s["bot"] for s in g["seats"]} == {"plain", NASTY}]
     points = sum(g["points"][[s["bot"] for s in g["seats"]].index("plain")] for g in met)
     row = next(row for row in rows if row[0].endswith("plain"))
-    assert row[1 + columns.index(NASTY_SHOWN)] == f"▲ {points / len(met):.0%}"
+    assert columns == [row[0] for row in rows]
+    column = next(n for n, heading in enumerate(columns, 1) if heading.endswith(NASTY_SHOWN))
+    assert row[column] == f"▲ {points / len(met):.0%}"
 
 
 def test_bots_that_cannot_play_are_listed_with_the_cause(site):

@@ -1,13 +1,11 @@
 """The rating table in a terminal."""
 
-import textwrap
-
 from msgspec import structs
 
-from arena.cli.output import print_rows, print_table, print_text
+from arena.cli.output import print_paragraph, print_rows, print_table, print_text
 from arena.leaderboard import Board
 from arena.ratings import Row, Standings
-from arena.text import counted, printable
+from arena.text import counted
 
 _HEADINGS = (
     "rank",
@@ -34,7 +32,7 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
     if table.notes:
         print()
     for note in table.notes:
-        print(textwrap.fill(printable(note), 100, break_long_words=False, break_on_hyphens=False))
+        print_paragraph(note)
 
 
 def _cells(row: Row) -> list[str]:

@@ -45,9 +45,12 @@ class Memory:
         if decisions < self._decoded:
             return self._earlier(decisions).discards(decisions)
         if self._pile is None:
-            first = self.told[0]
-            self._pile = _DiscardPile(CARDS[first[1:3]] if first.startswith("u") else None)
+            self._pile = _DiscardPile(self.first_upcard())
         return self._pile.after(self.history(decisions))
+
+    def first_upcard(self) -> Card | None:
+        first = self.told[0]
+        return CARDS[first[1:3]] if first.startswith("u") else None
 
     def _earlier(self, decisions: int) -> "Memory":
         """A bot may keep a view and read it later; it must still show that moment."""
@@ -126,6 +129,11 @@ class View(Struct, dict=True, eq=False):
     def __repr__(self) -> str:
         shown = (name for name in self.__struct_fields__ if not name.startswith("_"))
         return f"View({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
+
+
+def first_upcard(view: View) -> Card | None:
+    """No event names it, and `view.upcard` forgets it after the first trick."""
+    return view._memory.first_upcard()
 
 
 def view_of(state: State, seat: int, *, seed: int = 0, move_time: float = 1.0) -> View:

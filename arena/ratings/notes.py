@@ -6,7 +6,7 @@ from statistics import median_high
 from typing import Final
 
 from arena.ratings.rows import CloseCall, Row
-from arena.ratings.sums import labels
+from arena.records import labels
 
 _NAMED: Final = 4  # pairs, groups or bots that are listed before the rest are only counted
 
@@ -14,7 +14,7 @@ _NAMED: Final = 4  # pairs, groups or bots that are listed before the rest are o
 def notes(
     rows: Sequence[Row], calls: Sequence[CloseCall], margin: float, played: int, possible: int
 ) -> list[str]:
-    names = labels([row.entrant for row in rows])
+    names = list(labels(row.entrant for row in rows).values())
 
     def pair(call: CloseCall) -> str:
         return f"{names[call.index]} and {names[call.index + 1]}"

@@ -1,7 +1,6 @@
 """Tallies as arrays, in an order that does not depend on the order of the evidence."""
 
-from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
@@ -90,9 +89,3 @@ def groups(evidence: Evidence) -> list[Sums]:
     for lineup, tally in evidence.items():
         parts.setdefault(group_of[lineup[0]][0], {})[lineup] = tally
     return sorted(map(Sums, parts.values()), key=lambda sums: (-sums.bots, sums.entrants))
-
-
-def labels(entrants: Sequence[Entrant]) -> list[str]:
-    """What to call each bot: its name, with the version if it shares the name."""
-    uses = Counter(entrant.name for entrant in entrants)
-    return [entrant.name if uses[entrant.name] == 1 else str(entrant) for entrant in entrants]

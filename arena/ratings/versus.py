@@ -1,6 +1,7 @@
 """Results by opponent and by seat, which one rating per bot cannot show."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 from msgspec import Struct
@@ -20,6 +21,11 @@ class Matchup(Struct, frozen=True):
     low: float
     high: float
     games: int
+
+    @property
+    def verdict(self) -> Literal["ahead", "behind", "open"]:
+        """Ahead or behind only if the whole range is."""
+        return "ahead" if self.low > 0.5 else "behind" if self.high < 0.5 else "open"
 
 
 class HeadToHead(Struct, frozen=True):

@@ -148,10 +148,3 @@ class Field:
             f"There is no bot called {name!r} in {self.folder}.{suggestion(name, known)} "
             f"The bots: {listed}."
         )
-
-
-def labels(bots: Iterable[Entrant]) -> dict[Entrant, str]:
-    """What to call each bot: its name, with the version only where two share a name."""
-    bots = list(bots)
-    names = [bot.name for bot in bots]
-    return {bot: str(bot) if names.count(bot.name) > 1 else bot.name for bot in bots}

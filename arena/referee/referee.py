@@ -19,9 +19,9 @@ from sqlite_utils import Database
 
 from arena.match import bench
 from arena.match.spec import MatchResult, MatchSpec, Piece, Strikes, Table
-from arena.records import Entrant, Lineup, TimeUsed
+from arena.records import Entrant, Lineup, TimeUsed, labels
 from arena.referee.conditions import Conditions
-from arena.referee.field import Field, labels
+from arena.referee.field import Field
 from arena.referee.interrupt import Interrupted, deferred_interrupt
 from arena.referee.listener import Listener, Progress
 from arena.referee.planner import MATCH_SECONDS, Planner

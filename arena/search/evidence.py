@@ -15,19 +15,13 @@ from collections import defaultdict
 from typing import Final
 
 from arena.game import events
-from arena.game.cards import CARDS, SUITS, Card
-from arena.game.view import View
+from arena.game.cards import SUITS, Card
+from arena.game.view import View, first_upcard
 from arena.search.game import cards_besides, early_discards
 from arena.search.matching import LongShot
 
 KEEP_CHANCE: Final = 0.05
 """How often a seat is supposed to draw on past a card that it could play. Few bots ever do."""
-
-
-def first_upcard(view: View) -> Card | None:
-    """No event names it, and `view.upcard` forgets it after the first trick."""
-    first = view._memory.told[0]
-    return CARDS[first[1:3]] if first.startswith("u") else None
 
 
 class Evidence:

@@ -1,7 +1,6 @@
 """The quickest thing to learn from a history: who is out of which suit."""
 
-from arena.game.view import View
-from arena.search.evidence import first_upcard
+from arena.game.view import View, first_upcard
 
 
 def voids(view: View) -> tuple[str | None, ...]:

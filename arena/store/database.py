@@ -4,7 +4,7 @@ import fcntl
 import os
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final, Literal
@@ -56,6 +56,13 @@ def open_database(path: Path, access: Access = "read") -> Iterator[Database]:
             yield db
     except sqlite3.DatabaseError as error:
         raise ArenaError(_explained(error, path)) from None
+
+
+@contextmanager
+def open_if_any(path: Path) -> Iterator[Database | None]:
+    """For reading. None where nothing has been stored yet."""
+    with open_database(path) if has_results(path) else nullcontext() as db:
+        yield db
 
 
 def has_results(path: Path) -> bool:

@@ -10,9 +10,9 @@ from sqlite_utils import Database
 
 from arena.gradebook import setting_of, table_for
 from arena.ratings import score_range
-from arena.records import Entrant, Lineup
-from arena.referee.field import labels
+from arena.records import Entrant, Lineup, labels
 from arena.store import runs
+from arena.store.deals import faults_of, tally_of
 from arena.store.evidence import run_evidence
 from arena.store.runs import Run
 from arena.tally import Tally
@@ -35,7 +35,7 @@ class Graded(Struct, frozen=True):
 
     @property
     def games(self) -> int:
-        return sum(tally.games for tally in self.evidence.values())
+        return sum(against.games for scores in self.scores.values() for against in scores)
 
     @property
     def bots(self) -> set[Entrant]:
@@ -65,14 +65,19 @@ def graded(db: Database, run: Run, left_out: Collection[Entrant]) -> Graded:
     setting, played = setting_of(run), run_evidence(db, run)
     out = {*left_out, *(e.entrant for e in runs.entries_of(db, run) if e.benched is not None)}
     baselines = [base for base in setting.baselines if base not in out]
+    tables = {(table.lineup, table.stream): table for table in runs.tables_of(db, run)}
     found = Graded(labels(baselines), {base: [] for base in baselines}, {})
     for base, scores in found.scores.items():
         for bot in setting.pupils:
-            lineup, _ = table_for(run, bot, base)
+            lineup, stream = table_for(run, bot, base)
             if bot not in out and lineup in played:
                 found.evidence[lineup] = tally = played[lineup]
                 place = lineup.index(bot)
-                figures = (*score_range(tally, place), tally.games, tally.faults[place])
-                scores.append(Against(bot, *figures))
+                faults = tally.faults[place]
+                if tally.deals > run.deals:  # other runs or baselines, which its grade leaves out
+                    table, deals = tables[lineup, stream], range(run.deals)
+                    tally = tally_of(db, table, deals)
+                    faults = sum(f.count for f in faults_of(db, table, deals) if f.place == place)
+                scores.append(Against(bot, *score_range(tally, place), tally.games, faults))
         scores.sort(key=lambda against: -against.score)
     return found

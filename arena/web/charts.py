@@ -28,21 +28,16 @@ class Axis:
         return f"{(score - self._low) / (self._high - self._low):.2%}"
 
 
-def verdict(matchup: Matchup) -> str:
-    """Ahead or behind only if the whole range is."""
-    return "ahead" if matchup.low > 0.5 else "behind" if matchup.high < 0.5 else "open"
-
-
 def sign(matchup: Matchup, *, alone: bool = False) -> str:
     """What the shade says, for those who cannot see it. `alone`: with no figure beside it."""
     undecided = {"up1": "+", "down1": "\N{MINUS SIGN}"}.get(shade(matchup), "·") if alone else "≈"
-    return {"ahead": "▲", "behind": "▼"}.get(verdict(matchup), undecided)
+    return {"ahead": "▲", "behind": "▼"}.get(matchup.verdict, undecided)
 
 
 def shade(matchup: Matchup) -> str:
     """A CSS class. A gap that luck could explain stays pale, however wide it is."""
     depth = bisect(_SHADES, abs(matchup.score - 0.5))
-    if verdict(matchup) == "open":
+    if matchup.verdict == "open":
         depth = min(depth, 1)
     return f"{'up' if matchup.score > 0.5 else 'down'}{depth}" if depth else "even"
 

@@ -11,6 +11,7 @@ from arena.records import Entrant, Game, Lineup, TimeUsed
 from arena.store import highlights
 from arena.store.highlights import Result
 from arena.store.runs import Run
+from arena.store.usage import time_at
 from arena.store.versions import Version, list_versions, load_bundle
 from arena.tally import Tally
 from arena.web.causes import Cause, by_cause
@@ -37,6 +38,7 @@ class Dossier(Struct, kw_only=True):
     appearances: list[Appearance]
     causes: list[Cause] = []
     causes_left_out: int = 0
+    faults: int = 0  # in the games behind its scores
     faults_read: int = 0
     examples: list[tuple[Result, int]] = []
     games: dict[int, Game] = {}  # of the examples and the causes
@@ -62,13 +64,12 @@ def dossier(db: Database, results: Results, bot: Bot) -> Dossier:
     all_tables = results.rated_tables if bot.row else results.own_tables
     tables = {id: lineup for id, lineup in all_tables.items() if entrant in lineup}
 
-    for run_id in results.counted_runs if bot.row else [results.run.id]:
-        for entry in results.entries[run_id]:
-            if entry.entrant == entrant:
-                found.time.add(entry.time)
+    found.time = time_at(db, entrant, tables)
+    scored = results.graded.of(entrant).values() if results.graded else ()
+    found.faults = bot.row.faults if bot.row else sum(against.faults for against in scored)
 
     # The tally's count ends the search as soon as the last fault has been found.
-    wanted = min(bot.row.faults, FAULTS_READ) if bot.row else FAULTS_READ
+    wanted = min(found.faults, FAULTS_READ) if bot.row or scored else FAULTS_READ
     faults = highlights.latest_faults(db, version_id, tables, wanted)
     causes = by_cause(faults, tracebacks="tracebacks" in include)
     found.causes, found.faults_read = causes[:CAUSES_SHOWN], len(faults)
@@ -77,7 +78,7 @@ def dossier(db: Database, results: Results, bot: Bot) -> Dossier:
     if bot.row:
         found.profile = profile(results.board.evidence, entrant)
         found.examples = list(_examples(db, results, entrant, version_id, tables))
-    elif results.graded and results.graded.of(entrant):
+    elif results.graded and scored:
         played = {id: lineup for id, lineup in tables.items() if lineup in results.graded.evidence}
         found.examples = list(_examples(db, results, entrant, version_id, played))
     ids = {id for _, id in found.examples} | {cause.game for cause in found.causes}

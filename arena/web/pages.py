@@ -89,7 +89,6 @@ def _templates() -> Environment:
         bench_title=causes.bench_title,
         ending=replay.ending,
         fault_move=replay.fault_move,
-        seat_names=replay.seat_names,
         game_path=game_path,
         heat_map_bots=HEAT_MAP_BOTS,
         protects=PROTECTS,

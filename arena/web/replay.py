@@ -6,19 +6,13 @@ from typing import Any
 import msgspec
 
 from arena.records import Entrant, Game
-from arena.referee.field import labels
 from arena.text import printable
 from arena.web.causes import fault_title
 from arena.web.settings import Private
 
 
-def seat_names(game: Game) -> list[str]:
-    label = labels(set(game.seats))
-    return [label[bot] for bot in game.seats]
-
-
 def ending(game: Game) -> str:
-    winner = seat_names(game)[game.winners[0]]
+    winner = game.names[game.winners[0]]
     return {
         "out": f"{winner} went out",
         "forfeit": f"{winner} won by forfeit",
@@ -50,7 +44,7 @@ def viewer_data(game: Game, include: Collection[Private]) -> dict[str, Any]:
         shown = events[min(output.event, len(events) - 1)]
         shown.setdefault("printed", []).append([output.seat, printable(output.text, keep="\n\t")])
     return {
-        "names": [*map(printable, seat_names(game))],
+        "names": [*map(printable, game.names)],
         "hands": game.hands,
         "upcard": game.upcard,
         "stock": game.rules.deck_size - sum(map(len, game.hands)) - bool(game.upcard),

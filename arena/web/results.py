@@ -9,8 +9,8 @@ from sqlite_utils import Database
 
 from arena.leaderboard import Board, current_board
 from arena.ratings import HeadToHead, Row, head_to_head
-from arena.records import Entrant, Lineup
-from arena.referee.field import Field, labels
+from arena.records import Entrant, Lineup, labels
+from arena.referee.field import Field
 from arena.store import highlights, runs
 from arena.store.database import snapshot
 from arena.store.runs import Entry, Run

@@ -16,9 +16,11 @@ from arena.game.view import View, view_of
 from arena.pool.pool import Pool
 from arena.records import Entrant
 from arena.referee.conditions import Conditions
+from arena.referee.field import Field
 from arena.referee.listener import Listener
 from arena.referee.venue import local_setup
-from arena.workbench.guest import invite, new_game, open_field
+from arena.store.database import open_if_any
+from arena.workbench.guest import invite, new_game
 
 
 class Choice(NamedTuple):
@@ -52,7 +54,8 @@ def open_table(
 ) -> Iterator[tuple[Pool, list[Entrant]]]:
     """The bots are repeated, in order, until the table is full."""
     conditions.check()
-    with open_field(conditions) as field:
+    with open_if_any(conditions.db) as db:
+        field = Field(conditions.bots, db)
         bots = [field.add(name) for name in names]
         setup = local_setup(conditions, field, listener)
     with Pool(structs.replace(setup, workers=1)) as pool:

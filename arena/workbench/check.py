@@ -10,13 +10,15 @@ from arena.game.rules import CLASSIC, FAMILY, MIN_PLAYERS, RULE_SETS, Rules
 from arena.pool.pool import Pool
 from arena.records import Entrant
 from arena.referee.conditions import Conditions
+from arena.referee.field import Field
 from arena.referee.listener import Listener
 from arena.referee.venue import local_setup
 from arena.roster.bundle import MANIFEST, UnusableBot
 from arena.roster.manifest import manifest_of
 from arena.sandbox.confine import MEGABYTE
+from arena.store.database import open_if_any
 from arena.text import clipped, counted
-from arena.workbench.guest import Guest, Turn, open_field, shows_denial
+from arena.workbench.guest import Guest, Turn, shows_denial
 from arena.workbench.sparring import Bout, play_bouts
 
 STEPS: Final = (
@@ -65,7 +67,8 @@ def check_bot(
 ) -> Iterator[Step]:
     """Every step of `STEPS`, as each is done. With `games`, a table gets just so many."""
     conditions.check()
-    with open_field(conditions) as field:
+    with open_if_any(conditions.db) as db:
+        field = Field(conditions.bots, db)
         field.add_all([name])
         setup = local_setup(conditions, field, listener)
     if field.unreadable:
@@ -169,8 +172,8 @@ class _Check:
         return f"{decisions} in {counted(games, 'game')}; {' and '.join(sizes)} seats"
 
     def _calls(self) -> str:
-        due = [t for t in self._turns() if t.action.type == "play" and len(t.view.hand) == 2]
-        if missed := [turn for turn in due if turn.missed_call]:
+        due = [t for t in self._turns() if t.action.type == "play" and t.call_due]
+        if missed := [turn for turn in due if not turn.action.announce]:
             raise _Failed(
                 f'It did not call "Page One" in {len(missed)} of {counted(len(due), "play")} that '
                 f"left it one card. Under classic rules each costs {CLASSIC.penalty} cards.",

@@ -16,9 +16,10 @@ from arena.referee.field import Field
 from arena.referee.listener import Listener
 from arena.referee.venue import local_setup
 from arena.store.database import open_database
-from arena.store.games import deal_of, load_game
+from arena.store.games import deal_of
 from arena.store.runs import find_run
 from arena.workbench.guest import Turn, action_at, invite, new_game
+from arena.workbench.lookup import check_seat, stored_game
 
 
 class Question(Struct, frozen=True):
@@ -70,12 +71,13 @@ def open_rerun(
     name: str,
     listener: Listener,
     *,
+    run: str | None = None,
     seat: int | None = None,
     terminal: bool = False,
 ) -> Iterator[Rerun]:
     """The bot is told the rules and given the memory of the game's own run."""
     with open_database(conditions.db) as db:
-        game = load_game(db, game_id)
+        game = stored_game(db, game_id, run)
         deal, limits = deal_of(db, game), find_run(db, str(game.run)).limits
         field = Field(conditions.bots, db)
         bot = field.add(name)
@@ -86,13 +88,6 @@ def open_rerun(
         setup = local_setup(conditions, field, listener)
     with Pool(structs.replace(setup, terminal=terminal, timed=False)) as pool:
         yield Rerun(game, deal, seat, bot, pool)
-
-
-def check_seat(game: Game, seat: int) -> None:
-    if not 0 <= seat < len(game.seats):
-        raise ArenaError(
-            f"Game {game.id} has no seat {seat}. Give --seat 0 to {len(game.seats) - 1}."
-        )
 
 
 def _seat_of(game: Game, bot: Entrant, wanted: int | None) -> int:

@@ -1,8 +1,7 @@
 """One bot process outside a match, asked step by step so that each answer can be looked at."""
 
 import re
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from itertools import count
 from typing import Final
 
@@ -16,10 +15,7 @@ from arena.match.chairs import Chair, LiveGame
 from arena.match.lane import Lane
 from arena.pool.pool import Pool
 from arena.records import Entrant
-from arena.referee.conditions import Conditions
-from arena.referee.field import Field
 from arena.roster.bundle import UnusableBot
-from arena.store.database import has_results, open_database
 from arena.wire import Answer
 
 _DENIAL: Final = re.compile(
@@ -37,8 +33,13 @@ class Turn(Struct, frozen=True):
     output: str
 
     @property
-    def missed_call(self) -> bool:
-        return self.action.type == "play" and len(self.view.hand) == 2 and not self.action.announce
+    def call_due(self) -> bool:
+        """Whether playing a card here leaves it one."""
+        return len(self.view.hand) == 2
+
+    @property
+    def left_debugger(self) -> bool:
+        return "BdbQuit" in (self.action.detail or "")
 
 
 class Guest:
@@ -118,16 +119,6 @@ def action_at(log: Sequence[int], index: int) -> Event:
 def shows_denial(text: str) -> bool:
     """The kernel refuses without telling us, so only the bot's own words can show it."""
     return _DENIAL.search(text) is not None
-
-
-@contextmanager
-def open_field(conditions: Conditions) -> Iterator[Field]:
-    """A field that knows the stored versions, if there are any, and stores nothing."""
-    if not has_results(conditions.db):
-        yield Field(conditions.bots, None)
-        return
-    with open_database(conditions.db) as db:
-        yield Field(conditions.bots, db)
 
 
 def _carry_out(chair: Chair, answer: Answer) -> Turn:

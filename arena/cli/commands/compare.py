@@ -9,6 +9,7 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console, say
+from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph
 from arena.compare import Answer, Question, Side, compare
 from arena.ratings import DEFAULT_MAX_DEALS
@@ -103,5 +104,5 @@ def _faults(side: Side) -> str:
     first = side.faults[0]
     return (
         f"{side.label} lost {side.fault_count:,} of its {counted(side.games, 'game')} by faults "
-        f"({kinds}), as in `arena replay {first.game}`: {gist(first.detail)}"
+        f"({kinds}), as in `{command_line('replay', first.game)}`: {gist(first.detail)}"
     )

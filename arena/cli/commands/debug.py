@@ -2,6 +2,7 @@
 
 import sys
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -23,10 +24,11 @@ from arena.text import counted
 from arena.workbench.debug import Question, Rerun, open_rerun
 from arena.workbench.guest import Turn
 
-_LIFTED = (
+_LIFTED: Final = (
     "--interactive gives the bot this terminal: it can read what you type and write anything to "
-    "the screen. The sandbox still holds for files, the network and processes."
+    "the screen."
 )
+_KEPT: Final = "The sandbox still holds for files, the network and processes."
 
 
 @click.command("debug", cls=Command)
@@ -38,20 +40,30 @@ _LIFTED = (
 @options.option(
     "--interactive", is_flag=True, help="Hand the bot the terminal, so that breakpoint() works."
 )
+@options.run
 @options.sandbox
 @options.bots
 @options.db
 def command(
-    game_id: int, bot: str, seat: int | None, interactive: bool, sandbox: Mode, bots: Path, db: Path
+    game_id: int,
+    bot: str,
+    seat: int | None,
+    interactive: bool,
+    run: str | None,
+    sandbox: Mode,
+    bots: Path,
+    db: Path,
 ) -> None:
     """Put a stored game's decisions to a bot again, with no clock."""
     conditions = Conditions(bots=bots, db=db, sandbox=sandbox)
     with (
         Console() as console,
-        open_rerun(conditions, game_id, bot, console, seat=seat, terminal=interactive) as rerun,
+        open_rerun(
+            conditions, game_id, bot, console, run=run, seat=seat, terminal=interactive
+        ) as rerun,
     ):
         if interactive:
-            say(_LIFTED.partition(" The sandbox")[0] if sandbox == "off" else _LIFTED)
+            say(_LIFTED if sandbox == "off" else f"{_LIFTED} {_KEPT}")
         then = rerun.game.seats[rerun.seat]
         print_text(f"Game {game_id}, seat {rerun.seat}: then {then}, now {rerun.bot}")
         sys.stdout.flush()
@@ -67,7 +79,7 @@ def _go_through(rerun: Rerun, interactive: bool) -> None:
         print_text(f"  hand {cards_text(view.hand)}; legal {options_text(view)}")
         sys.stdout.flush()
         turn = rerun.ask()
-        if "BdbQuit" in (turn.action.detail or ""):
+        if turn.left_debugger:
             say("You left the debugger." if interactive else "breakpoint() needs --interactive.")
             return
         asked, changed = asked + 1, changed + question.differs(turn)
@@ -81,8 +93,7 @@ def _go_through(rerun: Rerun, interactive: bool) -> None:
 
 
 def _verdict(question: Question, turn: Turn) -> str:
-    due = len(turn.view.hand) == 2
-    now, then = (action_text(action, call_due=due) for action in (turn.action, question.stored))
+    now, then = (action_text(a, call_due=turn.call_due) for a in (turn.action, question.stored))
     return f"* CHANGED: now {now}; in the game it {then}" if question.differs(turn) else f"  {now}"
 
 

@@ -8,9 +8,9 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
 from arena.errors import ArenaError
-from arena.leaderboard import refresh_ratings
-from arena.store.database import open_database, writing
-from arena.store.runs import find_run, forget_run, games_by_run, runs_relying_on
+from arena.leaderboard import drop_run
+from arena.store.database import open_database
+from arena.store.runs import find_run, games_by_run, runs_relying_on
 from arena.text import counted
 
 
@@ -25,14 +25,12 @@ def command(run: str, yes: bool, db: Path) -> None:
         games = counted(games_by_run(results).get(doomed.id, 0), "game")
         relying = runs_relying_on(results, doomed)
     say(f"Run {doomed.id} is a {doomed.kind} run of {doomed.started} UTC, with {games}.")
-    if relying:
-        others = ", ".join(map(str, relying))
-        say(f"Run {others} counts these games too, and will lack them until it is resumed.")
+    for other in relying:
+        say(f"Run {other} counts these games too, and will lack them until it is resumed.")
     if not (yes or _agreed()):
         raise ArenaError("Nothing was dropped. Answer y, or give --yes.")
-    with open_database(db, "play") as results, writing(results):
-        forget_run(results, find_run(results, str(doomed.id)))
-        refresh_ratings(results, doomed.rules, doomed.players)
+    with open_database(db, "play") as results:
+        drop_run(results, doomed.id)
     say(f"Dropped run {doomed.id}.")
 
 

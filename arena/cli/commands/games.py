@@ -9,13 +9,12 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
+from arena.cli.hints import command_line
 from arena.cli.output import print_rows
 from arena.records import Game
-from arena.referee.field import Field, labels
 from arena.store.database import open_database
-from arena.store.games import find_games
-from arena.store.runs import find_run
 from arena.text import gist
+from arena.workbench.lookup import newest_games
 
 _IN_A_TABLE: Final = 20
 _MOST: Final = 100_000
@@ -59,15 +58,9 @@ def command(
     table = output_format == "table"
     limit = limit or (_IN_A_TABLE if table else _MOST)
     with open_database(db) as results:
-        games = find_games(
-            results,
-            run=None if run is None else find_run(results, run),
-            bots=None if bot is None else Field(bots, results).stored_versions(bot),
-            lost=lost,
-            faults=faults,
-            newest_first=True,
+        games = newest_games(
+            results, bots, run=run, bot=bot, lost=lost, faults=faults, max_tricks=max_tricks
         )
-        games = (game for game in games if max_tricks is None or game.tricks <= max_tricks)
         rows = [*map(_row, islice(games, limit))]
         more = next(games, None) is not None
     if not table:
@@ -80,12 +73,11 @@ def command(
     if not rows:
         say("No stored game matches.")
     elif table:
-        say(f"To see one: arena replay {rows[0]['id']}")
+        say(f"To see one: {command_line('replay', rows[0]['id'])}")
 
 
 def _row(game: Game) -> dict[str, Any]:
-    label_of = labels(set(game.seats))
-    names = [label_of[bot] for bot in game.seats]
+    names = game.names
     return {
         "id": game.id,
         "run": game.run,

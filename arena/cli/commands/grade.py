@@ -10,6 +10,7 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console, say
+from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_paragraph, print_rows, print_table
 from arena.errors import ArenaError
 from arena.grade import DEFAULT_DEALS, Exam, grade
@@ -100,7 +101,7 @@ def command(
     book = graded.book
     say(f"Played {counted(graded.games, 'game')} in {graded.seconds:.1f} s.")
     if book.run.finished:
-        say(f"For a site of these scores: arena report --run {book.run.id}")
+        say(f"For a site of these scores: {command_line('report', '--run', book.run.id)}")
         say(f"To grade late work on the same deals, {again}")
     else:
         say(f"Warning: --max-time left some grades unfinished. To go on, {again}")

@@ -1,6 +1,5 @@
 """`arena new`."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -8,7 +7,7 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
-from arena.referee.conditions import DEFAULT_BOTS
+from arena.cli.hints import command_line
 from arena.roster.discover import find_bots
 from arena.workbench.scaffold import LANGUAGES, new_bot
 
@@ -26,7 +25,7 @@ def command(name: str, lang: str, bots: Path) -> None:
     """Start a bot of your own: a small one that already plays."""
     source = new_bot(bots, name, lang)
     name = source.stem if lang == "python" else source.parent.name
-    where = "" if bots == DEFAULT_BOTS else f" --bots {shlex.quote(str(bots))}"
-    rivals = "" if len(find_bots(bots)) > 1 else f" {name} chance counter"
+    field = () if len(find_bots(bots)) > 1 else (name, "chance", "counter")
     say(f"Wrote {source}.")
-    say(f"Next: `arena check {name}{where}` tries it; `arena tournament{rivals}{where}` rates it.")
+    check, rate = command_line("check", name), command_line("tournament", *field)
+    say(f"Next: `{check}` tries it; `{rate}` rates it.")

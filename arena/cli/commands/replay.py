@@ -10,10 +10,8 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.narration import Narrator, seat_names
 from arena.cli.output import print_text
-from arena.referee.field import labels
 from arena.store.database import open_database
-from arena.store.games import load_game
-from arena.workbench.debug import check_seat
+from arena.workbench.lookup import check_seat, stored_game
 
 
 @click.command("replay", cls=Command)
@@ -21,16 +19,16 @@ from arena.workbench.debug import check_seat
 @options.option(
     "--seat", type=int, metavar="N", help="Show only what this seat saw. Seats count from 0."
 )
+@options.run
 @options.db
-def command(game_id: int, seat: int | None, db: Path) -> None:
+def command(game_id: int, seat: int | None, run: str | None, db: Path) -> None:
     """Show a stored game trick by trick, with what the bots printed."""
     with open_database(db) as results:
-        game = load_game(results, game_id)
+        game = stored_game(results, game_id, run)
     if seat is not None:
         check_seat(game, seat)
-    label_of = labels(set(game.seats))
     hands = {place: hand for place, hand in enumerate(game.hands) if seat in (None, place)}
-    narrator = Narrator(seat_names([label_of[bot] for bot in game.seats]), hands, game.rules)
+    narrator = Narrator(seat_names(game.names), hands, game.rules)
     printed: defaultdict[int, str] = defaultdict(str)
     for output in game.output:
         if output.seat in hands:

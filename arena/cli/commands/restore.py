@@ -1,6 +1,5 @@
 """`arena restore`."""
 
-import shlex
 from pathlib import Path
 
 import click
@@ -8,6 +7,7 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
+from arena.cli.hints import command_line
 from arena.versions import restore
 
 
@@ -25,4 +25,4 @@ def command(wanted: str, new_name: str | None, bots: Path, db: Path) -> None:
     restored = restore(bots, db, wanted, new_name)
     say(f"{restored.path} is now {restored.bot}.")
     for old in restored.replaced:
-        say(f"What was there is stored. To get it back: arena restore {shlex.quote(str(old))}")
+        say(f"What was there is stored. To get it back: {command_line('restore', old)}")

@@ -1,6 +1,5 @@
 """`arena tournament`."""
 
-import shlex
 from typing import Any, Final
 
 import click
@@ -8,9 +7,10 @@ import click
 from arena.cli import options
 from arena.cli.config import Command, given
 from arena.cli.console import Console, say
+from arena.cli.hints import command_line
 from arena.cli.output import print_json
 from arena.cli.standings import print_standings
-from arena.referee.conditions import DEFAULT_DB, MAX_DEALS, Conditions
+from arena.referee.conditions import MAX_DEALS, Conditions
 from arena.referee.interrupt import Interrupted
 from arena.schedule import DEFAULT_TABLES, MAX_TABLES
 from arena.text import counted
@@ -27,7 +27,7 @@ _KEPT_WITH_A_RUN: Final = (
 @options.option(
     "--deals",
     type=click.IntRange(1, MAX_DEALS),
-    default=500,
+    default=Plan().deals,
     metavar="N",
     help="Deals a table. Each is played once for every seat.",
 )
@@ -105,8 +105,8 @@ def _report(outcome: Outcome, conditions: Conditions, output_format: str) -> Non
     faulty = [row for row in outcome.standings.rows if row.faults]
     if faulty:
         count = counted(len(faulty), "bot")
-        bot = shlex.quote(faulty[0].bot)
-        say(f"{count} lost games by faults. To see why: arena games --faults --bot {bot}")
+        why = command_line("games", "--faults", "--bot", faulty[0].bot)
+        say(f"{count} lost games by faults. To see why: {why}")
     if output_format == "json":
         print_json(outcome.summary())
     else:
@@ -114,9 +114,5 @@ def _report(outcome: Outcome, conditions: Conditions, output_format: str) -> Non
 
 
 def _how_to_resume(run_id: int, conditions: Conditions) -> str:
-    words = ["arena", "tournament", "--resume", "--run", str(run_id)]
-    if conditions.db != DEFAULT_DB:
-        words += ["--db", str(conditions.db)]
-    if conditions.cluster:
-        words += ["--cluster", conditions.cluster]
-    return f"To go on: {shlex.join(words)}"
+    cluster = ("--cluster", conditions.cluster) if conditions.cluster else ()
+    return f"To go on: {command_line('tournament', '--resume', '--run', run_id, *cluster)}"

@@ -1,28 +1,18 @@
 """`arena versus`."""
 
-import shlex
-import shutil
 from pathlib import Path
-from typing import Any, Final
+from typing import Any
 
 import click
 
 from arena.cli import options
 from arena.cli.config import Command
-from arena.cli.output import print_csv, print_json, print_paragraph, print_table, print_text
+from arena.cli.matchups import print_matrix, print_record
+from arena.cli.output import print_csv, print_json
 from arena.cli.selection import board_options, chosen_board
-from arena.leaderboard import Board
-from arena.ratings import Matchup, SeatScore
 from arena.referee.field import Field
 from arena.store.database import open_database, snapshot
-from arena.text import clipped, counted, gist
 from arena.versus import MATCHUP_COLUMNS, Matrix, Record, matrix, record
-
-_CELL: Final = len("0.500 ±0.020 +  ")
-_LONGEST_NAME: Final = 24
-_BLOCK: Final = 10  # columns of the map between gaps
-_CYCLES_SHOWN: Final = 10
-_WORDS: Final = {"+": "wins", "-": "loses", ".": "too close to call"}
 
 
 @click.command("versus", cls=Command)
@@ -46,9 +36,9 @@ def command(name: str | None, db: Path, output_format: str, **choice: Any) -> No
     elif output_format == "csv":
         _print_as_csv(found)
     elif isinstance(found, Matrix):
-        _print_matrix(board, found)
+        print_matrix(board, found)
     else:
-        _print_record(board, found)
+        print_record(board, found)
 
 
 def _print_as_csv(found: Matrix | Record) -> None:
@@ -59,104 +49,3 @@ def _print_as_csv(found: Matrix | Record) -> None:
     columns = (*MATCHUP_COLUMNS, "seat")
     blank = dict.fromkeys(columns) | {key: summary[key] for key in ("bot", "version")}
     print_csv(columns, [blank | row for row in (*summary["opponents"], *summary["seats"])])
-
-
-def _print_matrix(board: Board, found: Matrix) -> None:
-    print_text(f"{_setting(board)}, {counted(board.games, 'game')}\n")
-    if not found.labels:
-        return
-    names = [clipped(label, _LONGEST_NAME) for label in found.labels.values()]
-    grid = [[found.results.matchups.get((a, b)) for b in found.labels] for a in found.labels]
-    room = max(shutil.get_terminal_size((100, 0)).columns, 100) - max(map(len, names)) - 4
-    if len(names) * _CELL <= room:
-        _print_figures(names, grid)
-    else:
-        _print_map(names, grid, columns=room // (_BLOCK + 2) * _BLOCK)
-    cycles = found.results.cycles
-    print()
-    if not cycles:
-        print_text("The games show no cycle, in which A beats B, B beats C and C beats A.")
-    for cycle in cycles[:_CYCLES_SHOWN]:
-        print_paragraph("Cycle: " + " beats ".join(found.labels[b] for b in (*cycle, cycle[0])))
-    if len(cycles) > _CYCLES_SHOWN:
-        print_text(f"--format json gives all {len(cycles):,} cycles.")
-
-
-def _print_figures(names: list[str], grid: list[list[Matchup | None]]) -> None:
-    def cell(matchup: Matchup | None) -> str:
-        if matchup is None:
-            return ""
-        reach = max(matchup.score - matchup.low, matchup.high - matchup.score)
-        return f"{matchup.score:.3f} ±{reach:.3f} {_sign(matchup).strip('.')}".rstrip()
-
-    headings = [clipped(f"{n} {name}", _CELL - 1) for n, name in enumerate(names, 1)]
-    rows = ([str(i + 1), names[i], *map(cell, row)] for i, row in enumerate(grid))
-    print_table(("", "", *headings), rows)
-    print()
-    print_paragraph(
-        "Each cell is the row's share of the points that the two took, with its 95% range; 0.5 is "
-        "even. + marks a range wholly above that, and - one below."
-    )
-
-
-def _print_map(names: list[str], grid: list[list[Matchup | None]], columns: int) -> None:
-    """A character for each pair, in as many strips as the width calls for."""
-    signs = [
-        "".join("\\" if i == j else _sign(m) if m else "?" for j, m in enumerate(row))
-        for i, row in enumerate(grid)
-    ]
-    for first in range(0, len(names), columns):
-        starts = range(first, min(first + columns, len(names)), _BLOCK)
-        headings = [f"{start + 1}-{min(start + _BLOCK, len(names))}" for start in starts]
-        rows = (
-            # The space keeps a block of dots and dashes from being aligned as a number.
-            [str(i + 1), names[i], *(f"{row[start : start + _BLOCK]} " for start in starts)]
-            for i, row in enumerate(signs)
-        )
-        print_table(("", "", *headings), rows, gap=1)
-        print()
-    print_paragraph(
-        "Columns are the same bots, by number. + the row wins, - it loses, . too close to call "
-        "(95% ranges, so about one even pair in twenty gets a sign by luck), ? they never met. "
-        "For the figures: `arena versus BOT`, or --format csv."
-    )
-
-
-def _print_record(board: Board, found: Record) -> None:
-    results, time = found.results, found.time
-    print_text(f"{results.bot}: {_setting(board)}")
-    print_text(
-        f"{counted(results.games, 'game')}: {results.wins:,} won, {results.ties:,} shared, "
-        f"{results.games - results.wins - results.ties:,} lost\n"
-    )
-    print_table(
-        ("opponent", "share", "95% range", "games", ""),
-        ([found.labels[m.opponent], *_figures(m), _WORDS[_sign(m)]] for m in results.opponents),
-    )
-    print()
-    print_table(
-        ("seat", "score", "95% range", "games"),
-        ([str(s.seat), *_figures(s)] for s in results.seats),
-    )
-    print_text(
-        f"\nTime a move: {time.mean * 1000:.3f} ms on average, {time.slowest * 1000:,.1f} ms at "
-        f"most, of {board.run.limits.move_time * 1000:,.0f} ms allowed\n"
-        f"Missed calls of Page One: {results.missed_calls:,}\n"
-        f"Faults: {results.faults:,}"
-    )
-    for fault in found.faults:
-        print_text(f"  {fault.count:,} {fault.kind}, as in game {fault.game}: {gist(fault.detail)}")
-    if found.faults:
-        print_text(f"To see them: arena games --faults --bot {shlex.quote(str(results.bot))}")
-
-
-def _setting(board: Board) -> str:
-    return f"{board.run.rules.name} rules, {board.run.players} seats"
-
-
-def _figures(result: Matchup | SeatScore) -> list[str]:
-    return [f"{result.score:.3f}", f"{result.low:.3f} to {result.high:.3f}", f"{result.games:,}"]
-
-
-def _sign(matchup: Matchup) -> str:
-    return "+" if matchup.low > 0.5 else "-" if matchup.high < 0.5 else "."
