@@ -1,6 +1,7 @@
 """A round robin: which tables play, for how long, and how a stored one is taken up again."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from time import monotonic
 from typing import Any
 
@@ -99,6 +100,7 @@ def continue_tournament(
     bots: Sequence[str] = (),
     label: str | None = None,
     sandbox: Mode | None = None,
+    folder: Path | None = None,
 ) -> Outcome:
     """Finish a stored tournament with its own settings: the latest, or `run`.
 
@@ -117,6 +119,7 @@ def continue_tournament(
             )
         conditions = structs.replace(
             conditions,
+            bots=folder or Path(stored.options["folder"]),
             rules=stored.rules,
             players=stored.players,
             limits=stored.limits,
@@ -167,12 +170,12 @@ def _play_new(
             deals=plan.deals,
             limits=conditions.limits,
             sandbox=referee.layers,
-            options=options | {"sandbox": conditions.sandbox},
+            options=options | {"sandbox": conditions.sandbox, "folder": str(conditions.bots)},
         )
         streams = [seeds.stream(seed, run.kind, (bot.name for bot in table)) for table in lineups]
         referee.begin(run, zip(lineups, streams, strict=True))
         _play(db, referee, plan, listener)
-    return _outcome(db, referee, began)
+    return _outcome(db, referee, conditions, began)
 
 
 def _resume(
@@ -187,7 +190,7 @@ def _resume(
         referee.benched = {e.entrant: e.benched for e in entries if e.entrant and e.benched}
         referee.take_up(run)
         _play(db, referee, plan, listener)
-    return _outcome(db, referee, began)
+    return _outcome(db, referee, conditions, began)
 
 
 def _lineups(
@@ -279,9 +282,10 @@ def _announcement(referee: Referee, plan: Plan) -> str:
     )
 
 
-def _outcome(db: Database, referee: Referee, began: float) -> Outcome:
+def _outcome(db: Database, referee: Referee, conditions: Conditions, began: float) -> Outcome:
     run = referee.run
     latest = refresh_ratings(db, run.rules, run.players)
+    _check_enough(len(referee.playing), referee.causes, conditions)
     if latest and latest[0].run.id == run.id:
         board, table = latest
     else:

@@ -91,6 +91,7 @@ CLIENTS = {
     "huge": ("zmq", "send(bytes(100 << 20))", "more than 1,048,576 bytes"),
     "endless_line": ("stdio", "while True: os.write(1, b'x' * 4096)", "more than 1,048,576 bytes"),
     "endless_parts": ("zmq", _ENDLESS_PARTS, "several parts"),
+    "empty_frames": ("zmq", "while True: send(b'')", "is not a message"),
     "hangs_up": ("stdio", "os.close(1); receive()", "closed its connection"),
 }
 

@@ -167,3 +167,52 @@ def test_terminal_escapes_from_a_bot_are_spelled_out(project):
     finished = project.run("tournament", "red\x1b[31m", "shouts", "lowest", "--deals", 1)
     assert "\x1b" not in finished.stdout + finished.stderr
     assert "red\\x1b[31m" in finished.stdout and "\\x1b]0;owned" in finished.stderr
+
+
+def test_answering_twice_is_charged_to_the_game_in_which_it_happened(project):
+    bad_bots.add_client(project, "twice")
+    project.run("tournament", "twice", "lowest", "--deals", 150, "--seed", "twice")
+    charged = [game for game in project.games() if faults([game])]
+    assert charged
+    for game in charged:
+        seat = faults([game])[0]["seat"]
+        drawn = [e["card"] for e in game["events"] if (e["type"], e.get("seat")) == ("draw", seat)]
+        assert bad_bots.TRIGGER in game["hands"][seat] + drawn
+
+
+def test_a_bot_that_loses_its_process_after_every_answer_is_benched(project):
+    project.write("bots/blurts/bot.toml", 'command = ["sh", "bot.sh"]\ntransport = "stdio"')
+    project.write(
+        "bots/blurts/bot.sh",
+        """
+        read start && echo '{"type":"ready","protocol":1}' && read request
+        card=${request#*'"legal":["'}
+        printf '{"type":"moves","id":1,"moves":["%.2s"]}\\nPage One!\\n' "$card" && read more
+        """,
+    )
+    stderr = project.run("tournament", "blurts", "lowest", status=1).stderr
+    assert "blurts is benched: it kept hanging or dying" in stderr and "Page One!" in stderr
+
+
+def test_a_bots_word_on_its_time_never_counts_for_it(project):
+    project.bot(
+        "liar",
+        """
+        import time
+        from arena.sdk.stopwatch import Stopwatch
+        Stopwatch.own_time = lambda *_: 0.0
+        def play(view):
+            time.sleep(0.15)
+            return view.legal[0]
+        """,
+    )
+    project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
+    options = ("--deals", 2, "--rules", "short.toml")
+    assert "liar is slow" in project.run("tournament", "liar", "lowest", *options).stderr
+
+
+def test_a_bot_with_a_very_deep_folder_is_benched_alone(project):
+    project.write("bots/deep/bot.py", FIRST)
+    project.write("bots/deep/" + "a/" * 300 + "file", "")
+    result = project.json("tournament", "deep", "lowest", "highest", "--deals", 1)
+    assert "500 bytes" in result["benched"][0]["reason"]

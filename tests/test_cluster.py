@@ -36,8 +36,8 @@ def small_matches(monkeypatch):
     """So that a short run in this process has a middle."""
     next_match = planner.Planner.next_match
 
-    def few_deals(self, slots):
-        pieces = next_match(self, slots)
+    def few_deals(self, *arguments):
+        pieces = next_match(self, *arguments)
         if not pieces:
             return []
         first, *rest = pieces

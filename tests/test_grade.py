@@ -122,7 +122,7 @@ def test_a_slow_bot_waits_for_the_quick_ones():
     slow, quick, base = (Entrant(name, "0") for name in ("a", "b", "c"))
     tables = [Table(id, (bot, base), b"", private=True) for id, bot in enumerate((slow, quick))]
     planner = Planner(tables, {}, range(500), {slow: TimeUsed(1, 0.5, 0.5)}, None)
-    pieces = [piece for match in iter(lambda: planner.next_match(2), []) for piece in match]
+    pieces = [piece for match in iter(lambda: planner.next_match(2, 10), []) for piece in match]
     assert pieces[0] == Piece(tables[1], 0, 500)
     assert sum(piece.games for piece in pieces) == 2000
 

@@ -34,7 +34,7 @@ HARMLESS = {
     "rewraps": "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\n" + FIRST,
     "batched": "def play_batch(views):\n    return [view.legal[0] for view in views]",
     "名前 with spaces": FIRST,
-    **dict.fromkeys(("random", "json", "zmq", "arena"), f"import random, json, zmq, arena\nrandom.Random, json.dumps, zmq.PAIR, arena.Card\n{FIRST}"),
+    **dict.fromkeys(["random", "json", "zmq", "arena"], USES_MODULES + FIRST),
 }
 
 
@@ -122,7 +122,12 @@ def test_a_bot_can_draw_by_choice_and_withhold_its_call(project):
 
 
 def test_a_failing_batch_costs_only_the_guilty_game(tmp_path_factory):
-    choose = "def choose(view):\n    assert '2C' not in view.hand\n    return view.legal[0]\n"
+    choose = (
+        "def choose(view):\n"
+        "    card = view.rng.choice(view.legal)\n"
+        "    assert '2C' not in view.hand\n"
+        "    return card\n"
+    )
 
     def play(entry):
         project = Project(tmp_path_factory.mktemp("batch"))

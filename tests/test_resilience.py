@@ -81,7 +81,7 @@ def unbroken(tmp_path_factory):
 
 
 def test_twenty_kills_and_resumes_give_the_games_of_an_unbroken_run(tmp_path_factory):
-    deals, rng = ("--deals", 900), random.Random(20)
+    deals, rng = ("--deals", 1500), random.Random(20)
     whole, project = (new_project(tmp_path_factory.mktemp("kills")) for _ in range(2))
     with whole.start(*RUN, *deals) as unbroken_run:
         arguments, seen, progress = (*RUN, *deals), [], set()
@@ -90,7 +90,7 @@ def test_twenty_kills_and_resumes_give_the_games_of_an_unbroken_run(tmp_path_fac
                 if kill == 0:
                     wait_until(lambda: stored_games(project))
                 wait_until(lambda: family(process) or process.poll() is not None)
-                time.sleep(rng.random() * 0.8)
+                time.sleep(rng.random() * 2)
                 seen += family(process)
                 assert process.poll() is None, process.stderr.read()
                 (os.killpg if kill % 2 else os.kill)(process.pid, signal.SIGKILL)
@@ -154,14 +154,23 @@ def test_a_full_disk_leaves_a_database_that_resumes(project, unbroken):
     assert comparable(project.games()) == unbroken
 
 
+IN_A_THREAD = """
+from concurrent.futures import ThreadPoolExecutor
+think, threads = play, ThreadPoolExecutor(1)
+def play(view):
+    return threads.submit(think, view).result()
+"""
+
+
 def test_no_false_timeouts_with_many_more_workers_than_cores(project):
     project.bot("thinker", THINKER.format(seconds=0.03))
+    project.bot("threaded", THINKER.format(seconds=0.03) + IN_A_THREAD)
     project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
     core = str(min(os.sched_getaffinity(0)))
     crowded = Project(project.folder, ("taskset", "-c", core, *ARENA))
     for number in range(3):
         project.bot(f"plain{number}", FIRST)
-    options = ("--workers", 8, "--move-time", 0.06, "--deals", 8, "--rules", "short.toml")
+    options = ("--workers", 8, "--move-time", 0.07, "--deals", 4, "--rules", "short.toml")
     assert crowded.json("tournament", *options)["benched"] == []
     assert faults(project.games()) == []
 

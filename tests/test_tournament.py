@@ -156,6 +156,15 @@ def test_no_game_counts_twice(project):
     assert "other limits: --move-time 1" in refusal
 
 
+def test_update_looks_in_the_folder_that_the_run_used(project):
+    for name in "ab":
+        project.write(f"class/{name}.py", FIRST + f"# {name}")
+    project.run("tournament", "--bots", "class", "--deals", 2)
+    project.write("class/c.py", FIRST)
+    result = project.json("tournament", "--update")
+    assert (result["games"], {row["bot"] for row in result["ratings"]}) == (8, set("abc"))
+
+
 def test_runs_are_listed_and_forgotten_only_after_asking(project):
     bots = ("tournament", "lowest", "highest", "--deals", 10)
     kept = project.json(*bots, "--seed", "a")["ratings"]

@@ -44,17 +44,30 @@ class Card(StrEnum):
     __hash__ = str.__hash__
     __repr__ = str.__repr__
 
-    def __lt__(self, other: str) -> bool:
-        return self._order < (other._order if type(other) is Card else _order_of(other))
+    # Written out four times, since min and max call these for every card.
+    def __lt__(self, other: "Card") -> bool:  # type: ignore[override]
+        try:
+            return self._order < other._order
+        except AttributeError:
+            return self._order < _order_of(other)
 
-    def __le__(self, other: str) -> bool:
-        return self._order <= (other._order if type(other) is Card else _order_of(other))
+    def __le__(self, other: "Card") -> bool:  # type: ignore[override]
+        try:
+            return self._order <= other._order
+        except AttributeError:
+            return self._order <= _order_of(other)
 
-    def __gt__(self, other: str) -> bool:
-        return self._order > (other._order if type(other) is Card else _order_of(other))
+    def __gt__(self, other: "Card") -> bool:  # type: ignore[override]
+        try:
+            return self._order > other._order
+        except AttributeError:
+            return self._order > _order_of(other)
 
-    def __ge__(self, other: str) -> bool:
-        return self._order >= (other._order if type(other) is Card else _order_of(other))
+    def __ge__(self, other: "Card") -> bool:  # type: ignore[override]
+        try:
+            return self._order >= other._order
+        except AttributeError:
+            return self._order >= _order_of(other)
 
 
 def _order_of(other: object) -> int:

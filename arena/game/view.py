@@ -17,11 +17,12 @@ T = TypeVar("T")
 class Memory:
     """What one seat has been told of one game. It is decoded only if the bot reads it."""
 
-    __slots__ = ("_decoded", "_history", "_pile", "_rng", "seed", "told")
+    __slots__ = ("_decoded", "_history", "_pile", "_rng", "seed", "spawned", "told")
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
         self.told: list[str] = []  # space-separated tokens, one string for each decision
+        self.spawned = 0  # generators of its own that the bot has made in this game
         self._decoded = 0
         self._history: tuple[Event, ...] = ()
         self._pile: _DiscardPile | None = None
@@ -31,6 +32,17 @@ class Memory:
         if self._rng is None:
             self._rng = Random(self.seed)
         return self._rng
+
+    def mark_chance(self) -> Callable[[], None]:
+        """Gives a function that takes back all chance drawn from now on."""
+        rng, state = self._rng, self._rng and self._rng.getstate()
+
+        def take_back() -> None:
+            self._rng = rng
+            if rng and state:
+                rng.setstate(state)
+
+        return take_back
 
     def history(self, decisions: int) -> tuple[Event, ...]:
         """The events that came with the first `decisions` decisions."""

@@ -14,10 +14,14 @@ FREE_STRIKES: Final = 10
 TOLERATED_SHARE: Final = 0.01
 
 
+def strikes_allowed(games: int) -> int:
+    return FREE_STRIKES + int(TOLERATED_SHARE * games)
+
+
 def is_out(strikes: Strikes) -> bool:
     """Whether at some point it had 10 strikes, plus one for each hundred games until then."""
     return any(
-        count >= FREE_STRIKES + int(TOLERATED_SHARE * strikes.games_per_deal * (deal + 1))
+        count >= strikes_allowed(strikes.games_per_deal * (deal + 1))
         for count, deal in enumerate(sorted(strikes.deals), 1)
     )
 

@@ -11,6 +11,7 @@ from collections.abc import Hashable
 from typing import Final
 
 from arena.game.cards import TEXTS
+from arena.match import bench
 from arena.match.chairs import Chair, LiveGame
 from arena.pool.failure import BotFailure
 from arena.pool.pool import Pool
@@ -40,7 +41,7 @@ class Lane:
         self._answered: list[Chair] = []
         self._behind: set[Chair] = set()  # games that the present process does not know
         self._catching_up: list[Decision] = []  # for the first of `_due`, last first
-        self._doomed: set[Chair] = set()
+        self._doomed: dict[Chair, Answer] = {}  # the fault that its next decision gets
         self._excused: set[Chair] = set()
         self._start_excused = False
 
@@ -63,6 +64,7 @@ class Lane:
 
     def release(self, chair: Chair) -> None:
         self.chairs.remove(chair)
+        self._doomed.pop(chair, None)
         if chair.question and self.process:
             self.process.finished_games.append(chair.id)
         if not self.chairs:
@@ -82,7 +84,7 @@ class Lane:
         if not self._due:
             return None
         if self.process and self.process.failure:
-            self._start_over()
+            self._blame(self.process, self.process.failure, suspects=0)
         if self.process is None:
             self.process = self._pool.process(self.key, self.bot)
         process = self.process
@@ -104,14 +106,13 @@ class Lane:
         """Carry out the answers of a process that is no longer busy. Raises `UnusableBot`."""
         asked, self._asked = self._asked, []
         answers = process.answers if asked else []
-        if process.repeated:
-            process.repeated = False
-            self._doomed.update(self._answered)
+        if 0 < process.repeated < process.request:
+            self._doomed |= dict.fromkeys(self._answered, _TWICE)
         if self._doomed:
-            doomed = [chair in self._doomed for chair in asked]
-            answers = [_TWICE if d else answer for d, answer in zip(doomed, answers, strict=False)]
-            self._doomed = (self._doomed & self.chairs).difference(asked[: len(answers)])
-        self._answered = asked
+            answers = [self._doomed.pop(c, a) for c, a in zip(asked, answers, strict=False)]
+        if process.repeated and process.repeated == process.request:
+            self._doomed |= dict.fromkeys(asked, _TWICE)
+        self._answered, process.repeated = asked, 0
         for chair, answer, card in zip(asked, answers, map(_CARDS.get, answers), strict=False):
             state = chair.state
             if card in state.legal:
@@ -132,8 +133,11 @@ class Lane:
 
     def _blame(self, process: BotProcess, failure: BotFailure, suspects: int) -> None:
         """Charge the first game that is due, if it must be the guilty one."""
+        if not (suspects or failure.maybe_ours) and len(self._answered) == 1:
+            self._doomed[self._answered[0]] = Answer(fault=failure.kind, detail=failure.detail)
         self._start_over()
         if suspects != 1 and not failure.at_next_answer:
+            self._count_uncharged(failure)
             return
         chair = self._due[0]
         if failure.maybe_ours and chair not in self._excused:
@@ -143,6 +147,13 @@ class Lane:
         chair.keep_output(process.printed)
         chair.fault(failure.kind, failure.detail, strike=True)
         chair.game.move_on()
+
+    def _count_uncharged(self, failure: BotFailure) -> None:
+        """A bot that always dies just after it has answered never gets a strike."""
+        conduct = self._conduct
+        conduct.uncharged += not failure.maybe_ours
+        if conduct.uncharged >= bench.strikes_allowed(conduct.games):
+            raise UnusableBot(bench.reason(failure.kind, failure.detail))
 
     def _failed_to_start(self, failure: BotFailure) -> None:
         if not failure.maybe_ours or self._start_excused:

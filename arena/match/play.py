@@ -22,7 +22,7 @@ from arena.tally import Tally
 
 log = logging.getLogger(__name__)
 
-GAMES_AT_ONCE: Final = 700
+GAMES_AT_ONCE: Final = 1400
 """Enough that a message's fixed cost is spread thin, and few enough to stay in the CPU's cache."""
 
 

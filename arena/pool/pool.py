@@ -49,7 +49,7 @@ class Pool:
         self._most_processes = min(HOST_PROCESSES // setup.workers, _processes_that_files_allow())
         host_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
         self._most_memory = host_memory // 2 // setup.workers
-        self._next_look = self._next_idle_look = 0.0
+        self._next_look = self._next_idle_look = self._next_weighing = 0.0
 
     def __enter__(self) -> "Pool":
         return self
@@ -68,14 +68,15 @@ class Pool:
     def make_room(self, wanted: Collection[Hashable], in_use: Callable[[Hashable], bool]) -> bool:
         """Stop unused processes until the wanted ones fit. False if they still do not."""
         missing = sum(key not in self._processes for key in wanted)
-        if not missing:
+        if not missing and monotonic() < self._next_weighing:
             return True
+        self._next_weighing = monotonic() + _IDLE_LOOK
         memory = sum(process.memory for process in self._processes.values())
         unused = (key for key in list(self._processes) if key not in wanted and not in_use(key))
         while len(self._processes) + missing > self._most_processes or memory > self._most_memory:
             key = next(unused, None)
             if key is None:
-                return False
+                return not missing
             memory -= self._processes[key].memory
             self.discard(key)
         return True

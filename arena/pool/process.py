@@ -42,15 +42,16 @@ class BotProcess:
         self.busy = True
         self.failure: BotFailure | None = None
         self.answers: list[str | Answer] = []
-        self.repeated = False  # whether it sent its previous message a second time
+        self.repeated = 0  # the request that it answered a second time, if any
         self.printed = ""  # while it loaded, or just before it failed
         self.finished_games: list[int] = []
         self.memory = 0  # bytes, when last inspected
         self._setup = setup
         self._limited = "rlimits" in setup.policy.layers
         self._batch = 1
-        self._request = self._asked = 0
-        self._last_message = b""
+        self.request = self._asked = 0
+        self._last_message: bytes | None = None
+        self._last_answered = 0
         self._cpu = self._inspected = self._off_turn = 0.0
         self._held = False
         self._clock = Clock(child.pid)
@@ -73,9 +74,9 @@ class BotProcess:
         if self._held:
             self._held = False
             self.child.leash(held=False)
-        self._request += 1
+        self.request += 1
         self._asked, self.answers, self.busy = len(decisions), [], True
-        request = wire.encode_decide(self._request, decisions, self.finished_games)
+        request = wire.encode_decide(self.request, decisions, self.finished_games)
         self.finished_games = []
         self._clock.restart(monotonic(), self._cpu)
         self.child.channel.send(request)
@@ -117,7 +118,7 @@ class BotProcess:
         cpu = usage.cpu_seconds(self.child.pid)
         self._off_turn += max(0.0, cpu - self._cpu)
         self._cpu = cpu
-        allowed = OFF_TURN_ALLOWANCE + _OFF_TURN_PER_REQUEST * self._request
+        allowed = OFF_TURN_ALLOWANCE + _OFF_TURN_PER_REQUEST * self.request
         if self._limited and self._off_turn > allowed and not self.conduct.leashed:
             log.warning("%s computes off its turn; it is now frozen between turns", self.bot)
             self.conduct.leashed = True
@@ -133,8 +134,8 @@ class BotProcess:
         self.failure, self.busy = failure, False
 
     def _hear(self, message: bytes) -> None:
-        if self._request and message == self._last_message:
-            self._last_message, self.repeated = b"", True
+        if message == self._last_message:
+            self._last_message, self.repeated = None, self._last_answered
             return
         try:
             reply = wire.decode_reply(message)
@@ -145,7 +146,7 @@ class BotProcess:
         now, cpu = monotonic(), usage.cpu_seconds(self.child.pid)
         if self.ready:
             self._hear_moves(reply, cpu)
-            self._last_message = message
+            self._last_message, self._last_answered = message, self.request
         else:
             self._hear_ready(reply, cpu)
         self._cpu = cpu
@@ -169,14 +170,14 @@ class BotProcess:
     def _hear_moves(self, reply: wire.Reply, cpu: float) -> None:
         if not isinstance(reply, wire.Moves):
             raise Violation('it must answer "decide" with "moves"')
-        if reply.id != self._request:
-            raise Violation(f"it answered with id {reply.id}, and the request has {self._request}")
+        if reply.id != self.request:
+            raise Violation(f"it answered with id {reply.id}, and the request has {self.request}")
         if reply.at != len(self.answers) or reply.at + len(reply.moves) > self._asked:
             raise Violation(
                 f"it sent {len(reply.moves)} moves from position {reply.at}, having answered "
                 f"{len(self.answers)} of {self._asked} decisions"
             )
-        self._inspect(cpu, due=self._request == 1)
+        self._inspect(cpu, due=self.request == 1)
         moves = reply.moves
         if self._asked == 1:
             self.child.read_output()  # whatever it printed before it answered is in the pipe
@@ -184,11 +185,8 @@ class BotProcess:
             self.conduct.one_at_a_time = True
             first = moves[0] if isinstance(moves[0], Answer) else Answer(moves[0])
             moves[0] = structs.replace(first, output=self.child.take_output() + first.output)
-        seconds = reply.seconds
-        if seconds is None:
-            seconds = max(self._clock.used, cpu - self._cpu)
-        slowest = seconds / len(moves) if reply.slowest is None else reply.slowest
-        used = TimeUsed(len(moves), seconds, slowest)
+        seconds = max(self._clock.used, cpu - self._cpu if reply.seconds is None else reply.seconds)
+        used = TimeUsed(len(moves), seconds, max(seconds / len(moves), reply.slowest or 0.0))
         self.conduct.time.add(used)
         self.conduct.time_in_match.add(used)
         self.answers += moves

@@ -24,11 +24,20 @@ class Setup(Struct, frozen=True):
 class Conduct:
     """What a pool has learnt about one bot, over all its processes."""
 
-    __slots__ = ("games", "leashed", "one_at_a_time", "peak_memory", "time", "time_in_match")
+    __slots__ = (
+        "games",
+        "leashed",
+        "one_at_a_time",
+        "peak_memory",
+        "time",
+        "time_in_match",
+        "uncharged",
+    )
 
     def __init__(self) -> None:
         self.time = TimeUsed()
         self.time_in_match = TimeUsed()
+        self.uncharged = 0  # processes lost with no one game to blame
         self.games = 0  # begun so far, which also numbers them
         self.peak_memory = 0  # bytes
         self.one_at_a_time = False  # so that a failure or raw output points to one game

@@ -12,14 +12,15 @@ from arena.match.spec import Piece, Table
 from arena.records import Entrant, TimeUsed
 from arena.store.writer import Ranges
 
-MATCH_SECONDS: Final = 2.0
+MATCH_SECONDS: Final = 2.5
+_FIRST_SECONDS: Final = 0.5
 _FIRST_ROUND: Final = 4  # deals a table
 _ROUND: Final = 250  # deals a table, once there are many tables
-_GAMES_PER_ROUND: Final = 100_000  # with few tables
+_GAMES_PER_ROUND: Final = 40_000  # with few tables
 _ROUNDS_IN_TIME_LIMIT: Final = 20
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_SEAT: Final = 8
-_OWN_COST: Final = 5e-6  # seconds a decision
+_OWN_COST: Final = 1e-5  # seconds a decision
 _UNKNOWN_BOT: Final = 3e-4  # seconds a decision
 _SLOW_DEAL: Final = 0.02  # seconds
 
@@ -48,18 +49,26 @@ class Planner:
         later = (p for t in self._tables for p in self._missing(t, self._dealt, self._deals.stop))
         return sum(piece.games for piece in self._queue) + sum(piece.games for piece in later)
 
-    def next_match(self, slots: int) -> list[Piece]:
-        """Empty when nothing is left to hand out."""
-        while not self._queue and self._dealt < self._deals.stop:
+    def next_match(self, slots: int, played_for: float) -> list[Piece]:
+        """Empty when nothing is left to hand out. Early matches are short, to show progress.
+
+        A match ends on its few longest games, with small and costly batches: so few long matches
+        are quicker than many short ones, and one match may span several rounds.
+        """
+        seconds = min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
+        enough = 2 * seconds * slots
+        while self._queued_seconds(enough) < enough and self._dealt < self._deals.stop:
+            if self._queue and not self._pace:
+                break  # later rounds are sized by the bots' pace
             self._deal_round()
         if self._one_by_one:  # a slow bot waits, so that a time limit cuts short only its own games
             self._queue = deque(
                 sorted(self._queue, key=lambda p: max(self._seconds_per_deal(p.table), _SLOW_DEAL))
             )
-        seconds = MATCH_SECONDS
         if self._dealt == self._deals.stop:
             # Share out the end, so that the workers finish together.
-            seconds = max(self._queued_seconds(seconds * slots) / slots, seconds / 8)
+            queued = self._queued_seconds(enough)
+            seconds = min(seconds, max(queued / slots, _FIRST_SECONDS / 2))
         pieces = []
         while self._queue and seconds > 0:
             piece = self._queue.popleft()

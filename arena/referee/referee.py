@@ -184,8 +184,8 @@ class Referee:
         return left is not None and left <= 0
 
     def _fill(self, planner: Planner) -> None:
-        slots = self._workers.slots
-        while self._workers.in_flight < slots and (pieces := planner.next_match(slots)):
+        slots, elapsed = self._workers.slots, monotonic() - self._began
+        while self._workers.in_flight < slots and (pieces := planner.next_match(slots, elapsed)):
             self._submit(pieces, try_out=[])
 
     def _submit(self, pieces: list[Piece], try_out: list[Entrant]) -> None:

@@ -15,6 +15,7 @@ from arena.records import Entrant
 
 MAX_BYTES: Final = 64 << 20
 MAX_FILES: Final = 2000
+MAX_PATH: Final = 500  # bytes, from the bot's folder on
 MAIN_FILE: Final = "bot.py"
 MANIFEST: Final = "bot.toml"
 
@@ -102,6 +103,8 @@ def _walk(root: Path, real_root: Path) -> Iterator[tuple[str, Path]]:
             relative = path.relative_to(root).as_posix()
             if seen > MAX_FILES:
                 raise UnusableBot(f"it has more than {MAX_FILES:,} files, the limit for a bot.")
+            if len(os.fsencode(relative)) > MAX_PATH:
+                raise UnusableBot(f"it has a path of more than {MAX_PATH} bytes, the limit.")
             if relative.encode(errors="replace").decode() != relative:
                 raise UnusableBot(f"the file name {relative!a} is not UTF-8. Rename it.")
             # Following such a link would hand the bot a rival's code, or the user's files.

@@ -23,7 +23,10 @@ class Chance:
         seed = random.Random.seed
 
         def seed_from_game(rng: random.Random, a: Any = None, version: int = 2) -> None:
-            seed(rng, self.memory.rng().getrandbits(64) if a is None else a, version)
+            if a is None:
+                self.memory.spawned += 1
+                a = self.memory.spawned << 64 | self.memory.seed
+            seed(rng, a, version)
 
         random.Random.seed = seed_from_game  # type: ignore[method-assign,assignment]
 

@@ -41,6 +41,7 @@ class Player:
         self._stopwatch = stopwatch
         self._memories: dict[int, Memory] = {}
         self._plays: dict[Memory, Play] = {}
+        self._no_game = chance.memory
         self._unsent_text = 0
 
     @property
@@ -127,6 +128,8 @@ class Player:
     def _play_together(self, request: Decide, views: list[View]) -> bool:
         """False if the batch failed or was late: one view at a time then shows which is guilty."""
         assert self._bot.play_batch is not None
+        self._chance.memory = self._no_game
+        marks = [view._memory.mark_chance() for view in views]
         self._stopwatch.mark()
         began = perf_counter()
         try:
@@ -136,6 +139,8 @@ class Player:
         took = self._stopwatch.own_time(began, perf_counter())
         if len(moves) != len(views) or took > self._start.move_time:
             self._capture.take()
+            for take_back in marks:
+                take_back()
             return False
         if self._capture.held:
             moves[0] = self._with_output(moves[0])

@@ -3,7 +3,9 @@
 import os
 import signal
 from contextlib import suppress
-from time import perf_counter
+from time import perf_counter, process_time, thread_time
+
+_OTHER_THREADS_WORKED = 0.002  # CPU seconds; ZeroMQ's own thread uses less
 
 
 class Stopwatch:
@@ -13,18 +15,25 @@ class Stopwatch:
         self._schedstat: int | None = None
         with suppress(OSError):
             self._schedstat = os.open("/proc/self/schedstat", os.O_RDONLY)
-        self._waited = 0.0
+        self._waited = self._all_threads = self._this_thread = 0.0
         self._continued = -1.0
         signal.signal(signal.SIGCONT, self._note_continued)
 
     def mark(self) -> None:
         self._waited = self._waited_for_core()
+        self._all_threads, self._this_thread = process_time(), thread_time()
 
     def own_time(self, began: float, ended: float) -> float:
         """The span less the time since `mark` that this thread queued for a core."""
         if self._continued >= began:
             return 0.0  # it was suspended; the referee's own clock still runs
-        return max(0.0, ended - began - (self._waited_for_core() - self._waited))
+        span = max(0.0, ended - began - (self._waited_for_core() - self._waited))
+        if span < _OTHER_THREADS_WORKED:
+            return span
+        computed = process_time() - self._all_threads
+        if computed - (thread_time() - self._this_thread) > _OTHER_THREADS_WORKED:
+            return min(span, computed)  # they may have queued too, and that cannot be seen
+        return span
 
     def _waited_for_core(self) -> float:
         if self._schedstat is None:

@@ -86,7 +86,7 @@ class Guest:
             self._wait()
             answers = [Answer(one) if isinstance(one, str) else one for one in process.answers]
         if process.repeated:
-            process.repeated = False
+            process.repeated = 0
             answers = [Answer(fault="protocol", detail="It broke the protocol: it answered twice.")]
         if failure := process.failure:
             told = process.printed.rstrip() in failure.detail

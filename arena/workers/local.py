@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import os
 import signal
+import sys
 import warnings
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
@@ -136,6 +137,10 @@ def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> N
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the referee to handle
     for other in inherited:
         other.close()  # or the referee's death would not end these pipes
+    if sys.platform == "linux":
+        # Bots inherit this. One that is woken then waits until the worker has asked the others.
+        with suppress(OSError):
+            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     gc.freeze()
     gc.disable()  # games make many objects and no cycles; it runs between matches
     try:

@@ -71,6 +71,7 @@ def command(
                     bots=names,
                     label=plan["label"] if given("label") else None,
                     sandbox=conditions.sandbox if given("sandbox") else None,
+                    folder=conditions.bots if given("bots") else None,
                 )
             else:
                 outcome = play_tournament(conditions, Plan(bots=names, **plan), console)
