@@ -9,7 +9,7 @@ tournament: .venv/has-arena
 	@$(BIN)/arena tournament $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest -n auto $(ARGS)
+	$(BIN)/pytest -n 3 $(ARGS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

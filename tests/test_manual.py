@@ -4,6 +4,7 @@ import contextlib
 import re
 import sqlite3
 
+import click
 import manual
 import pytest
 from project import ROOT, faults
@@ -27,7 +28,7 @@ def test_every_command_is_explained_outside_the_reference_and_every_option_has_h
     prose = "".join(page.read_text() for page in PAGES if page != manual.PAGE)
     for name, context in manual.commands():
         assert f"arena {name}" in prose
-        assert all(getattr(option, "help", True) for option in context.command.params), name
+        assert all(p.help for p in context.command.params if isinstance(p, click.Option)), name
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
