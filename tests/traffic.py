@@ -8,7 +8,7 @@ from pathlib import Path
 from unittest import mock
 
 from arena.game.rules import RULE_SETS
-from arena.match.play import play_match
+from arena.match.play import Dealer
 from arena.match.spec import MatchSpec, Piece, Table
 from arena.pool.pool import Pool
 from arena.pool.process import BotProcess
@@ -70,7 +70,7 @@ def record(scene):
         mock.patch.object(BotProcess, "_hear", hearing),
         Pool(setup) as pool,
     ):
-        result = play_match(pool, spec)
+        result = Dealer(pool).play(spec)
         process = pool.process((lineup[0], 0, 0, None), lineup[0])
         return heard[process.child.channel], result.played[0].games
 

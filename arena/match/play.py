@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Hashable
 from functools import partial
+from itertools import chain
 from time import monotonic
 from typing import Final
 
@@ -11,7 +12,7 @@ from arena.game.deal import Deal
 from arena.match import bench
 from arena.match.chairs import LiveGame
 from arena.match.lane import Lane
-from arena.match.spec import MatchResult, MatchSpec, Piece, Played, Table
+from arena.match.spec import MatchResult, MatchSpec, Piece, Played, Strikes, Table
 from arena.pool.pool import Cancelled, Pool
 from arena.pool.process import BotProcess
 from arena.records import Entrant, PlayedGame, TimeUsed, digits, pack_hands, pack_log
@@ -22,17 +23,9 @@ from arena.tally import Tally
 
 log = logging.getLogger(__name__)
 
-GAMES_AT_ONCE: Final = 1400
+DEALS_AT_ONCE: Final = 600
 """Enough that a message's fixed cost is spread thin, and few enough to stay in the CPU's cache."""
-
-
-def play_match(
-    pool: Pool, spec: MatchSpec, cancelled: Callable[[], bool] = lambda: False
-) -> MatchResult:
-    result = _Match(pool, spec, cancelled).play()
-    games = sum(len(played.games) for played in result.played)
-    log.info("match %d: %d games in %.2f s", spec.id, games, result.seconds)
-    return result
+_LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
 
 
 class _TableInPlay:
@@ -54,35 +47,66 @@ class _DealInPlay:
         self.unfinished = len(table.lanes)
 
 
-class _Match:
-    def __init__(self, pool: Pool, spec: MatchSpec, cancelled: Callable[[], bool]) -> None:
+class Dealer:
+    """Plays one pool's matches, one after the other.
+
+    A match that is played out ends on its few longest games, in hundreds of tiny and costly
+    messages. So a spec may allow it to hold those deals, and to finish them among the next's.
+    """
+
+    def __init__(self, pool: Pool, cancelled: Callable[[], bool] = lambda: False) -> None:
         self._pool = pool
-        self._spec = spec
         self._told_to_stop = cancelled
-        self._began = monotonic()
-        self._pieces = deque(spec.pieces)
-        self._strikes = dict(spec.strikes)
+        self._strikes: dict[Entrant, Strikes] = {}
         self._lanes: dict[Hashable, Lane] = {}
         self._tables: dict[int, _TableInPlay] = {}
         self._deals: set[_DealInPlay] = set()
-        self._benched: dict[Entrant, str] = {}
-        self._cleared: set[Entrant] = set()
-        self._leashed_before = {bot for bot, conduct in pool.conduct.items() if conduct.leashed}
-        for conduct in pool.conduct.values():
-            conduct.time_in_match = TimeUsed()
+        self._leashed: set[Entrant] = set()
 
-    def play(self) -> MatchResult:
-        # A private table's processes serve no other, so they need not wait around.
-        owners = {None, *(piece.table.id for piece in self._pieces)}
-        self._pool.keep_only(lambda key: key[-1] in owners)
+    def play(self, spec: MatchSpec) -> MatchResult:
+        self._take_up(spec)
+        may_hold = spec.may_hold and not any(piece.table.private for piece in spec.pieces)
         try:
             self._try_out()
             while self._begin_deals():
                 self._pass()
+                if may_hold and self._elapsed() > _LEAST_SECONDS and not self._may_begin():
+                    self._clear_benched()
+                    break
         except Cancelled:
             self._pool.clear()  # its processes have seen deals that will be dealt again
-            self._pieces += (Piece(d.table.table, d.number, d.number + 1) for d in self._deals)
-        return self._result()
+            self._pieces += self._unfinished()
+            self._deals.clear()
+            self._lanes.clear()
+        result = self._result()
+        games = sum(len(played.games) for played in result.played)
+        log.info("match %d: %d games in %.2f s", spec.id, games, result.seconds)
+        return result
+
+    def _take_up(self, spec: MatchSpec) -> None:
+        self._spec = spec
+        self._began = monotonic()
+        self._pieces = deque(spec.pieces)
+        self._strikes.update(spec.strikes)
+        self._benched: dict[Entrant, str] = {}
+        self._cleared: set[Entrant] = set()
+        self._tables = {deal.table.table.id: deal.table for deal in self._deals}
+        self._lanes = {
+            lane.key: lane for table in self._tables.values() for lane in chain(*table.lanes)
+        }
+        for table in self._tables.values():
+            table.games, table.missed_calls = [], [0] * len(table.lanes)
+        for conduct in self._pool.conduct.values():
+            conduct.time_in_match = TimeUsed()
+        # A private table's processes serve no other, so they need not wait around.
+        owners = {None, *self._tables, *(piece.table.id for piece in self._pieces)}
+        self._pool.keep_only(lambda key: key[-1] in owners)
+
+    def _may_begin(self) -> bool:
+        return bool(self._pieces) and (not self._tables or self._elapsed() < self._spec.budget)
+
+    def _unfinished(self) -> list[Piece]:
+        return [Piece(deal.table.table, deal.number, deal.number + 1) for deal in self._deals]
 
     def _cancelled(self) -> bool:
         deadline = self._spec.deadline
@@ -108,12 +132,11 @@ class _Match:
     def _begin_deals(self) -> bool:
         """Top up the games in play. False when the match is over."""
         self._clear_benched()
-        most_deals = GAMES_AT_ONCE // self._pool.setup.players
-        while self._pieces and (not self._tables or self._elapsed() < self._spec.budget):
+        while self._may_begin():
             piece = self._pieces[0]
             table = self._table(piece.table)
-            lanes = [lane for rotation in table.lanes for lane in rotation]
-            room = min(most_deals - len(self._deals), *(lane.room for lane in lanes))
+            lanes = [*chain(*table.lanes)]
+            room = min(DEALS_AT_ONCE - len(self._deals), *(lane.room for lane in lanes))
             if self._deals and room <= 0:
                 break
             wanted = {lane.key for lane in lanes}
@@ -254,15 +277,17 @@ class _Match:
                 tally.missed_calls = table.missed_calls
                 played.append(Played(table.table.id, table.games, tally))
         conducts = self._pool.conduct.items()
+        leashed = {bot for bot, conduct in conducts if conduct.leashed} - self._leashed
+        self._leashed |= leashed
         return MatchResult(
             played=played,
             unplayed=list(self._pieces),
+            held=self._unfinished(),
             benched=list(self._benched.items()),
             time_used=[(bot, c.time_in_match) for bot, c in conducts if c.time_in_match.decisions],
             warnings=[
                 f"{bot.name} used the CPU off its turn, so it is now stopped between its turns."
-                for bot, conduct in conducts
-                if conduct.leashed and bot not in self._leashed_before
+                for bot in leashed
             ],
             seconds=self._elapsed(),
         )

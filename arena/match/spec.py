@@ -39,6 +39,7 @@ class MatchSpec(Struct, kw_only=True):
     try_out: list[Entrant]  # bots to start, only to see that they load
     budget: float  # seconds after which no further deal is begun
     deadline: float | None = None  # seconds after which unfinished deals are given up
+    may_hold: bool = False  # deals in play may be left for this worker's next match to finish
 
 
 class Played(Struct):
@@ -52,6 +53,7 @@ class Played(Struct):
 class MatchResult(Struct, kw_only=True):
     played: list[Played]
     unplayed: list[Piece]
+    held: list[Piece] = []  # still in play on this worker
     benched: list[tuple[Entrant, str]]
     time_used: list[tuple[Entrant, TimeUsed]]
     warnings: list[str]

@@ -12,7 +12,7 @@ from arena.match.spec import Piece, Table
 from arena.records import Entrant, TimeUsed
 from arena.store.writer import Ranges
 
-MATCH_SECONDS: Final = 2.5
+MATCH_SECONDS: Final = 2.0
 _FIRST_SECONDS: Final = 0.5
 _FIRST_ROUND: Final = 4  # deals a table
 _ROUND: Final = 250  # deals a table, once there are many tables
@@ -50,11 +50,7 @@ class Planner:
         return sum(piece.games for piece in self._queue) + sum(piece.games for piece in later)
 
     def next_match(self, slots: int, played_for: float) -> list[Piece]:
-        """Empty when nothing is left to hand out. Early matches are short, to show progress.
-
-        A match ends on its few longest games, with small and costly batches: so few long matches
-        are quicker than many short ones, and one match may span several rounds.
-        """
+        """Empty when nothing is left to hand out. Early matches are short, to show progress."""
         seconds = min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
         enough = 2 * seconds * slots
         while self._queued_seconds(enough) < enough and self._dealt < self._deals.stop:

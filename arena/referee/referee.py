@@ -187,6 +187,7 @@ class Referee:
         slots, elapsed = self._workers.slots, monotonic() - self._began
         while self._workers.in_flight < slots and (pieces := planner.next_match(slots, elapsed)):
             self._submit(pieces, try_out=[])
+        self._workers.play_out()
 
     def _submit(self, pieces: list[Piece], try_out: list[Entrant]) -> None:
         bots = {bot for piece in pieces for bot in piece.table.lineup}

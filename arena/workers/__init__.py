@@ -21,6 +21,9 @@ class Workers(Protocol):
 
     def submit(self, spec: MatchSpec) -> None: ...
 
+    def play_out(self) -> None:
+        """No further match is at hand: have idle workers finish the deals that they hold."""
+
     def collect(self, timeout: float) -> list[MatchResult]:
         """The matches that have ended, waiting up to `timeout` seconds for one."""
 

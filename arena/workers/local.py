@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import math
 import multiprocessing
 import os
 import signal
@@ -13,10 +14,11 @@ from time import monotonic
 from typing import Final
 
 import msgspec
+from msgspec import structs
 
 from arena.errors import HarnessError
-from arena.match.play import play_match
-from arena.match.spec import MatchResult, MatchSpec
+from arena.match.play import Dealer
+from arena.match.spec import MatchResult, MatchSpec, Piece
 from arena.pool.pool import Pool
 from arena.pool.setup import Setup
 
@@ -37,6 +39,7 @@ class _Worker:
     def __init__(self, setup: Setup, number: int, others: list["_Worker"]) -> None:
         self.number = number
         self.spec: MatchSpec | None = None
+        self.held: list[Piece] = []
         self.tries = 0
         self.connection, theirs = multiprocessing.Pipe()
         inherited = [self.connection, *(other.connection for other in others)]
@@ -73,7 +76,14 @@ class LocalWorkers:
 
     def submit(self, spec: MatchSpec) -> None:
         idle = (worker for worker in self._workers if worker.spec is None)
-        self._assign(next(idle, None) or self._hire(len(self._workers) + 1), spec, tries=1)
+        worker = next(idle, None) or self._hire(len(self._workers) + 1)
+        self._assign(worker, structs.replace(spec, may_hold=True), tries=1)
+
+    def play_out(self) -> None:
+        for worker in self._workers:
+            if worker.spec is None and worker.held:
+                spec = MatchSpec(id=0, pieces=[], strikes=[], try_out=[], budget=math.inf)
+                self._assign(worker, spec, tries=1)
 
     def collect(self, timeout: float) -> list[MatchResult]:
         busy = [worker for worker in self._workers if worker.spec is not None]
@@ -90,7 +100,7 @@ class LocalWorkers:
             if isinstance(outcome, str):
                 self._replace(worker, outcome)
             else:
-                worker.spec = None
+                worker.spec, worker.held = None, outcome.held
                 results.append(outcome)
         return results
 
@@ -129,7 +139,8 @@ class LocalWorkers:
             return
         if worker.tries == TRIES:
             raise HarnessError(f"A worker failed {TRIES} times over the same games. {cause}")
-        self._assign(self._hire(worker.number), worker.spec, worker.tries + 1)
+        again = structs.replace(worker.spec, pieces=worker.held + worker.spec.pieces)
+        self._assign(self._hire(worker.number), again, worker.tries + 1)
 
 
 def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
@@ -156,11 +167,12 @@ def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> N
 
 
 def _serve(pool: Pool, connection: Connection) -> None:
+    dealer = Dealer(pool, connection.poll)
     while True:
         while not connection.poll(_IDLE_LOOK):
             pool.idle()
         message = connection.recv_bytes()
         if message != CANCEL:
             spec = msgspec.msgpack.decode(message, type=MatchSpec)
-            connection.send_bytes(msgspec.msgpack.encode(play_match(pool, spec, connection.poll)))
+            connection.send_bytes(msgspec.msgpack.encode(dealer.play(spec)))
             gc.collect()

@@ -117,6 +117,9 @@ class ClusterWorkers:
         self._in_flight -= len(results)
         return results
 
+    def play_out(self) -> None:
+        """Nothing is held here: a task has to stand alone, to be run again anywhere."""
+
     def cancel(self) -> None:
         self._loop.call_soon_threadsafe(self._dispatcher.cancel)
 
