@@ -40,9 +40,15 @@ class Decision(Struct, gc=False):
     events: str
 
 
+class CompactDecision(Decision, array_like=True, gc=False):
+    """The same values in an array, for a bot that asks: half the bytes, and fewer cards."""
+
+    hand: tuple[Card, ...] | None  # type: ignore[assignment]  # None when it equals `legal`
+
+
 class Decide(Struct, tag="decide"):
     id: int
-    decisions: list[Decision]
+    decisions: list[CompactDecision]
     finished: list[int]
 
 
@@ -50,6 +56,7 @@ class Ready(Struct, tag="ready", omit_defaults=True):
     protocol: int
     batch: Annotated[int, Meta(ge=1)] = 1
     output: str = ""
+    compact: bool = False
 
 
 class Failed(Struct, tag="failed"):
@@ -93,7 +100,17 @@ def encode_decide(id: int, decisions: list[bytes], finished: list[int]) -> bytes
 
 
 def decode_request(data: bytes) -> Start | Decide:
-    request: Start | Decide = _requests.decode(data)
+    request: Start | Decide
+    try:
+        request = _requests.decode(data)
+    except msgspec.ValidationError:
+        # A few decisions come keyed, and msgspec cannot read both forms in one list.
+        plain = msgspec.json.decode(data)
+        plain["decisions"] = [
+            [asked[key] for key in Decision.__struct_fields__] if isinstance(asked, dict) else asked
+            for asked in plain["decisions"]
+        ]
+        request = msgspec.convert(plain, Decide)
     return request
 
 

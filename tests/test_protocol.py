@@ -10,7 +10,10 @@ from jsonschema import Draft202012Validator
 from traffic import SCENES, TRANSCRIPTS, record, setup_for
 
 from arena import wire
+from arena.game.deal import Deal
 from arena.game.events import tokens
+from arena.game.rules import FAMILY
+from arena.match.chairs import Chair, LiveGame
 from arena.pool.pool import Pool
 from arena.records import unpack_log
 
@@ -30,11 +33,19 @@ def said(lines, side, key):
     return [item for line in lines for item in line.get(side, {}).get(key, [])]
 
 
+def spelled_out(decision):
+    if isinstance(decision, dict):
+        return decision
+    keyed = dict(zip(SCHEMAS["referee"]["$defs"]["decision"]["properties"], decision, strict=True))
+    return keyed | {"hand": keyed["hand"] or keyed["legal"]}
+
+
 def by_game(lines):
     """Each game's decisions with their answers. How games share messages depends on timing."""
     games = defaultdict(list)
     pairs = zip(said(lines, "referee", "decisions"), said(lines, "bot", "moves"), strict=True)
-    for decision, move in pairs:
+    for sent, move in pairs:
+        decision = spelled_out(sent)
         games[decision["seed"]].append((decision | {"game": None}, move))
     return games
 
@@ -42,7 +53,7 @@ def by_game(lines):
 def check_shape(side, message):
     Draft202012Validator(SCHEMAS[side]).validate(message)
     parts = [(message["type"], message)]
-    parts += [("decision", decision) for decision in message.get("decisions", [])]
+    parts += [("decision", spelled_out(sent)) for sent in message.get("decisions", [])]
     parts += [("answer", move) for move in message.get("moves", []) if isinstance(move, dict)]
     for name, part in parts:
         assert set(part) <= set(SCHEMAS[side]["$defs"][name]["properties"])
@@ -76,6 +87,18 @@ def test_the_python_client_answers_a_transcript_as_recorded(scene):
             process.ask_encoded([json.dumps(d).encode() for d in request["decisions"]])
             answers += next(pool.wait([process])).answers
     assert msgspec.to_builtins(answers) == said(lines, "bot", "moves")
+
+
+def test_a_compact_decision_says_what_a_keyed_one_does():
+    for number in range(50):
+        game = LiveGame(Deal(FAMILY, 3, b"%d" % number), None)
+        while (state := game.state).end is None:
+            keyed, compact = (
+                json.loads(wire.encode(Chair(game, state.turn, None, 1).decision(state, form)))
+                for form in (False, True)
+            )
+            assert isinstance(compact, list) and spelled_out(compact) == keyed
+            state.play(state.legal[0])
 
 
 def test_the_specifications_examples_are_valid():

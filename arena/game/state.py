@@ -19,6 +19,7 @@ _FOLLOWS: Final = {
     suit: frozenset(card for card in TEXTS if SUIT_OF[card] in (suit, None)).__contains__
     for suit in SUITS
 }
+_PLAYS: Final = [{card: (seat, card) for card in TEXTS} for seat in range(MAX_PLAYERS)]
 _SEATS: Final = [(tuple(range(n)), (*range(1, n), 0)) for n in range(MAX_PLAYERS + 1)]
 
 
@@ -144,7 +145,7 @@ class State:
         while True:
             if card is not None:
                 hand.remove(card)
-                trick.append((seat, card))
+                trick.append(_PLAYS[seat][card])
                 if self.suit is None:
                     self.suit = SUIT_OF[card]
                 if len(hand) > 1:
@@ -225,8 +226,9 @@ class State:
         best = -1
         for seat, card in self.trick:
             discards.append(card)
-            if ORDER[card] > best:  # strictly, so the first of two jokers wins
-                best, self.turn = ORDER[card], seat
+            order = ORDER[card]
+            if order > best:  # strictly, so the first of two jokers wins
+                best, self.turn = order, seat
         self.trick.clear()
         self.suit = None
         self.log.append(TOOK_TRICK[self.turn])

@@ -1,7 +1,7 @@
 """A game in play, seen from each of its seats."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Final, cast
+from typing import TYPE_CHECKING, Final
 
 from arena.game.cards import DRAW, ORDER
 from arena.game.deal import Deal
@@ -10,13 +10,13 @@ from arena.game.replay import replay
 from arena.game.state import IllegalMove, State
 from arena.records import DETAIL_LIMIT, OUTPUT_PER_GAME, Fault, Output
 from arena.text import clipped
-from arena.wire import Answer, Decision, encode
+from arena.wire import Answer, CompactDecision, Decision, encode
 
 if TYPE_CHECKING:
     from arena.match.lane import Lane
 
 # The engine's lists of plain text encode to the same JSON as tuples of cards, and sooner.
-_decision: Final = cast(Callable[..., Decision], Decision)
+_FORMS: Final[tuple[Callable[..., Decision], ...]] = (Decision, CompactDecision)
 _CUT: Final = "\n[further output was dropped]\n"
 
 
@@ -63,19 +63,21 @@ class Chair:
 
     def take_turn(self) -> None:
         """Encoded now, while the game is in the CPU's cache: later it costs twice as much."""
-        self.question = encode(self.decision(self.state))
-        self.lane.queue.append(self)
+        lane = self.lane
+        self.question = encode(self.decision(self.state, lane.conduct.compact))
+        lane.queue.append(self)
 
-    def decision(self, state: State) -> Decision:
+    def decision(self, state: State, compact: bool = False) -> Decision:
         """Built from what the seat may see. It shares the state's lists: encode it at once."""
-        tokens, log, hands = SEEN_BY[self.seat], state.log, state.hands
+        seat, log, hands, legal = self.seat, state.log, state.hands, state.legal
+        tokens, hand = SEEN_BY[seat], hands[seat]
         events = " ".join([tokens[code] for code in log[self.told :]])
         self.told = len(log)
-        return _decision(
+        return _FORMS[compact](
             self.id,
-            self.seat,
-            hands[self.seat],
-            state.legal,
+            seat,
+            None if compact and len(hand) == len(legal) else hand,
+            legal,
             state.can_draw,
             state.suit,
             state.trick,

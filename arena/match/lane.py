@@ -35,7 +35,7 @@ class Lane:
         self.chairs: set[Chair] = set()
         self.process: BotProcess | None = None
         self._pool = pool
-        self._conduct = pool.conduct[bot]
+        self.conduct = pool.conduct[bot]
         self._due: list[Chair] = []  # the part of the queue that this pass serves
         self._asked: list[Chair] = []
         self._answered: list[Chair] = []
@@ -48,17 +48,17 @@ class Lane:
     @property
     def room(self) -> int:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
-        time = self._conduct.time
+        time = self.conduct.time
         at_its_pace = int(_TURN_SECONDS / max(time.mean, 1e-9))
         return min(MAX_BATCH, 1 + min(time.decisions, at_its_pace)) - len(self.chairs)
 
     @property
     def is_slow(self) -> bool:
-        return self._conduct.time.mean > _SLOW
+        return self.conduct.time.mean > _SLOW
 
     def seat(self, game: LiveGame, seat: int) -> None:
-        self._conduct.games += 1
-        chair = Chair(game, seat, self, self._conduct.games)
+        self.conduct.games += 1
+        chair = Chair(game, seat, self, self.conduct.games)
         self.chairs.add(chair)
         game.chairs.append(chair)
 
@@ -150,7 +150,7 @@ class Lane:
 
     def _count_uncharged(self, failure: BotFailure) -> None:
         """A bot that always dies just after it has answered never gets a strike."""
-        conduct = self._conduct
+        conduct = self.conduct
         conduct.uncharged += not failure.maybe_ours
         if conduct.uncharged >= bench.strikes_allowed(conduct.games):
             raise UnusableBot(bench.reason(failure.kind, failure.detail))
@@ -162,6 +162,6 @@ class Lane:
         self.process = None
 
     def _start_over(self) -> None:
-        self._conduct.one_at_a_time = True
+        self.conduct.one_at_a_time = True
         self._behind = {chair for chair in self.chairs if chair.question}
         self._catching_up, self._answered, self.process = [], [], None

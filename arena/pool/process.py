@@ -164,6 +164,7 @@ class BotProcess:
         self._inspect(cpu, due=True)
         self.child.read_output()
         self.printed = self.child.take_output() + reply.output
+        self.conduct.compact = reply.compact
         self._batch = min(reply.batch, wire.MAX_BATCH)
         self.ready, self.busy = True, False
 

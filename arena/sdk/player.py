@@ -1,6 +1,6 @@
 """Answers the referee's requests by calling the bot, one view and one clock per decision."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, Final
 
@@ -56,7 +56,7 @@ class Player:
         if not (self._bot.play_batch and len(views) > 1 and self._play_together(request, views)):
             self._play_each(request, views)
 
-    def _views(self, decisions: list[Decision]) -> list[View]:
+    def _views(self, decisions: Sequence[Decision]) -> list[View]:
         memories, start = self._memories, self._start
         players, rules, move_time = start.players, start.rules, start.move_time
         views = []
@@ -69,7 +69,7 @@ class Player:
                 View(
                     asked.seat,
                     players,
-                    asked.hand,
+                    asked.hand or asked.legal,
                     asked.legal,
                     asked.can_draw,
                     asked.suit,

@@ -51,7 +51,7 @@ def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool)
         return
 
     player = Player(bot, start, folder, send, chance, capture, stopwatch)
-    send(wire.Ready(wire.PROTOCOL, player.batch, capture.take()))
+    send(wire.Ready(wire.PROTOCOL, player.batch, capture.take(), compact=True))
     capture.pass_through = start.batch == 1
     while True:
         request = wire.decode_request(socket.recv())
