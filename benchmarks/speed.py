@@ -1,7 +1,7 @@
 """Decisions a second, side by side in one run: python benchmarks/speed.py [ROUNDS]
 
 The games differ, so the ratios compare what a harness costs for each decision.
-Hosts drift, so all are measured in turn, round after round, and medians are shown.
+Hosts drift, so the baseline runs before and after each measurement, and medians are shown.
 """
 
 import random
@@ -22,6 +22,10 @@ from arena.game.rules import CLASSIC
 
 SECONDS = 3
 HISTORIAN = "def play(view):\n    return view.legal[len(view.history) % len(view.legal)]\n"
+LIKE_THE_SAMPLES = tuple(
+    f"def play(view):\n    return {choose}(view.legal)\n"
+    for choose in ("min", "max", "view.rng.choice")
+)
 PELITA_BOT = "TEAM_NAME = 'instant'\ndef move(bot, state):\n    return bot.legal_positions[0]\n"
 
 
@@ -32,7 +36,7 @@ def rate_of(play_game: Callable[[], int]) -> float:
     return decisions / elapsed
 
 
-def baseline(_: Path) -> float:
+def baseline() -> float:
     environment = rlcard.make("uno")
 
     def play_game() -> int:
@@ -81,29 +85,37 @@ def command(games: int, players: int = 2, **bots: tuple[str, ...]) -> Callable[[
 
 
 SUBJECTS = {
-    "baseline: RLCard's UNO, one process": baseline,
-    "arena, 2 seats, 200,000 games": command(200_000),
+    "arena, 2 seats, 150,000 games": command(150_000),
     "arena, 2 seats, 50,000 games": command(50_000),
-    "arena, 4 seats, 100,000 games": command(100_000, 4),
-    "arena, 6 seats, 100,000 games": command(100_000, 6),
-    "arena, bots read view.history": command(100_000, sources=(HISTORIAN,)),
+    "arena, bots call min, max and rng": command(80_000, sources=LIKE_THE_SAMPLES),
+    "arena, bots read view.history": command(80_000, sources=(HISTORIAN,)),
+    "arena, 4 seats": command(50_000, 4),
+    "arena, 6 seats": command(50_000, 6),
     "the engine alone, one process": engine,
     "Pelita, its own game": pelita,
 }
 
 
 def main(rounds: int = 3) -> None:
+    baselines = [baseline()]
     rates: dict[str, list[float]] = {name: [] for name in SUBJECTS}
+    ratios: dict[str, list[float]] = {name: [] for name in SUBJECTS}
     for _ in range(rounds):
         for name, measure in SUBJECTS.items():
             with tempfile.TemporaryDirectory() as folder:
                 rates[name].append(measure(Path(folder)))
-    medians = {name: statistics.median(found) for name, found in rates.items()}
-    first, *_, last = medians.values()
-    print(f"{'':38}{'decisions/s':>12}{'x baseline':>12}{'x Pelita':>10}  each round")
-    for name, rate in medians.items():
-        each = " ".join(f"{found:,.0f}" for found in rates[name])
-        print(f"{name:38}{rate:12,.0f}{rate / first:12.2f}{rate / last:10.1f}  {each}")
+            baselines.append(baseline())
+            ratios[name].append(rates[name][-1] / statistics.mean(baselines[-2:]))
+    print(
+        f"baseline, RLCard's UNO in one process: {statistics.median(baselines):,.0f} decisions/s "
+        f"({min(baselines):,.0f} to {max(baselines):,.0f})"
+    )
+    print(f"{'':36}{'decisions/s':>12}{'x Pelita':>10}{'x baseline':>12}  each round")
+    peer = statistics.median(rates["Pelita, its own game"])
+    for name in SUBJECTS:
+        rate, ratio = statistics.median(rates[name]), statistics.median(ratios[name])
+        each = " ".join(f"{found:.2f}" for found in ratios[name])
+        print(f"{name:36}{rate:12,.0f}{rate / peer:10.0f}{ratio:12.2f}  {each}")
 
 
 if __name__ == "__main__":

@@ -12,12 +12,10 @@ from pathlib import Path
 
 import psutil
 
-# The three instant samples, and one more of their kind.
-INSTANT = (
-    "def play(view):\n    return view.rng.choice(view.legal)\n",
-    "def play(view):\n    return min(view.legal)\n",
-    "def play(view):\n    return max(view.legal)\n",
-    "def play(view):\n    return view.legal[len(view.legal) // 2]\n",
+# Like the baseline's player, they pick a legal action by its position, at no cost of their own.
+INSTANT = tuple(
+    f"def play(view):\n    return view.legal[{position}]\n"
+    for position in ("0", "-1", "len(view.legal) // 2", "view.stock_size % len(view.legal)")
 )
 
 

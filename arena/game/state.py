@@ -139,7 +139,7 @@ class State:
 
         This is the arena's hottest loop, so the common steps are written out in place.
         """
-        hands, trick, log = self.hands, self.trick, self.log
+        hands, trick, log, seats = self.hands, self.trick, self.log, len(self.seated)
         seat = self.turn
         hand = hands[seat]
         while True:
@@ -153,7 +153,7 @@ class State:
                 elif not self._play_last_cards(seat, card, announce):
                     return
                 self.drawing = False
-                if len(trick) < len(self.seated):
+                if len(trick) < seats:
                     self.turn = self.next_seat[seat]
                 elif not self._collect_trick():
                     return
@@ -173,17 +173,19 @@ class State:
                         return
                     if follows(drawn):
                         legal = [drawn]
-                if legal[0] == JOKER_TEXT:
+                if legal[0] == JOKER_TEXT:  # jokers sort last, so it has none of the suit
                     can_draw = bool(self.stock or self.discards)
                 elif self.drawing:
                     if not self.rules.keep_drawing:
                         del legal[1:]
                     elif len(legal) == 1 or legal[1] == JOKER_TEXT:
                         can_draw = bool(self.stock or self.discards)
-            if len(legal) > 1 and legal[-2] == JOKER_TEXT:
+            choices = len(legal)
+            if choices > 1 and legal[-2] == JOKER_TEXT:
                 legal.pop()  # two jokers are one action
+                choices -= 1
 
-            if len(legal) > 1 or can_draw or len(hand) == 2:
+            if choices > 1 or can_draw or len(hand) == 2:
                 self.legal, self.can_draw = legal, can_draw
                 return
             card = legal[0]

@@ -96,8 +96,8 @@ def _files_under(root: str) -> Iterator[os.stat_result]:
 
 def _deleted_but_held(pid: int, folder: str) -> dict[int, int]:
     """Size by inode. A file that is only mapped cannot be measured, and counts as half full."""
-    sizes = {}
-    for line in _read(f"/proc/{pid}/maps").split(b"\n"):
+    sizes, maps = {}, _read(f"/proc/{pid}/maps")
+    for line in maps.split(b"\n") if b" (deleted)" in maps else ():
         if line.endswith(b" (deleted)") and os.fsencode(folder) in line:
             sizes[int(line.split()[4])] = TEMPORARY_BYTES // 2
     with suppress(OSError):

@@ -28,6 +28,7 @@ TRIES: Final = 3
 """How often one match may lose its worker before the run gives up."""
 CANCEL: Final = b""
 _IDLE_LOOK: Final = 0.1  # seconds
+_COLLECT_EVERY: Final = 20.0  # seconds
 _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
@@ -167,7 +168,7 @@ def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> N
 
 
 def _serve(pool: Pool, connection: Connection) -> None:
-    dealer = Dealer(pool, connection.poll)
+    dealer, collected = Dealer(pool, connection.poll), monotonic()
     while True:
         while not connection.poll(_IDLE_LOOK):
             pool.idle()
@@ -175,4 +176,6 @@ def _serve(pool: Pool, connection: Connection) -> None:
         if message != CANCEL:
             spec = msgspec.msgpack.decode(message, type=MatchSpec)
             connection.send_bytes(msgspec.msgpack.encode(dealer.play(spec)))
-            gc.collect()
+            if monotonic() > collected + _COLLECT_EVERY:
+                gc.collect()
+                collected = monotonic()
