@@ -33,20 +33,18 @@ TWO_WORKERS = ("--workers", 2)
 def cores(root: Path) -> None:
     first, second = sorted(os.sched_getaffinity(0))[:2]
     one, two = (
-        tournament(
-            write_bots(root / pinned, 4), "--deals", 12_000, prefix=("taskset", "-c", pinned)
-        )
+        tournament(write_bots(root / pinned, 4), "--deals", 8_000, prefix=("taskset", "-c", pinned))
         for pinned in (f"{first}", f"{first},{second}")
     )
     print(f"two cores: {two.rate / one.rate:.2f} x one ({two.rate:,.0f} and {one.rate:,.0f}/s)")
-    slow = tournament(write_bots(root / "slow", 4, (THINKER,)), "--deals", 50, *TWO_WORKERS)
+    slow = tournament(write_bots(root / "slow", 4, (THINKER,)), "--deals", 40, *TWO_WORKERS)
     print(f"bots that think for 5 ms: {slow.decisions * THINKING / slow.cpu:.1%} of all CPU time")
 
 
 def field(root: Path) -> None:
-    few = tournament(write_bots(root / "few", 4), "--deals", 20_000, *TWO_WORKERS)
+    few = tournament(write_bots(root / "few", 4), "--deals", 12_000, *TWO_WORKERS)
     print(f"4 bots: {few.rate:,.0f} decisions/s")
-    for players, deals in ((2, 500), (6, 50)):
+    for players, deals in ((2, 500), (6, 20)):
         folder = write_bots(root / f"{players} seats", 60)
         options = ("--players", players, "--deals", deals, *TWO_WORKERS)
         prefix = USUAL_FILE_LIMIT if players == 2 else ()

@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import rlcard
@@ -47,6 +48,12 @@ def baseline() -> float:
         return steps
 
     return rate_of(play_game)
+
+
+def two_baselines(_: Path) -> float:
+    """What the host's second core is worth: two virtual cores may be one real one."""
+    with ProcessPoolExecutor(2) as pool:
+        return sum(future.result() for future in [pool.submit(baseline), pool.submit(baseline)])
 
 
 def engine(_: Path) -> float:
@@ -87,10 +94,11 @@ def command(games: int, players: int = 2, **bots: tuple[str, ...]) -> Callable[[
 SUBJECTS = {
     "arena, 2 seats, 150,000 games": command(150_000),
     "arena, 2 seats, 50,000 games": command(50_000),
-    "arena, bots call min, max and rng": command(80_000, sources=LIKE_THE_SAMPLES),
-    "arena, bots read view.history": command(80_000, sources=(HISTORIAN,)),
-    "arena, 4 seats": command(50_000, 4),
-    "arena, 6 seats": command(50_000, 6),
+    "arena, bots call min, max and rng": command(50_000, sources=LIKE_THE_SAMPLES),
+    "arena, bots read view.history": command(50_000, sources=(HISTORIAN,)),
+    "arena, 4 seats": command(40_000, 4),
+    "arena, 6 seats": command(40_000, 6),
+    "the baseline in two processes": two_baselines,
     "the engine alone, one process": engine,
     "Pelita, its own game": pelita,
 }

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 
 DEALS_AT_ONCE: Final = 600
 """Enough that a message's fixed cost is spread thin, and few enough to stay in the CPU's cache."""
+_SHORT_QUEUE: Final = 0.9  # of the longest
 _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
 
 
@@ -188,10 +189,15 @@ class Dealer:
             game.move_on()
 
     def _pass(self) -> None:
-        """Quick bots think together. Slow ones take turns, so that each has a whole core."""
+        """Quick bots think together. Slow ones take turns, so that each has a whole core.
+
+        A message costs as much as dozens of decisions, so short queues are left to grow.
+        """
         lanes = [lane for lane in self._lanes.values() if lane.queue]
         slow = [lane for lane in lanes if lane.is_slow]
-        self._serve([lane for lane in lanes if lane not in slow] if slow else lanes)
+        quick = [lane for lane in lanes if lane not in slow] if slow else lanes
+        enough = max((len(lane.queue) for lane in quick), default=0) * _SHORT_QUEUE
+        self._serve([lane for lane in quick if len(lane.queue) >= enough])
         for lane in slow:
             self._serve([lane])
 
