@@ -17,7 +17,7 @@ from arena.sandbox.confine import Launch
 from arena.sandbox.control import LISTENER
 from arena.sandbox.launcher import CannotRun, Launcher
 from arena.sdk.serve import SHOW_STACK
-from arena.transport.channel import Channel
+from arena.transport.channel import PIPE_BYTES, Channel
 from arena.transport.stdio import StdioChannel
 from arena.transport.zeromq import ZeroMQChannel
 
@@ -34,7 +34,7 @@ class Child:
     ) -> None:
         self.program = program
         self.tmpdir = launcher.new_folder()
-        self.output_ended = False
+        self.output_ended = self._output_overflowed = False
         self._launcher = launcher
         self._exit_code: int | None = None
         self._printed = bytearray()
@@ -86,10 +86,11 @@ class Child:
     def read_output(self) -> bool:
         """Keep both ends of a flood: how it began, and the last words. True if anything came."""
         try:
-            chunk = os.read(self.output, 1 << 16)
+            chunk = os.read(self.output, PIPE_BYTES)
         except BlockingIOError:
             return False
         self.output_ended = not chunk
+        self._output_overflowed |= len(chunk) == PIPE_BYTES
         self._printed += chunk
         del self._printed[OUTPUT_PER_GAME:-OUTPUT_PER_GAME]
         return bool(chunk)
@@ -97,6 +98,12 @@ class Child:
     @property
     def has_output(self) -> bool:
         return bool(self._printed)
+
+    def waited_for_us(self) -> bool:
+        """Whether one of its pipes has been full since the last call."""
+        waited = self._output_overflowed or self.channel.overflowed
+        self._output_overflowed = self.channel.overflowed = False
+        return waited
 
     def take_output(self) -> str:
         text = self._printed.decode(errors="replace")

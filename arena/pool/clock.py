@@ -23,12 +23,12 @@ class Clock:
         self.used = self._watched = 0.0
         self._looked, self._cpu = now, cpu
 
-    def look(self, now: float, cpu: float) -> None:
+    def look(self, now: float, cpu: float, *, held_up: bool) -> None:
         gap, computed = now - self._looked, cpu - self._cpu
         self._looked, self._cpu = now, cpu
         # Our own ZeroMQ thread may be the one that is queueing, with the answer in its hands.
         asleep = gap < _AWAY and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
-        self.used += gap if asleep else min(gap, computed)
+        self.used += gap if asleep and not held_up else min(gap, computed)
         self._watched += min(gap, _AWAY)
 
     def past(self, limit: float) -> bool:

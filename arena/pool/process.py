@@ -99,7 +99,7 @@ class BotProcess:
         self._check_alive()
         cpu = usage.cpu_seconds(self.child.pid)
         self._inspect(cpu)
-        self._clock.look(monotonic(), cpu)
+        self._clock.look(monotonic(), cpu, held_up=self.child.waited_for_us())
         limits = self._setup.limits
         limit = limits.move_time if self.ready else limits.start_time
         if self.child.channel.hung_up and self._clock.past(min(_DYING, limit)):

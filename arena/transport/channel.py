@@ -6,6 +6,9 @@ from typing import Protocol
 from arena.wire import MAX_MESSAGE
 
 
+PIPE_BYTES = 1 << 16
+
+
 class Violation(Exception):
     """The bot broke the rules of the transport."""
 
@@ -17,6 +20,7 @@ class TooLong(Violation):
 
 class Channel(Protocol):
     hung_up: bool
+    overflowed: bool  # set when the bot may have had to wait for us to read; the caller clears it
 
     def fileno(self) -> int:
         """Readable when `receive` may have something."""

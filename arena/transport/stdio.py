@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 
-from arena.transport.channel import TooLong
+from arena.transport.channel import PIPE_BYTES, TooLong
 from arena.wire import MAX_MESSAGE
 
 
@@ -13,7 +13,7 @@ class StdioChannel:
         self._reader, self.bot_stdout = os.pipe()
         os.set_blocking(self._writer, False)
         os.set_blocking(self._reader, False)
-        self.hung_up = False
+        self.hung_up = self.overflowed = False
         self._unsent = bytearray()
         self._unread = b""
 
@@ -31,10 +31,11 @@ class StdioChannel:
         if self._unsent:
             self._write()
         try:
-            chunk = os.read(self._reader, 1 << 16)
+            chunk = os.read(self._reader, PIPE_BYTES)
         except BlockingIOError:
             return
         self.hung_up = not chunk
+        self.overflowed |= len(chunk) == PIPE_BYTES
         *lines, self._unread = (self._unread + chunk).split(b"\n")
         for line in lines:
             if len(line) > MAX_MESSAGE:
