@@ -49,7 +49,7 @@ def load_rules(name_or_file: str) -> Rules:
     if name_or_file.lower() in RULE_SETS:
         return RULE_SETS[name_or_file.lower()]
     path = Path(name_or_file)
-    if not path.exists():
+    if not path.exists() or path.is_dir():
         raise RulesError(
             f"There are no rules called {name_or_file!r}.{suggestion(name_or_file, RULE_SETS)} "
             "Give classic, family, or the path of a house-rules file."

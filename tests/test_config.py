@@ -37,6 +37,7 @@ def test_the_file_gives_defaults_a_flag_beats_it_and_the_command_says_so(project
         ("[turnament]", 1, "Did you mean tournament"),
         ("[tournament]\ndeal = 3", 1, "Did you mean deals"),
         ("[tournament]\ndeals = 2.5", 2, "deals in arena.toml"),
+        ("[tournament]\nrules = ''", 2, "no rules called ''"),
         ("[tournament]\ndeals = true", 1, "a single number or text"),
         ("[tournament]\nrules = “family”", 1, "line 2"),
     ],

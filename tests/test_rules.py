@@ -64,6 +64,7 @@ class TestOptions:
             ({}, "base must be"),
             ({"base": "modern"}, '"classic" or "family"'),
             ({"base": "classic", "jokers": 3}, "from 0 to 2"),
+            ({"base": "classic", "jokers": "1"}, "without quotes"),
             ({"base": "classic", "jokers": True}, "whole number"),
             ({"base": "classic", "upcard": "yes"}, "true or false"),
             ({"base": "classic", "handsize": 5}, "Did you mean hand_size"),

@@ -60,7 +60,7 @@ class RuleSet(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         try:
             return value if isinstance(value, Rules) else load_rules(value)
         except ArenaError as error:
-            if Path(value).exists():
+            if Path(value).is_file():
                 raise  # the flag is right, and the file is wrong
             self.fail(printable(str(error)), param, ctx)
 

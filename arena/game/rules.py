@@ -95,9 +95,9 @@ def _check_option(key: str, value: object) -> None:
     elif key in _NUMBERS:
         allowed = _NUMBERS[key]
         if type(value) is not int or value not in allowed:
-            raise RulesError(
-                f"{key} must be a whole number from {allowed[0]} to {allowed[-1]}, not {value!r}."
-            )
+            bare = ", without quotes" if isinstance(value, str) else ""
+            span = f"from {allowed[0]} to {allowed[-1]}{bare}"
+            raise RulesError(f"{key} must be a whole number {span}, not {value!r}.")
     else:
         known = Rules.__struct_fields__
         raise RulesError(

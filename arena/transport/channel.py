@@ -5,7 +5,6 @@ from typing import Protocol
 
 from arena.wire import MAX_MESSAGE
 
-
 PIPE_BYTES = 1 << 16
 
 
