@@ -127,15 +127,11 @@ def compare(conditions: Conditions, question: Question, listener: Listener) -> A
             if referee.causes:
                 causes = (f"{bot} cannot play: {why}" for bot, why in referee.causes.items())
                 raise ArenaError("No verdict: " + "\n\n".join(causes))
-            run = Run(
+            run = referee.new_run(
                 kind="compare",
                 label=question.label,
                 seed=seed,
-                rules=conditions.rules,
-                players=conditions.players,
                 deals=question.max_deals,
-                limits=conditions.limits,
-                sandbox=referee.layers,
                 options={"new": str(new), "old": str(old), "margin": question.margin},
             )
             lineup = tuple(sorted([new, *[old] * (run.players - 1)]))

@@ -30,7 +30,6 @@ from arena.referee.venue import open_workers
 from arena.roster.register import read_register
 from arena.store import runs
 from arena.store.database import open_database
-from arena.store.runs import Run
 from arena.text import counted
 
 DEFAULT_DEALS: Final = 500
@@ -89,15 +88,11 @@ def grade(conditions: Conditions, exam: Exam, listener: Listener) -> Graded:
             referee = Referee(db, workers, conditions, field, listener)
             referee.try_out()
             _check_baselines(referee, baselines)
-            run = Run(
+            run = referee.new_run(
                 kind="grade",
                 label=exam.label,
                 seed=seed,
-                rules=conditions.rules,
-                players=conditions.players,
                 deals=exam.deals,
-                limits=conditions.limits,
-                sandbox=referee.layers,
                 options={"baselines": baselines, "pupils": pupils, "mark": exam.mark},
             )
             playing = [bot for bot in pupils if bot not in referee.benched]

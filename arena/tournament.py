@@ -161,15 +161,11 @@ def _play_new(
         lineups = _lineups(referee.playing, challenger, kept, conditions.players, plan, seed)
         _check_size(len(lineups), plan.deals, conditions.players)
         options = {k: v for k, v in structs.asdict(plan).items() if k not in Run.__struct_fields__}
-        run = Run(
+        run = referee.new_run(
             kind="tournament",
             label=plan.label,
             seed=seed,
-            rules=conditions.rules,
-            players=conditions.players,
             deals=plan.deals,
-            limits=conditions.limits,
-            sandbox=referee.layers,
             options=options | {"sandbox": conditions.sandbox, "folder": str(conditions.bots)},
         )
         streams = [seeds.stream(seed, run.kind, (bot.name for bot in table)) for table in lineups]

@@ -13,13 +13,13 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import count
 from time import monotonic
-from typing import Final
+from typing import Any, Final
 
 from sqlite_utils import Database
 
 from arena.match import bench
 from arena.match.spec import MatchResult, MatchSpec, Piece, Strikes, Table
-from arena.records import Entrant, Lineup, TimeUsed, labels
+from arena.records import Entrant, Lineup, RunKind, TimeUsed, labels
 from arena.referee.conditions import Conditions
 from arena.referee.field import Field
 from arena.referee.interrupt import Interrupted, deferred_interrupt
@@ -60,6 +60,7 @@ class Referee:
         self._workers = workers
         self._field = field
         self._listener = listener
+        self._conditions = conditions
         self._max_time = conditions.max_time
         self._began = monotonic()
         self._labels = labels(field.bundles)
@@ -98,6 +99,22 @@ class Referee:
                 del waiting[:together]
             for result in self._workers.collect(_POLL):
                 self.benched.update(result.benched)
+
+    def new_run(
+        self, *, kind: RunKind, label: str | None, seed: str, deals: int, options: dict[str, Any]
+    ) -> Run:
+        """A run under this referee's conditions, for `begin` to store."""
+        return Run(
+            kind=kind,
+            label=label,
+            seed=seed,
+            rules=self._conditions.rules,
+            players=self._conditions.players,
+            deals=deals,
+            limits=self._conditions.limits,
+            sandbox=self.layers,
+            options=options,
+        )
 
     def begin(self, run: Run, tables: Iterable[tuple[Lineup, bytes]]) -> None:
         """Store a new run, with each table's lineup and stream."""

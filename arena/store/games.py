@@ -14,7 +14,7 @@ from arena.store.versions import entrants_by_id, version_ids
 
 _PAGE: Final = 1000
 _LARGEST_ID: Final = 2**63 - 1
-_SEAT: Final = "instr(seating, place) - 1"
+SEAT: Final = "instr(seating, place) - 1"  # SQL: where a place sat in a game
 
 
 def find_games(
@@ -37,7 +37,7 @@ def find_games(
         ids = version_ids(db)
         parameters["versions"] = as_json([ids[bot] for bot in bots if bot in ids])
         theirs = "version_id IN (SELECT value FROM json_each(:versions))"
-        losing = f"AND NOT instr(winners, {_SEAT})" if lost else ""
+        losing = f"AND NOT instr(winners, {SEAT})" if lost else ""
         conditions.append(
             f"EXISTS (SELECT 1 FROM places WHERE table_id = games.table_id AND +{theirs} {losing})"
             if lost

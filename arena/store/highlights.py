@@ -10,18 +10,17 @@ from sqlite_utils import Database
 from arena.game.events import FaultKind
 from arena.records import Game
 from arena.store.evidence import BENCHED_TABLES
-from arena.store.games import GameReader
+from arena.store.games import SEAT, GameReader
 from arena.store.runs import Run, as_json
 
 Result = Literal["won", "lost", "tied", "fault"]
 
-_SEAT: Final = "instr(seating, place) - 1"
 _RESULTS: Final[dict[Result | None, str]] = {
     None: "1",
-    "won": f"length(winners) = 1 AND instr(winners, {_SEAT})",
-    "lost": f"NOT instr(winners, {_SEAT})",
-    "tied": f"length(winners) > 1 AND instr(winners, {_SEAT})",
-    "fault": f"EXISTS (SELECT 1 FROM faults WHERE game_id = games.id AND seat = {_SEAT})",
+    "won": f"length(winners) = 1 AND instr(winners, {SEAT})",
+    "lost": f"NOT instr(winners, {SEAT})",
+    "tied": f"length(winners) > 1 AND instr(winners, {SEAT})",
+    "fault": f"EXISTS (SELECT 1 FROM faults WHERE game_id = games.id AND seat = {SEAT})",
 }
 
 
