@@ -1,6 +1,6 @@
 """How the whole command scales: python benchmarks/scale.py [cores] [field] [length] [interrupt]
 
-Each part prints ratios from its own run. With no argument all four run, for about 15 minutes.
+Each part prints ratios from its own run. With no argument all four run, for about 20 minutes.
 """
 
 import os
