@@ -19,7 +19,6 @@ _FOLLOWS: Final = {
     suit: frozenset(card for card in TEXTS if SUIT_OF[card] in (suit, None)).__contains__
     for suit in SUITS
 }
-_PLAYS: Final = [{card: (seat, card) for card in TEXTS} for seat in range(MAX_PLAYERS)]
 _SEATS: Final = [(tuple(range(n)), (*range(1, n), 0)) for n in range(MAX_PLAYERS + 1)]
 
 
@@ -28,7 +27,7 @@ class IllegalMove(ValueError):
 
 
 class State:
-    """Cards are plain text here, which compares and encodes faster than `Card` does.
+    """It keeps the card objects that it is given: plain text for speed, or `Card`s for search.
 
     While `end` is None, seat `turn` chooses between the cards of `legal` and, if `can_draw`,
     drawing. Forced draws and forced plays have already been made.
@@ -145,7 +144,7 @@ class State:
         while True:
             if card is not None:
                 hand.remove(card)
-                trick.append(_PLAYS[seat][card])
+                trick.append((seat, card))
                 if self.suit is None:
                     self.suit = SUIT_OF[card]
                 if len(hand) > 1:
