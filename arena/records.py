@@ -9,10 +9,11 @@ from typing import Any, Final, Literal
 import msgspec
 from msgspec import Struct, structs
 
+from arena.game.engine import End
 from arena.game.events import Event, FaultKind, history_of
 from arena.game.replay import replay
 from arena.game.rules import Rules
-from arena.game.state import End, State
+from arena.game.state import State
 
 RunKind = Literal["tournament", "compare", "grade"]
 

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from arena.game.cards import Card
+from arena.game.cardsets import cards_in, trick_of
 from arena.game.rules import Rules
 
 PROTOCOL: Final = 1
@@ -40,10 +41,10 @@ class Decision(Struct, gc=False):
     events: str
 
 
-class CompactDecision(Decision, array_like=True, gc=False):
-    """The same values in an array, for a bot that asks: half the bytes, and fewer cards."""
-
-    hand: tuple[Card, ...] | None  # type: ignore[assignment]  # None when it equals `legal`
+CompactDecision = tuple[
+    int, int, int, int, bool, str | None, list[int], Card | None, tuple[int, ...], int, int, str
+]
+"""A `Decision`'s values in order, with the engine's sets for cards and its plays for the trick."""
 
 
 class Decide(Struct, tag="decide"):
@@ -90,27 +91,28 @@ class Malformed(ValueError):
 
 encode: Final = msgspec.json.Encoder().encode
 _requests: Final = msgspec.json.Decoder(Start | Decide)
+_compact_decisions: Final = msgspec.json.Decoder(list[CompactDecision])
 _replies: Final = msgspec.json.Decoder(Reply)
 
 
-def encode_decide(id: int, decisions: list[bytes], finished: list[int]) -> bytes:
-    """A `Decide` whose decisions are encoded already."""
-    parts = (id, b",".join(decisions), encode(finished))
-    return b'{"type":"decide","id":%d,"decisions":[%b],"finished":%b}' % parts
+def encode_decide(id: int, decisions: list[bytes], finished: list[int], *, compact: bool) -> bytes:
+    """A `Decide` from compact decisions that are encoded already."""
+    array = b"[%b]" % b",".join(decisions)
+    if not compact:
+        array = encode([*map(_keyed, _compact_decisions.decode(array))])
+    return b'{"type":"decide","id":%d,"decisions":%b,"finished":%b}' % (id, array, encode(finished))
+
+
+def _keyed(decision: CompactDecision) -> Decision:
+    game, seat, hand, legal, can_draw, suit, trick = decision[:7]
+    return Decision(
+        game, seat, cards_in(hand), cards_in(legal), can_draw, suit, trick_of(trick), *decision[7:]
+    )
 
 
 def decode_request(data: bytes) -> Start | Decide:
-    request: Start | Decide
-    try:
-        request = _requests.decode(data)
-    except msgspec.ValidationError:
-        # A few decisions come keyed, and msgspec cannot read both forms in one list.
-        plain = msgspec.json.decode(data)
-        plain["decisions"] = [
-            [asked[key] for key in Decision.__struct_fields__] if isinstance(asked, dict) else asked
-            for asked in plain["decisions"]
-        ]
-        request = msgspec.convert(plain, Decide)
+    """For a bot that has asked for compact decisions."""
+    request: Start | Decide = _requests.decode(data)
     return request
 
 

@@ -14,8 +14,7 @@ from arena.game.events import DREW, tokens
 from arena.game.replay import BrokenLog, replay
 from arena.game.rules import CLASSIC, FAMILY, house_rules
 from arena.game.view import Memory, view_of
-from arena.match.chairs import Chair, LiveGame
-from arena.wire import encode
+from arena.match.live import LiveGame
 
 TABLES = [(rules, n) for rules in (CLASSIC, FAMILY) for n in range(2, rules.max_players + 1)]
 HOUSE = st.fixed_dictionaries(
@@ -58,7 +57,9 @@ def seen(view):
 
 
 def sent(deal, state):
-    return encode(Chair(LiveGame(deal, None), state.turn, None, 1).decision(state))
+    game = LiveGame(deal)
+    game.id = 1
+    return game.decision(state)
 
 
 @every_table
@@ -69,12 +70,13 @@ def test_no_card_is_lost_or_doubled_and_every_game_ends(base, players, changes, 
     for steps, state in enumerate(wander(deal, seed)):
         table = [card for _, card in state.trick] + [state.upcard] * bool(state.upcard)
         held = [card for hand in state.hands for card in hand]
-        assert Counter(held + table + state.stock + state.discards) == deck
+        assert Counter([*held, *table, *state.stock, *state.discards]) == deck
+        assert state.sizes == [*map(len, state.hands)]
         assert steps <= deal.rules.trick_limit * (54 + 2 * players)
         if state.end is None:
             hand = state.hands[state.turn]
-            assert hand == sorted(hand, key=ORDER.get)
-            assert state.legal and state.legal == sorted(
+            assert list(hand) == sorted(hand, key=ORDER.get)
+            assert state.legal and list(state.legal) == sorted(
                 set(state.legal) & set(hand), key=ORDER.get
             )
             assert len(state.legal) > 1 or state.can_draw or len(hand) == 2
@@ -104,13 +106,14 @@ def test_a_seat_sees_the_same_whatever_is_hidden_from_it(base, players, changes,
             break
         twin = state.copy()
         others = [seat for seat in range(players) if seat != state.turn]
-        places = [twin.stock, *(twin.hands[seat] for seat in others)]
-        hidden = [card for place in places for card in place]
+        hands = list(state.hands)
+        hidden = [*state.stock, *(card for seat in others for card in hands[seat])]
         rng.shuffle(hidden)
-        for place in places:
-            place[:] = [hidden.pop() for _ in place]
-        drawer = {code: seat for seat in others for code in DREW[seat].values()}
-        twin.log = [DREW[drawer[c]][rng.choice(TEXTS)] if c in drawer else c for c in twin.log]
+        for seat in others:
+            hands[seat] = [hidden.pop() for _ in hands[seat]]
+        twin.hands, twin.stock = hands, hidden
+        drawer = {code: seat for seat in others for code in DREW[seat]}
+        twin.log = [rng.choice(DREW[drawer[c]]) if c in drawer else c for c in twin.log]
         assert seen(view_of(twin, state.turn)) == seen(view_of(state, state.turn))
         assert sent(deal, twin) == sent(deal, state)
 
@@ -138,7 +141,7 @@ def test_a_log_that_is_no_game_is_refused():
 
 def test_a_key_gives_the_same_deal_in_every_release():
     deal = Deal(FAMILY, 2, b"key")
-    assert deal.hands == [["2D", "4H", "9H", "TC", "JD"], ["3C", "3D", "3S", "JS", "JK"]]
+    assert [*map(" ".join, deal.hands)] == ["2D 4H 9H TC JD", "3C 3D 3S JS JK"]
     assert (deal.upcard, deal.seeds) == ("QS", [6717688522765031, 6668078780823590])
 
 

@@ -10,7 +10,7 @@ from collections import Counter
 from arena import wire
 from arena.game.deal import Deal
 from arena.game.rules import CLASSIC
-from arena.match.chairs import Chair, LiveGame
+from arena.match.live import LiveGame
 from arena.transport import zmtp
 from arena.transport.channel import Violation
 
@@ -42,9 +42,9 @@ def mutated(data, rng):
 def carry_out(message):
     reply = wire.decode_reply(message)
     for answer in reply.moves if isinstance(reply, wire.Moves) else ():
-        game = LiveGame(Deal(CLASSIC, 2, b"fuzz"), None)
+        game = LiveGame(Deal(CLASSIC, 2, b"fuzz"))
         hash(answer)
-        Chair(game, 0, None, 1).answer(answer)
+        game.answer(answer)
         assert game.state.log
         wire.encode([game.faults, game.output])  # so it can be sent on, and stored
 

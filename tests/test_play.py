@@ -7,6 +7,7 @@ import threading
 import pytest
 
 from arena.cli.keyboard import Keyboard, Player, understand
+from arena.game.cardsets import set_of
 from arena.game.cut import Cut, cut_for_deal
 from arena.game.events import tokens
 from arena.game.rules import CLASSIC, FAMILY
@@ -52,9 +53,9 @@ def turn():
 
     def take(hands, typed, later="", rules=CLASSIC, led=None):
         stock = ["2S", "3S", "4S", "5S", "6S", "7S"]
-        state = State(rules, [hand.split() for hand in hands], stock, None, lambda cards, _: cards)
+        state = State.of_cards(rules, map(str.split, hands), stock, None, lambda cards, _: cards)
         if led:
-            state.turn, state.legal = 1, [led]
+            state.turn, state.choices = 1, set_of([led])
             state.play(led)
         player = Player(Keyboard(lambda: None), rules, pause=0, call_time=30 if later else 0.05)
         player.begin(Cut([], (0, 1)), [Entrant("bot", "1")], hands[0].split(), None)

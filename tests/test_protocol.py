@@ -13,7 +13,7 @@ from arena import wire
 from arena.game.deal import Deal
 from arena.game.events import tokens
 from arena.game.rules import FAMILY
-from arena.match.chairs import Chair, LiveGame
+from arena.match.live import LiveGame
 from arena.pool.pool import Pool
 from arena.records import unpack_log
 
@@ -22,6 +22,7 @@ SCHEMAS = {
     side: json.loads((TRANSCRIPTS.parent / f"{side}.schema.json").read_text())
     for side in ("referee", "bot")
 }
+CARDS = [rank + suit for rank in "23456789TJQKA" for suit in "CDHS"] + ["JK"]
 every_scene = pytest.mark.parametrize("scene", SCENES)
 
 
@@ -33,11 +34,17 @@ def said(lines, side, key):
     return [item for line in lines for item in line.get(side, {}).get(key, [])]
 
 
+def cards(bits):
+    return [card for bit, card in enumerate(CARDS[:52]) if bits >> bit & 1] + ["JK"] * (bits >> 52)
+
+
 def spelled_out(decision):
+    """As the specification says, without the arena's own code."""
     if isinstance(decision, dict):
         return decision
     keyed = dict(zip(SCHEMAS["referee"]["$defs"]["decision"]["properties"], decision, strict=True))
-    return keyed | {"hand": keyed["hand"] or keyed["legal"]}
+    trick = [[play // 64, CARDS[play % 64]] for play in keyed["trick"]]
+    return keyed | {"hand": cards(keyed["hand"]), "legal": cards(keyed["legal"]), "trick": trick}
 
 
 def by_game(lines):
@@ -84,17 +91,18 @@ def test_the_python_client_answers_a_transcript_as_recorded(scene):
         (process,) = pool.wait([pool.process(0, next(iter(setup.bundles)))])
         for request in (line["referee"] for line in lines[2:] if "referee" in line):
             process.finished_games = request["finished"]
-            process.ask_encoded([json.dumps(d).encode() for d in request["decisions"]])
+            process.ask([json.dumps(d).encode() for d in request["decisions"]])
             answers += next(pool.wait([process])).answers
     assert msgspec.to_builtins(answers) == said(lines, "bot", "moves")
 
 
 def test_a_compact_decision_says_what_a_keyed_one_does():
     for number in range(50):
-        game = LiveGame(Deal(FAMILY, 3, b"%d" % number), None)
+        game = LiveGame(Deal(FAMILY, 3, b"%d" % number))
         while (state := game.state).end is None:
+            asked = [game.decision(state)]
             keyed, compact = (
-                json.loads(wire.encode(Chair(game, state.turn, None, 1).decision(state, form)))
+                json.loads(wire.encode_decide(1, asked, [], compact=form))["decisions"][0]
                 for form in (False, True)
             )
             assert isinstance(compact, list) and spelled_out(compact) == keyed
@@ -104,13 +112,14 @@ def test_a_compact_decision_says_what_a_keyed_one_does():
 def test_the_specifications_examples_are_valid():
     lines = re.search(r"```json\n(.*?)```", SPEC, re.DOTALL)[1].splitlines()
     assert len(lines) == 4
-    for side, decode, messages in (
-        ("referee", wire.decode_request, lines[::2]),
-        ("bot", wire.decode_reply, lines[1::2]),
-    ):
-        for message in messages:
-            check_shape(side, json.loads(message))
-            decode(message.encode())
+    for message in lines[::2]:
+        check_shape("referee", json.loads(message))
+    for message in lines[1::2]:
+        check_shape("bot", json.loads(message))
+        wire.decode_reply(message.encode())
+    (keyed,) = json.loads(lines[2])["decisions"]
+    compact = re.search(r"### Compact decisions.*?```json\n(.*?)```", SPEC, re.DOTALL)[1]
+    assert spelled_out(json.loads(compact)) == keyed
     pattern = SCHEMAS["referee"]["$defs"]["decision"]["properties"]["events"]["pattern"]
     examples = re.findall(
         r"`(\w+)`",

@@ -5,7 +5,7 @@ import pickle
 import pytest
 
 from arena import DRAW, JOKER, Card, Move
-from arena.game.cards import ORDER, TEXTS
+from arena.game.cards import TEXTS
 from arena.game.deal import Deal, shuffled
 from arena.game.events import tokens
 from arena.game.rules import CLASSIC, FAMILY, RulesError, house_rules
@@ -15,9 +15,9 @@ from arena.game.view import view_of
 
 def game(*hands, stock="", upcard=None, base="classic", **options):
     """The stock is written top card first. A reshuffle keeps the discards' order, last on top."""
-    sorted_hands = [sorted(hand.split(), key=ORDER.get) for hand in hands]
     rules = house_rules({"base": base, **options})
-    return State(rules, sorted_hands, stock.split()[::-1], upcard, lambda cards, _: cards)
+    held = map(str.split, hands)
+    return State.of_cards(rules, held, stock.split()[::-1], upcard, lambda cards, _: cards)
 
 
 def played(state, moves):
@@ -102,7 +102,7 @@ class TestCardsAndSeats:
         dealt = 3 * rules.hand_size
         assert [set(hand) for hand in deal.hands] == [set(deck[s:dealt:3]) for s in range(3)]
         assert deal.upcard == (deck[dealt] if rules.upcard else None)
-        assert deal.stock[::-1] == deck[dealt + rules.upcard :]
+        assert [TEXTS[number] for number in deal.undrawn[::-1]] == deck[dealt + rules.upcard :]
         state = deal.start()
         assert state.turn == 0 or state.trick[0][0] == 0
 
@@ -153,7 +153,7 @@ class TestTrick:
     )
     def test_the_highest_card_wins_and_leads(self, moves, winner):
         state = played(game("KH 2C 3C", "AH 2H 5S", "3H JK 6S"), moves)
-        assert (state.turn, state.trick, state.discards) == (winner, [], moves.split())
+        assert (state.turn, state.trick, state.discards) == (winner, (), (*moves.split(),))
 
     def test_the_first_of_two_jokers_wins(self):
         state = played(game("KH 2C 3C", "JK 2H 5S", "3H JK 6S", jokers=2), "KH JK JK")
@@ -163,7 +163,7 @@ class TestTrick:
         state = game("2H 3H 9S", "4H 5H 9C", upcard="AH")
         assert choice(state) == (0, "2H 3H", False)
         played(state, "2H 4H")
-        assert (state.turn, state.upcard, state.discards) == (1, None, ["AH", "2H", "4H"])
+        assert (state.turn, state.upcard, state.discards) == (1, None, ("AH", "2H", "4H"))
 
     def test_a_joker_upcard_leaves_the_suit_open_and_cannot_win(self):
         state = game("2H 3H 9S", "4H 5H 9C", upcard="JK", stock="8D")
@@ -208,7 +208,7 @@ class TestStock:
     def test_the_discards_become_the_stock_and_the_trick_stays(self):
         state = played(game("AH 9H 2C 3C", "3H 4S 5S 6S"), "AH 9H")
         assert told(state) == "p0AH p13H t0 p09H r d13H p13H t0"
-        assert state.stock == ["AH"]
+        assert state.stock == ("AH",)
 
     def test_with_nothing_to_draw_a_joker_must_be_played(self):
         assert told(played(game("9H 2C 3C", "JK 4S 5S"), "9H")) == "p09H p1JK t1"

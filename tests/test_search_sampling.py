@@ -106,8 +106,8 @@ def test_the_positions_cover_the_hard_cases():
 def test_the_true_hands_fit_the_evidence(table):
     for truth in positions(table, games=60, share=0.15):
         evidence = Evidence(view_of(truth, truth.turn))
-        piles = [[] if seat == truth.turn else hand.copy() for seat, hand in enumerate(truth.hands)]
-        piles.append(truth.stock.copy())
+        piles = [[] if seat == truth.turn else list(hand) for seat, hand in enumerate(truth.hands)]
+        piles.append(list(truth.stock))
         options = evidence.options.copy()
         for piece in range(evidence.first_hidden, len(options)):
             card = evidence.cards[piece]

@@ -133,7 +133,7 @@ def test_the_table_follows_the_engine(page, live, games, moment):
     assert len(shown) == len(events) + 1
     for state in game.states():
         moves = len(history_of(state.log))
-        assert shown[moves]["hands"] == [*map(sorted, state.hands)]
+        assert shown[moves]["hands"] == [sorted(map(str, hand)) for hand in state.hands]
         assert shown[moves]["piles"][0] == len(state.stock)
         if not moves or events[moves - 1].type != "trick":  # a won trick lingers for one move
             upcard = [state.upcard] if state.upcard else []

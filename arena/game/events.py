@@ -42,10 +42,11 @@ def _code(letter: str, seat: int | None = None, index: int = 0, text: str = "") 
     return code
 
 
-def _codes(letter: str, seat: int | None, texts: Iterable[str]) -> dict[str, int]:
-    return {text: _code(letter, seat, index, text) for index, text in enumerate(texts)}
+def _codes(letter: str, seat: int | None, texts: Iterable[str]) -> list[int]:
+    return [_code(letter, seat, index, text) for index, text in enumerate(texts)]
 
 
+# By seat, and then by the number of the card or of the fault kind.
 PLAYED: Final = [_codes("p", seat, TEXTS) for seat in _SEATS]
 CALLED: Final = [_codes("c", seat, TEXTS) for seat in _SEATS]
 DREW: Final = [_codes("d", seat, TEXTS) for seat in _SEATS]
@@ -61,7 +62,7 @@ def _tokens_for(viewer: int) -> list[str]:
     tokens = _TOKENS.copy()
     for seat in _SEATS:
         if seat != viewer:
-            for code in DREW[seat].values():
+            for code in DREW[seat]:
                 tokens[code] = f"d{seat}"
     return tokens
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from arena.game.cards import JOKER_TEXT, TEXTS
+from arena.game.cardsets import numbers_of
 from arena.game.events import FAULT_KINDS, tokens
 from arena.game.rules import Rules
 from arena.game.state import IllegalMove, State
@@ -29,8 +30,10 @@ def replay(
         drawn = draws[earlier_stocks] if earlier_stocks < len(draws) else []
         return _without(cards, drawn) + drawn[::-1]
 
-    stock = stack(_without(deck, dealt), 0)
-    state = State(rules, hands, stock, upcard, lambda cards, earlier: stack(cards, earlier + 1))
+    def reshuffle(discards: list[int], earlier: int) -> list[int]:
+        return numbers_of(stack([TEXTS[number] for number in discards], earlier + 1))
+
+    state = State.of_cards(rules, hands, stack(_without(deck, dealt), 0), upcard, reshuffle)
     while len(state.log) < len(logged):
         yield state
         _act(state, logged[len(state.log)])

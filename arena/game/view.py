@@ -7,6 +7,7 @@ from typing import Any, Generic, TypeVar
 from msgspec import Struct
 
 from arena.game.cards import CARDS, Card
+from arena.game.cardsets import cards_in
 from arena.game.events import Event, extended, tokens
 from arena.game.rules import Rules
 from arena.game.state import State
@@ -155,15 +156,15 @@ def view_of(state: State, seat: int, *, seed: int = 0, move_time: float = 1.0) -
     on_turn = seat == state.turn
     return View(
         seat,
-        len(state.hands),
-        tuple(CARDS[card] for card in state.hands[seat]),
-        tuple(CARDS[card] for card in state.legal) if on_turn else (),
+        len(state.held),
+        cards_in(state.held[seat]),
+        state.legal if on_turn else (),
         state.can_draw and on_turn,
         state.suit,
-        tuple((player, CARDS[card]) for player, card in state.trick),
+        state.trick,
         None if state.upcard is None else CARDS[state.upcard],
-        tuple(map(len, state.hands)),
-        len(state.stock),
+        tuple(state.sizes),
+        len(state.undrawn),
         state.rules,
         move_time,
         memory,

@@ -11,19 +11,19 @@ from collections.abc import Hashable
 from typing import Final
 
 from arena.game.cards import TEXTS
+from arena.game.cardsets import BIT
 from arena.match import bench
-from arena.match.chairs import Chair, LiveGame
+from arena.match.live import LiveGame
 from arena.pool.failure import BotFailure
 from arena.pool.pool import Pool
 from arena.pool.process import BotProcess
 from arena.records import Entrant
 from arena.roster.bundle import UnusableBot
-from arena.wire import MAX_BATCH, Answer, Decision, encode
+from arena.wire import MAX_BATCH, Answer
 
 _TURN_SECONDS: Final = 0.02  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
-# The engine's own strings, which are always in the CPU's cache, for the ones just decoded.
-_CARDS: Final[dict[str | Answer, str]] = {text: text for text in TEXTS}
+_NUMBERS: Final[dict[str | Answer, int]] = {text: number for number, text in enumerate(TEXTS)}
 _TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
 
 
@@ -31,18 +31,18 @@ class Lane:
     def __init__(self, key: Hashable, bot: Entrant, pool: Pool) -> None:
         self.key = key
         self.bot = bot
-        self.queue: list[Chair] = []  # decisions that have come up
-        self.chairs: set[Chair] = set()
+        self.queue: list[LiveGame] = []  # where it is this bot's turn
+        self.games: set[LiveGame] = set()
         self.process: BotProcess | None = None
         self._pool = pool
         self.conduct = pool.conduct[bot]
-        self._due: list[Chair] = []  # the part of the queue that this pass serves
-        self._asked: list[Chair] = []
-        self._answered: list[Chair] = []
-        self._behind: set[Chair] = set()  # games that the present process does not know
-        self._catching_up: list[Decision] = []  # for the first of `_due`, last first
-        self._doomed: dict[Chair, Answer] = {}  # the fault that its next decision gets
-        self._excused: set[Chair] = set()
+        self._due: list[LiveGame] = []  # the part of the queue that this pass serves
+        self._asked: list[LiveGame] = []
+        self._answered: list[LiveGame] = []
+        self._behind: set[LiveGame] = set()  # games that the present process does not know
+        self._catching_up: list[bytes] = []  # for the first of `_due`, last first
+        self._doomed: dict[LiveGame, Answer] = {}  # the fault that its next decision gets
+        self._excused: set[LiveGame] = set()
         self._start_excused = False
 
     @property
@@ -50,28 +50,22 @@ class Lane:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
         time = self.conduct.time
         at_its_pace = int(_TURN_SECONDS / max(time.mean, 1e-9))
-        return min(MAX_BATCH, 1 + min(time.decisions, at_its_pace)) - len(self.chairs)
+        return min(MAX_BATCH, 1 + min(time.decisions, at_its_pace)) - len(self.games)
 
     @property
     def is_slow(self) -> bool:
         return self.conduct.time.mean > _SLOW
 
-    def seat(self, game: LiveGame, seat: int) -> None:
-        self.conduct.games += 1
-        chair = Chair(game, seat, self, self.conduct.games)
-        self.chairs.add(chair)
-        game.chairs.append(chair)
-
-    def release(self, chair: Chair) -> None:
-        self.chairs.remove(chair)
-        self._doomed.pop(chair, None)
-        if chair.question and self.process:
-            self.process.finished_games.append(chair.id)
-        if not self.chairs:
+    def release(self, game: LiveGame) -> None:
+        self.games.remove(game)
+        self._doomed.pop(game, None)
+        if self.process:
+            self.process.finished_games.append(game.id)
+        if not self.games:
             self.process = None  # from now on the pool may stop it
 
     def drop_abandoned(self) -> None:
-        self.queue = [chair for chair in self.queue if chair in self.chairs]
+        self.queue = [game for game in self.queue if game in self.games]
 
     def begin_pass(self) -> None:
         self._due, self.queue = self.queue, []
@@ -92,14 +86,12 @@ class Lane:
             return process
         if self._behind and self._due[0] in self._behind:
             self._behind.remove(self._due[0])
-            chair = self._due[0]
-            self._catching_up = chair.past_decisions()[::-1]
-            chair.question = encode(chair.decision(chair.state))
+            self._catching_up = self._due[0].ask_afresh()[::-1]
         if self._catching_up:
             process.ask([self._catching_up.pop()])
         else:
             self._asked, self._due = self._due[: process.batch], self._due[process.batch :]
-            process.ask_encoded([chair.question for chair in self._asked])
+            process.ask([game.question for game in self._asked])
         return process
 
     def settle(self, process: BotProcess) -> None:
@@ -109,20 +101,17 @@ class Lane:
         if 0 < process.repeated < process.request:
             self._doomed |= dict.fromkeys(self._answered, _TWICE)
         if self._doomed:
-            answers = [self._doomed.pop(c, a) for c, a in zip(asked, answers, strict=False)]
+            answers = [self._doomed.pop(g, a) for g, a in zip(asked, answers, strict=False)]
         if process.repeated and process.repeated == process.request:
             self._doomed |= dict.fromkeys(asked, _TWICE)
         self._answered, process.repeated = asked, 0
-        for chair, answer, card in zip(asked, answers, map(_CARDS.get, answers), strict=False):
-            state = chair.state
-            if card in state.legal:
+        for game, answer, card in zip(asked, answers, map(_NUMBERS.get, answers), strict=False):
+            state = game.state
+            if card is not None and state.choices & BIT[card]:
                 state.advance(card)
             else:
-                chair.answer(answer)
-            if state.end is None:
-                chair.table[state.turn].take_turn()
-            else:
-                chair.game.move_on()
+                game.answer(answer)
+            game.move_on()
         if process.failure and not process.ready:
             self._failed_to_start(process.failure)
         elif process.failure:
@@ -139,14 +128,14 @@ class Lane:
         if suspects != 1 and not failure.at_next_answer:
             self._count_uncharged(failure)
             return
-        chair = self._due[0]
-        if failure.maybe_ours and chair not in self._excused:
-            self._excused.add(chair)
+        game = self._due[0]
+        if failure.maybe_ours and game not in self._excused:
+            self._excused.add(game)
             return
         del self._due[0]
-        chair.keep_output(process.printed)
-        chair.fault(failure.kind, failure.detail, strike=True)
-        chair.game.move_on()
+        game.keep_output(process.printed)
+        game.fault(failure.kind, failure.detail, strike=True)
+        game.move_on()
 
     def _count_uncharged(self, failure: BotFailure) -> None:
         """A bot that always dies just after it has answered never gets a strike."""
@@ -163,5 +152,5 @@ class Lane:
 
     def _start_over(self) -> None:
         self.conduct.one_at_a_time = True
-        self._behind = {chair for chair in self.chairs if chair.question}
+        self._behind = self.games.copy()
         self._catching_up, self._answered, self.process = [], [], None

@@ -5,13 +5,14 @@ from collections import deque
 from collections.abc import Callable, Hashable
 from functools import partial
 from itertools import chain
+from operator import itemgetter
 from time import monotonic
 from typing import Final
 
 from arena.game.deal import Deal
 from arena.match import bench
-from arena.match.chairs import LiveGame
 from arena.match.lane import Lane
+from arena.match.live import LiveGame
 from arena.match.spec import MatchResult, MatchSpec, Piece, Played, Strikes, Table
 from arena.pool.pool import Cancelled, Pool
 from arena.pool.process import BotProcess
@@ -146,6 +147,8 @@ class Dealer:
             stop = min(piece.stop, piece.start + max(room, 1))
             for number in range(piece.start, stop):
                 self._begin_deal(table, number)
+            for lane in lanes:
+                lane.conduct.games += stop - piece.start
             if stop < piece.stop:
                 self._pieces[0] = Piece(piece.table, stop, piece.stop)
                 break
@@ -153,7 +156,7 @@ class Dealer:
         return bool(self._deals)
 
     def _in_use(self, key: Hashable) -> bool:
-        return key in self._lanes and bool(self._lanes[key].chairs)
+        return key in self._lanes and bool(self._lanes[key].games)
 
     def _table(self, table: Table) -> _TableInPlay:
         if table.id not in self._tables:
@@ -180,10 +183,8 @@ class Dealer:
         self._deals.add(deal)
         when_over = partial(self._game_over, deal)
         for rotation, lanes in enumerate(table.lanes):
-            game = LiveGame(cards, when_over)
             places = seating(players, number, rotation)
-            for seat, place in enumerate(places):
-                lanes[place].seat(game, seat)
+            game = LiveGame(cards, itemgetter(*places)(lanes), when_over)
             deal.games.append(game)
             deal.seatings.append(places)
             game.move_on()

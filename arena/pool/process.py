@@ -15,7 +15,7 @@ from arena.records import DETAIL_LIMIT, Entrant, TimeUsed
 from arena.sandbox import usage
 from arena.text import clipped
 from arena.transport.channel import Violation
-from arena.wire import Answer, Decision
+from arena.wire import Answer
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +48,7 @@ class BotProcess:
         self.memory = 0  # bytes, when last inspected
         self._setup = setup
         self._limited = "rlimits" in setup.policy.layers
-        self._batch = 1
+        self._batch, self._compact = 1, False
         self.request = self._asked = 0
         self._last_message: bytes | None = None
         self._last_answered = 0
@@ -66,18 +66,16 @@ class BotProcess:
     def batch(self) -> int:
         return 1 if self.conduct.one_at_a_time else self._batch
 
-    def ask(self, decisions: list[Decision]) -> None:
-        self.ask_encoded([*map(wire.encode, decisions)])
-
-    def ask_encoded(self, decisions: list[bytes]) -> None:
+    def ask(self, decisions: list[bytes]) -> None:
+        """Each is an encoded `wire.CompactDecision`."""
         self.count_off_turn()
         if self._held:
             self._held = False
             self.child.leash(held=False)
         self.request += 1
         self._asked, self.answers, self.busy = len(decisions), [], True
-        request = wire.encode_decide(self.request, decisions, self.finished_games)
-        self.finished_games = []
+        finished, self.finished_games = self.finished_games, []
+        request = wire.encode_decide(self.request, decisions, finished, compact=self._compact)
         self._clock.restart(monotonic(), self._cpu)
         self.child.channel.send(request)
 
@@ -164,7 +162,7 @@ class BotProcess:
         self._inspect(cpu, due=True)
         self.child.read_output()
         self.printed = self.child.take_output() + reply.output
-        self.conduct.compact = reply.compact
+        self._compact = reply.compact
         self._batch = min(reply.batch, wire.MAX_BATCH)
         self.ready, self.busy = True, False
 

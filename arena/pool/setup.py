@@ -25,7 +25,6 @@ class Conduct:
     """What a pool has learnt about one bot, over all its processes."""
 
     __slots__ = (
-        "compact",
         "games",
         "leashed",
         "one_at_a_time",
@@ -39,8 +38,7 @@ class Conduct:
         self.time = TimeUsed()
         self.time_in_match = TimeUsed()
         self.uncharged = 0  # processes lost with no one game to blame
-        self.compact = False  # whether it reads compact decisions
-        self.games = 0  # begun so far, which also numbers them
+        self.games = 0  # begun so far
         self.peak_memory = 0  # bytes
         self.one_at_a_time = False  # so that a failure or raw output points to one game
         self.leashed = False  # frozen between its turns, because it computed off turn

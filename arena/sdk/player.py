@@ -7,13 +7,14 @@ from typing import Any, Final
 from msgspec import structs
 
 from arena.game.cards import DRAW, Card, Move
+from arena.game.cardsets import cards_in, trick_of
 from arena.game.view import Memory, View
 from arena.sdk import explain
 from arena.sdk.capture import Capture
 from arena.sdk.chance import Chance
 from arena.sdk.loader import LoadedBot, Play
 from arena.sdk.stopwatch import Stopwatch
-from arena.wire import MAX_BATCH, Answer, Decide, Decision, Moves, Start
+from arena.wire import MAX_BATCH, Answer, CompactDecision, Decide, Moves, Start
 
 SEND_EVERY: Final = 0.005
 """Seconds. The referee's clock runs until it hears something, so answers are not held back."""
@@ -56,31 +57,33 @@ class Player:
         if not (self._bot.play_batch and len(views) > 1 and self._play_together(request, views)):
             self._play_each(request, views)
 
-    def _views(self, decisions: Sequence[Decision]) -> list[View]:
+    def _views(self, decisions: Sequence[CompactDecision]) -> list[View]:
         memories, start = self._memories, self._start
         players, rules, move_time = start.players, start.rules, start.move_time
         views = []
-        for asked in decisions:
-            memory = memories.get(asked.game)
+        for game, seat, held, choices, draw, suit, laid, up, sizes, stock, seed, news in decisions:
+            memory = memories.get(game)
             if memory is None:
-                memory = memories[asked.game] = Memory(asked.seed)
-            memory.told.append(asked.events)
+                memory = memories[game] = Memory(seed)
+            told = memory.told
+            told.append(news)
+            legal = cards_in(choices)
             views.append(
                 View(
-                    asked.seat,
+                    seat,
                     players,
-                    asked.hand or asked.legal,
-                    asked.legal,
-                    asked.can_draw,
-                    asked.suit,
-                    asked.trick,
-                    asked.upcard,
-                    asked.hand_sizes,
-                    asked.stock_size,
+                    legal if held == choices else cards_in(held),
+                    legal,
+                    draw,
+                    suit,
+                    trick_of(laid) if laid else (),
+                    up,
+                    sizes,
+                    stock,
                     rules,
                     move_time,
                     memory,
-                    len(memory.told),
+                    len(told),
                 )
             )
         return views

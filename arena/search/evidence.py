@@ -15,7 +15,7 @@ from collections import defaultdict
 from typing import Final
 
 from arena.game import events
-from arena.game.cards import SUITS, Card
+from arena.game.cards import ORDER, SUITS, Card
 from arena.game.view import View, first_upcard
 from arena.search.game import cards_besides, early_discards
 from arena.search.matching import LongShot
@@ -51,16 +51,17 @@ class Evidence:
     def log(self, pieces: list[int]) -> list[int]:
         """The engine's log of the game, given the piece in each place."""
         drawn = (self.cards[piece] for piece in pieces[self._first_draw :])
-        log = [] if self._upcard is None else [events.TURNED_UP[self._upcard]]
+        log = [] if self._upcard is None else [events.TURNED_UP[ORDER[self._upcard]]]
         for event in self.view.history:
             seat = event.seat or 0
             if event.type == "draw":
-                log.append(events.DREW[seat][event.card or next(drawn)])
+                log.append(events.DREW[seat][ORDER[event.card or next(drawn)]])
             elif event.card:
-                log.append((events.CALLED if event.announce else events.PLAYED)[seat][event.card])
+                codes = events.CALLED if event.announce else events.PLAYED
+                log.append(codes[seat][ORDER[event.card]])
             elif event.kind:
-                log.append(events.FAULTED[seat][event.kind])
-                log += [events.LEFT_BEHIND[seat][card] for card in event.cards or ()]
+                log.append(events.FAULTED[seat][events.FAULT_KINDS.index(event.kind)])
+                log += [events.LEFT_BEHIND[seat][ORDER[card]] for card in event.cards or ()]
             elif event.type == "reshuffle":
                 log.append(events.RESHUFFLED)
             else:

@@ -6,10 +6,12 @@ from typing import Final, cast
 
 from arena.errors import ArenaError
 from arena.game.cards import CARDS, DRAW, Card, Move
+from arena.game.cardsets import cards_in
 from arena.game.deal import shuffled
+from arena.game.engine import End, Reshuffle
 from arena.game.events import Event, history_of
 from arena.game.rules import Rules
-from arena.game.state import End, IllegalMove, Reshuffle, State
+from arena.game.state import IllegalMove, State
 from arena.game.view import View, view_of
 
 Policy = Callable[["Game"], str | Move]
@@ -29,7 +31,6 @@ class Game:
     Get one from `sample`, `samples` or `new_game`.
     """
 
-    # The engine is filled with `Card`s instead of plain text, so all that comes out sorts by rank.
     __slots__ = ("_early_discards", "_past", "_state", "rng")
 
     def __init__(
@@ -95,7 +96,7 @@ class Game:
 
     @property
     def players(self) -> int:
-        return len(self._state.hands)
+        return len(self._state.held)
 
     @property
     def rules(self) -> Rules:
@@ -104,19 +105,19 @@ class Game:
     @property
     def hand(self) -> tuple[Card, ...]:
         state = self._state
-        return tuple(state.hands[state.turn])  # type: ignore[arg-type]
+        return cards_in(state.held[state.turn])
 
     @property
     def hands(self) -> tuple[tuple[Card, ...], ...]:
-        return tuple(map(tuple, self._state.hands))  # type: ignore[arg-type]
+        return self._state.hands
 
     @property
     def hand_sizes(self) -> tuple[int, ...]:
-        return tuple(map(len, self._state.hands))
+        return tuple(self._state.sizes)
 
     @property
     def legal(self) -> tuple[Card, ...]:
-        return tuple(self._state.legal)  # type: ignore[arg-type]
+        return cards_in(self._state.choices)
 
     @property
     def can_draw(self) -> bool:
@@ -133,24 +134,24 @@ class Game:
 
     @property
     def trick(self) -> tuple[tuple[int, Card], ...]:
-        return tuple(self._state.trick)  # type: ignore[arg-type]
+        return self._state.trick
 
     @property
     def upcard(self) -> Card | None:
-        return cast(Card | None, self._state.upcard)
+        return CARDS.get(self._state.upcard or "")
 
     @property
     def stock(self) -> tuple[Card, ...]:
         """The next card to be drawn comes first."""
-        return tuple(reversed(self._state.stock))  # type: ignore[arg-type]
+        return self._state.stock[::-1]
 
     @property
     def stock_size(self) -> int:
-        return len(self._state.stock)
+        return len(self._state.undrawn)
 
     @property
     def discards(self) -> tuple[Card, ...]:
-        return tuple(self._state.discards)  # type: ignore[arg-type]
+        return self._state.discards
 
     @property
     def history(self) -> tuple[Event, ...]:
@@ -214,7 +215,7 @@ def reshuffle_by(key: bytes) -> Reshuffle:
 
 def blank_state(rules: Rules, hand_sizes: Sequence[int]) -> State:
     """A state to fill in. Seats without cards have left the table."""
-    state = State(rules, [["2C", "3C"]] * len(hand_sizes), [], None, reshuffle_by(b""))
+    state = State.of_cards(rules, [["2C", "3C"]] * len(hand_sizes), [], None, reshuffle_by(b""))
     for seat, size in enumerate(hand_sizes):
         if not size:
             state.unseat(seat)

@@ -5,6 +5,7 @@ from functools import partial
 from random import Random
 from typing import Final
 
+from arena.game.cardsets import BIT, numbers_of, set_of
 from arena.game.deal import shuffled
 from arena.game.state import State
 from arena.game.view import View
@@ -53,19 +54,20 @@ def _matching(evidence: Evidence) -> Matching:
 
 
 def _games(evidence: Evidence, matching: Matching, count: int, rng: Random) -> Iterator[Game]:
-    view, owners, cards = evidence.view, evidence.owners, evidence.cards
+    view, owners, cards = evidence.view, evidence.owners, numbers_of(evidence.cards)
     public, first_hidden = _public_state(evidence), evidence.first_hidden
     matching.stir(rng, _FIRST_WALKS)
     for _ in range(count):
         matching.stir(rng, _WALKS)
-        state = public.copy()
-        piles = [*state.hands, state.stock]
-        pieces = matching.pieces
-        # Hidden pieces are numbered lowest card first, so the hands come out sorted.
-        for place in sorted(range(len(pieces)), key=pieces.__getitem__)[first_hidden:]:
-            piles[owners[place]].append(cards[pieces[place]])
+        state, pieces = public.copy(), matching.pieces
+        stock = []
+        for owner, piece in zip(owners, pieces, strict=True):
+            if owner == view.players:
+                stock.append(cards[piece])
+            elif piece >= first_hidden:
+                state.held[owner] += BIT[cards[piece]]
         key = rng.randbytes(12)
-        state.stock = shuffled(state.stock, key)
+        state.undrawn = bytearray(shuffled(sorted(stock), key))
         state.reshuffle = reshuffle_by(key)
         yield Game(state, rng, partial(evidence.log, pieces), early_discards(view))
 
@@ -74,9 +76,9 @@ def _public_state(evidence: Evidence) -> State:
     """All that the seat knows, with the other hands and the stock left empty."""
     view = evidence.view
     state = blank_state(view.rules, view.hand_sizes)
-    state.hands = [list(view.hand) if seat == view.seat else [] for seat in range(view.players)]
-    state.discards, state.trick = list(view.discards), list(view.trick)
+    state.hands = [view.hand if seat == view.seat else () for seat in range(view.players)]
+    state.sizes, state.discards, state.trick = list(view.hand_sizes), view.discards, view.trick
     state.upcard, state.suit = view.upcard, view.suit
-    state.turn, state.legal, state.can_draw = view.seat, list(view.legal), view.can_draw
+    state.turn, state.choices, state.can_draw = view.seat, set_of(view.legal), view.can_draw
     state.tricks, state.drawing = evidence.tricks, evidence.drawing
     return state

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 from random import Random
 
 from arena.game import events
-from arena.game.cards import Card
+from arena.game.cards import ORDER, Card
+from arena.game.cardsets import set_of
 from arena.game.rules import RULE_SETS, Rules
 from arena.game.state import State
 from arena.game.view import View
@@ -49,7 +50,8 @@ def new_game(
     if rules.upcard and not turned:
         turned.append(rest.pop())
     reshuffle = reshuffle_by(rng.randbytes(12))
-    return Game(State(rules, dealt, rest + top[::-1], next(iter(turned), None), reshuffle), rng)
+    state = State.of_cards(rules, dealt, rest + top[::-1], next(iter(turned), None), reshuffle)
+    return Game(state, rng)
 
 
 def make_view(
@@ -91,10 +93,10 @@ def make_view(
         list(held) if other == seat else [unseen.pop() for _ in range(size)]
         for other, size in enumerate(hand_sizes)
     ]
-    state.turn, state.stock, state.discards = seat, list(unseen), list(pile)
+    state.turn, state.stock, state.discards = seat, unseen, pile
     state.upcard = next(iter(turned), None)
     state.suit = next((card.suit for card in turned + played if card.suit), None)
-    state.log = [events.TURNED_UP[card] for card in turned]
+    state.log = [events.TURNED_UP[ORDER[card]] for card in turned]
     _lay_trick(state, played)
     _note_draws(state, held, new)
     _find_legal_cards(state)
@@ -165,9 +167,9 @@ def _lay_trick(state: State, played: list[Card]) -> None:
             raise PositionError(
                 f"{card} does not follow the suit of the trick, {state.suit}. Use another card."
             )
-        state.trick.append((seat, card))
-        codes = events.CALLED if len(state.hands[seat]) == 1 else events.PLAYED
-        state.log.append(codes[seat][card])
+        state.trick = (*state.trick, (seat, card))
+        codes = events.CALLED if state.sizes[seat] == 1 else events.PLAYED
+        state.log.append(codes[seat][ORDER[card]])
 
 
 def _note_draws(state: State, held: list[Card], drawn: list[Card]) -> None:
@@ -186,13 +188,13 @@ def _note_draws(state: State, held: list[Card], drawn: list[Card]) -> None:
     if len(passed_over) > state.rules.keep_drawing:
         raise PositionError(f"Drawing stops at {passed_over[-1]}. Make it the last of drawn.")
     state.drawing = True
-    state.log += [events.DREW[state.turn][card] for card in drawn]
+    state.log += [events.DREW[state.turn][ORDER[card]] for card in drawn]
 
 
 def _find_legal_cards(state: State) -> None:
     """Ask the engine. Where it would play a card without asking, that card is the legal one."""
     hand = state.hands[state.turn]
-    if state.suit and all(Card(card).suit not in (state.suit, None) for card in hand):
+    if state.suit and all(card.suit not in (state.suit, None) for card in hand):
         raise PositionError(
             f"hand has no card of suit {state.suit} and no joker, so the referee would draw "
             "before it asks. Add such a card to hand, and to drawn if it has just come."
@@ -201,6 +203,6 @@ def _find_legal_cards(state: State) -> None:
     trial.advance()
     forced = events.history_of(trial.log[len(state.log) :])
     if forced and forced[0].card:
-        state.legal, state.can_draw = [forced[0].card], False
+        state.choices, state.can_draw = set_of([forced[0].card]), False
     else:
-        state.legal, state.can_draw = trial.legal, trial.can_draw
+        state.choices, state.can_draw = trial.choices, trial.can_draw

@@ -13,6 +13,7 @@ from arena.game.deal import Deal, shuffled
 from arena.game.events import Event, history_of
 from arena.game.state import State
 from arena.game.view import View, view_of
+from arena.match.live import LiveGame
 from arena.pool.pool import Pool
 from arena.records import Entrant
 from arena.referee.conditions import Conditions
@@ -20,7 +21,7 @@ from arena.referee.field import Field
 from arena.referee.listener import Listener
 from arena.referee.venue import local_setup
 from arena.store.database import open_if_any
-from arena.workbench.guest import invite, new_game
+from arena.workbench.guest import invite
 
 
 class Choice(NamedTuple):
@@ -66,7 +67,7 @@ def play_game(pool: Pool, bots: Sequence[Entrant], person: Person, key: bytes) -
     """Cut, deal and play to the end."""
     players = len(bots) + 1
     cut = cut_for_deal(players, lambda deck, number: shuffled(deck, b"cut %d " % number + key))
-    game = new_game(Deal(pool.setup.rules, players, key))
+    game = LiveGame(Deal(pool.setup.rules, players, key))
     state, own_seat = game.state, cut.seating.index(0)
     with ExitStack() as stack:
         guests = {
@@ -74,14 +75,13 @@ def play_game(pool: Pool, bots: Sequence[Entrant], person: Person, key: bytes) -
             for seat, player in enumerate(cut.seating)
             if player
         }
-        chairs = {seat: guest.sit(game, seat) for seat, guest in guests.items()}
         person.begin(cut, bots, game.deal.hands[own_seat], game.deal.upcard)
         while state.end is None:
             if state.turn == own_seat:
                 take_turn(state, person)
             else:
                 person.see(history_of(state.log, own_seat))
-                guests[state.turn].take_turns([chairs[state.turn]])
+                guests[state.turn].take_turns([game])
         person.see(history_of(state.log, own_seat))
     return state
 
@@ -97,7 +97,7 @@ def take_turn(state: State, person: Person) -> None:
     if move == DRAW:
         state.draw()
         return
-    if len(state.hands[seat]) != 2 or called:
+    if state.sizes[seat] != 2 or called:
         state.play(move)
         return
     ahead = state.copy()
@@ -106,5 +106,5 @@ def take_turn(state: State, person: Person) -> None:
     lead = plays[1].card if len(plays) > 1 and plays[1].seat == seat else None
     called = person.calls_before_leading(move, lead) if lead else person.calls_in_time(move)
     state.play(move, announce=called)
-    if lead and state.end is None and len(state.hands[seat]) > 2:
+    if lead and state.end is None and state.sizes[seat] > 2:
         state.play(lead)  # the card that ended their time stands, after the penalty

@@ -153,7 +153,7 @@ class _Check:
 
     def _answers(self) -> str:
         with self._guest(CLASSIC, 2) as guest:
-            turn = next(play_bouts(guest, [Bout(guest, CLASSIC, 2, 0)]))
+            turn = next(play_bouts(guest, [Bout(CLASSIC, 2, 0)]))
         if turn.action.kind != "illegal":
             self._judge(turn)
         return "its first decision"
@@ -233,14 +233,14 @@ class _Check:
             for number in range(games or GAMES):
                 if games is None and number >= _FEWEST_GAMES and monotonic() > deadline:
                     break
-                bouts.append(Bout(guest, rules, players, number))
+                bouts.append(Bout(rules, players, number))
                 for turn in play_bouts(guest, bouts[-1:]):
                     self._judge(turn)
         return bouts
 
     def _together(self, rules: Rules, players: int, games: int) -> list[Bout]:
         with self._guest(rules, players, batches=True) as guest:
-            bouts = [Bout(guest, rules, players, number) for number in range(games)]
+            bouts = [Bout(rules, players, number) for number in range(games)]
             for turn in play_bouts(guest, bouts):
                 if turn.action.type == "fault":
                     raise _Failed(

@@ -9,6 +9,7 @@ from arena.errors import ArenaError
 from arena.game.deal import Deal
 from arena.game.events import Event
 from arena.game.view import View, view_of
+from arena.match.live import LiveGame
 from arena.pool.pool import Pool
 from arena.records import Entrant, Game
 from arena.referee.conditions import Conditions
@@ -18,7 +19,7 @@ from arena.referee.venue import local_setup
 from arena.store.database import open_database
 from arena.store.games import deal_of
 from arena.store.runs import find_run
-from arena.workbench.guest import Turn, action_at, invite, new_game
+from arena.workbench.guest import Turn, action_at, invite
 from arena.workbench.lookup import check_seat, stored_game
 
 
@@ -45,7 +46,7 @@ class Rerun:
     def start(self) -> str:
         """Gives what the bot printed as it loaded."""
         self._guest = invite(self._pool, self.bot)
-        self._chair = self._guest.sit(new_game(self._deal), self.seat)
+        self._live = LiveGame(self._deal)
         return self._guest.greeting
 
     @property
@@ -56,12 +57,12 @@ class Rerun:
         """Call `ask` after each."""
         for state in self.game.states():
             if state.end is None and state.turn == self.seat:
-                self._chair.game.state = self._chair.state = state.copy()
+                self._live.state = state.copy()
                 stored = action_at(self.game.log, len(state.log))
                 yield Question(view_of(state, self.seat), stored)
 
     def ask(self) -> Turn:
-        return self._guest.take_turns([self._chair])[0]
+        return self._guest.take_turns([self._live])[0]
 
 
 @contextmanager

@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from itertools import count
 from typing import Final
 
 from msgspec import Struct, structs
 
 from arena.errors import ArenaError
-from arena.game.deal import Deal
 from arena.game.events import Event, history_of
 from arena.game.view import View, view_of
-from arena.match.chairs import Chair, LiveGame
-from arena.match.lane import Lane
+from arena.match.live import LiveGame
 from arena.pool.pool import Pool
 from arena.records import Entrant
 from arena.roster.bundle import UnusableBot
@@ -47,8 +44,6 @@ class Guest:
 
     def __init__(self, pool: Pool, bot: Entrant, *, batches: bool = False) -> None:
         self._pool = pool
-        self._lane = Lane(self, bot, pool)
-        self._game_ids = count(1)
         pool.conduct[bot].one_at_a_time = not batches
         self._process = pool.process(self, bot)
         self._wait()
@@ -70,19 +65,15 @@ class Guest:
     def batch(self) -> int:
         return self._process.batch
 
-    def sit(self, game: LiveGame, seat: int) -> Chair:
-        return Chair(game, seat, self._lane, next(self._game_ids))
+    def leave(self, game: LiveGame) -> None:
+        self._process.finished_games.append(game.id)
 
-    def leave(self, chair: Chair) -> None:
-        if chair.told:
-            self._process.finished_games.append(chair.id)
-
-    def take_turns(self, chairs: Sequence[Chair]) -> list[Turn]:
-        """Ask up to `batch` chairs and carry out the answers, as far as the process lasts."""
+    def take_turns(self, games: Sequence[LiveGame]) -> list[Turn]:
+        """Ask about up to `batch` games and carry out the answers, as far as the process lasts."""
         process = self._process
         answers: list[Answer] = []
         if not process.failure:
-            process.ask([chair.decision(chair.state) for chair in chairs])
+            process.ask([game.decision(game.state) for game in games])
             self._wait()
             answers = [Answer(one) if isinstance(one, str) else one for one in process.answers]
         if process.repeated:
@@ -92,7 +83,7 @@ class Guest:
             told = process.printed.rstrip() in failure.detail
             output = "" if told else process.printed
             answers.append(Answer(fault=failure.kind, detail=failure.detail, output=output))
-        return [_carry_out(*pair) for pair in zip(chairs, answers, strict=False)]
+        return [_carry_out(*pair) for pair in zip(games, answers, strict=False)]
 
     def _wait(self) -> None:
         for _ in self._pool.wait([self._process]):
@@ -106,10 +97,6 @@ def invite(pool: Pool, bot: Entrant) -> Guest:
         raise ArenaError(f"{bot.name} cannot play: {error}") from None
 
 
-def new_game(deal: Deal) -> LiveGame:
-    return LiveGame(deal, when_over=lambda: None)
-
-
 def action_at(log: Sequence[int], index: int) -> Event:
     """The choice that led to the log's entries from `index` on."""
     event = history_of(log[index : index + 1])[0]
@@ -121,10 +108,10 @@ def shows_denial(text: str) -> bool:
     return _DENIAL.search(text) is not None
 
 
-def _carry_out(chair: Chair, answer: Answer) -> Turn:
-    view, logged = view_of(chair.state, chair.seat), len(chair.state.log)
-    chair.answer(structs.replace(answer, output=""))
-    action = action_at(chair.state.log, logged)
+def _carry_out(game: LiveGame, answer: Answer) -> Turn:
+    view, logged = view_of(game.state, game.state.turn), len(game.state.log)
+    game.answer(structs.replace(answer, output=""))
+    action = action_at(game.state.log, logged)
     if action.type == "fault":
-        action = structs.replace(action, detail=chair.game.faults[-1].detail)
+        action = structs.replace(action, detail=game.faults[-1].detail)
     return Turn(view, action, answer.output)

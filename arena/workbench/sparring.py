@@ -6,7 +6,8 @@ from typing import Final
 
 from arena.game.deal import Deal
 from arena.game.rules import Rules
-from arena.workbench.guest import Guest, Turn, new_game
+from arena.match.live import LiveGame
+from arena.workbench.guest import Guest, Turn
 
 _MISSED_CALLS: Final = 0.1
 _FAULTS: Final = 0.01  # of decisions, and only where the game can go on
@@ -15,15 +16,16 @@ _FAULTS: Final = 0.01  # of decisions, and only where the game can go on
 class Bout:
     """The same number gives the same cards and the same opponents, whoever asks."""
 
-    def __init__(self, guest: Guest, rules: Rules, players: int, number: int) -> None:
+    def __init__(self, rules: Rules, players: int, number: int) -> None:
         key = f"check {rules.name} {players} {number}".encode()
         self.turns: list[Turn] = []
-        self.chair = guest.sit(new_game(Deal(rules, players, key)), number % players)
+        self.game = LiveGame(Deal(rules, players, key))
+        self.seat = number % players
         self._rng = Random(key)
 
     def comes_to_the_bot(self) -> bool:
         """Let the others play. False if the game is over for the bot."""
-        state, seat, rng = self.chair.state, self.chair.seat, self._rng
+        state, seat, rng = self.game.state, self.seat, self._rng
         while state.end is None and seat in state.seated:
             if state.turn == seat:
                 return True
@@ -42,11 +44,11 @@ def play_bouts(guest: Guest, bouts: list[Bout]) -> Iterator[Turn]:
         waiting = [bout for bout in bouts if bout.comes_to_the_bot()]
         for bout in bouts:
             if bout not in waiting:
-                guest.leave(bout.chair)
+                guest.leave(bout.game)
         bouts = waiting.copy()
         while waiting:
             asked, waiting = waiting[: guest.batch], waiting[guest.batch :]
-            turns = guest.take_turns([bout.chair for bout in asked])
+            turns = guest.take_turns([bout.game for bout in asked])
             for bout, turn in zip(asked, turns, strict=False):
                 bout.turns.append(turn)
                 yield turn

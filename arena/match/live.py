@@ -1,0 +1,140 @@
+"""A game in play: what its seats have been told, and what comes of their answers."""
+
+from collections.abc import Callable, Sequence
+from itertools import count
+from operator import itemgetter
+from typing import TYPE_CHECKING, Final
+
+from arena.game.cards import DRAW, ORDER
+from arena.game.deal import Deal
+from arena.game.events import SEEN_BY, FaultKind, history_of
+from arena.game.replay import replay
+from arena.game.state import IllegalMove, State
+from arena.records import DETAIL_LIMIT, OUTPUT_PER_GAME, Fault, Output
+from arena.text import clipped
+from arena.wire import Answer, encode
+
+if TYPE_CHECKING:
+    from arena.match.lane import Lane
+
+_CUT: Final = "\n[further output was dropped]\n"
+_ids: Final = count(1)
+
+
+class LiveGame:
+    """Questions, answers and faults are those of the seat on turn."""
+
+    __slots__ = (
+        "deal",
+        "faults",
+        "id",
+        "lanes",
+        "output",
+        "question",
+        "seeds",
+        "state",
+        "told",
+        "when_over",
+    )
+
+    def __init__(
+        self, deal: Deal, lanes: Sequence["Lane"] = (), when_over: Callable[[], None] = lambda: None
+    ) -> None:
+        """`lanes` has one for each seat. Without them, the caller asks the bots itself."""
+        self.id = next(_ids)
+        self.deal = deal
+        self.state = deal.start()
+        self.seeds = deal.seeds
+        self.lanes = lanes
+        self.when_over = when_over
+        self.told = [0] * len(deal.held)  # by seat, how much of the log its process has been sent
+        self.question = b""
+        self.faults: tuple[Fault, ...] = ()
+        self.output: tuple[Output, ...] = ()
+        for lane in lanes:
+            lane.games.add(self)
+
+    def move_on(self) -> None:
+        """Queue the next decision, or let go of the seats."""
+        state = self.state
+        if state.end is None:
+            # Encoded now, while the game is in the CPU's cache: later it costs twice as much.
+            self.question = self.decision(state)
+            self.lanes[state.turn].queue.append(self)
+        else:
+            self.leave()
+            self.when_over()
+
+    def leave(self) -> None:
+        for lane in self.lanes:
+            lane.release(self)
+
+    def decision(self, state: State) -> bytes:
+        """An encoded `wire.CompactDecision`, built from what the seat may see."""
+        seat, log = state.turn, state.log
+        news, tokens = log[self.told[seat] :], SEEN_BY[seat]
+        self.told[seat] = len(log)
+        # itemgetter is the quickest, but it gives a tuple only for two or more.
+        heard = itemgetter(*news)(tokens) if len(news) > 1 else [tokens[code] for code in news]
+        return encode(
+            (
+                self.id,
+                seat,
+                state.held[seat],
+                state.choices,
+                state.can_draw,
+                state.suit,
+                state.laid,
+                state.upcard,
+                state.sizes,
+                len(state.undrawn),
+                self.seeds[seat],
+                " ".join(heard),
+            )
+        )
+
+    def ask_afresh(self) -> list[bytes]:
+        """For a new process: all that the seat was asked before, to rebuild its notes from."""
+        deal, now = self.deal, self.state
+        self.told[now.turn] = 0
+        earlier = [
+            self.decision(state)
+            for state in replay(deal.rules, deal.hands, deal.upcard, now.log)
+            if state.turn == now.turn and len(state.log) < len(now.log)
+        ]
+        self.question = self.decision(now)
+        return earlier
+
+    def answer(self, answer: str | Answer) -> None:
+        """Carry out any answer, however wrong."""
+        if isinstance(answer, str):
+            answer = Answer(answer)
+        self.keep_output(answer.output)
+        if answer.fault:
+            self.fault(answer.fault, answer.detail, strike=answer.fault in ("timeout", "memory"))
+            return
+        state, move = self.state, answer.move or ""
+        try:
+            if move.lower() == DRAW:
+                state.draw()
+            elif move.upper() in ORDER and move.isascii():
+                state.play(move.upper(), answer.announce)
+            else:
+                raise IllegalMove("that is not a card")
+        except IllegalMove as error:
+            allowed = " ".join(state.legal) + (", or DRAW" if state.can_draw else "")
+            detail = f"It answered {move[:40]!r}, but {error}. It could have played {allowed}."
+            self.fault("illegal", detail, strike=False)
+
+    def fault(self, kind: FaultKind, detail: str, *, strike: bool) -> None:
+        self.faults += (Fault(self.state.turn, kind, clipped(detail, DETAIL_LIMIT), strike),)
+        self.state.fault(kind)
+
+    def keep_output(self, text: str) -> None:
+        if not text:
+            return
+        seat = self.state.turn
+        room = OUTPUT_PER_GAME - sum(len(out.text) for out in self.output if out.seat == seat)
+        if room >= 0:
+            kept = text if len(text) <= room else text[:room] + _CUT
+            self.output += (Output(seat, len(history_of(self.state.log)), kept),)
