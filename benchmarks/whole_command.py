@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import resource
 import subprocess
 import sys
@@ -11,6 +12,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import psutil
+
+# An installed package has its bytecode, so the command must not compile itself at each start.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 # Like the baseline's player, they pick a legal action by its position, at no cost of their own.
 INSTANT = tuple(

@@ -1,5 +1,7 @@
 """The `arena` command: words for people, and no logic of its own."""
 
+import atexit
+import gc
 import os
 import sqlite3
 import sys
@@ -70,6 +72,9 @@ def cli() -> None:
 def main() -> None:
     # Our matrices are tiny, and BLAS threads take longer to start than the work does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Nearly all that a command imports or makes stays in use, so looking for cycles rarely pays.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="backslashreplace")

@@ -53,15 +53,18 @@ _A, _B, _C, _D, _E, _F, _G = (_by_byte(_BITS[low : low + 8]) for low in range(0,
 def cards_in(cards: int) -> tuple[Card, ...]:
     """Lowest first. Written out, since a bot's process does this for every decision."""
     a, b, c, d, e, f, g = cards.to_bytes(7, "little")
-    return (*_A[a], *_B[b], *_C[c], *_D[d], *_E[e], *_F[f], *_G[g])
+    return _A[a] + _B[b] + _C[c] + _D[d] + _E[e] + _F[f] + _G[g]
 
 
-_SEAT_AND_CARD: Final = {
-    seat << 6 | number: (seat, card)
+_LAID: Final = {
+    seat << 6 | number: ((seat, card),)
     for seat in range(MAX_PLAYERS)
     for number, card in enumerate(BY_NUMBER)
 }
 
 
 def trick_of(plays: Iterable[int]) -> tuple[tuple[int, Card], ...]:
-    return tuple(map(_SEAT_AND_CARD.__getitem__, plays))
+    trick: tuple[tuple[int, Card], ...] = ()
+    for play in plays:  # quicker than `map` for so few
+        trick += _LAID[play]
+    return trick

@@ -19,10 +19,11 @@ from arena.pool.pool import Pool
 from arena.pool.process import BotProcess
 from arena.records import Entrant
 from arena.roster.bundle import UnusableBot
-from arena.wire import MAX_BATCH, Answer
+from arena.wire import Answer
 
 _TURN_SECONDS: Final = 0.02  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
+_FEW_GAMES: Final = 64  # where more would save no message, or their notes might not fit
 _NUMBERS: Final[dict[str | Answer, int]] = {text: number for number, text in enumerate(TEXTS)}
 _TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
 
@@ -49,8 +50,10 @@ class Lane:
     def room(self) -> int:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
         time = self.conduct.time
-        at_its_pace = int(_TURN_SECONDS / max(time.mean, 1e-9))
-        return min(MAX_BATCH, 1 + min(time.decisions, at_its_pace)) - len(self.games)
+        most = 1 + min(time.decisions, int(_TURN_SECONDS / max(time.mean, 1e-9)))
+        if self.process and (self.process.batch == 1 or self.process.short_of_memory):
+            most = min(most, _FEW_GAMES)
+        return most - len(self.games)
 
     @property
     def is_slow(self) -> bool:

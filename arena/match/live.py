@@ -75,7 +75,7 @@ class LiveGame:
         news, tokens = log[self.told[seat] :], SEEN_BY[seat]
         self.told[seat] = len(log)
         # itemgetter is the quickest, but it gives a tuple only for two or more.
-        heard = itemgetter(*news)(tokens) if len(news) > 1 else [tokens[code] for code in news]
+        heard = itemgetter(*news)(tokens) if len(news) > 1 else map(tokens.__getitem__, news)
         return encode(
             (
                 self.id,

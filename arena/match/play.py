@@ -24,8 +24,10 @@ from arena.tally import Tally
 
 log = logging.getLogger(__name__)
 
-DEALS_AT_ONCE: Final = 600
-"""Enough that a message's fixed cost is spread thin, and few enough to stay in the CPU's cache."""
+DEALS_AT_ONCE: Final = 2048
+"""Enough that a message's fixed cost is spread thin."""
+_DEALS_AT_FIRST: Final = 512
+_DEALS_PER_SECOND_LEFT: Final = 100  # fewer than instant bots can finish
 _SHORT_QUEUE: Final = 0.9  # of the longest
 _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
 
@@ -63,6 +65,7 @@ class Dealer:
         self._lanes: dict[Hashable, Lane] = {}
         self._tables: dict[int, _TableInPlay] = {}
         self._deals: set[_DealInPlay] = set()
+        self._finished = 0  # deals
         self._leashed: set[Entrant] = set()
 
     def play(self, spec: MatchSpec) -> MatchResult:
@@ -138,7 +141,7 @@ class Dealer:
             piece = self._pieces[0]
             table = self._table(piece.table)
             lanes = [*chain(*table.lanes)]
-            room = min(DEALS_AT_ONCE - len(self._deals), *(lane.room for lane in lanes))
+            room = min(self._most_deals() - len(self._deals), *(lane.room for lane in lanes))
             if self._deals and room <= 0:
                 break
             wanted = {lane.key for lane in lanes}
@@ -154,6 +157,13 @@ class Dealer:
                 break
             self._pieces.popleft()
         return bool(self._deals)
+
+    def _most_deals(self) -> int:
+        """An early stop drops the deals in play, mostly long ones, so they stay a small share."""
+        most = min(DEALS_AT_ONCE, _DEALS_AT_FIRST + self._finished // 10)
+        if self._spec.deadline is None:
+            return most
+        return min(most, int((self._spec.deadline - self._elapsed()) * _DEALS_PER_SECOND_LEFT))
 
     def _in_use(self, key: Hashable) -> bool:
         return key in self._lanes and bool(self._lanes[key].games)
@@ -227,6 +237,7 @@ class Dealer:
         if deal.unfinished:
             return
         self._deals.remove(deal)
+        self._finished += 1
         table, cards = deal.table, deal.games[0].deal
         hands = pack_hands(cards.hands)
         for rotation, (game, places) in enumerate(zip(deal.games, deal.seatings, strict=True)):

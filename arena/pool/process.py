@@ -13,6 +13,7 @@ from arena.pool.failure import BotFailure, death, split_stack
 from arena.pool.setup import Conduct, Setup
 from arena.records import DETAIL_LIMIT, Entrant, TimeUsed
 from arena.sandbox import usage
+from arena.sandbox.confine import MEGABYTE
 from arena.text import clipped
 from arena.transport.channel import Violation
 from arena.wire import Answer
@@ -65,6 +66,10 @@ class BotProcess:
     @property
     def batch(self) -> int:
         return 1 if self.conduct.one_at_a_time else self._batch
+
+    @property
+    def short_of_memory(self) -> bool:
+        return self.memory > self._setup.limits.memory * MEGABYTE / 2
 
     def ask(self, decisions: list[bytes]) -> None:
         """Each is an encoded `wire.CompactDecision`."""

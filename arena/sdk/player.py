@@ -1,6 +1,6 @@
 """Answers the referee's requests by calling the bot, one view and one clock per decision."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any, Final
 
@@ -53,14 +53,17 @@ class Player:
         for game in request.finished:
             if game in self._memories:
                 self._plays.pop(self._memories.pop(game), None)
-        views = self._views(request.decisions)
-        if not (self._bot.play_batch and len(views) > 1 and self._play_together(request, views)):
-            self._play_each(request, views)
+        views: Iterable[View] = self._views(request.decisions)
+        if self._bot.play_batch and len(request.decisions) > 1:
+            views = list(views)
+            if self._play_together(request, views):
+                return
+        self._play_each(request, views)
 
-    def _views(self, decisions: Sequence[CompactDecision]) -> list[View]:
+    def _views(self, decisions: Sequence[CompactDecision]) -> Iterator[View]:
+        """One at a time, so that each reuses the memory of the last."""
         memories, start = self._memories, self._start
         players, rules, move_time = start.players, start.rules, start.move_time
-        views = []
         for game, seat, held, choices, draw, suit, laid, up, sizes, stock, seed, news in decisions:
             memory = memories.get(game)
             if memory is None:
@@ -68,27 +71,24 @@ class Player:
             told = memory.told
             told.append(news)
             legal = cards_in(choices)
-            views.append(
-                View(
-                    seat,
-                    players,
-                    legal if held == choices else cards_in(held),
-                    legal,
-                    draw,
-                    suit,
-                    trick_of(laid) if laid else (),
-                    up,
-                    sizes,
-                    stock,
-                    rules,
-                    move_time,
-                    memory,
-                    len(told),
-                )
+            yield View(
+                seat,
+                players,
+                legal if held == choices else cards_in(held),
+                legal,
+                draw,
+                suit,
+                trick_of(laid) if laid else (),
+                up,
+                sizes,
+                stock,
+                rules,
+                move_time,
+                memory,
+                len(told),
             )
-        return views
 
-    def _play_each(self, request: Decide, views: list[View]) -> None:
+    def _play_each(self, request: Decide, views: Iterable[View]) -> None:
         plays, chance, printed = self._plays, self._chance, self._capture.held
         notable = min(SEND_EVERY, self._start.move_time)
         moves: list[str | Answer] = []
