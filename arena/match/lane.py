@@ -37,6 +37,7 @@ class Lane:
         self.process: BotProcess | None = None
         self._pool = pool
         self.conduct = pool.conduct[bot]
+        self.is_slow = self.conduct.time.mean > _SLOW  # kept, since each pass asks every lane
         self._due: list[LiveGame] = []  # the part of the queue that this pass serves
         self._asked: list[LiveGame] = []
         self._answered: list[LiveGame] = []
@@ -54,10 +55,6 @@ class Lane:
         if self.process and (self.process.batch == 1 or self.process.short_of_memory):
             most = min(most, _FEW_GAMES)
         return most - len(self.games)
-
-    @property
-    def is_slow(self) -> bool:
-        return self.conduct.time.mean > _SLOW
 
     def release(self, game: LiveGame) -> None:
         self.games.remove(game)
@@ -99,6 +96,7 @@ class Lane:
 
     def settle(self, process: BotProcess) -> None:
         """Carry out the answers of a process that is no longer busy. Raises `UnusableBot`."""
+        self.is_slow = self.conduct.time.mean > _SLOW
         asked, self._asked = self._asked, []
         answers = process.answers if asked else []
         if 0 < process.repeated < process.request:
