@@ -96,6 +96,23 @@ def test_a_bot_that_keeps_hanging_is_benched_and_its_games_are_kept_but_not_rate
         assert (result["games"], [bot["bot"] for bot in result["benched"]]) == (0, ["hangs"])
 
 
+def test_a_quick_bot_is_benched_with_many_deals_in_play_and_some_half_finished(project):
+    project.bot(
+        "quitter",
+        """
+        from arena.sdk import player
+        from arena.wire import Answer
+        player._as_move = lambda answer: answer
+        def play(view):
+            return Answer(fault="timeout") if len(view.hand) > 9 else view.legal[0]
+        """,
+    )
+    options = ("--deals", 2000, "--workers", 1, "--seed", "s")
+    result = project.json("tournament", "quitter", "lowest", "highest", *options)
+    assert [bot["bot"] for bot in result["benched"]] == ["quitter"]
+    assert [row["games"] for row in result["ratings"]] == [4000, 4000]
+
+
 @pytest.mark.parametrize(
     ("deals", "benched"),
     [

@@ -23,9 +23,9 @@ from arena.wire import Answer
 
 _TURN_SECONDS: Final = 0.02  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
-_FEW_GAMES: Final = 64  # where more would save no message, or their notes might not fit
+_FEW_GAMES: Final = 64
 _NUMBERS: Final[dict[str | Answer, int]] = {text: number for number, text in enumerate(TEXTS)}
-_TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
+ANSWERED_TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
 
 
 class Lane:
@@ -52,7 +52,7 @@ class Lane:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
         time = self.conduct.time
         most = 1 + min(time.decisions, int(_TURN_SECONDS / max(time.mean, 1e-9)))
-        if self.process and (self.process.batch == 1 or self.process.short_of_memory):
+        if self.conduct.few_games or self.conduct.one_at_a_time:
             most = min(most, _FEW_GAMES)
         return most - len(self.games)
 
@@ -100,11 +100,11 @@ class Lane:
         asked, self._asked = self._asked, []
         answers = process.answers if asked else []
         if 0 < process.repeated < process.request:
-            self._doomed |= dict.fromkeys(self._answered, _TWICE)
+            self._doomed |= dict.fromkeys(self._answered, ANSWERED_TWICE)
         if self._doomed:
             answers = [self._doomed.pop(g, a) for g, a in zip(asked, answers, strict=False)]
         if process.repeated and process.repeated == process.request:
-            self._doomed |= dict.fromkeys(asked, _TWICE)
+            self._doomed |= dict.fromkeys(asked, ANSWERED_TWICE)
         self._answered, process.repeated = asked, 0
         for game, answer, card in zip(asked, answers, map(_NUMBERS.get, answers), strict=False):
             state = game.state

@@ -68,6 +68,7 @@ class LiveGame:
     def leave(self) -> None:
         for lane in self.lanes:
             lane.release(self)
+        self.lanes = ()  # a finished game is told to leave again if its deal is given up
 
     def decision(self, state: State) -> bytes:
         """An encoded `wire.CompactDecision`, built from what the seat may see."""

@@ -13,15 +13,16 @@ _AWAY: Final = 5 * TICK  # a longer gap between looks means that we were suspend
 class Clock:
     """Computing and sleeping count. Queueing for a core, and a suspended run, do not."""
 
-    __slots__ = ("_cpu", "_looked", "_pid", "_watched", "used")
+    __slots__ = ("_cpu", "_looked", "_pid", "_was_away", "_watched", "used")
 
     def __init__(self, pid: int) -> None:
         self._pid = pid
         self.used = self._watched = self._cpu = self._looked = 0.0
+        self._was_away = False
 
     def restart(self, now: float, cpu: float) -> None:
         self.used = self._watched = 0.0
-        self._looked, self._cpu = now, cpu
+        self._looked, self._cpu, self._was_away = now, cpu, False
 
     def look(self, now: float, cpu: float, *, held_up: bool) -> None:
         gap, computed = now - self._looked, cpu - self._cpu
@@ -30,6 +31,15 @@ class Clock:
         asleep = gap < _AWAY and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
         self.used += gap if asleep and not held_up else min(gap, computed)
         self._watched += min(gap, _AWAY)
+        self._was_away |= gap > _AWAY
+
+    def may_have_stood_still(self, now: float, cpu: float, limit: float) -> bool:
+        """Whether the process can be past `limit` only by time in which we did not run either."""
+        gap = now - self._looked
+        unwatched = gap > _AWAY or self._was_away
+        return (
+            unwatched and max(self._watched + min(gap, _AWAY), self.used + cpu - self._cpu) < limit
+        )
 
     def past(self, limit: float) -> bool:
         """The second test ends the wait on a host so crowded that the first never would."""

@@ -31,7 +31,7 @@ class BotFailure(Exception):
         super().__init__(detail)
         self.kind = kind
         self.detail = detail
-        self.maybe_ours = maybe_ours  # SIGKILL also comes from the host, when memory is short
+        self.maybe_ours = maybe_ours  # the host may have killed it for memory, or paused it
         self.at_next_answer = at_next_answer  # the bot itself said which decision it failed at
 
 

@@ -67,10 +67,6 @@ class BotProcess:
     def batch(self) -> int:
         return 1 if self.conduct.one_at_a_time else self._batch
 
-    @property
-    def short_of_memory(self) -> bool:
-        return self.memory > self._setup.limits.memory * MEGABYTE / 2
-
     def ask(self, decisions: list[bytes]) -> None:
         """Each is an encoded `wire.CompactDecision`."""
         self.count_off_turn()
@@ -148,7 +144,10 @@ class BotProcess:
             raise Violation("it sent a message that nobody had asked for")
         now, cpu = monotonic(), usage.cpu_seconds(self.child.pid)
         if self.ready:
+            heard = len(self.answers)
             self._hear_moves(reply, cpu)
+            if self._clock.may_have_stood_still(now, cpu, self._setup.limits.move_time):
+                self._doubt_timeouts(heard)
             self._last_message, self._last_answered = message, self.request
         else:
             self._hear_ready(reply, cpu)
@@ -169,6 +168,7 @@ class BotProcess:
         self.printed = self.child.take_output() + reply.output
         self._compact = reply.compact
         self._batch = min(reply.batch, wire.MAX_BATCH)
+        self.conduct.few_games |= self._batch == 1
         self.ready, self.busy = True, False
 
     def _hear_moves(self, reply: wire.Reply, cpu: float) -> None:
@@ -200,6 +200,14 @@ class BotProcess:
             raise BotFailure("memory", last.detail, at_next_answer=True)
         self.busy = len(self.answers) < self._asked
 
+    def _doubt_timeouts(self, first: int) -> None:
+        """A paused container sends no signal, so the bot's own clock counts the pause."""
+        for place in range(first, len(self.answers)):
+            answer = self.answers[place]
+            if isinstance(answer, Answer) and answer.fault == "timeout":
+                del self.answers[place:]
+                raise BotFailure("timeout", answer.detail, maybe_ours=True, at_next_answer=True)
+
     def _hold_if_leashed(self) -> None:
         if self.conduct.leashed and not self._held:
             self._held = True
@@ -212,6 +220,8 @@ class BotProcess:
             used = usage.footprint(child.pid)
             self.memory = used.memory
             self.conduct.peak_memory = max(self.conduct.peak_memory, used.memory)
+            allowed = self._setup.limits.memory * MEGABYTE
+            self.conduct.few_games |= max(used.memory, used.reserved) > allowed / 2
             if self._limited and (
                 excess := usage.excess(child.pid, used, self._setup.limits.memory, child.tmpdir)
             ):

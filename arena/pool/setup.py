@@ -25,6 +25,7 @@ class Conduct:
     """What a pool has learnt about one bot, over all its processes."""
 
     __slots__ = (
+        "few_games",
         "games",
         "leashed",
         "one_at_a_time",
@@ -39,6 +40,7 @@ class Conduct:
         self.time_in_match = TimeUsed()
         self.uncharged = 0  # processes lost with no one game to blame
         self.games = 0  # begun so far
+        self.few_games = False  # more side by side would save no message, or might not fit
         self.peak_memory = 0  # bytes
         self.one_at_a_time = False  # so that a failure or raw output points to one game
         self.leashed = False  # frozen between its turns, because it computed off turn

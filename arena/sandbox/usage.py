@@ -17,6 +17,7 @@ from arena.sandbox.kernel import LINUX
 class Footprint(NamedTuple):
     memory: int  # bytes, with the shared mappings that RLIMIT_DATA misses
     threads: int
+    reserved: int  # bytes that RLIMIT_DATA counts, touched or not
 
 
 def cpu_seconds(pid: int) -> float:
@@ -38,7 +39,7 @@ def wants_core(pid: int) -> bool:
 
 
 def footprint(pid: int) -> Footprint:
-    kilobytes = threads = 0
+    kilobytes = threads = reserved = 0
     with suppress(OSError):
         # Any living thread shows the whole process. The first may have exited, and shows nothing.
         thread_ids = os.listdir(f"/proc/{pid}/task")
@@ -47,9 +48,11 @@ def footprint(pid: int) -> Footprint:
             for line in _read(f"/proc/{pid}/task/{thread}/status").split(b"\n"):
                 if line.startswith((b"RssAnon:", b"RssShmem:", b"VmSwap:", b"VmPTE:")):
                     kilobytes += int(line.split()[1])
+                elif line.startswith(b"VmData:"):
+                    reserved = int(line.split()[1]) * 1024
             if kilobytes:
                 break
-    return Footprint(kilobytes * 1024, threads)
+    return Footprint(kilobytes * 1024, threads, reserved)
 
 
 def excess(pid: int, used: Footprint, memory: int, tmpdir: str) -> str | None:

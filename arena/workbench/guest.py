@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 from arena.errors import ArenaError
 from arena.game.events import Event, history_of
 from arena.game.view import View, view_of
+from arena.match.lane import ANSWERED_TWICE
 from arena.match.live import LiveGame
 from arena.pool.pool import Pool
 from arena.records import Entrant
@@ -78,7 +79,7 @@ class Guest:
             answers = [Answer(one) if isinstance(one, str) else one for one in process.answers]
         if process.repeated:
             process.repeated = 0
-            answers = [Answer(fault="protocol", detail="It broke the protocol: it answered twice.")]
+            answers = [ANSWERED_TWICE]
         if failure := process.failure:
             told = process.printed.rstrip() in failure.detail
             output = "" if told else process.printed

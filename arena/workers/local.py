@@ -28,7 +28,7 @@ TRIES: Final = 3
 """How often one match may lose its worker before the run gives up."""
 CANCEL: Final = b""
 _IDLE_LOOK: Final = 0.1  # seconds
-_COLLECT_EVERY: Final = 20.0  # seconds
+_COLLECT_EVERY: Final = 60.0  # seconds
 _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
@@ -161,8 +161,9 @@ def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> N
     except (EOFError, ConnectionError):
         pass  # the referee has finished, or has died
     except Exception as error:
-        log.exception("this worker failed")
-        cause = str(error) if isinstance(error, HarnessError) else f"{error!r}: see the log."
+        foreseen = isinstance(error, HarnessError)
+        log.exception("this worker cannot go on" if foreseen else "this worker failed")
+        cause = str(error) if foreseen else f"{error!r}: see the log."
         with suppress(ConnectionError):
             connection.send_bytes(msgspec.msgpack.encode(cause))
 

@@ -1,0 +1,53 @@
+"""How many games a bot is given side by side."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+from project import faults
+
+# Every 50th game says how many this process has in play.
+COUNTING = """
+import mmap
+{first}
+class Bot:
+    made = alive = 0
+    def __init__(self):
+        Bot.made, Bot.alive = Bot.made + 1, Bot.alive + 1
+        if Bot.made % 50 == 0:
+            print(Bot.alive)
+    def __del__(self):
+        Bot.alive -= 1
+    def play(self, view):
+        return view.legal[0]
+"""
+
+
+def most_in_play(project, *options, first=""):
+    project.bot("counting", COUNTING.format(first=first))
+    project.run("tournament", "counting", "lowest", "--workers", 1, *options)
+    with closing(sqlite3.connect(project.db)) as db:
+        return db.execute("SELECT coalesce(max(CAST(text AS INTEGER)), 0) FROM output").fetchone()[
+            0
+        ]
+
+
+def test_a_quick_bot_gets_hundreds_and_no_more_than_the_manual_says(project):
+    assert 200 < most_in_play(project, "--deals", 1500) <= 512 + 1500 // 10
+
+
+def test_a_near_deadline_leaves_few_to_drop(project):
+    assert most_in_play(project, "--deals", 1500, "--max-time", 4) <= 400
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        "untouched = mmap.mmap(-1, 150 << 20, mmap.MAP_PRIVATE)",
+        "import arena.sdk.player; arena.sdk.player.MAX_BATCH = 1",
+    ],
+    ids=["half its memory is reserved", "it takes one decision a message"],
+)
+def test_a_bot_that_gains_nothing_from_many_gets_few(project, first):
+    assert most_in_play(project, "--deals", 200, "--memory", 256, first=first) <= 64
+    assert faults(project.games()) == []
