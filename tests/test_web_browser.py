@@ -140,8 +140,9 @@ def test_the_table_follows_the_engine(page, live, games, moment):
             assert shown[moves]["trick"] == upcard + [card for _, card in state.trick]
             assert shown[moves]["piles"][1] == len(state.discards)
     words = {"reshuffle": "shuffled", "penalty": "missed the call", "fault": "leaves the table"}
+    words |= {"play": "plays", "draw": "draws", "trick": "takes the trick"}
     for event, after in zip(events, shown[1:], strict=True):
-        assert words.get(event.type, "") in after["caption"]
+        assert words[event.type] in after["caption"]
         if event.announce:
             assert after["says"][event.seat] == "“Page One!”"
 

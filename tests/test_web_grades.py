@@ -35,6 +35,16 @@ def test_the_scores_are_those_of_the_gradebook(regraded, run):
     assert sum(int(row[5]) for row in rows) == sum(row["faults"] for row in book) > 0
 
 
+def test_a_baseline_that_met_itself_is_named_as_its_rival(regraded):
+    text = " ".join(page(regraded, "bot/chance.html", 1).text.split())
+    assert "against chance Game" in text and "against Game" not in text
+
+
+def test_there_is_no_head_to_head_page(regraded):
+    assert "Head to head" not in page(regraded, "index.html", 1).text
+    assert not (regraded.folder / "site/versus.html").exists()
+
+
 def test_a_bot_that_did_not_have_to_play_again_keeps_its_time(regraded):
     assert "slowest" in page(regraded, "bot/shaky.html", 2).text
 

@@ -31,6 +31,8 @@ def write_report(db_path: Path, folder: Path, settings: Settings) -> Report:
         results = Results(db, settings)
         pages = Pages(settings, results, live=False)
         html = {path: pages.overview(path) for path in OVERVIEWS}
+        if results.graded:
+            del html["versus.html"]  # its bots never met
         for bot in results.bots:
             found = dossier(db, results, bot)
             html[bot.path] = pages.bot(bot, found)
