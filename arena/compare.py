@@ -137,7 +137,7 @@ def compare(conditions: Conditions, question: Question, listener: Listener) -> A
             lineup = tuple(sorted([new, *[old] * (run.players - 1)]))
             referee.begin(run, [(lineup, seeds.stream(seed, run.kind, (b.name for b in lineup)))])
             duel = _Duel(db, referee, new, old, question)
-            listener.notice(duel.announcement())
+            duel.announce()
             result = duel.play()
         new_side, old_side = duel.sides()
         return Answer(
@@ -165,15 +165,13 @@ class _Duel:
         self._tally = Tally.empty(referee.run.players)
         self._faults: dict[tuple[bool, str], FaultCount] = {}  # by whether it is NEW's, and kind
 
-    def announcement(self) -> str:
+    def announce(self) -> None:
         run, old = self._referee.run, self._labels[self._old]
         company = f"against {old}" if run.players == 2 else f"among {run.players - 1} of {old}"
-        stored = deals_in_a_row(self._db, self._table)
-        return (
-            f"Run {run.id}: {self._labels[self._new]} {company}, {run.rules.name} rules, until a "
-            f"verdict or {counted(run.deals, 'deal')}"
-            + (f" ({stored:,} already stored)" if stored else "")
-            + f". Sandbox: {', '.join(run.sandbox) or 'none'}."
+        self._referee.announce(
+            f"{self._labels[self._new]} {company}, {run.rules.name} rules, until a verdict or "
+            f"{counted(run.deals, 'deal')}",
+            stored=deals_in_a_row(self._db, self._table),
         )
 
     def play(self) -> Comparison:

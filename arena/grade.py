@@ -97,7 +97,7 @@ def grade(conditions: Conditions, exam: Exam, listener: Listener) -> Graded:
             )
             playing = [bot for bot in pupils if bot not in referee.benched]
             referee.begin(run, [table_for(run, bot, base) for base in baselines for bot in playing])
-            listener.notice(_announcement(referee, len(playing), baselines))
+            _announce(referee, len(playing), baselines)
             complete = referee.play(exam.deals)
             _check_baselines(referee, baselines)
             if complete:
@@ -137,14 +137,12 @@ def _judge_baseline_faults(book: Gradebook, listener: Listener) -> None:
             listener.warning(f"Some grades are flattered. The baseline {name} had {fact}")
 
 
-def _announcement(referee: Referee, bots: int, baselines: list[Entrant]) -> str:
+def _announce(referee: Referee, bots: int, baselines: list[Entrant]) -> None:
     run = referee.run
     scheduled = referee.tables * run.deals * run.players
-    stored = scheduled - referee.games_to_play(run.deals)
-    return (
-        f"Run {run.id}: {counted(bots, 'bot')} against {', '.join(labels(baselines).values())}, "
+    referee.announce(
+        f"{counted(bots, 'bot')} against {', '.join(labels(baselines).values())}, "
         f"{run.rules.name} rules, {counted(run.deals, 'deal')} x {run.players} seats each "
-        f"= {counted(scheduled, 'game')}"
-        + (f" ({stored:,} already stored)" if stored else "")
-        + f". Sandbox: {', '.join(run.sandbox) or 'none'}."
+        f"= {counted(scheduled, 'game')}",
+        stored=scheduled - referee.games_to_play(run.deals),
     )

@@ -232,7 +232,7 @@ def _check_size(tables: int, deals: int, players: int) -> None:
 
 def _play(db: Database, referee: Referee, plan: Plan, listener: Listener) -> None:
     run = referee.run
-    listener.notice(_announcement(referee, plan))
+    _announce(referee, plan)
     try:
         complete = referee.play(run.deals, open_ended=plan.until_settled)
         if complete and plan.until_settled:
@@ -264,17 +264,15 @@ def _settle(db: Database, referee: Referee, listener: Listener) -> bool:
     return True
 
 
-def _announcement(referee: Referee, plan: Plan) -> str:
+def _announce(referee: Referee, plan: Plan) -> None:
     run = referee.run
     scheduled = referee.tables * run.deals * run.players
-    stored = scheduled - referee.games_to_play(run.deals)
-    return (
-        f"Run {run.id}: {counted(len(referee.playing), 'bot')}, {run.rules.name} rules, "
+    referee.announce(
+        f"{counted(len(referee.playing), 'bot')}, {run.rules.name} rules, "
         f"{counted(referee.tables, 'table')} x {counted(run.deals, 'deal')} x {run.players} seats "
         f"= {counted(scheduled, 'game')}"
-        + (f" ({stored:,} already stored)" if stored else "")
-        + (", then more until settled" if plan.until_settled else "")
-        + f". Sandbox: {', '.join(run.sandbox) or 'none'}."
+        + (", then more until settled" if plan.until_settled else ""),
+        stored=scheduled - referee.games_to_play(run.deals),
     )
 
 

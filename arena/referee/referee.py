@@ -140,6 +140,12 @@ class Referee:
         for bot, deal, kind, detail in self._writer.stored_strikes():
             self._strike(bot, deal, kind, detail)
 
+    def announce(self, plan: str, stored: int) -> None:
+        """Say what the run is about to play, how much of that is stored, and how it is confined."""
+        already = f" ({stored:,} already stored)" if stored else ""
+        layers = ", ".join(self.run.sandbox) or "none"
+        self._listener.notice(f"Run {self.run.id}: {plan}{already}. Sandbox: {layers}.")
+
     def games_to_play(self, deals: int) -> int:
         return self._planner(deals).games_left()
 
