@@ -1,6 +1,7 @@
 """How the whole command scales: python benchmarks/scale.py [cores] [field] [length] [interrupt]
 
-Each part prints ratios from its own run. With no argument all four run, for about 20 minutes.
+Each part prints ratios from its own run. With no argument all four run, for about 30 minutes.
+Hosts drift, so the shorter side of a ratio is measured both before and after the longer.
 """
 
 import os
@@ -12,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from whole_command import arena, peak_resident, tournament, write_bots
+from whole_command import Measured, arena, peak_resident, tournament, write_bots
 
 from arena.leaderboard import current_board
 from arena.store.database import open_database
@@ -30,28 +31,37 @@ USUAL_FILE_LIMIT = ("prlimit", "--nofile=1024:1024")
 TWO_WORKERS = ("--workers", 2)
 
 
+def four_bots(root: Path, deals: int, prefix: tuple[str, ...] = ()) -> Measured:
+    """With a worker for each core that `prefix` leaves it, or two."""
+    folder = write_bots(Path(tempfile.mkdtemp(dir=root)), 4)
+    return tournament(folder, "--deals", deals, *(() if prefix else TWO_WORKERS), prefix=prefix)
+
+
 def cores(root: Path) -> None:
     first, second = sorted(os.sched_getaffinity(0))[:2]
-    one, two = (
-        tournament(write_bots(root / pinned, 4), "--deals", 8_000, prefix=("taskset", "-c", pinned))
-        for pinned in (f"{first}", f"{first},{second}")
-    )
-    print(f"two cores: {two.rate / one.rate:.2f} x one ({two.rate:,.0f} and {one.rate:,.0f}/s)")
+    one, two = f"{first}", f"{first},{second}"
+    rates = [
+        four_bots(root, 6_000, ("taskset", "-c", pinned)).rate for pinned in [two, one] * 3 + [two]
+    ]
+    ratios = [(rates[i - 1] + rates[i + 1]) / 2 / rates[i] for i in (1, 3, 5)]
+    each = " ".join(f"{ratio:.2f}" for ratio in ratios)
+    print(f"two cores: {statistics.median(ratios):.2f} x one (each round: {each})")
     slow = tournament(write_bots(root / "slow", 4, (THINKER,)), "--deals", 40, *TWO_WORKERS)
     print(f"bots that think for 5 ms: {slow.decisions * THINKING / slow.cpu:.1%} of all CPU time")
 
 
 def field(root: Path) -> None:
-    few = tournament(write_bots(root / "few", 4), "--deals", 12_000, *TWO_WORKERS)
-    print(f"4 bots: {few.rate:,.0f} decisions/s")
+    few = [four_bots(root, 12_000).rate]
     for players, deals in ((2, 500), (6, 20)):
         folder = write_bots(root / f"{players} seats", 60)
         options = ("--players", players, "--deals", deals, *TWO_WORKERS)
         prefix = USUAL_FILE_LIMIT if players == 2 else ()
         many = tournament(folder, *options, prefix=prefix, watch_memory=True)
+        few.append(four_bots(root, 12_000).rate)
         print(
             f"60 bots, {players} seats, {many.games:,} games in {many.seconds:.0f} s: "
-            f"{many.rate:,.0f} decisions/s, {many.rate / few.rate:.2f} x 4 bots, "
+            f"{many.rate:,.0f} decisions/s, {many.rate / statistics.mean(few[-2:]):.2f} x 4 bots "
+            f"({few[-2]:,.0f} before, {few[-1]:,.0f} after), "
             f"{many.all_peak / 1e9:.2f} GB for all processes"
         )
         if players == 2:
@@ -78,22 +88,27 @@ def _ratings(root: Path, large: Path, played_in: float) -> None:
 
 
 def length(root: Path) -> None:
-    runs, exports = [], []
-    for deals in (8_334, 83_334):
-        folder = write_bots(root / str(deals), 4)
-        runs.append(tournament(folder, "--deals", deals, *TWO_WORKERS, watch_memory=True))
+    def measure(name: str, deals: int) -> tuple[Measured, int]:
+        """The run, and the peak memory of its export."""
+        folder = write_bots(root / name, 4)
+        run = tournament(folder, "--deals", deals, *TWO_WORKERS, watch_memory=True)
         with subprocess.Popen(arena("export"), cwd=folder, stdout=subprocess.PIPE) as export:
-            for _ in range(runs[-1].games - 1000):
+            for _ in range(run.games - 1000):
                 export.stdout.readline()
-            exports.append(peak_resident(export.pid))
+            peak = peak_resident(export.pid)
             export.stdout.read()
-    short, long = runs
-    size = (folder / "results/arena.db").stat().st_size / long.games
+        return run, peak
+
+    before, short_export = measure("before", 8_334)
+    long, long_export = measure("million", 83_334)
+    after, _ = measure("after", 8_334)
+    size = (root / "million/results/arena.db").stat().st_size / long.games
     print(
-        f"a million games against 100,000: {long.rate / short.rate:.2f} x the rate, "
-        f"{long.referee_peak / short.referee_peak:.2f} x the referee's peak memory "
-        f"({long.referee_peak / 1e6:.0f} MB), {exports[1] / exports[0]:.2f} x the export's; "
-        f"{size:.0f} bytes a game"
+        f"a million games against 100,000: {2 * long.rate / (before.rate + after.rate):.2f} x the "
+        f"rate ({long.rate:,.0f}; {before.rate:,.0f} before, {after.rate:,.0f} after), "
+        f"{2 * long.referee_peak / (before.referee_peak + after.referee_peak):.2f} x the "
+        f"referee's peak memory ({long.referee_peak / 1e6:.0f} MB), "
+        f"{long_export / short_export:.2f} x the export's; {size:.0f} bytes a game"
     )
 
 

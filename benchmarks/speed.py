@@ -57,12 +57,13 @@ def two_baselines(_: Path) -> float:
 
 
 def engine(_: Path) -> float:
+    """Dealt and stepped as a worker does it, with no view, message or record."""
     rng = random.Random(0)
 
     def play_game() -> int:
         steps, state = 0, Deal(CLASSIC, 2, rng.randbytes(16)).start()
         while state.end is None:
-            state.play(rng.choice(state.legal))
+            state.advance((state.choices & -state.choices).bit_length() - 1)  # the lowest card
             steps += 1
         return steps
 
