@@ -9,7 +9,8 @@ tournament: .venv/has-arena
 	@$(BIN)/arena tournament $(ARGS)
 
 test: .venv/has-test
-	$(BIN)/pytest -n 3 $(ARGS)
+	$(BIN)/python -m compileall -q arena
+	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

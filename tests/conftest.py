@@ -6,6 +6,15 @@ settings.register_profile("arena", derandomize=True, deadline=None, database=Non
 settings.load_profile("arena")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Tests that share a module's fixture go to one process, so that it is built once."""
+    for item in items:
+        fixtures = item._fixtureinfo.name2fixturedefs.values()
+        if any(definitions[-1].scope == "module" for definitions in fixtures):
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+
+
 @pytest.fixture
 def project(tmp_path):
     """An empty folder to run the real `arena` command in."""

@@ -1,12 +1,19 @@
 """A user's working folder, driven through the real command."""
 
+import contextlib
 import json
 import os
+import sqlite3
 import subprocess
 import sys
 import textwrap
 import time
 from pathlib import Path
+
+import psutil
+from click.testing import CliRunner
+
+from arena.cli import cli
 
 ROOT = Path(__file__).resolve().parent.parent
 ARENA = (sys.executable, "-m", "arena")
@@ -51,13 +58,37 @@ class Project:
                 process.kill()
         assert process.returncode == status, f"{stdout}\n{stderr}"
         assert not any(line.startswith("Traceback (") for line in stderr.splitlines()), stderr
+        self.check_workers()
         return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+
+    def run_here(self, *arguments, status=0, input=""):
+        """The same without a new interpreter, which costs more than most commands do."""
+        with contextlib.chdir(self.folder):
+            done = CliRunner().invoke(cli, [*map(str, arguments)], input, catch_exceptions=False)
+        assert done.exit_code == status, done.output
+        self.check_workers()
+        return subprocess.CompletedProcess(arguments, status, done.stdout, done.stderr)
+
+    def check_workers(self):
+        """A failed worker's match is played again, which would hide a bug of ours."""
+        log = self.db.with_suffix(".log")
+        text = log.read_text(errors="replace") if log.is_file() else ""
+        assert "this worker failed" not in text, text
+
+    def stored_games(self):
+        """Cheap enough to ask again and again during a run."""
+        with contextlib.suppress(sqlite3.OperationalError):
+            uri = f"{self.db.as_uri()}?mode=ro"
+            with contextlib.closing(sqlite3.connect(uri, uri=True)) as db:
+                return db.execute("SELECT count(*) FROM games").fetchone()[0]
+        return 0
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--format", "json", **options).stdout)
 
     def games(self, *arguments):
-        return [json.loads(line) for line in self.run("export", *arguments).stdout.splitlines()]
+        run = self.run_here if self.prefix == ARENA else self.run
+        return [json.loads(line) for line in run("export", *arguments).stdout.splitlines()]
 
 
 def comparable(games):
@@ -78,6 +109,12 @@ def faults(games, bot=None):
         for event in game["events"]
         if event["type"] == "fault" and bot in (None, game["seats"][event["seat"]]["bot"])
     ]
+
+
+def is_alive(process):
+    with contextlib.suppress(psutil.NoSuchProcess):
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    return False
 
 
 def wait_until(condition, seconds=60):

@@ -4,22 +4,19 @@ import ctypes
 import signal
 
 import dask.config
-import psutil
 import pytest
 from cluster_runs import DEALS, Heard, conditions_of, play, stored_layers, stored_runs, with_bots
 from distributed import Client
+from hosts import needs_sandbox
 from loopback_cluster import Cluster, certificates, client_settings
-from project import FIRST, LAST, Project, comparable, faults, wait_until
+from project import FIRST, LAST, Project, comparable, faults, is_alive, wait_until
 
 from arena.errors import ArenaError
 from arena.records import Limits
 from arena.referee import planner
-from arena.sandbox.layers import host_layers
 from arena.tournament import continue_tournament
 
-pytestmark = pytest.mark.skipif(
-    any(layer.missing for layer in host_layers()), reason="needs the whole sandbox"
-)
+pytestmark = needs_sandbox
 
 ALL_LAYERS = ("landlock", "seccomp", "rlimits")
 LACKS = """
@@ -171,13 +168,6 @@ def test_workers_may_die_and_join_in_mid_run(project, tmp_path, local_games):
     assert "has no seccomp" in heard.text
     assert outcome.run.sandbox == stored_layers(project) == ("landlock", "rlimits")
     assert orphans and not any(map(is_alive, orphans))
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_a_task_run_twice_or_a_killed_pool_changes_no_game(project, cluster, alter, local_games):

@@ -1,8 +1,6 @@
 """`arena compare`, through the real command."""
 
 import signal
-import sqlite3
-from contextlib import closing
 
 import pytest
 from in_process import project_in_process  # noqa: F401
@@ -111,14 +109,10 @@ def test_max_time_leaves_it_undecided(project):
 
 
 def test_an_interrupted_comparison_goes_on_to_the_same_figures(project):
-    def stored():
-        with closing(sqlite3.connect(f"file:{project.db}?mode=ro", uri=True)) as db:
-            return db.execute("SELECT count(*) FROM games").fetchone()[0]
-
     arguments = ("compare", "highest", "lowest", "--margin", 0.001, "--seed", "s")
     with project.start(*arguments, "--workers", 2) as process:
         assert process.stderr.readline().startswith("Run 1")
-        wait_until(stored)
+        wait_until(project.stored_games)
         process.send_signal(signal.SIGINT)
         assert "--seed s" in process.communicate()[1]
     assert process.returncode == 130

@@ -1,6 +1,7 @@
 """arena.toml and house-rules files."""
 
 import pytest
+from in_process import InProcess
 
 from arena.errors import ArenaError
 from arena.tomlfile import load_rules
@@ -42,7 +43,8 @@ def test_the_file_gives_defaults_a_flag_beats_it_and_the_command_says_so(project
         ("[tournament]\nrules = “family”", 1, "line 2"),
     ],
 )
-def test_a_mistake_in_the_file_is_named(project, content, status, words):
+def test_a_mistake_in_the_file_is_named(tmp_path, content, status, words):
+    project = InProcess(tmp_path)
     project.write("arena.toml", content)
     assert words in project.run("tournament", status=status).stderr
     assert not project.db.exists()

@@ -19,7 +19,7 @@ from pathlib import Path
 import psutil
 import pytest
 from hosts import AS_ORDINARY_USER, ORDINARY_USER, needs_sandbox
-from project import ARENA, FIRST, Project, faults, wait_until
+from project import ARENA, FIRST, Project, faults, is_alive, wait_until
 
 pytestmark = needs_sandbox
 
@@ -376,12 +376,6 @@ def play(view):
     time.sleep(30)
     os._exit(0)
 """
-
-
-def is_alive(process):
-    with contextlib.suppress(psutil.NoSuchProcess):
-        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-    return False
 
 
 @pytest.mark.parametrize(

@@ -101,10 +101,12 @@ def test_a_compact_decision_says_what_a_keyed_one_does():
         game = LiveGame(Deal(FAMILY, 3, b"%d" % number))
         while (state := game.state).end is None:
             asked = [game.decision(state)]
-            keyed, compact = (
-                json.loads(wire.encode_decide(1, asked, [], compact=form))["decisions"][0]
-                for form in (False, True)
-            )
+            requests = [
+                json.loads(wire.encode_decide(1, asked, [], compact=form)) for form in (False, True)
+            ]
+            if number < 5:
+                check_shape("referee", requests[0])
+            keyed, compact = (request["decisions"][0] for request in requests)
             assert isinstance(compact, list) and spelled_out(compact) == keyed
             state.play(state.legal[0])
 

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from in_process import InProcess
 from project import LAST, Project
 
 CHATTY = """
@@ -17,7 +18,7 @@ LETTERS = str.maketrans("♣♦♥♠", "CDHS")
 
 @pytest.fixture(scope="module")
 def played(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("played"))
+    project = InProcess(tmp_path_factory.mktemp("played"))
     for name, source in {"chatty": CHATTY, "clumsy": CLUMSY, "last": LAST}.items():
         project.bot(name, source)
     project.run("tournament", "--players", 3, "--rules", "family", "--deals", 8, "--seed", "s")
@@ -67,7 +68,10 @@ def test_replay_shows_every_play_with_what_was_printed_for_it(played, game):
     assert len(printed) == shown.count("| chose") > 0
     assert all(played_card == chosen for played_card, chosen in printed)
     assert "no hearts" in shown and '"Stop!"' in shown and '"Page One!"' in shown
-    assert played.run("replay", game["id"], env={"PYTHONIOENCODING": "ascii"}).stdout == shown
+    assert (
+        Project(played.folder).run("replay", game["id"], env={"PYTHONIOENCODING": "ascii"}).stdout
+        == shown
+    )
 
 
 def test_a_game_can_be_held_to_a_run(project):
@@ -116,7 +120,9 @@ def test_debug_has_no_clock(played, game):
 def test_interactive_stops_at_a_breakpoint_and_is_still_confined(played, game):
     bot = played.write("stop/last.py", LAST.replace("    return", "    breakpoint()\n    return"))
     typed = f"p 'players', view.players\np open({str(played.db)!r})\nq\n"
-    result = played.run("debug", game["id"], "--bot", bot, "--interactive", input=typed)
+    result = Project(played.folder).run(
+        "debug", game["id"], "--bot", bot, "--interactive", input=typed
+    )
     for words in ("can read what you type", "('players', 3)", "PermissionError", "You left"):
         assert words in result.stderr
     assert "needs --interactive" in played.run("debug", game["id"], "--bot", bot).stderr

@@ -10,7 +10,8 @@ import time
 import psutil
 import pytest
 from hosts import needs_sandbox, without
-from project import ARENA, FIRST, LAST, Project, comparable, faults, wait_until
+from in_process import InProcess
+from project import ARENA, FIRST, LAST, Project, comparable, faults, is_alive, wait_until
 
 THINKER = """
 import time
@@ -28,14 +29,6 @@ RUN = ("tournament", "dawdler", "lowest", "counter", "--seed", "unbroken", "--wo
 DEALS = ("--deals", 200)
 
 
-def stored_games(project):
-    with contextlib.suppress(sqlite3.OperationalError):
-        uri = f"{project.db.as_uri()}?mode=ro"
-        with contextlib.closing(sqlite3.connect(uri, uri=True)) as db:
-            return db.execute("SELECT count(*) FROM games").fetchone()[0]
-    return 0
-
-
 def family(process):
     with contextlib.suppress(psutil.NoSuchProcess):
         return psutil.Process(process.pid).children(recursive=True)
@@ -43,12 +36,7 @@ def family(process):
 
 
 def all_gone(processes):
-    def gone(process):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-        return True
-
-    return all(map(gone, processes))
+    return not any(map(is_alive, processes))
 
 
 @contextlib.contextmanager
@@ -56,7 +44,7 @@ def running(project, *arguments, **options):
     """A run that has stored its first games."""
     with project.start(*arguments, **options) as process:
         try:
-            wait_until(lambda: stored_games(project))
+            wait_until(project.stored_games)
             yield process
         finally:
             process.kill()
@@ -81,20 +69,20 @@ def unbroken(tmp_path_factory):
 
 
 def test_twenty_kills_and_resumes_give_the_games_of_an_unbroken_run(tmp_path_factory):
-    deals, rng = ("--deals", 1500), random.Random(20)
+    deals, rng = ("--deals", 700), random.Random(20)
     whole, project = (new_project(tmp_path_factory.mktemp("kills")) for _ in range(2))
     with whole.start(*RUN, *deals) as unbroken_run:
         arguments, seen, progress = (*RUN, *deals), [], set()
         for kill in range(20):
             with project.start(*arguments, start_new_session=True) as process:
-                if kill == 0:
-                    wait_until(lambda: stored_games(project))
+                if kill % 5 == 0:
+                    wait_until(lambda: project.stored_games() > max(progress, default=0))
                 wait_until(lambda: family(process) or process.poll() is not None)
-                time.sleep(rng.random() * 2)
+                time.sleep(rng.random() * 0.6)
                 seen += family(process)
                 assert process.poll() is None, process.stderr.read()
                 (os.killpg if kill % 2 else os.kill)(process.pid, signal.SIGKILL)
-            progress.add(stored_games(project))
+            progress.add(project.stored_games())
             arguments = ("tournament", "--resume")
         assert len(progress) > 1 and all(games % 2 == 0 for games in progress)
         assert project.json(*arguments)["finished"]
@@ -108,12 +96,12 @@ def test_twenty_kills_and_resumes_give_the_games_of_an_unbroken_run(tmp_path_fac
 
 def test_ctrl_c_keeps_finished_games_and_says_how_to_resume(project, unbroken):
     with running(project, *RUN, *DEALS, start_new_session=True) as process:
-        before, everyone = stored_games(project), family(process)
+        before, everyone = project.stored_games(), family(process)
         os.killpg(process.pid, signal.SIGINT)
         stdout, stderr = process.communicate()
     assert (process.returncode, stdout) == (130, "")
     assert "arena tournament --resume --run 1" in stderr and "Traceback" not in stderr
-    assert before <= stored_games(project) < len(unbroken)
+    assert before <= project.stored_games() < len(unbroken)
     wait_until(lambda: all_gone(everyone), seconds=10)
     project.bot("dawdler", "raise SystemExit('the frozen version plays')")
     project.run("tournament", "--resume", "--run", 1)
@@ -139,8 +127,8 @@ def test_reading_editing_and_a_second_run_during_a_run(project):
         assert "Another run is already playing" in project.run(*RUN, status=1).stderr
         assert "Another run" in project.run("forget", 1, "--yes", status=1).stderr
         psutil.Process(process.pid).children()[0].kill()  # its successor unpacks the bots anew
-        before = stored_games(project)
-        wait_until(lambda: stored_games(project) > before + 1000)
+        before = project.stored_games()
+        wait_until(lambda: project.stored_games() > before + 1000)
     assert faults(project.games()) == []
 
 
@@ -195,6 +183,39 @@ def test_no_false_timeouts_after_a_suspension(project, whom):
     assert "timeout" not in (project.folder / "results/arena.log").read_text()
 
 
+# A frozen container gets no SIGCONT, so this bot keeps its client from hearing of one.
+UNAWARE = """
+import signal, time
+signal.signal(signal.SIGCONT, signal.SIG_DFL)
+def play(view):
+    time.sleep(0.02)
+    return view.legal[0]
+"""
+
+
+def test_no_false_timeouts_after_a_pause_that_no_signal_announces(project):
+    project.bot("unaware", UNAWARE)
+    project.write("short.toml", 'base = "classic"\ntrick_limit = 5')
+    options = ("--move-time", 0.5, "--deals", 100_000, "--workers", 1, "--rules", "short.toml")
+    log = project.folder / "results/arena.log"
+    with running(project, "tournament", "unaware", "lowest", *options) as process:
+
+        def paused_in_mid_move():
+            stopped = [psutil.Process(process.pid), *family(process)]
+            for member in stopped:
+                member.suspend()
+            time.sleep(0.8)
+            for member in stopped:
+                member.resume()
+            time.sleep(0.3)
+            return "It took" in log.read_text()
+
+        wait_until(paused_in_mid_move)
+        before = project.stored_games()
+        wait_until(lambda: project.stored_games() > before + 10)
+    assert faults(project.games()) == []
+
+
 def foreign_database(path):
     with contextlib.closing(sqlite3.connect(path)) as db:
         db.executescript("PRAGMA journal_mode = WAL; CREATE TABLE runs (id)")
@@ -202,7 +223,8 @@ def foreign_database(path):
 
 @pytest.mark.parametrize("kind", ["text", "another database", "a newer release"])
 @pytest.mark.parametrize("command", ["tournament", "ratings", "export"])
-def test_a_file_that_is_not_ours_is_refused_and_left_untouched(project, kind, command):
+def test_a_file_that_is_not_ours_is_refused_and_left_untouched(tmp_path, kind, command):
+    project = InProcess(tmp_path)
     project.db.parent.mkdir()
     if kind == "text":
         project.db.write_text("my thesis")

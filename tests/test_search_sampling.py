@@ -79,7 +79,7 @@ def test_every_sample_is_a_game_that_the_engine_could_have_played(table):
             assert facts(view_of(state, state.turn)) == facts(view) == facts(game.view())
             assert game.hands == tuple(map(tuple, state.hands))
             assert Counter(game.stock) == Counter(state.stock)
-            for name in ("tricks", "drawing", "seated"):
+            for name in ("tricks", "drawing", "seated", "best", *["leader"] * bool(view.trick)):
                 assert getattr(game._state, name) == getattr(truth, name)
             checked += 1
         game.play_out()

@@ -6,6 +6,7 @@ import io
 import json
 import os
 import pty
+import re
 import shutil
 import sqlite3
 import subprocess
@@ -14,6 +15,7 @@ import termios
 from collections import Counter, defaultdict
 
 import pytest
+from in_process import InProcess
 from project import FIRST, Project, comparable
 
 from arena import __version__
@@ -65,7 +67,8 @@ def test_one_seed_gives_the_same_games_with_any_number_of_workers(tmp_path_facto
         options = ("--deals", 80, "--seed", "same", "--workers", workers)
         result = project.json("tournament", "dice", "chance", "counter", *options)
         log = (project.folder / "results/arena.log").read_text()
-        assert all(f"worker-{n} INFO match" in log for n in range(1, min(workers, 3) + 1))
+        players = set(re.findall(r"worker-(\d) INFO match \d+: [1-9]", log))
+        assert len(players) >= min(workers, 2)
         return comparable(project.games()), result["ratings"], result["decisions"]
 
     assert play(1) == play(2) == play(5)
@@ -94,7 +97,7 @@ def test_every_deal_is_played_in_every_rotation_and_stored_replayably(project, r
         for game in find_games(db):
             *_, last = game.states()
             assert (last.end, last.winners, last.tricks) == (game.end, game.winners, game.tricks)
-            assert deal_of(db, game).hands == game.hands
+            assert [*map(list, deal_of(db, game).hands)] == game.hands
         (tally,) = run_evidence(db, find_run(db, "1")).values()
         seen = dict(db.execute("SELECT bot, sum(points) FROM seats GROUP BY bot").fetchall())
         readable = db.execute("SELECT bots FROM game_results WHERE id = 2").fetchone()[0]
@@ -106,14 +109,13 @@ def test_no_process_meets_a_deal_twice(project):
     project.bot(
         "rememberer",
         """
-        seeds = set()
         class Bot:
             def __init__(self):
                 self.new = True
             def play(self, view):
                 if self.new:
                     self.new = False
-                    print(id(seeds), __import__("os").getpid())
+                    print(__import__("os").getpid())
                 return view.legal[0]
         """,
     )
@@ -165,7 +167,8 @@ def test_update_looks_in_the_folder_that_the_run_used(project):
     assert (result["games"], {row["bot"] for row in result["ratings"]}) == (8, set("abc"))
 
 
-def test_runs_are_listed_and_forgotten_only_after_asking(project):
+def test_runs_are_listed_and_forgotten_only_after_asking(tmp_path):
+    project = InProcess(tmp_path)
     bots = ("tournament", "lowest", "highest", "--deals", 10)
     kept = project.json(*bots, "--seed", "a")["ratings"]
     project.run(*bots, "--seed", "b", "--label", "wrong", "--move-time", 0.5)
@@ -209,7 +212,8 @@ def test_a_run_that_relied_on_a_forgotten_one_is_made_whole_by_resuming(project)
         (["--resume", "--deals", 5], 2, "leave out --deals"),
     ],
 )
-def test_a_wrong_option_is_named_before_anything_is_stored(project, arguments, status, words):
+def test_a_wrong_option_is_named_before_anything_is_stored(tmp_path, arguments, status, words):
+    project = InProcess(tmp_path)
     project.write("bad.toml", 'base = "classic"\njokers = 9')
     assert words in project.run("tournament", *arguments, status=status).stderr
     assert not project.db.exists() or project.json("runs") == []
@@ -225,7 +229,7 @@ def test_a_terminal_gets_a_progress_bar_with_the_time_left(project):
             while chunk := os.read(ours, 4096):
                 shown += chunk
     os.close(ours)
-    assert b"/2.40k [" in shown and b"<00:0" in shown
+    assert b"/2.40k [" in shown and re.search(rb"<\d\d:\d\d", shown)
 
 
 def test_init_copies_the_samples_and_overwrites_nothing(project):

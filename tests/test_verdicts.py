@@ -6,6 +6,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.xdist_group("verdicts")  # they share cached pools of games
+
 
 @pytest.fixture
 def verdicts(monkeypatch):
