@@ -17,6 +17,11 @@ MAX_BATCH: Final = 1024
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 
 
+def hold_time(move_time: float) -> float:
+    """Seconds for which a client may keep answers back, to send several in one message."""
+    return min(max(move_time / 20, 0.005), 0.05)
+
+
 class Start(Struct, tag="start"):
     protocol: int
     rules: Rules

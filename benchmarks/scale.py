@@ -46,7 +46,7 @@ def cores(root: Path) -> None:
     ratios = [(rates[i - 1] + rates[i + 1]) / 2 / rates[i] for i in (1, 3, 5)]
     each = " ".join(f"{ratio:.2f}" for ratio in ratios)
     print(f"two cores: {statistics.median(ratios):.2f} x one (each round: {each})")
-    slow = tournament(write_bots(root / "slow", 4, (THINKER,)), "--deals", 40, *TWO_WORKERS)
+    slow = tournament(write_bots(root / "slow", 4, (THINKER,)), "--deals", 200, *TWO_WORKERS)
     print(f"bots that think for 5 ms: {slow.decisions * THINKING / slow.cpu:.1%} of all CPU time")
 
 

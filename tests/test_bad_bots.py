@@ -211,6 +211,27 @@ def test_a_bot_that_loses_its_process_after_every_answer_is_benched(project):
     assert "blurts is benched: it kept hanging or dying" in stderr and "Page One!" in stderr
 
 
+def test_answers_that_are_held_back_do_not_make_the_next_one_late(project):
+    project.bot(
+        "uneven",
+        """
+        import time
+        asked = 0
+        def play(view):
+            global asked
+            asked += 1
+            if asked % 250 == 249:
+                time.sleep(0.045)  # within the hold time
+            elif asked % 250 == 0:
+                time.sleep(0.997)
+            return view.legal[0]
+        """,
+    )
+    project.run("tournament", "uneven", "lowest", "--deals", 120, "--workers", 1, "--seed", "s")
+    assert "no answer" not in (project.folder / "results/arena.log").read_text()
+    assert project.json("versus", "uneven")["slowest_move_time"] > 0.9
+
+
 def test_a_bots_word_on_its_time_never_counts_for_it(project):
     project.bot(
         "liar",

@@ -207,7 +207,7 @@ def test_no_false_timeouts_after_a_pause_that_no_signal_announces(project):
             time.sleep(0.8)
             for member in stopped:
                 member.resume()
-            time.sleep(0.3)
+            time.sleep(1)
             return "It took" in log.read_text()
 
         wait_until(paused_in_mid_move)

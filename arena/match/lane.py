@@ -21,7 +21,7 @@ from arena.records import Entrant
 from arena.roster.bundle import UnusableBot
 from arena.wire import Answer
 
-_TURN_SECONDS: Final = 0.02  # how long one pass over a lane's games should take
+_TURN_SECONDS: Final = 0.1  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
 _FEW_GAMES: Final = 64
 _NUMBERS: Final[dict[str | Answer, int]] = {text: number for number, text in enumerate(TEXTS)}

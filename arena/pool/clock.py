@@ -8,6 +8,7 @@ from arena.sandbox import usage
 TICK: Final = 0.02
 """Seconds between looks at the processes that owe an answer."""
 _AWAY: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
+_BUSY: Final = 0.9  # of the time
 
 
 class Clock:
@@ -24,11 +25,22 @@ class Clock:
         self.used = self._watched = 0.0
         self._looked, self._cpu, self._was_away = now, cpu, False
 
+    def heard(self, now: float, cpu: float) -> None:
+        """A part of an answer restarts the clock. It may have been sent before a pause."""
+        was_away = self._was_away or now - self._looked > _AWAY
+        self.restart(now, cpu)
+        self._was_away = was_away
+
+    def kept_computing(self, now: float, cpu: float) -> bool:
+        """Since the last look. Then the costly questions, dead or asleep, can wait."""
+        return cpu - self._cpu > _BUSY * (now - self._looked)
+
     def look(self, now: float, cpu: float, *, held_up: bool) -> None:
+        asleep = now - self._looked < _AWAY and not self.kept_computing(now, cpu)
         gap, computed = now - self._looked, cpu - self._cpu
         self._looked, self._cpu = now, cpu
         # Our own ZeroMQ thread may be the one that is queueing, with the answer in its hands.
-        asleep = gap < _AWAY and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
+        asleep = asleep and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
         self.used += gap if asleep and not held_up else min(gap, computed)
         self._watched += min(gap, _AWAY)
         self._was_away |= gap > _AWAY

@@ -20,8 +20,8 @@ from arena.wire import Answer
 
 log = logging.getLogger(__name__)
 
-GRACE: Final = 0.03
-"""Seconds past the move time that a message may spend on its way."""
+DELIVERY: Final = 0.025
+"""Seconds past the move time and the hold time that a message may spend on its way."""
 OFF_TURN_ALLOWANCE: Final = 0.25
 """CPU seconds that a process may use while it owes no answer."""
 _OFF_TURN_PER_REQUEST: Final = 0.0005  # tidying up after each answer is not thinking
@@ -95,15 +95,18 @@ class BotProcess:
         self.receive()
         if not self.busy:
             return
-        self._check_alive()
         cpu = usage.cpu_seconds(self.child.pid)
+        if not self._clock.kept_computing(monotonic(), cpu):
+            self._check_alive()
         self._inspect(cpu)
         self._clock.look(monotonic(), cpu, held_up=self.child.waited_for_us())
         limits = self._setup.limits
         limit = limits.move_time if self.ready else limits.start_time
         if self.child.channel.hung_up and self._clock.past(min(_DYING, limit)):
             raise BotFailure("protocol", "It closed its connection without answering.")
-        if self._setup.timed and self._clock.past(limit + GRACE):
+        held = wire.hold_time(limit) if self._asked > 1 else 0.0
+        if self._setup.timed and self._clock.past(limit + held + DELIVERY):
+            self._check_alive()
             self.child.ask_for_stack()
             raise BotFailure("timeout", self._too_slow(limit))
 
@@ -152,7 +155,7 @@ class BotProcess:
         else:
             self._hear_ready(reply, cpu)
         self._cpu = cpu
-        self._clock.restart(now, cpu)
+        self._clock.heard(now, cpu)
         if not self.busy:
             self._hold_if_leashed()
 

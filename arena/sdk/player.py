@@ -14,10 +14,9 @@ from arena.sdk.capture import Capture
 from arena.sdk.chance import Chance
 from arena.sdk.loader import LoadedBot, Play
 from arena.sdk.stopwatch import Stopwatch
-from arena.wire import MAX_BATCH, Answer, CompactDecision, Decide, Moves, Start
+from arena.wire import MAX_BATCH, Answer, CompactDecision, Decide, Moves, Start, hold_time
 
-SEND_EVERY: Final = 0.005
-"""Seconds. The referee's clock runs until it hears something, so answers are not held back."""
+_NOTABLE: Final = 0.005  # seconds of a decision, from which its waits for a core are taken off
 _TEXT_PER_MESSAGE: Final = 100_000  # characters; even escaped, they fit the message limit
 _VIEWS_PER_BATCH: Final = 256
 
@@ -90,7 +89,7 @@ class Player:
 
     def _play_each(self, request: Decide, views: Iterable[View]) -> None:
         plays, chance, printed = self._plays, self._chance, self._capture.held
-        notable = min(SEND_EVERY, self._start.move_time)
+        notable, hold = min(_NOTABLE, self._start.move_time), hold_time(self._start.move_time)
         moves: list[str | Answer] = []
         sent, slowest = 0, 0.0
         self._stopwatch.mark()
@@ -120,7 +119,7 @@ class Player:
                     return
             moves.append(move)
             began = ended
-            if ended - opened > SEND_EVERY or self._unsent_text > _TEXT_PER_MESSAGE:
+            if ended - opened > hold or self._unsent_text > _TEXT_PER_MESSAGE:
                 self._flush(Moves(request.id, moves, sent), opened, slowest)
                 moves, sent, slowest = [], sent + len(moves), 0.0
                 self._stopwatch.mark()
