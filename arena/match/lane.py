@@ -51,7 +51,8 @@ class Lane:
     def room(self) -> int:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
         time = self.conduct.time
-        most = 1 + min(time.decisions, int(_TURN_SECONDS / max(time.mean, 1e-9)))
+        at_its_pace = int(_TURN_SECONDS / max(time.mean, 1e-9))
+        most = 1 + min(time.decisions, at_its_pace)
         if self.conduct.few_games or self.conduct.one_at_a_time:
             most = min(most, _FEW_GAMES)
         return most - len(self.games)
