@@ -10,7 +10,7 @@ notes and the same chance. It is asked one decision at a time, so that the guilt
 from collections.abc import Hashable
 from typing import Final
 
-from arena.game.cards import TEXTS
+from arena.game.cards import ORDER
 from arena.game.cardsets import BIT
 from arena.match import bench
 from arena.match.live import LiveGame
@@ -24,7 +24,7 @@ from arena.wire import Answer
 _TURN_SECONDS: Final = 0.1  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
 _FEW_GAMES: Final = 64
-_NUMBERS: Final[dict[str | Answer, int]] = {text: number for number, text in enumerate(TEXTS)}
+_NUMBERS: Final[dict[str | Answer, int]] = dict(ORDER.items())
 ANSWERED_TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
 
 

@@ -36,11 +36,11 @@ class Clock:
         return cpu - self._cpu > _BUSY * (now - self._looked)
 
     def look(self, now: float, cpu: float, *, held_up: bool) -> None:
-        asleep = now - self._looked < _AWAY and not self.kept_computing(now, cpu)
         gap, computed = now - self._looked, cpu - self._cpu
+        may_sleep = gap < _AWAY and not self.kept_computing(now, cpu)
         self._looked, self._cpu = now, cpu
         # Our own ZeroMQ thread may be the one that is queueing, with the answer in its hands.
-        asleep = asleep and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
+        asleep = may_sleep and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
         self.used += gap if asleep and not held_up else min(gap, computed)
         self._watched += min(gap, _AWAY)
         self._was_away |= gap > _AWAY
