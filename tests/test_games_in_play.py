@@ -4,7 +4,10 @@ import sqlite3
 from contextlib import closing
 
 import pytest
+from in_process import project_in_process  # noqa: F401
 from project import faults
+
+from arena.match import play
 
 # Every 50th game says how many this process has in play.
 COUNTING = """
@@ -27,13 +30,18 @@ def most_in_play(project, *options, first=""):
     project.bot("counting", COUNTING.format(first=first))
     project.run("tournament", "counting", "lowest", "--workers", 1, *options)
     with closing(sqlite3.connect(project.db)) as db:
-        return db.execute("SELECT coalesce(max(CAST(text AS INTEGER)), 0) FROM output").fetchone()[
-            0
-        ]
+        counts = db.execute("SELECT CAST(text AS INTEGER) FROM output").fetchall()
+    return max((count for (count,) in counts), default=0)
 
 
 def test_a_quick_bot_gets_hundreds_and_no_more_than_the_manual_says(project):
     assert 200 < most_in_play(project, "--deals", 1500) <= 512 + 1500 // 10
+
+
+def test_one_process_gets_no_more_however_many_a_large_field_has_in_play(project, monkeypatch):
+    monkeypatch.setattr(play, "_DEALS_AT_FIRST", 10**6)
+    monkeypatch.setattr(play, "_GAMES_PER_LANE", 10**6)
+    assert 512 < most_in_play(project, "--deals", 4096) <= 2048
 
 
 def test_a_near_deadline_leaves_few_to_drop(project):

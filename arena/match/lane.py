@@ -24,6 +24,7 @@ from arena.wire import Answer
 _TURN_SECONDS: Final = 0.1  # how long one pass over a lane's games should take
 _SLOW: Final = 0.002  # seconds a decision
 _FEW_GAMES: Final = 64
+_MOST_GAMES: Final = 2048
 _NUMBERS: Final[dict[str | Answer, int]] = dict(ORDER.items())
 ANSWERED_TWICE: Final = Answer(fault="protocol", detail="It broke the protocol: it answered twice.")
 
@@ -52,10 +53,8 @@ class Lane:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
         time = self.conduct.time
         at_its_pace = int(_TURN_SECONDS / max(time.mean, 1e-9))
-        most = 1 + min(time.decisions, at_its_pace)
-        if self.conduct.few_games or self.conduct.one_at_a_time:
-            most = min(most, _FEW_GAMES)
-        return most - len(self.games)
+        limit = _FEW_GAMES if self.conduct.few_games or self.conduct.one_at_a_time else _MOST_GAMES
+        return min(limit, 1 + time.decisions, 1 + at_its_pace) - len(self.games)
 
     def release(self, game: LiveGame) -> None:
         self.games.remove(game)

@@ -24,8 +24,9 @@ from arena.tally import Tally
 
 log = logging.getLogger(__name__)
 
-DEALS_AT_ONCE: Final = 2048
-"""Enough that a message's fixed cost is spread thin."""
+# Enough in play that a message's fixed cost is spread thin, over few lanes or many.
+_DEALS_AT_ONCE: Final = 2048
+_GAMES_PER_LANE: Final = 128
 _DEALS_AT_FIRST: Final = 512
 _DEALS_PER_SECOND_LEFT: Final = 100  # fewer than instant bots can finish
 _SHORT_QUEUE: Final = 0.9  # of the longest
@@ -160,7 +161,8 @@ class Dealer:
 
     def _most_deals(self) -> int:
         """An early stop drops the deals in play, mostly long ones, so they stay a small share."""
-        most = min(DEALS_AT_ONCE, _DEALS_AT_FIRST + self._finished // 10)
+        for_the_lanes = _GAMES_PER_LANE * len(self._lanes) // self._pool.setup.players
+        most = min(max(_DEALS_AT_ONCE, for_the_lanes), _DEALS_AT_FIRST + self._finished // 10)
         if self._spec.deadline is None:
             return most
         return min(most, int((self._spec.deadline - self._elapsed()) * _DEALS_PER_SECOND_LEFT))
