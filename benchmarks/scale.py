@@ -1,7 +1,7 @@
 """How the whole command scales: python benchmarks/scale.py [cores] [field] [length] [interrupt]
 
 Each part prints ratios from its own run. With no argument all four run, for about 30 minutes.
-Hosts drift, so the shorter side of a ratio is measured both before and after the longer.
+Hosts drift, so the shorter side of a ratio is measured before and after the longer, and during it.
 """
 
 import os
@@ -31,10 +31,13 @@ USUAL_FILE_LIMIT = ("prlimit", "--nofile=1024:1024")
 TWO_WORKERS = ("--workers", 2)
 
 
-def four_bots(root: Path, deals: int, prefix: tuple[str, ...] = ()) -> Measured:
+def four_bots(
+    root: Path, deals: int, prefix: tuple[str, ...] = (), *, watch_memory: bool = False
+) -> Measured:
     """With a worker for each core that `prefix` leaves it, or two."""
     folder = write_bots(Path(tempfile.mkdtemp(dir=root)), 4)
-    return tournament(folder, "--deals", deals, *(() if prefix else TWO_WORKERS), prefix=prefix)
+    options = ("--deals", deals, *(() if prefix else TWO_WORKERS))
+    return tournament(folder, *options, prefix=prefix, watch_memory=watch_memory)
 
 
 def cores(root: Path) -> None:
@@ -50,18 +53,41 @@ def cores(root: Path) -> None:
     print(f"bots that think for 5 ms: {slow.decisions * THINKING / slow.cpu:.1%} of all CPU time")
 
 
+def _against_four_bots(
+    root: Path, deals: int, folder: Path, *options: object, prefix: tuple[str, ...] = ()
+) -> tuple[Measured, list[Measured]]:
+    """A long run, and the runs of four bots before it, after it, and after each of its minutes."""
+    short: list[Measured] = []
+
+    def once_more() -> None:
+        short.append(four_bots(root, deals, watch_memory=True))
+
+    once_more()
+    long = tournament(
+        folder, *options, *TWO_WORKERS, prefix=prefix, watch_memory=True, each_minute=once_more
+    )
+    once_more()
+    return long, short
+
+
+def _compared(long: Measured, short: list[Measured]) -> str:
+    rates = sorted(run.rate for run in short)
+    mean = statistics.mean(rates)
+    return (
+        f"{long.rate:,.0f} decisions/s, {long.rate / mean:.2f} x {mean:,.0f} "
+        f"({len(rates)} runs, from {rates[0]:,.0f} to {rates[-1]:,.0f})"
+    )
+
+
 def field(root: Path) -> None:
-    few = [four_bots(root, 12_000).rate]
     for players, deals in ((2, 500), (6, 20)):
         folder = write_bots(root / f"{players} seats", 60)
-        options = ("--players", players, "--deals", deals, *TWO_WORKERS)
+        options = ("--players", players, "--deals", deals)
         prefix = USUAL_FILE_LIMIT if players == 2 else ()
-        many = tournament(folder, *options, prefix=prefix, watch_memory=True)
-        few.append(four_bots(root, 12_000).rate)
+        many, few = _against_four_bots(root, 12_000, folder, *options, prefix=prefix)
         print(
-            f"60 bots, {players} seats, {many.games:,} games in {many.seconds:.0f} s: "
-            f"{many.rate:,.0f} decisions/s, {many.rate / statistics.mean(few[-2:]):.2f} x 4 bots "
-            f"({few[-2]:,.0f} before, {few[-1]:,.0f} after), "
+            f"60 bots at {players} seats against 4 at two: {_compared(many, few)}; "
+            f"{many.games:,} games in {many.seconds:.0f} s; "
             f"{many.all_peak / 1e9:.2f} GB for all processes"
         )
         if players == 2:
@@ -88,28 +114,24 @@ def _ratings(root: Path, large: Path, played_in: float) -> None:
 
 
 def length(root: Path) -> None:
-    def measure(name: str, deals: int) -> tuple[Measured, int]:
-        """The run, and the peak memory of its export."""
-        folder = write_bots(root / name, 4)
-        run = tournament(folder, "--deals", deals, *TWO_WORKERS, watch_memory=True)
-        with subprocess.Popen(arena("export"), cwd=folder, stdout=subprocess.PIPE) as export:
-            for _ in range(run.games - 1000):
-                export.stdout.readline()
-            peak = peak_resident(export.pid)
-            export.stdout.read()
-        return run, peak
-
-    before, short_export = measure("before", 8_334)
-    long, long_export = measure("million", 83_334)
-    after, _ = measure("after", 8_334)
-    size = (root / "million/results/arena.db").stat().st_size / long.games
+    folder = write_bots(root / "million", 4)
+    long, short = _against_four_bots(root, 8_334, folder, "--deals", 83_334)
+    memory = long.referee_peak / statistics.mean(run.referee_peak for run in short)
+    size = (folder / "results/arena.db").stat().st_size / long.games
     print(
-        f"a million games against 100,000: {2 * long.rate / (before.rate + after.rate):.2f} x the "
-        f"rate ({long.rate:,.0f}; {before.rate:,.0f} before, {after.rate:,.0f} after), "
-        f"{2 * long.referee_peak / (before.referee_peak + after.referee_peak):.2f} x the "
-        f"referee's peak memory ({long.referee_peak / 1e6:.0f} MB), "
-        f"{long_export / short_export:.2f} x the export's; {size:.0f} bytes a game"
+        f"a million games against 100,000: {_compared(long, short)}; "
+        f"{memory:.2f} x the referee's peak memory ({long.referee_peak / 1e6:.0f} MB); "
+        f"{_export_peak(long) / _export_peak(short[0]):.2f} x the export's; {size:.0f} bytes a game"
     )
+
+
+def _export_peak(run: Measured) -> int:
+    with subprocess.Popen(arena("export"), cwd=run.folder, stdout=subprocess.PIPE) as export:
+        for _ in range(run.games - 1000):
+            export.stdout.readline()
+        peak = peak_resident(export.pid)
+        export.stdout.read()
+    return peak
 
 
 def interrupt(root: Path) -> None:

@@ -4,10 +4,12 @@ import contextlib
 import json
 import os
 import resource
+import signal
 import subprocess
 import sys
 import threading
 import time
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,6 +27,7 @@ INSTANT = tuple(
 
 @dataclass
 class Measured:
+    folder: Path
     games: int
     decisions: int
     seconds: float  # from starting the command until it has ended
@@ -49,21 +52,35 @@ def arena(*arguments: object) -> list[str]:
 
 
 def tournament(
-    folder: Path, *options: object, prefix: tuple[str, ...] = (), watch_memory: bool = False
+    folder: Path,
+    *options: object,
+    prefix: tuple[str, ...] = (),
+    watch_memory: bool = False,
+    each_minute: Callable[[], object] | None = None,
 ) -> Measured:
+    """The command is suspended while `each_minute` runs, and is not charged for it."""
     command = [*prefix, *arena("tournament", "--sandbox", "strict", "--format", "json", *options)]
     peaks, cpu_before, began = [0, 0], children_cpu(), time.perf_counter()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
         if watch_memory:
             threading.Thread(target=_watch, args=(process.pid, peaks), daemon=True).start()
-        stdout, stderr = process.communicate()
+        while True:
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                stdout, stderr = process.communicate(timeout=60)
+                break
+            if each_minute:
+                paused, cpu = time.perf_counter(), children_cpu()
+                with _suspended(process.pid):
+                    each_minute()
+                began += time.perf_counter() - paused
+                cpu_before += children_cpu() - cpu
     seconds = time.perf_counter() - began
     assert process.returncode == 0, stderr
     result = json.loads(stdout)
     assert not result["benched"] and not any(row["faults"] for row in result["ratings"]), stderr
     cpu = children_cpu() - cpu_before
-    return Measured(result["games"], result["decisions"], seconds, cpu, *peaks)
+    return Measured(folder, result["games"], result["decisions"], seconds, cpu, *peaks)
 
 
 def children_cpu() -> float:
@@ -76,12 +93,31 @@ def peak_resident(pid: int) -> int:
     return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
 
+@contextlib.contextmanager
+def _suspended(pid: int) -> Iterator[None]:
+    """The referee and its workers. Their bots soon have nothing to do."""
+    referee = psutil.Process(pid)
+    processes = [referee, *referee.children()]
+    _signal(processes, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        _signal(processes, signal.SIGCONT)
+
+
+def _signal(processes: list[psutil.Process], number: int) -> None:
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.send_signal(number)
+
+
 def _watch(pid: int, peaks: list[int]) -> None:
     with contextlib.suppress(psutil.Error, OSError, IndexError):
         referee = psutil.Process(pid)
         for look in range(sys.maxsize):
             peaks[0] = peak_resident(pid)
-            if look % 100 == 40:  # reading every process's pages is slow
+            # Reading every process's pages is slow, and must not slow what runs during a pause.
+            if look % 100 == 40 and referee.status() != psutil.STATUS_STOPPED:
                 total = 0
                 for process in (referee, *referee.children(recursive=True)):
                     with contextlib.suppress(psutil.Error):
