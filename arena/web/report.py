@@ -30,9 +30,8 @@ def write_report(db_path: Path, folder: Path, settings: Settings) -> Report:
     with open_database(db_path) as db, snapshot(db):
         results = Results(db, settings)
         pages = Pages(settings, results, live=False)
-        html = {path: pages.overview(path) for path in OVERVIEWS}
-        if results.graded:
-            del html["versus.html"]  # its bots never met
+        never_met = {"versus.html"} if results.graded else set()
+        html = {path: pages.overview(path) for path in OVERVIEWS if path not in never_met}
         for bot in results.bots:
             found = dossier(db, results, bot)
             html[bot.path] = pages.bot(bot, found)
