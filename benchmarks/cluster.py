@@ -18,6 +18,7 @@ from pathlib import Path
 from unittest.mock import patch
 
 import dask.config
+from whole_command import INSTANT, THINKER, write_bots
 
 from arena.referee import planner
 from arena.referee.conditions import MAX_DEALS, Conditions
@@ -32,19 +33,10 @@ WORKERS = ("a", "b")
 TICKING = ("dask", "scheduler", "referee")
 WARM_UP = 8  # matches, in which the bots start and the planner learns their pace
 LEAST = 12  # matches to measure, however long they take
-INSTANT = "def play(view):\n    return view.legal[{place}]\n"
-THINKING = """import time
-
-def play(view):
-    until = time.thread_time() + 0.005
-    while time.thread_time() < until:
-        pass
-    return view.legal[{place}]
-"""
 # The last case floods the scheduler, which shows a match's fixed cost and any growth in memory.
 CASES = {
     "instant bots": (INSTANT, planner.MATCH_SECONDS),
-    "5 ms bots": (THINKING, planner.MATCH_SECONDS),
+    "5 ms bots": ((THINKER,), planner.MATCH_SECONDS),
     "one-deal matches": (INSTANT, 1e-9),
 }
 
@@ -112,10 +104,8 @@ class Measured(Exception):
     """Ends a tournament that would go on for hours."""
 
 
-def measure(cluster, folder, source, match_seconds, seconds):
-    (folder / "bots").mkdir(parents=True)
-    for number in range(4):
-        (folder / "bots" / f"bot{number}.py").write_text(source.format(place=-(number % 2)))
+def measure(cluster, folder, sources, match_seconds, seconds):
+    write_bots(folder, 4, sources)
     conditions = Conditions(bots=folder / "bots", db=folder / "arena.db", cluster=cluster.address)
     meter = Meter(cluster, seconds)
     with (
@@ -139,7 +129,7 @@ def column(used, idle, estimate):
         return f"{1000 * used[name] / used['matches']:,.1f}"
 
     # The referee and the scheduler each work on one core, so the busier of them sets the limit.
-    load = max(used[name] / (1 - share[name]) for name in ("referee", "scheduler"))
+    load = max(used[name] / (1 - share[name] if sound else 1) for name in ("referee", "scheduler"))
     cores = (used["play"] + used["dask"]) / load
     return {
         "matches measured": f"{used['matches']:,}",
@@ -173,9 +163,9 @@ def main():
             for name in WORKERS:
                 cluster.add_worker(name)
             cluster.wait_for(*WORKERS)
-            for case, (source, match_seconds) in CASES.items():
+            for case, (sources, match_seconds) in CASES.items():
                 print(f"Measuring {case}", file=sys.stderr)
-                counts = measure(cluster, folder / case, source, match_seconds, options.seconds)
+                counts = measure(cluster, folder / case, sources, match_seconds, options.seconds)
                 columns[case] = column(*counts, estimate=match_seconds == planner.MATCH_SECONDS)
     print(f"| | {' | '.join(columns)} |")
     print("|---" * (len(columns) + 1) + "|")

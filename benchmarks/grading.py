@@ -21,12 +21,17 @@ def main(students: int) -> None:
             source = f"def play(view):\n    return view.legal[-1]  # {number}\n"
             (bots / f"made-up-{number}.py").write_text(source)
         conditions = Conditions(bots=bots, db=Path(folder, "results", "arena.db"))
+
+        def one_table(seed: str) -> float:
+            plan = Plan(bots=("made-up-0", "chance"), deals=students * DEFAULT_DEALS, seed=seed)
+            return play_tournament(conditions, plan, Listener()).seconds
+
+        before = one_table("before")
         graded = grade(conditions, Exam(baselines=("chance",), seed="bench"), Listener())
-        plan = Plan(bots=("made-up-0", "chance"), deals=students * DEFAULT_DEALS, seed="bench")
-        one_table = play_tournament(conditions, plan, Listener())
+        after = one_table("after")
     print(f"grading {students} bots: {graded.games:,} games in {graded.seconds:.1f} s")
-    print(f"one table: {one_table.games:,} games in {one_table.seconds:.1f} s")
-    print(f"ratio: {graded.seconds / one_table.seconds:.2f}")
+    print(f"one table: {before:.1f} s before, {after:.1f} s after")
+    print(f"ratio: {2 * graded.seconds / (before + after):.2f}")
 
 
 if __name__ == "__main__":

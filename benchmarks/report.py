@@ -14,6 +14,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from whole_command import arena
+
 from arena.match.spec import MatchResult, Played
 from arena.records import Fault, PlayedGame
 from arena.store import runs
@@ -31,9 +33,8 @@ BOTS = {
 GAMES_PER_DEAL = 12  # six tables, two rotations
 
 
-def arena(folder, *arguments):
-    command = [sys.executable, "-m", "arena", *map(str, arguments)]
-    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+def run(folder, *arguments):
+    done = subprocess.run(arena(*arguments), cwd=folder, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
 
@@ -42,7 +43,7 @@ def play(folder, games):
     (folder / "bots").mkdir(parents=True)
     for name, source in BOTS.items():
         (folder / "bots" / f"{name}.py").write_text(source)
-    arena(folder, "tournament", "--seed", "report", "--deals", -(-games // GAMES_PER_DEAL))
+    run(folder, "tournament", "--seed", "report", "--deals", -(-games // GAMES_PER_DEAL))
 
 
 def played_games(db, table):
@@ -83,7 +84,7 @@ def build(folder):
     """Seconds on the clock, seconds of CPU, and bytes."""
     shutil.rmtree(folder / "site", ignore_errors=True)
     began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
-    arena(folder, "report", "--include", "all")
+    run(folder, "report", "--include", "all")
     seconds, after = time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN)
     cpu = after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
     size = sum(path.stat().st_size for path in (folder / "site").rglob("*") if path.is_file())

@@ -13,20 +13,11 @@ import tempfile
 import time
 from pathlib import Path
 
-from whole_command import Measured, arena, peak_resident, tournament, write_bots
+from whole_command import THINKER, THINKING, Measured, arena, peak_resident, tournament, write_bots
 
 from arena.leaderboard import current_board
 from arena.store.database import open_database
 
-THINKING = 0.005
-THINKER = f"""
-import time
-def play(view):
-    until = time.thread_time() + {THINKING}
-    while time.thread_time() < until:
-        pass
-    return view.rng.choice(view.legal)
-"""
 USUAL_FILE_LIMIT = ("prlimit", "--nofile=1024:1024")
 TWO_WORKERS = ("--workers", 2)
 
@@ -139,7 +130,8 @@ def interrupt(root: Path) -> None:
     for name, source in (("instant", ()), ("stuck", ("def play(view):\n    while True: pass",))):
         folder = write_bots(root / name, 60, *filter(None, [source]))
         command = arena("tournament", "--move-time", 60)
-        with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE) as process:
+            assert any(line.startswith(b"Run 1") for line in process.stderr)
             time.sleep(10)
             began = time.perf_counter()
             process.send_signal(signal.SIGINT)

@@ -13,6 +13,8 @@ import sys
 import tempfile
 import time
 
+from whole_command import arena
+
 from arena.game.rules import MIN_PLAYERS, RULE_SETS
 from arena.roster.discover import sample_paths
 from arena.search import new_game
@@ -23,19 +25,17 @@ TIMED_GAMES = 10
 LONGEST_MOVE = 0.1  # seconds: a tenth of the default move time
 
 
-def arena(options, *arguments):
+def answer_of(options, *arguments):
     workers = ["--workers", options.workers] if options.workers else []
-    command = [sys.executable, "-m", "arena", *arguments, *workers, "--seed", SEED]
+    command = arena(*arguments, *workers, "--seed", SEED, "--format", "json")
     with tempfile.TemporaryDirectory() as empty:
-        done = subprocess.run(
-            [*map(str, command), "--format", "json"], cwd=empty, check=True, stdout=subprocess.PIPE
-        )
+        done = subprocess.run(command, cwd=empty, check=True, stdout=subprocess.PIPE)
     return json.loads(done.stdout)
 
 
 def score(options, bot, rival, deals, target):
     """A fixed number of deals, since a comparison that stops when sure tends to flatter."""
-    ratings = arena(options, "tournament", bot, rival, "--deals", deals)["ratings"]
+    ratings = answer_of(options, "tournament", bot, rival, "--deals", deals)["ratings"]
     row = next(row for row in ratings if row["bot"] == bot)
     faults = sum(row["faults"] for row in ratings)
     return row["score"] >= target and not faults, (
@@ -49,7 +49,7 @@ def counter_figures(options):
 
 
 def searcher_figures(options):
-    answer = arena(options, "compare", "searcher", "counter")
+    answer = answer_of(options, "compare", "searcher", "counter")
     verdict, games = answer["verdict"], answer["games"]
     yield verdict == "better", f"arena compare searcher counter: {verdict} after {games:,} games"
     yield score(options, "searcher", "counter", options.deals, target=0.54)

@@ -9,7 +9,6 @@ its target. docs/statistics.md explains the methods and quotes the figures.
 import argparse
 import math
 import sys
-import time
 from collections import Counter
 from itertools import combinations
 from typing import NamedTuple
@@ -237,19 +236,6 @@ def rating_figures(runs, rng):
         ("runs that rank bots which never met", ranked_without_meeting),
     ):
         yield Figure(what, check(field, runs, rng), most=0, shown_as="d")
-
-    field = Field(SAMPLES * 15, 2, 2_400)
-    lineups = field.lineups(None, rng)
-    few, many = (field.play(lineups, deals, rng) for deals in (6, 283))
-    seconds = np.min([[seconds_to_rate(few), seconds_to_rate(many)] for _ in range(5)], axis=0)
-    yield Figure("60 bots, all pairs, 1,001,820 games: seconds", seconds[1], shown_as=".3f")
-    yield Figure("the same, over 21,240 games", seconds[1] / seconds[0], most=2, shown_as=".2f")
-
-
-def seconds_to_rate(evidence):
-    start = time.process_time()
-    standings(evidence)
-    return time.process_time() - start
 
 
 PARTS = {

@@ -23,6 +23,15 @@ INSTANT = tuple(
     f"def play(view):\n    return view.legal[{position}]\n"
     for position in ("0", "-1", "len(view.legal) // 2", "view.stock_size % len(view.legal)")
 )
+THINKING = 0.005
+THINKER = f"""
+import time
+def play(view):
+    until = time.thread_time() + {THINKING}
+    while time.thread_time() < until:
+        pass
+    return view.rng.choice(view.legal)
+"""
 
 
 @dataclass
@@ -117,7 +126,7 @@ def _watch(pid: int, peaks: list[int]) -> None:
         for look in range(sys.maxsize):
             peaks[0] = peak_resident(pid)
             # Reading every process's pages is slow, and must not slow what runs during a pause.
-            if look % 100 == 40 and referee.status() != psutil.STATUS_STOPPED:
+            if look % 600 == 40 and referee.status() != psutil.STATUS_STOPPED:
                 total = 0
                 for process in (referee, *referee.children(recursive=True)):
                     with contextlib.suppress(psutil.Error):
