@@ -1,6 +1,7 @@
 import pytest
 from hypothesis import settings
 from project import Project
+from web_site import stored_class
 
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("arena")
@@ -21,3 +22,14 @@ def project(tmp_path):
     folder = tmp_path / "project"
     folder.mkdir()
     return Project(folder)
+
+
+@pytest.fixture(scope="session")
+def school(tmp_path_factory):
+    return stored_class(tmp_path_factory)
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    """Keeps builds out of the user's cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))

@@ -7,10 +7,12 @@ import pytest
 
 from arena.sandbox.layers import host_layers
 
+IN_CI = bool(os.environ.get("CI"))
+ALL_LAYERS = ("landlock", "seccomp", "rlimits")
 ORDINARY_USER = 65534
 
 needs_sandbox = pytest.mark.skipif(
-    any(layer.missing for layer in host_layers()) and not os.environ.get("CI"),
+    any(layer.missing for layer in host_layers()) and not IN_CI,
     reason="this host lacks a layer of the sandbox",
 )
 
@@ -32,6 +34,11 @@ if "seccomp" in sys.argv[1]:
 rules.load()
 os.execv(sys.argv[2], sys.argv[2:])
 """
+
+
+def lacking(what):
+    """Skips the test, except in CI, which has to try everything."""
+    (pytest.fail if IN_CI else pytest.skip)(f"this host has no {what}")
 
 
 def without(*layers):

@@ -20,6 +20,11 @@ ARENA = (sys.executable, "-m", "arena")
 
 FIRST = "def play(view):\n    return view.legal[0]\n"
 LAST = "def play(view):\n    return view.legal[-1]\n"
+FORGETFUL = """
+from arena import Move
+def play(view):
+    return Move(view.legal[0], announce=False)
+"""
 
 
 class Project:
@@ -38,6 +43,11 @@ class Project:
 
     def bot(self, name, source):
         return self.write(f"bots/{name}.py", source)
+
+    def short_games(self, tricks, base="classic"):
+        """The options for games of at most that many tricks."""
+        self.write("short.toml", f'base = "{base}"\ntrick_limit = {tricks}')
+        return ("--rules", "short.toml")
 
     def start(self, *arguments, env=None, **options):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}

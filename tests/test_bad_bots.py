@@ -8,14 +8,12 @@ from arena.match.bench import is_out
 from arena.match.spec import Strikes
 
 SAMPLES = {"chance", "counter", "highest", "lowest"}
-BAD = [*bad_bots.PYTHON, *bad_bots.CLIENTS]
-SETTINGS = ("--seed", "bad", "--move-time", 0.3, "--memory", 256, "--rules", "short.toml")
+SETTINGS = ("--deals", 2, "--seed", "bad", "--move-time", 0.3, "--memory", 256)
 
 
 def new_project(folder):
     project = Project(folder)
-    project.write("short.toml", 'base = "classic"\ntrick_limit = 3')
-    project.run("init")
+    project.run_here("init")
     return project
 
 
@@ -29,7 +27,7 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
         bad_bots.add_python(project, name)
     for name in bad_bots.CLIENTS:
         bad_bots.add_client(project, name)
-    result = project.json("tournament", "--deals", 2, *SETTINGS)
+    result = project.json("tournament", *SETTINGS, *project.short_games(3))
     games = project.games()
 
     expected = {name: (kind, words) for name, (_, kind, words) in bad_bots.PYTHON.items()}
@@ -45,7 +43,7 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
     assert {row["bot"] for row in result["ratings"]} >= SAMPLES
 
     healthy = new_project(tmp_path_factory.mktemp("healthy"))
-    healthy.run("tournament", "--deals", 2, *SETTINGS)
+    healthy.run("tournament", *SETTINGS, *healthy.short_games(3))
     assert comparable(g for g in games if names(g) <= SAMPLES) == comparable(healthy.games())
 
 
@@ -71,9 +69,8 @@ def test_a_lost_process_costs_one_game_and_the_others_keep_their_notes(tmp_path_
         result = project.json("tournament", "keeper", "chance", "counter", *options)
         assert result["benched"] == []
         games = project.games()
-        return comparable(game | {"deal": None, "seats": None} for game in games), len(
-            faults(games)
-        )
+        anonymous = comparable(game | {"deal": None, "seats": None} for game in games)
+        return anonymous, len(faults(games))
 
     dying = play("os._exit(1)")
     assert dying == play("raise ValueError")
@@ -170,8 +167,7 @@ def test_a_bot_past_the_size_limits_is_benched_unread(project):
 
 def test_a_slow_bot_is_named_and_max_time_ends_the_run_fairly(project):
     project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.03)\n    return v.legal[0]")
-    project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
-    options = ("--deals", 100_000, "--max-time", 6, "--rules", "short.toml")
+    options = ("--deals", 100_000, "--max-time", 6, *project.short_games(2))
     stderr = project.run("tournament", "slow", "lowest", "highest", *options).stderr
     assert "slow is slow" in stderr and "arena tournament --resume" in stderr
     games = [row["games"] for row in project.json("ratings")]
@@ -244,8 +240,7 @@ def test_a_bots_word_on_its_time_never_counts_for_it(project):
             return view.legal[0]
         """,
     )
-    project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
-    options = ("--deals", 2, "--rules", "short.toml")
+    options = ("--deals", 2, *project.short_games(2))
     assert "liar is slow" in project.run("tournament", "liar", "lowest", *options).stderr
 
 

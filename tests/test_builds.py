@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from hosts import ALL_LAYERS
 from project import wait_until
 from toolchains import require
 
@@ -18,17 +19,15 @@ from arena.roster.shelf import Shelf
 from arena.sandbox.launcher import Launcher
 from arena.sandbox.layers import Policy
 
-LAYERS = ("landlock", "seccomp", "rlimits")
 STAMP = "head -c 16 /dev/urandom | od -An -tx1 > out"
 
 
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
+def sandbox(own_cache):
     require()
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
-def built(script, layers=LAYERS, runner=("sh", "script"), **limits):
+def built(script, layers=ALL_LAYERS, runner=("sh", "script"), **limits):
     """The files that the bot would play with, from a launcher of its own like a worker's."""
     manifest = f'command = "sh"\nbuild = {json.dumps(runner)}'
     files = {"bot.toml": manifest.encode(), "script": textwrap.dedent(script).encode()}

@@ -7,7 +7,7 @@ import dask.config
 import pytest
 from cluster_runs import DEALS, Heard, conditions_of, play, stored_layers, stored_runs, with_bots
 from distributed import Client
-from hosts import needs_sandbox
+from hosts import ALL_LAYERS, needs_sandbox
 from loopback_cluster import Cluster, certificates, client_settings
 from project import FIRST, LAST, Project, comparable, faults, is_alive, wait_until
 
@@ -18,7 +18,6 @@ from arena.tournament import continue_tournament
 
 pytestmark = needs_sandbox
 
-ALL_LAYERS = ("landlock", "seccomp", "rlimits")
 LACKS = """
 from arena.sandbox import layers
 found = layers.host_layers()
@@ -214,18 +213,22 @@ def test_strict_leaves_out_a_weaker_worker(project, cluster, alter):
 
 
 def test_strangers_bots_never_reach_a_host_that_cannot_hide_files(project, cluster, alter):
+    def has_arrived():
+        cached = cluster.folder.glob("*/dask/**/pageone-bots/*")
+        return any(b"own idea" in file.read_bytes() for file in cached)
+
     alter(*without("landlock"), everywhere=True)
     project.bot("first", FIRST)
     project.bot("secret", f"{LAST}# a student's own idea")
     with pytest.raises(ArenaError, match=r"No worker of the cluster can play.*no landlock"):
         play(project, cluster.address)
     assert stored_runs(project) == 0
-    cached = cluster.folder.glob("*/dask/**/pageone-bots/*")
-    assert not any(b"own idea" in file.read_bytes() for file in cached)
+    assert not has_arrived()
 
     heard = Heard()
     assert play(project, cluster.address, heard, deals=1, sandbox="off").run.sandbox == ()
     assert heard.text.count("The sandbox is off") == 1
+    assert has_arrived()
 
 
 def test_another_release_is_reported_and_refused_under_strict(project, cluster, alter):

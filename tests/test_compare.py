@@ -4,15 +4,10 @@ import signal
 
 import pytest
 from in_process import project_in_process  # noqa: F401
-from project import FIRST, faults, wait_until
+from project import FIRST, FORGETFUL, faults, wait_until
 
 QUICK = ("--workers", 1, "--seed", "s")
 FIGURES = ("verdict", "difference", "low", "high", "games")
-FORGETFUL = """
-    from arena import Move
-    def play(view):
-        return Move(view.legal[0], announce=False)
-"""
 SHAKY = """
     def play(view):
         if view.rng.random() < 0.04:
@@ -109,7 +104,8 @@ def test_max_time_leaves_it_undecided(project):
 
 
 def test_an_interrupted_comparison_goes_on_to_the_same_figures(project):
-    arguments = ("compare", "highest", "lowest", "--margin", 0.001, "--seed", "s")
+    project.bot("equal", "def play(view):\n    return view.rng.choice(view.legal[::-1])")
+    arguments = ("compare", "equal", "chance", "--margin", 0.001, "--seed", "s")
     with project.start(*arguments, "--workers", 2) as process:
         assert process.stderr.readline().startswith("Run 1")
         wait_until(project.stored_games)

@@ -1,6 +1,6 @@
 """Nosy bots. Each aims only at files, listeners and processes that the test itself made.
 
-Every attempt runs with the sandbox off as well, where it must succeed: so each test can fail.
+What the sandbox denies is tried with it off as well, where it must succeed: so those can fail.
 """
 
 import contextlib
@@ -203,17 +203,8 @@ def test_a_bot_inherits_no_secret_in_its_memory_environment_or_descriptors(proje
             raise SystemExit("own-" + "source" + "-marker")
         """,
     )
-    arguments = (
-        "--seed",
-        "seed-secret-marker",
-        "--deals",
-        1,
-        "--sandbox",
-        "off",
-        "--move-time",
-        30,
-    )
-    project.run("tournament", *arguments, env={"TOKEN": "env-secret-marker"})
+    arguments = ("--seed", "seed-secret-marker", "--deals", 1, "--sandbox", "off")
+    project.run("tournament", *arguments, "--move-time", 30, env={"TOKEN": "env-secret-marker"})
     assert set(printed(project, "searcher")) == {"[b'own-source-marker'] ['/dev/null']\n"}
 
 
@@ -277,6 +268,8 @@ def test_threads_numpy_asyncio_and_a_private_temporary_folder_work(project):
         import asyncio, os, tempfile
         from concurrent.futures import ThreadPoolExecutor
         import numpy
+        assert os.environ["OMP_NUM_THREADS"] == os.environ["OPENBLAS_NUM_THREADS"] == "1"
+        assert os.environ["CUDA_VISIBLE_DEVICES"] == ""
         assert os.listdir(tempfile.gettempdir()) == []
         open(os.path.join(tempfile.gettempdir(), "note"), "w").close()
         def play(view):

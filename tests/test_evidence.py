@@ -4,12 +4,9 @@ from collections import Counter
 
 import pytest
 from in_process import InProcess, project_in_process  # noqa: F401
-from project import FIRST, LAST, comparable
+from project import FIRST, FORGETFUL, LAST, comparable
 
 QUICK = ("--workers", 1)
-FORGETFUL = (
-    "from arena import Move\ndef play(view):\n    return Move(view.legal[0], announce=False)\n"
-)
 
 
 def fill(project, names):
@@ -81,10 +78,12 @@ def test_no_game_counts_twice_and_a_new_seed_adds(project):
     fill(project, "ab")
     first = play(project, "--deals", 4, "--seed", "s")
     again = play(project, "b", "a", "--deals", 4, "--seed", "s")
-    assert (again["games"], again["ratings"]) == (0, first["ratings"])
+    assert (again["games"], again["decisions"], again["ratings"]) == (0, 0, first["ratings"])
     assert play(project, "--deals", 6, "--seed", "s")["games"] == 4
+    assert project.json("ratings", "--run", 1) == first["ratings"]
+    assert len(project.games("--run", 1)) == 8
     refused = project.run("tournament", "--seed", "s", "--move-time", 2, status=1)
-    assert "other limits" in refused.stderr
+    assert "other limits: --move-time 1" in refused.stderr
     assert games_by_bot(play(project, "--deals", 1)["ratings"]) == [("a", 14), ("b", 14)]
     assert len(set(comparable(project.games()))) == 14
 

@@ -7,9 +7,9 @@ import pytest
 from in_process import project_in_process  # noqa: F401
 from project import faults
 
-from arena.match import play
+from arena.match import lane, play
 
-# Every 50th game says how many this process has in play.
+# The first game and every 10th after it say how many this process has in play.
 COUNTING = """
 import mmap
 {first}
@@ -17,7 +17,7 @@ class Bot:
     made = alive = 0
     def __init__(self):
         Bot.made, Bot.alive = Bot.made + 1, Bot.alive + 1
-        if Bot.made % 50 == 0:
+        if Bot.made % 10 == 1:
             print(Bot.alive)
     def __del__(self):
         Bot.alive -= 1
@@ -28,20 +28,24 @@ class Bot:
 
 def most_in_play(project, *options, first=""):
     project.bot("counting", COUNTING.format(first=first))
-    project.run("tournament", "counting", "lowest", "--workers", 1, *options)
+    project.run("tournament", "counting", "lowest", "--workers", 1, "--seed", "s", *options)
     with closing(sqlite3.connect(project.db)) as db:
         counts = db.execute("SELECT CAST(text AS INTEGER) FROM output").fetchall()
-    return max((count for (count,) in counts), default=0)
+    return max(count for (count,) in counts)
 
 
 def test_a_quick_bot_gets_hundreds_and_no_more_than_the_manual_says(project):
     assert 200 < most_in_play(project, "--deals", 1500) <= 512 + 1500 // 10
 
 
-def test_one_process_gets_no_more_however_many_a_large_field_has_in_play(project, monkeypatch):
-    monkeypatch.setattr(play, "_DEALS_AT_FIRST", 10**6)
-    monkeypatch.setattr(play, "_GAMES_PER_LANE", 10**6)
-    assert 512 < most_in_play(project, "--deals", 4096) <= 2048
+def test_the_deals_in_play_grow_with_the_processes_up_to_a_limit_for_each(project, monkeypatch):
+    monkeypatch.setattr(play, "_DEALS_AT_ONCE", 20)
+    monkeypatch.setattr(play, "_GAMES_PER_LANE", 25)
+    assert 40 < most_in_play(project, "--deals", 400) <= 25 * 4 // 2
+
+    project.db.unlink()
+    monkeypatch.setattr(lane, "_MOST_GAMES", 30)
+    assert 20 < most_in_play(project, "--deals", 400) <= 30
 
 
 def test_a_near_deadline_leaves_few_to_drop(project):

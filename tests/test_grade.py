@@ -6,7 +6,7 @@ import re
 import pytest
 from in_process import project_in_process  # noqa: F401
 from made_up_class import BROKEN, CLASS_SIZE, COPIED, COPIER, canvas, moodle, name_of, zipped
-from project import FIRST, LAST, ROOT, faults
+from project import FIRST, FORGETFUL, LAST, ROOT, faults
 
 from arena.match.spec import Piece, Table
 from arena.records import Entrant, TimeUsed
@@ -16,9 +16,6 @@ from arena.roster.likeness import fingerprint
 
 QUICK = ("--workers", 1, "--seed", "s")
 RANDOM = "import random\ndef play(view):\n    return view.legal[-(random.random() < 0.5)]\n"
-FORGETFUL = (
-    "from arena import Move\ndef play(view):\n    return Move(view.legal[0], announce=False)\n"
-)
 
 
 def grades(project, *arguments):

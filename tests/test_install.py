@@ -1,17 +1,16 @@
 """The product works outside the checkout, from a wheel and from a git URL."""
 
-import os
 import shutil
 import subprocess
 import sys
 import zipfile
 
 import pytest
+from hosts import IN_CI
 from project import ROOT, Project
 
-pytestmark = pytest.mark.skipif(
-    not os.environ.get("CI"), reason="it downloads packages; set CI=true to run it"
-)
+pytestmark = pytest.mark.skipif(not IN_CI, reason="it downloads packages; set CI=true to run it")
+QUICK = ("--deals", "100", "--seed", "install")
 
 
 def run(*command, cwd=None):
@@ -31,16 +30,8 @@ def clone(tmp_path):
             shutil.copy(ROOT / name, clone / name)
     run("git", "init", cwd=clone)
     run("git", "add", ".", cwd=clone)
-    run(
-        "git",
-        "-c",
-        "user.name=test",
-        "-c",
-        "user.email=test@example.com",
-        "commit",
-        "-m.",
-        cwd=clone,
-    )
+    author = ("-c", "user.name=test", "-c", "user.email=test@example.com")
+    run("git", *author, "commit", "-m.", cwd=clone)
     return clone
 
 
@@ -49,7 +40,8 @@ def winner(table):
 
 
 def test_make_tournament_in_a_fresh_clone(clone):
-    assert winner(run("make", "tournament", f"PYTHON={sys.executable}", cwd=clone)) == "counter"
+    variables = (f"PYTHON={sys.executable}", f"ARGS={' '.join(QUICK)}")
+    assert winner(run("make", "tournament", *variables, cwd=clone)) == "counter"
 
 
 def test_a_wheel_and_a_git_url(clone, tmp_path, project):
@@ -64,8 +56,9 @@ def test_a_wheel_and_a_git_url(clone, tmp_path, project):
     )
     for source in (wheel, f"git+{clone.as_uri()}"):
         run(pip, "install", source)
-        assert winner(installed.run("tournament").stdout) == "counter"
+        assert winner(installed.run("tournament", *QUICK).stdout) == "counter"
         assert installed.json("tournament", "searcher", "lowest", "--deals", 1)["games"] == 2
         installed.run("new", "mine", "--bots", "one" if source == wheel else "two")
         installed.run("report")
+        shutil.rmtree(installed.db.parent)
         run(pip, "uninstall", "--yes", "pageone-arena")

@@ -67,6 +67,12 @@ def test_harmless_habits_in_an_awkward_place(tmp_path):
     assert {game["points"][0] for game in games} >= {0, 1}
 
 
+def test_a_view_gives_the_runs_move_time(project):
+    project.bot("asks", "def play(view):\n    print(view.move_time)\n    return view.legal[0]")
+    project.run_here("tournament", "asks", "lowest", "--deals", 2, "--move-time", 2.5)
+    assert {text for *_, text in outputs(project)} == {"2.5\n"}
+
+
 def test_a_slow_import_is_on_the_start_up_clock(project):
     project.bot("heavy", f"import time\ntime.sleep(5)\n{FIRST}")
     options = ("--deals", 2, "--workers", 1, "--move-time", 0.1)
@@ -88,8 +94,7 @@ def test_output_is_capped_and_kept_with_its_move(project, printing):
     project.bot(
         "chatty", f"import os, sys\ndef play(view):\n    {printing}\n    return view.legal[0]"
     )
-    project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
-    options = ("--deals", 3, "--rules", "short.toml", "--move-time", 20)
+    options = ("--deals", 3, *project.short_games(2), "--move-time", 20)
     finished = project.run("tournament", "chatty", "lowest", *options)
     assert "xxx" not in finished.stdout + finished.stderr
     games = {game["id"]: game for game in project.games()}

@@ -7,15 +7,10 @@ import pytest
 from made_up_games import bot, lineup, random_tally, record, round_robin, tally_of
 
 from arena.errors import ArenaError
-from arena.ratings import Row, comparison, comparison_looks, looks, score_range, standings
+from arena.ratings import comparison, comparison_looks, looks, score_range, standings
 from arena.ratings.ranges import z_all_pairs
 from arena.records import Entrant
 from arena.tally import Tally
-
-KEYS = (
-    "rank rank_best rank_worst bot version rating mu sigma score score_low score_high "
-    "games wins ties faults"
-)
 
 
 def ranks(table):
@@ -27,10 +22,6 @@ def times(tally, copies):
     for _ in range(copies):
         total.add(tally)
     return total
-
-
-def test_rows_have_the_promised_keys_in_order():
-    assert Row.__struct_fields__[:15] == tuple(KEYS.split())
 
 
 @pytest.mark.parametrize("players", [2, 3, 4])

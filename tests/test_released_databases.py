@@ -1,6 +1,7 @@
 """A database that an earlier release wrote opens whole, and can be played on.
 
 Each folder of released/ holds one, with what that release printed from it. They are never edited.
+A new format's is the first one, as its release migrates it, so all hold the same runs.
 """
 
 import json

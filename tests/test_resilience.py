@@ -39,6 +39,16 @@ def all_gone(processes):
     return not any(map(is_alive, processes))
 
 
+def pause(processes, seconds):
+    for process in processes:
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.suspend()
+    time.sleep(seconds)
+    for process in reversed(processes):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.resume()
+
+
 @contextlib.contextmanager
 def running(project, *arguments, **options):
     """A run that has stored its first games."""
@@ -153,12 +163,11 @@ def play(view):
 def test_no_false_timeouts_with_many_more_workers_than_cores(project):
     project.bot("thinker", THINKER.format(seconds=0.03))
     project.bot("threaded", THINKER.format(seconds=0.03) + IN_A_THREAD)
-    project.write("short.toml", 'base = "classic"\ntrick_limit = 2')
     core = str(min(os.sched_getaffinity(0)))
     crowded = Project(project.folder, ("taskset", "-c", core, *ARENA))
     for number in range(3):
         project.bot(f"plain{number}", FIRST)
-    options = ("--workers", 8, "--move-time", 0.07, "--deals", 4, "--rules", "short.toml")
+    options = ("--workers", 8, "--move-time", 0.07, "--deals", 4, *project.short_games(2))
     assert crowded.json("tournament", *options)["benched"] == []
     assert faults(project.games()) == []
 
@@ -170,12 +179,7 @@ def test_no_false_timeouts_after_a_suspension(project, whom):
     with running(project, *arguments) as process:
         referee = psutil.Process(process.pid)
         for _ in range(4):
-            stopped = [referee, *referee.children(recursive=whom == "everyone")]
-            for member in stopped:
-                member.suspend()
-            time.sleep(0.4)
-            for member in reversed(stopped):
-                member.resume()
+            pause([referee, *referee.children(recursive=whom == "everyone")], 0.4)
             time.sleep(0.2)
         process.send_signal(signal.SIGINT)
         process.wait()
@@ -195,18 +199,12 @@ def play(view):
 
 def test_no_false_timeouts_after_a_pause_that_no_signal_announces(project):
     project.bot("unaware", UNAWARE)
-    project.write("short.toml", 'base = "classic"\ntrick_limit = 5')
-    options = ("--move-time", 0.5, "--deals", 100_000, "--workers", 1, "--rules", "short.toml")
+    options = ("--move-time", 0.5, "--deals", 100_000, "--workers", 1, *project.short_games(5))
     log = project.folder / "results/arena.log"
     with running(project, "tournament", "unaware", "lowest", *options) as process:
 
         def paused_in_mid_move():
-            stopped = [psutil.Process(process.pid), *family(process)]
-            for member in stopped:
-                member.suspend()
-            time.sleep(0.8)
-            for member in stopped:
-                member.resume()
+            pause([psutil.Process(process.pid), *family(process)], 0.8)
             time.sleep(1)
             return "It took" in log.read_text()
 

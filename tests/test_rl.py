@@ -5,6 +5,7 @@ import sys
 
 import numpy as np
 import pytest
+from hosts import needs_sandbox
 from msgspec import structs
 from pettingzoo.test import api_test, render_test, seed_test
 from project import ROOT
@@ -158,14 +159,12 @@ env()
     assert "ArenaError: The environment needs PettingZoo" in done.stderr
 
 
+@needs_sandbox
 def test_the_example_trains_a_bot_that_beats_chance_in_the_sandbox(project):
     train = [sys.executable, ROOT / "examples" / "train_policy.py", "--steps", "15"]
     subprocess.run(train, cwd=project.folder, check=True)
-    result = project.json(
-        "tournament", "learner", "chance", "--deals", 1500, "--seed", "rl", "--workers", 1
-    )
-    best = result["ratings"][0]
-    assert result["sandbox"]
+    options = ("--deals", 1500, "--seed", "rl", "--workers", 1, "--sandbox", "strict")
+    best = project.json("tournament", "learner", "chance", *options)["ratings"][0]
     assert (best["bot"], best["faults"]) == ("learner", 0)
     assert best["score_low"] > 0.5
 

@@ -3,6 +3,7 @@
 import runpy
 
 import pytest
+from hosts import needs_sandbox
 from project import ROOT, comparable, faults
 
 from arena.search import make_view, new_game
@@ -76,16 +77,15 @@ def test_searcher_plays_legally_at_full_tables(searcher, rules, players):
     assert game.tricks >= 3
 
 
+@needs_sandbox
 def test_searcher_plays_in_the_sandbox_and_repeats_itself(project):
-    project.write("short.toml", 'base = "family"\ntrick_limit = 8\n')
+    rules = project.short_games(8, base="family")
     games = []
     for workers in (1, 2):
-        settings = ["--rules", "short.toml", "--deals", 3, "--seed", "again", "--move-time", 30]
+        settings = [*rules, "--deals", 3, "--seed", "again", "--move-time", 30]
+        settings += ["--sandbox", "strict"]
         place = ["--db", f"{workers}.db"]
-        result = project.json(
-            "tournament", "searcher", "counter", *settings, *place, "--workers", workers
-        )
-        assert result["sandbox"]
+        project.run("tournament", "searcher", "counter", *settings, *place, "--workers", workers)
         games.append(project.games(*place))
     assert len(games[0]) == 6
     assert not faults(games[0])

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from hosts import needs_sandbox
 from project import ROOT, faults
 
 from arena import rl, search
@@ -14,6 +15,7 @@ def text_of(page):
     return (ROOT / "docs" / page).read_text()
 
 
+@needs_sandbox
 @pytest.mark.parametrize("page", PAGES)
 def test_the_examples_run_and_their_bots_play_in_the_sandbox(project, page):
     names, bots = {}, []
@@ -22,11 +24,8 @@ def test_the_examples_run_and_their_bots_play_in_the_sandbox(project, page):
         if bot := re.match(r"# bots/(\w+)\.py", code):
             bots.append(project.bot(bot[1], code).stem)
     assert bots
-    result = project.json(
-        "tournament", *bots, "chance", "--deals", 3, "--seed", "docs", "--move-time", 30
-    )
-    assert result["sandbox"]
-    assert result["games"] == 6
+    options = ("--deals", 3, "--seed", "docs", "--move-time", 30, "--sandbox", "strict")
+    assert project.json("tournament", *bots, "chance", *options)["games"] == 6
     assert not faults(project.games())
 
 

@@ -104,6 +104,7 @@ def test_the_positions_cover_the_hard_cases():
 
 @each_table
 def test_the_true_hands_fit_the_evidence(table):
+    checked = 0
     for truth in positions(table, games=60, share=0.15):
         evidence = Evidence(view_of(truth, truth.turn))
         piles = [[] if seat == truth.turn else list(hand) for seat, hand in enumerate(truth.hands)]
@@ -118,10 +119,13 @@ def test_the_true_hands_fit_the_evidence(table):
             )
         solution = Matching(options, evidence.long_shots, evidence.rivals).pieces
         assert sorted(solution) == list(range(len(options)))
+        checked += 1
+    assert checked > 50
 
 
 @pytest.mark.parametrize("table", ["classic-4", "family-3", "two-jokers", "thin-stock"])
 def test_every_card_is_sometimes_sampled_where_it_truly_is(table):
+    checked = 0
     for truth in positions(table, games=10, share=0.04):
         missing = {(seat, card) for seat, hand in enumerate(truth.hands) for card in hand}
         for game in samples(view_of(truth, truth.turn), 20_000):
@@ -129,6 +133,8 @@ def test_every_card_is_sometimes_sampled_where_it_truly_is(table):
             if not missing:
                 break
         assert not missing
+        checked += 1
+    assert checked
 
 
 def two_voids():

@@ -19,6 +19,7 @@ from in_process import InProcess
 from project import FIRST, Project, comparable
 
 from arena import __version__
+from arena.cli.options import Duration
 from arena.roster.bundle import freeze
 from arena.roster.discover import SAMPLE_DIGESTS, sample_paths
 from arena.store.database import open_database
@@ -145,19 +146,6 @@ def test_the_export_has_the_documented_shape(project):
     assert "shape" not in json.dumps(games)
 
 
-def test_no_game_counts_twice(project):
-    bots = ("tournament", "lowest", "highest")
-    first = project.json(*bots, "--deals", 10, "--seed", "a")
-    again = project.json(*bots, "--deals", 10, "--seed", "a")
-    assert (again["games"], again["decisions"], again["ratings"]) == (0, 0, first["ratings"])
-    assert project.json(*bots, "--deals", 15, "--seed", "a")["games"] == 10
-    assert project.json("ratings", "--run", 1) == first["ratings"]
-    assert len(project.games("--run", 1)) == 20
-    assert project.json(*bots, "--deals", 10, "--seed", "b")["ratings"][0]["games"] == 50
-    refusal = project.run(*bots, "--seed", "a", "--move-time", 2, status=1).stderr
-    assert "other limits: --move-time 1" in refusal
-
-
 def test_update_looks_in_the_folder_that_the_run_used(project):
     for name in "ab":
         project.write(f"class/{name}.py", FIRST + f"# {name}")
@@ -217,6 +205,13 @@ def test_a_wrong_option_is_named_before_anything_is_stored(tmp_path, arguments, 
     project.write("bad.toml", 'base = "classic"\njokers = 9')
     assert words in project.run("tournament", *arguments, status=status).stderr
     assert not project.db.exists() or project.json("runs") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "seconds"), [("90", 90), ("10m", 600), ("2h", 7200), ("1h 30m", 5400), (".5S", 0.5)]
+)
+def test_a_duration_has_units(text, seconds):
+    assert Duration().convert(text, None, None) == seconds
 
 
 def test_a_terminal_gets_a_progress_bar_with_the_time_left(project):

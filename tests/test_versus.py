@@ -31,7 +31,7 @@ def played(tmp_path_factory):
     names = ("=sloppy", "typo", "chance", "counter")
     project.run("tournament", *names, "--deals", 40, "--seed", "s", "--workers", 1)
     games = project.games()
-    project.run("compare", "=sloppy", "chance", "--max-deals", 20, "--workers", 1)  # not rated
+    project.run("compare", "=sloppy", "chance", "--max-deals", 20, "--seed", "not rated")
     return project, games
 
 

@@ -1,14 +1,14 @@
 """Both forms of the site in headless Chromium. Any console error fails a test."""
 
-import os
 import re
 import shutil
 import signal
 
 import pytest
+from hosts import lacking
 from playwright.sync_api import expect, sync_playwright
 from project import FIRST
-from web_site import NASTY, NASTY_SHOWN, SHOUT_SHOWN, serving, stored_class
+from web_site import NASTY, NASTY_SHOWN, SHOUT_SHOWN, serving
 
 from arena.game.events import history_of
 from arena.store.database import open_database
@@ -49,8 +49,7 @@ def browser():
     names = ("chromium", "chromium-browser", "google-chrome")
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None:
-        give_up = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        give_up("The browser tests need Chromium on PATH, as from `apt-get install chromium`.")
+        lacking("Chromium on PATH, as from `apt-get install chromium`")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path, args=FLAGS)
 
@@ -65,11 +64,6 @@ def page(browser):
     yield page
     page.close()
     assert problems == []
-
-
-@pytest.fixture(scope="module")
-def school(tmp_path_factory):
-    return stored_class(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 from project import faults
-from web_site import NASTY, NASTY_SHOWN, SECRETS, SHOUT_SHOWN, Page, stored_class
+from web_site import NASTY, NASTY_SHOWN, SECRETS, SHOUT_SHOWN, Page
 
 from arena.errors import ArenaError
 from arena.web import dossier
@@ -16,11 +16,6 @@ from arena.web import folder as folders
 from arena.web.addresses import bot_path
 from arena.web.report import write_report
 from arena.web.settings import PRIVATE, Settings
-
-
-@pytest.fixture(scope="module")
-def school(tmp_path_factory):
-    return stored_class(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")

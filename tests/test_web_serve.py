@@ -7,14 +7,9 @@ from urllib.parse import urlsplit
 
 import pytest
 from project import wait_until
-from web_site import NASTY, SECRETS, Page, fetch, serving, stored_class
+from web_site import NASTY, SECRETS, Page, fetch, serving
 
 from arena.web.addresses import bot_path
-
-
-@pytest.fixture(scope="module")
-def school(tmp_path_factory):
-    return stored_class(tmp_path_factory)
 
 
 @pytest.fixture(scope="module")
@@ -46,7 +41,7 @@ def test_the_list_reaches_every_game_of_every_run(server, games):
     assert fetch(server, "games.html?id=7").getheader("Location") == "game/7.html"
 
 
-@pytest.mark.parametrize("result", ["won", "lost", "tied", "fault"])
+@pytest.mark.parametrize("result", ["won", "lost", "fault"])
 def test_a_bots_page_leads_to_all_its_games_with_one_result(server, games, result):
     def fits(game):
         names = [seat["bot"] for seat in game["seats"]]
@@ -60,7 +55,18 @@ def test_a_bots_page_leads_to_all_its_games_with_one_result(server, games, resul
     addresses = Page(fetch(server, bot_path(NASTY)).text).addresses
     link = next(address for address in addresses if address.endswith(f"result={result}"))
     expected = [game["id"] for game in reversed(games) if fits(game)]
-    assert listed_games(server, link.removeprefix("../")) == expected
+    assert listed_games(server, link.removeprefix("../")) == expected != []
+
+
+def test_a_bots_page_leads_to_its_tied_games(project):
+    options = ("--deals", 10, "--seed", "ties", *project.short_games(5))
+    project.run_here("tournament", "lowest", "highest", *options)
+    tied = [game["id"] for game in reversed(project.games()) if 0.5 in game["points"]]
+    assert 0 < len(tied) < 20
+    with serving(project) as server:
+        addresses = Page(fetch(server, bot_path("lowest")).text).addresses
+        (link,) = {address for address in addresses if address.endswith("result=tied")}
+        assert listed_games(server, link.removeprefix("../")) == tied
 
 
 def test_nothing_private_is_served_by_default(server, games):

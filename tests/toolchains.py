@@ -1,9 +1,8 @@
 """What the tests of other languages need from the host."""
 
-import os
 import shutil
 
-import pytest
+from hosts import lacking
 
 from arena.sandbox.layers import host_layers
 
@@ -20,9 +19,8 @@ for line in sys.stdin:
 
 
 def require(*programs):
-    """Skips where one is missing, except in CI, which has to try them all."""
+    """These, and every layer of the sandbox."""
     missing = [program for program in programs if not shutil.which(program)]
     missing += [layer.name for layer in host_layers() if layer.missing]
     if missing:
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"this host has no {', '.join(missing)}")
+        lacking(", ".join(missing))
