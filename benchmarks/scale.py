@@ -55,7 +55,7 @@ def _against_four_bots(
 
     once_more()
     long = tournament(
-        folder, *options, *TWO_WORKERS, prefix=prefix, watch_memory=True, each_minute=once_more
+        folder, *options, *TWO_WORKERS, prefix=prefix, watch_memory=True, meanwhile=once_more
     )
     once_more()
     return long, short

@@ -1,7 +1,7 @@
 """Decisions a second, side by side in one run: python benchmarks/speed.py [ROUNDS]
 
 The games differ, so the ratios compare what a harness costs for each decision.
-Hosts drift, so the baseline runs before and after each measurement, and medians are shown.
+Hosts drift from second to second, so each subject takes turns with the baseline.
 """
 
 import random
@@ -21,7 +21,8 @@ from whole_command import tournament, write_bots
 from arena.game.deal import Deal
 from arena.game.rules import CLASSIC
 
-SECONDS = 3
+TURN = 1.0  # seconds
+TURNS = 5  # of a subject that could go on for ever
 HISTORIAN = "def play(view):\n    return view.legal[len(view.history) % len(view.legal)]\n"
 LIKE_THE_SAMPLES = tuple(
     f"def play(view):\n    return {choose}(view.legal)\n"
@@ -29,10 +30,13 @@ LIKE_THE_SAMPLES = tuple(
 )
 PELITA_BOT = "TEAM_NAME = 'instant'\ndef move(bot, state):\n    return bot.legal_positions[0]\n"
 
+Subject = Callable[[Path, Callable[[], None]], float]
+"""Given a folder, and what to call between its turns, it gives its rate."""
+
 
 def rate_of(play_game: Callable[[], int]) -> float:
     decisions, began = 0, time.perf_counter()
-    while (elapsed := time.perf_counter() - began) < SECONDS:
+    while (elapsed := time.perf_counter() - began) < TURN:
         decisions += play_game()
     return decisions / elapsed
 
@@ -83,13 +87,25 @@ def pelita(folder: Path) -> float:
     return rate_of(play_game)
 
 
-def command(games: int, players: int = 2, **bots: tuple[str, ...]) -> Callable[[Path], float]:
-    def measure(folder: Path) -> float:
+def in_turns(measure: Callable[[Path], float]) -> Subject:
+    def subject(folder: Path, give_way: Callable[[], None]) -> float:
+        rates = [measure(folder)]
+        for _ in range(TURNS - 1):
+            give_way()
+            rates.append(measure(folder))
+        return statistics.mean(rates)
+
+    return subject
+
+
+def command(games: int, players: int = 2, **bots: tuple[str, ...]) -> Subject:
+    def subject(folder: Path, give_way: Callable[[], None]) -> float:
         write_bots(folder, max(4, players), **bots)
         deals = -(-games // (12 if players == 2 else players))
-        return tournament(folder, "--players", players, "--deals", deals, "--workers", 2).rate
+        options = ("--players", players, "--deals", deals, "--workers", 2)
+        return tournament(folder, *options, meanwhile=give_way, every=2 * TURN).rate
 
-    return measure
+    return subject
 
 
 SUBJECTS = {
@@ -99,22 +115,30 @@ SUBJECTS = {
     "arena, bots read view.history": command(50_000, sources=(HISTORIAN,)),
     "arena, 4 seats": command(40_000, 4),
     "arena, 6 seats": command(40_000, 6),
-    "the baseline in two processes": two_baselines,
-    "the engine alone, one process": engine,
-    "Pelita, its own game": pelita,
+    "the baseline in two processes": in_turns(two_baselines),
+    "the engine alone, one process": in_turns(engine),
+    "Pelita, its own game": in_turns(pelita),
 }
 
 
-def main(rounds: int = 3) -> None:
+def side_by_side(subject: Subject) -> tuple[float, float]:
+    """Its rate, and the baseline's before, between and after its turns."""
     baselines = [baseline()]
+    with tempfile.TemporaryDirectory() as folder:
+        rate = subject(Path(folder), lambda: baselines.append(baseline()))
+    return rate, statistics.mean([*baselines, baseline()])
+
+
+def main(rounds: int = 3) -> None:
+    baselines = []
     rates: dict[str, list[float]] = {name: [] for name in SUBJECTS}
     ratios: dict[str, list[float]] = {name: [] for name in SUBJECTS}
     for _ in range(rounds):
-        for name, measure in SUBJECTS.items():
-            with tempfile.TemporaryDirectory() as folder:
-                rates[name].append(measure(Path(folder)))
-            baselines.append(baseline())
-            ratios[name].append(rates[name][-1] / statistics.mean(baselines[-2:]))
+        for name, subject in SUBJECTS.items():
+            rate, beside = side_by_side(subject)
+            baselines.append(beside)
+            rates[name].append(rate)
+            ratios[name].append(rate / beside)
     print(
         f"baseline, RLCard's UNO in one process: {statistics.median(baselines):,.0f} decisions/s "
         f"({min(baselines):,.0f} to {max(baselines):,.0f})"

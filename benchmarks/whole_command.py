@@ -65,9 +65,10 @@ def tournament(
     *options: object,
     prefix: tuple[str, ...] = (),
     watch_memory: bool = False,
-    each_minute: Callable[[], object] | None = None,
+    meanwhile: Callable[[], object] | None = None,
+    every: float = 60,
 ) -> Measured:
-    """The command is suspended while `each_minute` runs, and is not charged for it."""
+    """Every so many seconds the command is suspended for `meanwhile`, whose time is taken off."""
     command = [*prefix, *arena("tournament", "--sandbox", "strict", "--format", "json", *options)]
     peaks, cpu_before, began = [0, 0], children_cpu(), time.perf_counter()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
@@ -76,12 +77,12 @@ def tournament(
             threading.Thread(target=_watch, args=(process.pid, peaks), daemon=True).start()
         while True:
             with contextlib.suppress(subprocess.TimeoutExpired):
-                stdout, stderr = process.communicate(timeout=60)
+                stdout, stderr = process.communicate(timeout=every)
                 break
-            if each_minute:
+            if meanwhile:
                 paused, cpu = time.perf_counter(), children_cpu()
                 with _suspended(process.pid):
-                    each_minute()
+                    meanwhile()
                 began += time.perf_counter() - paused
                 cpu_before += children_cpu() - cpu
     seconds = time.perf_counter() - began
