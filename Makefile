@@ -2,6 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+CYTHON := $(wildcard arena/*/*.pxd arena/*/*.pyx)
+COMPILED := $(CYTHON) $(addsuffix .py,$(basename $(CYTHON)))
 
 .PHONY: tournament test lint bench
 
@@ -21,12 +23,12 @@ lint: .venv/has-test .venv/has-lint
 bench: .venv/has-bench
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
-.venv/has-arena: pyproject.toml
+.venv/has-arena: pyproject.toml hatch_build.py $(COMPILED)
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(INSTALL) .
 	@touch $@
 
-.venv/has-%: .venv/has-arena
+.venv/has-%: pyproject.toml | .venv/has-arena
 	$(INSTALL) '.[$*]'
 	@touch $@

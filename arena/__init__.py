@@ -3,6 +3,11 @@
 Every bot process runs this file, so it loads only the game.
 """
 
+from arena import compiled
+
+compiled.use_if_built()
+
+# ruff: noqa: E402
 from arena.game.cards import DRAW, JOKER, Card, Move
 from arena.game.events import Event
 from arena.game.rules import Rules

@@ -3,7 +3,7 @@
 from typing import Annotated, Final, Literal
 
 import msgspec
-from msgspec import Meta, Struct
+from msgspec import Meta, Raw, Struct
 
 from arena.game.cards import Card
 from arena.game.cardsets import cards_in, trick_of
@@ -54,7 +54,7 @@ CompactDecision = tuple[
 
 class Decide(Struct, tag="decide"):
     id: int
-    decisions: list[CompactDecision]
+    decisions: list[Raw]  # each for `decode_decision`
     finished: list[int]
 
 
@@ -97,12 +97,15 @@ class Malformed(ValueError):
 encode: Final = msgspec.json.Encoder().encode
 _requests: Final = msgspec.json.Decoder(Start | Decide)
 _compact_decisions: Final = msgspec.json.Decoder(list[CompactDecision])
+decode_decision: Final = msgspec.json.Decoder(CompactDecision).decode
 _replies: Final = msgspec.json.Decoder(Reply)
 
 
-def encode_decide(id: int, decisions: list[bytes], finished: list[int], *, compact: bool) -> bytes:
-    """A `Decide` from compact decisions that are encoded already."""
-    array = b"[%b]" % b",".join(decisions)
+def encode_decide(
+    id: int, lines: bytes | bytearray, finished: list[int], *, compact: bool
+) -> bytes:
+    """A `Decide` from compact decisions that are encoded already, one a line."""
+    array = b"[%b]" % bytes(lines)[:-1].replace(b"\n", b",")
     if not compact:
         array = encode([*map(_keyed, _compact_decisions.decode(array))])
     return b'{"type":"decide","id":%d,"decisions":%b,"finished":%b}' % (id, array, encode(finished))

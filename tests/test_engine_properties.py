@@ -123,13 +123,14 @@ def test_a_seat_sees_the_same_whatever_is_hidden_from_it(base, players, changes,
 def test_events_told_once_add_up_to_the_history_and_the_discards(base, players, changes, seed):
     memory, told, moments = Memory(0), 0, []
     for state in wander(deal_for(base, players, changes, seed), seed):
-        memory.told.append(" ".join(tokens(state.log[told:], 0)))
+        memory.told += " ".join(tokens(state.log[told:], 0)) + " "
         told = len(state.log)
-        moments.append((memory.history(len(memory.told)), memory.discards(len(memory.told))))
+        length = len(memory.told)
+        moments.append((memory.history(length), memory.discards(length), length))
         assert moments[-1][1] == tuple(state.discards)
     assert moments[-1][0] == view_of(state, 0).history
-    earlier = len(moments) // 2 + 1
-    assert (memory.history(earlier), memory.discards(earlier)) == moments[earlier - 1]
+    history, discards, length = moments[len(moments) // 2]
+    assert (memory.history(length), memory.discards(length)) == (history, discards)
 
 
 def test_a_log_that_is_no_game_is_refused():

@@ -1,5 +1,6 @@
 """The product works outside the checkout, from a wheel and from a git URL."""
 
+import os
 import shutil
 import subprocess
 import sys
@@ -11,10 +12,12 @@ from project import ROOT, Project
 
 pytestmark = pytest.mark.skipif(not IN_CI, reason="it downloads packages; set CI=true to run it")
 QUICK = ("--deals", "100", "--seed", "install")
+NO_COMPILER = {"CC": "no-such-compiler"}
 
 
-def run(*command, cwd=None):
-    finished = subprocess.run([*map(str, command)], cwd=cwd, capture_output=True, text=True)
+def run(*command, cwd=None, **variables):
+    command, env = [*map(str, command)], os.environ | variables
+    finished = subprocess.run(command, cwd=cwd, env=env, capture_output=True, text=True)
     assert finished.returncode == 0, finished.stdout + finished.stderr
     return finished.stdout
 
@@ -39,12 +42,12 @@ def winner(table):
     return next(line.split() for line in table.splitlines() if line.split()[:1] == ["1"])[3]
 
 
-def test_make_tournament_in_a_fresh_clone(clone):
+def test_make_tournament_in_a_fresh_clone_needs_no_compiler(clone):
     variables = (f"PYTHON={sys.executable}", f"ARGS={' '.join(QUICK)}")
-    assert winner(run("make", "tournament", *variables, cwd=clone)) == "counter"
+    assert winner(run("make", "tournament", *variables, cwd=clone, **NO_COMPILER)) == "counter"
 
 
-def test_a_wheel_and_a_git_url(clone, tmp_path, project):
+def test_a_compiled_wheel_and_a_git_url_without_a_compiler(clone, tmp_path, project):
     (clone / "bots/private.py").write_text("")
     run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone)
     (wheel,) = tmp_path.glob("*.whl")
@@ -55,7 +58,8 @@ def test_a_wheel_and_a_git_url(clone, tmp_path, project):
         Project(project.folder, [tmp_path / "venv/bin/arena"]),
     )
     for source in (wheel, f"git+{clone.as_uri()}"):
-        run(pip, "install", source)
+        run(pip, "install", source, **NO_COMPILER)
+        assert ("are compiled" in installed.run("doctor").stdout) == (source == wheel)
         assert winner(installed.run("tournament", *QUICK).stdout) == "counter"
         assert installed.json("tournament", "searcher", "lowest", "--deals", 1)["games"] == 2
         installed.run("new", "mine", "--bots", "one" if source == wheel else "two")

@@ -29,6 +29,16 @@ HARMLESS = {
             view.hand = view.legal = view.history = view.discards = view.rng = view.note = None
             return card
         """,
+    "copies_its_view": """
+        import copy, pickle, threading
+        class Bot:
+            def __init__(self):
+                self.cannot_be_copied = threading.Lock()
+            def play(self, view):
+                twin = pickle.loads(pickle.dumps(copy.deepcopy(view)))
+                assert twin.history == view.history
+                return twin.legal[0]
+        """,
     "guarded": FIRST + "if __name__ == '__main__':\n    input()\n",
     "windows": b"\xef\xbb\xbf" + FIRST.replace("\n", "\r\n").encode(),
     "rewraps": "import io, sys\nsys.stdout = io.TextIOWrapper(sys.stdout.buffer)\n" + FIRST,

@@ -91,7 +91,7 @@ def test_the_python_client_answers_a_transcript_as_recorded(scene):
         (process,) = pool.wait([pool.process(0, next(iter(setup.bundles)))])
         for request in (line["referee"] for line in lines[2:] if "referee" in line):
             process.finished_games = request["finished"]
-            process.ask([json.dumps(d).encode() for d in request["decisions"]])
+            process.ask("".join(f"{json.dumps(d)}\n" for d in request["decisions"]).encode())
             answers += next(pool.wait([process])).answers
     assert msgspec.to_builtins(answers) == said(lines, "bot", "moves")
 
@@ -100,7 +100,7 @@ def test_a_compact_decision_says_what_a_keyed_one_does():
     for number in range(50):
         game = LiveGame(Deal(FAMILY, 3, b"%d" % number))
         while (state := game.state).end is None:
-            asked = [game.decision(state)]
+            asked = game.decision(state)
             requests = [
                 json.loads(wire.encode_decide(1, asked, [], compact=form)) for form in (False, True)
             ]

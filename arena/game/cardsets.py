@@ -8,6 +8,7 @@ A *play* is a card's number plus 64 times the seat.
 from collections.abc import Iterable
 from typing import Final
 
+from arena.game.arrange import cards_in as cards_in
 from arena.game.cards import CARDS, JOKER_TEXT, ORDER, SUIT_OF, SUITS, TEXTS, Card
 from arena.game.rules import MAX_PLAYERS
 
@@ -36,24 +37,6 @@ FOLLOWING: Final = {
     suit: set_of(card for card in TEXTS if SUIT_OF[card] == suit) | ONE_JOKER | TWO_JOKERS
     for suit in SUITS
 }
-
-
-def _by_byte(cards: Iterable[tuple[Card, ...]]) -> list[tuple[Card, ...]]:
-    """The cards for each value of one byte of a set, given what each of its bits stands for."""
-    table: list[tuple[Card, ...]] = [()]
-    for added in cards:
-        table += [lower + added for lower in table]
-    return table
-
-
-_BITS: Final = [*((card,) for card in BY_NUMBER), (BY_NUMBER[-1],) * 2]
-_A, _B, _C, _D, _E, _F, _G = (_by_byte(_BITS[low : low + 8]) for low in range(0, len(_BITS), 8))
-
-
-def cards_in(cards: int) -> tuple[Card, ...]:
-    """Lowest first. Written out, since a bot's process does this for every decision."""
-    a, b, c, d, e, f, g = cards.to_bytes(7, "little")
-    return _A[a] + _B[b] + _C[c] + _D[d] + _E[e] + _F[f] + _G[g]
 
 
 _LAID: Final = {

@@ -2,10 +2,10 @@
 
 import struct
 from collections.abc import Sequence
-from functools import partial
 from hashlib import shake_256
 from typing import Final, TypeVar
 
+from arena.game.arrange import by_lot
 from arena.game.cards import JOKER_TEXT, ORDER, TEXTS, Card
 from arena.game.cardsets import BIT, cards_in
 from arena.game.rules import Rules
@@ -20,8 +20,7 @@ _SEED_MASK: Final = (1 << 53) - 1  # the largest whole numbers that JavaScript r
 
 def shuffled(cards: Sequence[T], key: bytes) -> list[T]:
     """Sort by hash output: cards seen tell nothing of the key, and it is quicker than `random`."""
-    lots = struct.unpack(f"<{len(cards)}Q", shake_256(key).digest(8 * len(cards)))
-    return sorted(cards, key=partial(next, iter(lots)))
+    return by_lot(cards, shake_256(key).digest(8 * len(cards)))
 
 
 class Deal:

@@ -25,6 +25,8 @@ End = Literal["out", "exhausted", "trick_limit", "forfeit"]
 Reshuffle = Callable[[list[int], int], Iterable[int]]
 """Given the discards and how many reshuffles came before, gives the new stock, top card last."""
 
+NO_CARD: Final = -1
+
 _SUITS: Final = tuple(card.suit for card in BY_NUMBER)
 _SEATS: Final = [(tuple(range(n)), (*range(1, n), 0)) for n in range(MAX_PLAYERS + 1)]
 
@@ -80,7 +82,7 @@ class Engine:
         self.reshuffles = 0
         self.spent: list[int] = []  # the discards, as plays
         self.laid: list[int] = []  # the plays of this trick
-        self.best, self.leader = -1, 0  # its highest card, and the seat that laid it
+        self.best, self.leader = NO_CARD, 0  # its highest card, and the seat that laid it
         self.tricks = 0
         self.suit = None if upcard is None else SUIT_OF[upcard]
         self.seated, self.next_seat = _SEATS[len(held)]
@@ -93,14 +95,14 @@ class Engine:
         self.winners: tuple[int, ...] = ()  # the seats that share the point
         self.advance()
 
-    def advance(self, card: int | None = None, announce: bool = True) -> None:
+    def advance(self, card: int = NO_CARD, announce: bool = True) -> None:
         """Lay `card`, if given; then make forced moves until a seat has a choice.
 
         This is the arena's hottest loop, so the common steps are written out in place.
         """
         held, sizes, laid, seat = self.held, self.sizes, self.laid, self.turn
         while True:
-            if card is not None:
+            if card != NO_CARD:
                 held[seat] -= BIT[card]
                 sizes[seat] = left = sizes[seat] - 1
                 play = PLAYED[seat][card]
@@ -140,7 +142,8 @@ class Engine:
             if choices >= TWO_JOKERS:
                 choices -= ONE_JOKER  # two jokers are one action
 
-            if choices.bit_count() > 1 or can_draw or sizes[seat] == 2:
+            several = choices & (choices - 1)
+            if several or can_draw or sizes[seat] == 2:
                 self.choices, self.can_draw = choices, can_draw
                 return
             card = choices.bit_length() - 1
@@ -225,7 +228,7 @@ class Engine:
             self.upcard = None
         self.spent += self.laid
         self.laid.clear()
-        self.turn, self.suit, self.best = self.leader, None, -1
+        self.turn, self.suit, self.best = self.leader, None, NO_CARD
         self.log.append(TOOK_TRICK[self.turn])
         self.tricks += 1
         if self.tricks < self.rules.trick_limit:

@@ -22,7 +22,7 @@ class Memory:
 
     def __init__(self, seed: int) -> None:
         self.seed = seed
-        self.told: list[str] = []  # space-separated tokens, one string for each decision
+        self.told = ""  # tokens, with a space after those of each decision
         self.spawned = 0  # generators of its own that the bot has made in this game
         self._decoded = 0
         self._history: tuple[Event, ...] = ()
@@ -45,30 +45,29 @@ class Memory:
 
         return take_back
 
-    def history(self, decisions: int) -> tuple[Event, ...]:
-        """The events that came with the first `decisions` decisions."""
-        if decisions < self._decoded:
-            return self._earlier(decisions).history(decisions)
-        if decisions > self._decoded:
-            heard = " ".join(self.told[self._decoded : decisions]).split()
-            self._history, self._decoded = extended(self._history, heard), decisions
+    def history(self, length: int) -> tuple[Event, ...]:
+        """The events of the moment when `told` had that length."""
+        if length < self._decoded:
+            return self._earlier(length).history(length)
+        if length > self._decoded:
+            heard = self.told[self._decoded : length].split()
+            self._history, self._decoded = extended(self._history, heard), length
         return self._history
 
-    def discards(self, decisions: int) -> tuple[Card, ...]:
-        if decisions < self._decoded:
-            return self._earlier(decisions).discards(decisions)
+    def discards(self, length: int) -> tuple[Card, ...]:
+        if length < self._decoded:
+            return self._earlier(length).discards(length)
         if self._pile is None:
             self._pile = _DiscardPile(self.first_upcard())
-        return self._pile.after(self.history(decisions))
+        return self._pile.after(self.history(length))
 
     def first_upcard(self) -> Card | None:
-        first = self.told[0]
-        return CARDS[first[1:3]] if first.startswith("u") else None
+        return CARDS[self.told[1:3]] if self.told.startswith("u") else None
 
-    def _earlier(self, decisions: int) -> "Memory":
+    def _earlier(self, length: int) -> "Memory":
         """A bot may keep a view and read it later; it must still show that moment."""
         memory = Memory(self.seed)
-        memory.told = self.told[:decisions]
+        memory.told = self.told[:length]
         return memory
 
 
@@ -122,17 +121,17 @@ class View(Struct, dict=True, eq=False):
     rules: Rules
     move_time: float
     _memory: Memory
-    _decisions: int
+    _told: int  # the length of the memory's `told` at this decision
 
     @_when_read
     def history(self) -> tuple[Event, ...]:
         """The game's events so far. The card of another seat's draw is None."""
-        return self._memory.history(self._decisions)
+        return self._memory.history(self._told)
 
     @_when_read
     def discards(self) -> tuple[Card, ...]:
         """The cards discarded since the last reshuffle, oldest first."""
-        return self._memory.discards(self._decisions)
+        return self._memory.discards(self._told)
 
     @_when_read
     def rng(self) -> Random:
@@ -152,7 +151,7 @@ def first_upcard(view: View) -> Card | None:
 def view_of(state: State, seat: int, *, seed: int = 0, move_time: float = 1.0) -> View:
     """What `seat` sees of a game in this process. Off its turn it has no legal cards."""
     memory = Memory(seed)
-    memory.told.append(" ".join(tokens(state.log, seat)))
+    memory.told = " ".join(tokens(state.log, seat))
     on_turn = seat == state.turn
     return View(
         seat,
@@ -168,5 +167,5 @@ def view_of(state: State, seat: int, *, seed: int = 0, move_time: float = 1.0) -
         state.rules,
         move_time,
         memory,
-        1,
+        len(memory.told),
     )

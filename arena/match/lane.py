@@ -12,8 +12,11 @@ from typing import Final
 
 from arena.game.cards import ORDER
 from arena.game.cardsets import BIT
+from arena.game.engine import NO_CARD
 from arena.match import bench
 from arena.match.live import LiveGame
+from arena.match.prefetch import prefetching
+from arena.match.queue import Queue
 from arena.pool.failure import BotFailure
 from arena.pool.pool import Pool
 from arena.pool.process import BotProcess
@@ -33,14 +36,14 @@ class Lane:
     def __init__(self, key: Hashable, bot: Entrant, pool: Pool) -> None:
         self.key = key
         self.bot = bot
-        self.queue: list[LiveGame] = []  # where it is this bot's turn
+        self.queue = Queue()  # where it is this bot's turn
         self.games: set[LiveGame] = set()
         self.process: BotProcess | None = None
         self._pool = pool
         self.conduct = pool.conduct[bot]
         self.is_slow = self.conduct.time.mean > _SLOW  # kept, since each pass asks every lane
-        self._due: list[LiveGame] = []  # the part of the queue that this pass serves
-        self._asked: list[LiveGame] = []
+        self._due = Queue()  # the part of the queue that this pass serves
+        self._asked = Queue()
         self._answered: list[LiveGame] = []
         self._behind: set[LiveGame] = set()  # games that the present process does not know
         self._catching_up: list[bytes] = []  # for the first of `_due`, last first
@@ -65,10 +68,10 @@ class Lane:
             self.process = None  # from now on the pool may stop it
 
     def drop_abandoned(self) -> None:
-        self.queue = [game for game in self.queue if game in self.games]
+        self.queue.keep_only(self.games)
 
     def begin_pass(self) -> None:
-        self._due, self.queue = self.queue, []
+        self._due, self.queue = self.queue, Queue()
 
     def proceed(self) -> BotProcess | None:
         """Put the next request, and give the process to wait for. None ends this pass.
@@ -84,31 +87,34 @@ class Lane:
         process = self.process
         if not process.ready:
             return process
-        if self._behind and self._due[0] in self._behind:
-            self._behind.remove(self._due[0])
-            self._catching_up = self._due[0].ask_afresh()[::-1]
+        if self._behind and (first := self._due.games[0]) in self._behind:
+            self._behind.remove(first)
+            self._catching_up = first.ask_afresh()[::-1]
         if self._catching_up:
-            process.ask([self._catching_up.pop()])
+            process.ask(self._catching_up.pop())
+            if not self._catching_up:  # that was the present decision
+                self._asked = self._due.take(1)
         else:
-            self._asked, self._due = self._due[: process.batch], self._due[process.batch :]
-            process.ask([game.question for game in self._asked])
+            self._asked = self._due.take(process.batch)
+            process.ask(self._asked.lines)
         return process
 
     def settle(self, process: BotProcess) -> None:
         """Carry out the answers of a process that is no longer busy. Raises `UnusableBot`."""
         self.is_slow = self.conduct.time.mean > _SLOW
-        asked, self._asked = self._asked, []
-        answers = process.answers if asked else []
+        answers = process.answers if self._asked else []  # those of catching up are not needed
+        unanswered, self._asked = self._asked, Queue()
+        answered = unanswered.take(len(answers)).games
         if 0 < process.repeated < process.request:
             self._doomed |= dict.fromkeys(self._answered, ANSWERED_TWICE)
         if self._doomed:
-            answers = [self._doomed.pop(g, a) for g, a in zip(asked, answers, strict=False)]
+            answers = [self._doomed.pop(g, a) for g, a in zip(answered, answers, strict=True)]
         if process.repeated and process.repeated == process.request:
-            self._doomed |= dict.fromkeys(asked, ANSWERED_TWICE)
-        self._answered, process.repeated = asked, 0
-        for game, answer, card in zip(asked, answers, map(_NUMBERS.get, answers), strict=False):
-            state = game.state
-            if card is not None and state.choices & BIT[card]:
+            self._doomed |= dict.fromkeys(answered, ANSWERED_TWICE)
+        self._answered, process.repeated = answered, 0
+        for game, answer in zip(prefetching(answered), answers, strict=True):
+            state, card = game.state, _NUMBERS.get(answer, NO_CARD)
+            if card != NO_CARD and state.choices & BIT[card]:
                 state.advance(card)
             else:
                 game.answer(answer)
@@ -116,9 +122,9 @@ class Lane:
         if process.failure and not process.ready:
             self._failed_to_start(process.failure)
         elif process.failure:
-            unanswered = asked[len(answers) :]
-            self._due = unanswered + self._due
-            suspects = len(unanswered) if asked else 1  # or it failed while catching up
+            suspects = len(unanswered) if unanswered or answered else 1  # or it was catching up
+            unanswered.extend(self._due)
+            self._due = unanswered
             self._blame(process, process.failure, suspects)
 
     def _blame(self, process: BotProcess, failure: BotFailure, suspects: int) -> None:
@@ -129,11 +135,11 @@ class Lane:
         if suspects != 1 and not failure.at_next_answer:
             self._count_uncharged(failure)
             return
-        game = self._due[0]
+        game = self._due.games[0]
         if failure.maybe_ours and game not in self._excused:
             self._excused.add(game)
             return
-        del self._due[0]
+        self._due.take(1)
         game.keep_output(process.printed)
         game.fault(failure.kind, failure.detail, strike=True)
         game.move_on()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
-from operator import itemgetter
 from typing import TYPE_CHECKING, Final
 
 from arena.game.cards import DRAW, ORDER
@@ -30,7 +29,6 @@ class LiveGame:
         "id",
         "lanes",
         "output",
-        "question",
         "seeds",
         "state",
         "told",
@@ -48,7 +46,6 @@ class LiveGame:
         self.lanes = lanes
         self.when_over = when_over
         self.told = [0] * len(deal.held)  # by seat, how much of the log its process has been sent
-        self.question = b""
         self.faults: tuple[Fault, ...] = ()
         self.output: tuple[Output, ...] = ()
         for lane in lanes:
@@ -59,8 +56,8 @@ class LiveGame:
         state = self.state
         if state.end is None:
             # Encoded now, while the game is in the CPU's cache: later it costs twice as much.
-            self.question = self.decision(state)
-            self.lanes[state.turn].queue.append(self)
+            queue = self.lanes[state.turn].queue
+            queue.add(self, self.decision(state))
         else:
             self.leave()
             self.when_over()
@@ -71,13 +68,12 @@ class LiveGame:
         self.lanes = ()  # a finished game is told to leave again if its deal is given up
 
     def decision(self, state: State) -> bytes:
-        """An encoded `wire.CompactDecision`, built from what the seat may see."""
+        """A `wire.CompactDecision` as a line of JSON, built from what the seat may see."""
         seat, log = state.turn, state.log
-        news, tokens = log[self.told[seat] :], SEEN_BY[seat]
+        tokens = SEEN_BY[seat]
+        heard = [tokens[code] for code in log[self.told[seat] :]]
         self.told[seat] = len(log)
-        # itemgetter is the quickest, but it gives a tuple only for two or more.
-        heard = itemgetter(*news)(tokens) if len(news) > 1 else map(tokens.__getitem__, news)
-        return encode(
+        decision = encode(
             (
                 self.id,
                 seat,
@@ -93,9 +89,10 @@ class LiveGame:
                 " ".join(heard),
             )
         )
+        return decision + b"\n"
 
     def ask_afresh(self) -> list[bytes]:
-        """For a new process: all that the seat was asked before, to rebuild its notes from."""
+        """For a new process to rebuild its notes from: all the seat's decisions, up to this one."""
         deal, now = self.deal, self.state
         self.told[now.turn] = 0
         earlier = [
@@ -103,8 +100,7 @@ class LiveGame:
             for state in replay(deal.rules, deal.hands, deal.upcard, now.log)
             if state.turn == now.turn and len(state.log) < len(now.log)
         ]
-        self.question = self.decision(now)
-        return earlier
+        return [*earlier, self.decision(now)]
 
     def answer(self, answer: str | Answer) -> None:
         """Carry out any answer, however wrong."""

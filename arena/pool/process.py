@@ -67,16 +67,16 @@ class BotProcess:
     def batch(self) -> int:
         return 1 if self.conduct.one_at_a_time else self._batch
 
-    def ask(self, decisions: list[bytes]) -> None:
-        """Each is an encoded `wire.CompactDecision`."""
+    def ask(self, lines: bytes | bytearray) -> None:
+        """Each line is an encoded `wire.CompactDecision`."""
         self.count_off_turn()
         if self._held:
             self._held = False
             self.child.leash(held=False)
         self.request += 1
-        self._asked, self.answers, self.busy = len(decisions), [], True
+        self._asked, self.answers, self.busy = lines.count(b"\n"), [], True
         finished, self.finished_games = self.finished_games, []
-        request = wire.encode_decide(self.request, decisions, finished, compact=self._compact)
+        request = wire.encode_decide(self.request, lines, finished, compact=self._compact)
         self._clock.restart(monotonic(), self._cpu)
         self.child.channel.send(request)
 

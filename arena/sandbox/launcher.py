@@ -12,6 +12,7 @@ from typing import Final
 import msgspec
 from msgspec import structs
 
+from arena import compiled
 from arena.errors import HarnessError
 from arena.sandbox import control, scratch
 from arena.sandbox.confine import Launch
@@ -117,6 +118,8 @@ def _environment() -> dict[str, str]:
         **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
     }
+    if os.environ.get(compiled.SWITCH):
+        environment[compiled.SWITCH] = "1"
     if extra := os.environ.get("PYTHONPATH"):
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, extra.split(os.pathsep)))
     return environment

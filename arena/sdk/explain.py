@@ -7,7 +7,6 @@ import traceback
 from arena.records import DETAIL_LIMIT
 from arena.text import clipped
 
-_SDK_FOLDER = os.path.dirname(__file__)
 _HINTS: dict[type[BaseException], str] = {
     SystemExit: "The bot called exit(). Return a card instead.",
     EOFError: "A bot has no keyboard: input() cannot be answered. All it knows is in `view`.",
@@ -27,7 +26,7 @@ _HINTS: dict[type[BaseException], str] = {
 def exception(error: BaseException, folder: str) -> str:
     """The traceback from the bot's own file on, with paths relative to the bot's folder."""
     frames = error.__traceback__
-    while frames and frames.tb_frame.f_code.co_filename.startswith(_SDK_FOLDER):
+    while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
     hint = next((hint for kind, hint in _HINTS.items() if isinstance(error, kind)), "")

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from time import perf_counter
 from typing import Any, Final
 
-from msgspec import structs
+from msgspec import Raw, structs
 
 from arena.game.cards import DRAW, Card, Move
 from arena.game.cardsets import cards_in, trick_of
@@ -14,7 +14,7 @@ from arena.sdk.capture import Capture
 from arena.sdk.chance import Chance
 from arena.sdk.loader import LoadedBot, Play
 from arena.sdk.stopwatch import Stopwatch
-from arena.wire import MAX_BATCH, Answer, CompactDecision, Decide, Moves, Start, hold_time
+from arena.wire import MAX_BATCH, Answer, Decide, Moves, Start, decode_decision, hold_time
 
 _NOTABLE: Final = 0.005  # seconds of a decision, from which its waits for a core are taken off
 _TEXT_PER_MESSAGE: Final = 100_000  # characters; even escaped, they fit the message limit
@@ -59,16 +59,16 @@ class Player:
                 return
         self._play_each(request, views)
 
-    def _views(self, decisions: Sequence[CompactDecision]) -> Iterator[View]:
-        """One at a time, so that each reuses the memory of the last."""
+    def _views(self, decisions: Sequence[Raw]) -> Iterator[View]:
+        """Decoded one at a time, so that each reuses the memory of the last."""
         memories, start = self._memories, self._start
         players, rules, move_time = start.players, start.rules, start.move_time
-        for game, seat, held, choices, draw, suit, laid, up, sizes, stock, seed, news in decisions:
+        for decision in map(decode_decision, decisions):
+            game, seat, held, choices, draw, suit, laid, up, sizes, stock, seed, news = decision
             memory = memories.get(game)
             if memory is None:
                 memory = memories[game] = Memory(seed)
-            told = memory.told
-            told.append(news)
+            told = memory.told = f"{memory.told}{news} "
             legal = cards_in(choices)
             yield View(
                 seat,

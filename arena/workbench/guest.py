@@ -74,7 +74,7 @@ class Guest:
         process = self._process
         answers: list[Answer] = []
         if not process.failure:
-            process.ask([game.decision(game.state) for game in games])
+            process.ask(b"".join(game.decision(game.state) for game in games))
             self._wait()
             answers = [Answer(one) if isinstance(one, str) else one for one in process.answers]
         if process.repeated:

@@ -5,7 +5,7 @@ import platform
 import click
 from msgspec import structs
 
-from arena import __version__
+from arena import __version__, compiled
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_rows, print_table, print_text
@@ -47,6 +47,18 @@ def _describe(findings: list[Finding]) -> None:
         print_text("--sandbox auto runs here with a warning, and strict refuses.")
     else:
         print_text("Only the unchanged sample bots run here, unless you give --sandbox off.")
+    print_text(_speed())
+
+
+def _speed() -> str:
+    if compiled.in_use():
+        return "The hottest modules are compiled."
+    if compiled.built_files():
+        return f"All runs as plain Python, which is slower, because {compiled.SWITCH} is set."
+    return (
+        "All runs as plain Python, which is slower. To compile the hottest modules, install "
+        "a C compiler and Python's headers, and then the arena again."
+    )
 
 
 def _state(found: Finding) -> str:

@@ -1,0 +1,71 @@
+"""Puts compiled modules in the place of their source, for as long as that source is unchanged.
+
+Installing the package compiles `MODULES` with Cython: each from its `.py` and the C types in its
+`.pxd`, or else from a `.pyx` that does the same. The results lie in a folder named after all those
+files, so a checkout that was edited or pulled never runs old code.
+"""
+
+import os
+import sys
+import zlib
+from contextlib import suppress
+from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
+from importlib.util import spec_from_file_location
+from typing import Final
+
+MODULES: Final = (
+    "game.arrange",
+    "game.deal",
+    "game.engine",
+    "match.lane",
+    "match.live",
+    "match.prefetch",
+    "match.queue",
+    "sdk.player",
+)
+BUILDS: Final = "_compiled"
+SWITCH: Final = "ARENA_PURE_PYTHON"
+_PACKAGE: Final = os.path.dirname(__file__)
+
+
+class _Finder:
+    def __init__(self, files: dict[str, str]) -> None:
+        self._files = files
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        return spec_from_file_location(name, self._files[name]) if name in self._files else None
+
+
+def use_if_built() -> None:
+    """Call it before any of them is imported."""
+    if not os.environ.get(SWITCH) and (files := built_files()):
+        sys.meta_path.insert(0, _Finder(files))
+
+
+def in_use() -> bool:
+    return any(isinstance(finder, _Finder) for finder in sys.meta_path)
+
+
+def built_files() -> dict[str, str]:
+    """By module, for this source and this Python. All or none, since they call each other as C."""
+    folder = os.path.join(_PACKAGE, BUILDS, build_name())
+    files = {f"arena.{module}": os.path.join(folder, file_name(module)) for module in MODULES}
+    return files if all(map(os.path.exists, files.values())) else {}
+
+
+def build_name() -> str:
+    """Every command pays for it, and it has only to tell edits apart, so a checksum will do."""
+    checksum = 0
+    for module in MODULES:
+        for suffix in (".py", ".pxd", ".pyx"):
+            with suppress(OSError), open(source_of(module, suffix), "rb") as source:
+                checksum = zlib.crc32(source.read(), checksum)
+    return f"{checksum:08x}"
+
+
+def source_of(module: str, suffix: str) -> str:
+    return os.path.join(_PACKAGE, *module.split(".")) + suffix
+
+
+def file_name(module: str) -> str:
+    return module + EXTENSION_SUFFIXES[0]

@@ -1,0 +1,82 @@
+"""Compiles the hottest modules while the package is built. Where that fails, they run as Python."""
+
+import os
+import runpy
+import shlex
+import shutil
+import sysconfig
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+from Cython.Build import cythonize
+from hatchling.builders.hooks.plugin.interface import BuildHookInterface
+from setuptools import Distribution, Extension
+
+ROOT = Path(__file__).parent
+# Importing it would import the package, whose requirements a build does not have.
+compiled = SimpleNamespace(**runpy.run_path(str(ROOT / "arena" / "compiled.py")))
+
+# Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.
+DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True}
+FLAGS = ["-O1", "-g0"]  # more takes twice as long to build, and runs hardly faster
+
+
+class CompileHook(BuildHookInterface):
+    def initialize(self, version, build_data):
+        self._scratch = tempfile.TemporaryDirectory()
+        home = Path("arena", compiled.BUILDS, compiled.build_name())
+        editable = version == "editable"
+        if editable and compiled.built_files():
+            return
+        try:
+            built = compile_modules(Path(self._scratch.name))
+        except Exception as error:  # no compiler, no Python.h, a compiler that lacks a builtin
+            self.app.display_warning(f"Not compiled, so the arena runs as plain Python: {error}")
+            return
+        if editable:
+            move_into(ROOT / home, built)
+        else:
+            build_data["force_include"] |= {str(file): str(home / file.name) for file in built}
+            build_data |= {"pure_python": False, "infer_tag": True}
+
+    def finalize(self, version, build_data, artifact_path):
+        self._scratch.cleanup()
+
+
+def compile_modules(scratch):
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))[0]
+    if not shutil.which(compiler):  # seen at once, rather than after translating
+        raise FileNotFoundError(f"{compiler} is not installed")
+    extensions = [
+        Extension(f"arena.{module}", [source_of(module)], extra_compile_args=FLAGS)
+        for module in compiled.MODULES
+    ]
+    translated = cythonize(extensions, build_dir=str(scratch), compiler_directives=DIRECTIVES)
+    command = Distribution({"ext_modules": translated}).get_command_obj("build_ext")
+    command.build_lib = command.build_temp = str(scratch)
+    command.parallel = True
+    command.ensure_finalized()
+    command.run()
+    return [
+        Path(command.get_ext_fullpath(f"arena.{module}")).rename(
+            scratch / compiled.file_name(module)
+        )
+        for module in compiled.MODULES
+    ]
+
+
+def source_of(module):
+    """Relative, since it is the name that tracebacks show."""
+    twin = compiled.source_of(module, ".pyx")
+    return os.path.relpath(twin if os.path.exists(twin) else compiled.source_of(module, ".py"))
+
+
+def move_into(home, files):
+    """Builds of other source go. Those of this source for other Pythons stay."""
+    home.mkdir(parents=True, exist_ok=True)
+    for other in set(home.parent.iterdir()) - {home}:
+        shutil.rmtree(other, ignore_errors=True)
+    for file in files:
+        # Renamed into place, so that nobody ever loads half a file.
+        Path(shutil.move(file, home / "incoming")).replace(home / file.name)
