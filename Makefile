@@ -7,10 +7,10 @@ COMPILED := $(CYTHON) $(addsuffix .py,$(basename $(CYTHON)))
 
 .PHONY: tournament test lint bench
 
-tournament: .venv/has-arena
+tournament: .venv/compiled
 	@$(BIN)/arena tournament $(ARGS)
 
-test: .venv/has-test
+test: .venv/has-test .venv/compiled
 	$(BIN)/python -m compileall -q arena
 	$(BIN)/pytest -n 3 --dist loadgroup $(ARGS)
 
@@ -20,15 +20,21 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: .venv/has-bench
+bench: .venv/has-bench .venv/compiled
 	$(BIN)/python benchmarks/speed.py $(ARGS)
 
-.venv/has-arena: pyproject.toml hatch_build.py $(COMPILED)
+.venv/has-arena: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(INSTALL) .
 	@touch $@
 
-.venv/has-%: pyproject.toml | .venv/has-arena
+# It may fail, offline for instance: edited modules then run as plain Python.
+.venv/compiled: .venv/has-arena arena/compiled.py $(COMPILED)
+	-@$(BIN)/python -c 'from arena.compiled import built_files; exit(not built_files())' \
+		|| $(INSTALL) . --no-deps --retries 0
+	@touch $@
+
+.venv/has-%: .venv/has-arena
 	$(INSTALL) '.[$*]'
 	@touch $@

@@ -17,28 +17,21 @@ ROOT = Path(__file__).parent
 # Importing it would import the package, whose requirements a build does not have.
 compiled = SimpleNamespace(**runpy.run_path(str(ROOT / "arena" / "compiled.py")))
 
-# Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.
-DIRECTIVES = {"language_level": 3, "annotation_typing": False, "nonecheck": True}
-FLAGS = ["-O1", "-g0"]  # more takes twice as long to build, and runs hardly faster
-
 
 class CompileHook(BuildHookInterface):
     def initialize(self, version, build_data):
         self._scratch = tempfile.TemporaryDirectory()
+        scratch = Path(self._scratch.name)
         home = Path("arena", compiled.BUILDS, compiled.build_name())
-        editable = version == "editable"
-        if editable and compiled.built_files():
-            return
         try:
-            built = compile_modules(Path(self._scratch.name))
-        except Exception as error:  # no compiler, no Python.h, a compiler that lacks a builtin
+            if version != "editable":
+                built = {str(file): str(home / file.name) for file in compile_modules(scratch)}
+                build_data["force_include"] |= built
+                build_data |= {"pure_python": False, "infer_tag": True}
+            elif not compiled.built_files():
+                move_into(ROOT / home, compile_modules(scratch))
+        except Exception as error:  # no compiler, no Python.h, a read-only checkout
             self.app.display_warning(f"Not compiled, so the arena runs as plain Python: {error}")
-            return
-        if editable:
-            move_into(ROOT / home, built)
-        else:
-            build_data["force_include"] |= {str(file): str(home / file.name) for file in built}
-            build_data |= {"pure_python": False, "infer_tag": True}
 
     def finalize(self, version, build_data, artifact_path):
         self._scratch.cleanup()
@@ -49,10 +42,12 @@ def compile_modules(scratch):
     if not shutil.which(compiler):  # seen at once, rather than after translating
         raise FileNotFoundError(f"{compiler} is not installed")
     extensions = [
-        Extension(f"arena.{module}", [source_of(module)], extra_compile_args=FLAGS)
+        Extension(f"arena.{module}", [source_of(module)], extra_compile_args=[*compiled.FLAGS])
         for module in compiled.MODULES
     ]
-    translated = cythonize(extensions, build_dir=str(scratch), compiler_directives=DIRECTIVES)
+    translated = cythonize(
+        extensions, build_dir=str(scratch), compiler_directives=compiled.DIRECTIVES
+    )
     command = Distribution({"ext_modules": translated}).get_command_obj("build_ext")
     command.build_lib = command.build_temp = str(scratch)
     command.parallel = True
@@ -79,4 +74,4 @@ def move_into(home, files):
         shutil.rmtree(other, ignore_errors=True)
     for file in files:
         # Renamed into place, so that nobody ever loads half a file.
-        Path(shutil.move(file, home / "incoming")).replace(home / file.name)
+        Path(shutil.move(file, home / f"incoming-{os.getpid()}")).replace(home / file.name)

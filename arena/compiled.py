@@ -10,7 +10,7 @@ import sys
 import zlib
 from contextlib import suppress
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
-from importlib.util import spec_from_file_location
+from importlib.util import module_from_spec, spec_from_file_location
 from typing import Final
 
 MODULES: Final = (
@@ -23,6 +23,9 @@ MODULES: Final = (
     "match.queue",
     "sdk.player",
 )
+# Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.
+DIRECTIVES: Final = {"language_level": 3, "annotation_typing": False, "nonecheck": True}
+FLAGS: Final = ("-O1", "-g0")  # -O2 takes longer to build, and runs hardly faster
 BUILDS: Final = "_compiled"
 SWITCH: Final = "ARENA_PURE_PYTHON"
 _PACKAGE: Final = os.path.dirname(__file__)
@@ -38,8 +41,12 @@ class _Finder:
 
 def use_if_built() -> None:
     """Call it before any of them is imported."""
-    if not os.environ.get(SWITCH) and (files := built_files()):
+    if not switched_off() and (files := built_files()):
         sys.meta_path.insert(0, _Finder(files))
+
+
+def switched_off() -> bool:
+    return os.environ.get(SWITCH, "") not in ("", "0")
 
 
 def in_use() -> bool:
@@ -50,12 +57,23 @@ def built_files() -> dict[str, str]:
     """By module, for this source and this Python. All or none, since they call each other as C."""
     folder = os.path.join(_PACKAGE, BUILDS, build_name())
     files = {f"arena.{module}": os.path.join(folder, file_name(module)) for module in MODULES}
-    return files if all(map(os.path.exists, files.values())) else {}
+    return files if all(map(_loads, files, files.values())) else {}
+
+
+def _loads(name: str, file: str) -> bool:
+    """Without running it. It may be missing, on a noexec mount, or made for another C library."""
+    spec = spec_from_file_location(name, file)
+    assert spec is not None
+    try:
+        module_from_spec(spec)
+    except ImportError:
+        return False
+    return True
 
 
 def build_name() -> str:
     """Every command pays for it, and it has only to tell edits apart, so a checksum will do."""
-    checksum = 0
+    checksum = zlib.crc32(repr((DIRECTIVES, FLAGS)).encode())
     for module in MODULES:
         for suffix in (".py", ".pxd", ".pyx"):
             with suppress(OSError), open(source_of(module, suffix), "rb") as source:

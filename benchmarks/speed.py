@@ -18,6 +18,7 @@ from pelita.game import run_game
 from pelita.maze_generator import generate_maze
 from whole_command import tournament, write_bots
 
+from arena import compiled
 from arena.game.deal import Deal
 from arena.game.rules import CLASSIC
 
@@ -98,18 +99,21 @@ def in_turns(measure: Callable[[Path], float]) -> Subject:
     return subject
 
 
-def command(games: int, players: int = 2, **bots: tuple[str, ...]) -> Subject:
+def command(
+    games: int, players: int = 2, prefix: tuple[str, ...] = (), **bots: tuple[str, ...]
+) -> Subject:
     def subject(folder: Path, give_way: Callable[[], None]) -> float:
         write_bots(folder, max(4, players), **bots)
         deals = -(-games // (12 if players == 2 else players))
         options = ("--players", players, "--deals", deals, "--workers", 2)
-        return tournament(folder, *options, meanwhile=give_way, every=2 * TURN).rate
+        return tournament(folder, *options, prefix=prefix, meanwhile=give_way, every=2 * TURN).rate
 
     return subject
 
 
 SUBJECTS = {
     "arena, 2 seats, 150,000 games": command(150_000),
+    "the same as plain Python": command(150_000, prefix=("env", f"{compiled.SWITCH}=1")),
     "arena, 2 seats, 50,000 games": command(50_000),
     "arena, bots call min, max and rng": command(50_000, sources=LIKE_THE_SAMPLES),
     "arena, bots read view.history": command(50_000, sources=(HISTORIAN,)),
@@ -130,6 +134,8 @@ def side_by_side(subject: Subject) -> tuple[float, float]:
 
 
 def main(rounds: int = 3) -> None:
+    if not compiled.in_use():
+        print("Nothing is compiled here, so every row is plain Python. See `arena doctor`.")
     baselines = []
     rates: dict[str, list[float]] = {name: [] for name in SUBJECTS}
     ratios: dict[str, list[float]] = {name: [] for name in SUBJECTS}

@@ -1,5 +1,8 @@
 """A bot that goes wrong loses that game, with a clear cause, and nothing else is touched."""
 
+import json
+import sys
+
 import bad_bots
 import pytest
 from project import FIRST, Project, comparable, faults
@@ -191,6 +194,30 @@ def test_answering_twice_is_charged_to_the_game_in_which_it_happened(project):
         seat = faults([game])[0]["seat"]
         drawn = [e["card"] for e in game["events"] if (e["type"], e.get("seat")) == ("draw", seat)]
         assert bad_bots.TRIGGER in game["hands"][seat] + drawn
+
+
+def test_answering_twice_is_not_charged_to_the_unanswered_games_of_that_request(project):
+    command = json.dumps([sys.executable, "-u", "client.py"])
+    project.write("bots/stutters/bot.toml", f'command = {command}\ntransport = "stdio"')
+    project.write(
+        "bots/stutters/client.py",
+        """
+        import json
+        input()
+        print('{"type": "ready", "protocol": 1, "batch": 100}')
+        while True:
+            request = json.loads(input())
+            moves = [decision["legal"][0] for decision in request["decisions"]]
+            reply = {"type": "moves", "id": request["id"], "moves": moves}
+            if len(moves) > 9:
+                print(*[json.dumps(reply | {"moves": moves[:1]})] * 2, "nonsense", sep="\\n")
+            else:
+                print(json.dumps(reply))
+        """,
+    )
+    project.run("tournament", "stutters", "lowest", "--deals", 100, "--workers", 1, "--seed", "s")
+    assert "nonsense" in project.db.with_suffix(".log").read_text()
+    assert len(faults(project.games())) <= 2  # it has a process for each rotation
 
 
 def test_a_bot_that_loses_its_process_after_every_answer_is_benched(project):

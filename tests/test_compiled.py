@@ -23,6 +23,8 @@ from arena.game.cards import TEXTS
 from arena.game.cardsets import set_of
 from arena.game.deal import Deal
 from arena.game.rules import FAMILY
+from arena.match.live import LiveGame
+from arena.match.prefetch import prefetching
 
 PLAIN = {compiled.SWITCH: "1"}
 plain_arrange = runpy.run_path(str(ROOT / "arena/game/arrange.py"))
@@ -99,7 +101,12 @@ def test_both_forms_order_by_lot_alike(lots):
 
 
 def test_values_out_of_range_raise_and_reach_no_memory():
+    state = Deal(FAMILY, 2, b"").start()
+    state.hands, state.suit = [[], []], None
+    games = [LiveGame(Deal(FAMILY, 2, b"")) for _ in range(9)]
     for wrong in (
+        state.advance,
+        lambda: [games.clear() for _ in prefetching(games)],
         lambda: arrange.cards_in(1 << 60),
         lambda: arrange.by_lot(range(3), bytes(8)),
         lambda: arrange.by_lot(range(65), bytes(8 * 65)),
@@ -119,7 +126,8 @@ def test_a_state_can_be_copied_and_pickled(clone):
     assert twin.log == state.log and twin.log is not state.log
 
 
-def test_an_edit_takes_effect_at_once_and_the_doctor_says_how_to_compile_it(tmp_path):
+@pytest.mark.parametrize("harm", ["edit", "damage"])
+def test_an_outdated_or_broken_build_is_passed_over_and_the_doctor_says_so(tmp_path, harm):
     shutil.copytree(ROOT / "arena", tmp_path / "arena")
 
     def python(*arguments, env=None):
@@ -128,7 +136,11 @@ def test_an_edit_takes_effect_at_once_and_the_doctor_says_how_to_compile_it(tmp_
 
     assert "modules are compiled" in python("-m", "arena", "doctor")
     assert f"{compiled.SWITCH} is set" in python("-m", "arena", "doctor", env=PLAIN)
-    with (tmp_path / "arena/game/engine.py").open("a") as engine:
-        engine.write("print('edited')\n")
-    assert python("-c", "import arena") == "edited\n"
-    assert "install a C compiler" in python("-m", "arena", "doctor")
+    if harm == "edit":
+        with (tmp_path / "arena/game/engine.py").open("a") as engine:
+            engine.write("print('edited')\n")
+        assert python("-c", "import arena") == "edited\n"
+    else:
+        for file in tmp_path.rglob("match.lane.*.so"):
+            file.write_bytes(b"")
+    assert "Installing the arena again" in python("-m", "arena", "doctor")

@@ -146,6 +146,8 @@ class Engine:
             if several or can_draw or sizes[seat] == 2:
                 self.choices, self.can_draw = choices, can_draw
                 return
+            if not choices:
+                raise ValueError("the seat on turn holds no cards")
             card = choices.bit_length() - 1
 
     def draw_by_choice(self) -> None:

@@ -15,7 +15,7 @@ from arena.game.cardsets import (
     size_of,
     trick_of,
 )
-from arena.game.engine import Engine, Reshuffle
+from arena.game.engine import NO_CARD, Engine, Reshuffle
 from arena.game.events import FaultKind
 from arena.game.rules import Rules
 
@@ -85,7 +85,7 @@ class State(Engine):
     def trick(self, trick: Sequence[tuple[int, str]]) -> None:
         plays = [(ORDER[card], seat) for seat, card in trick]
         self.laid = [events.PLAYED[seat][card] for card, seat in plays]
-        self.best, self.leader = max(plays, key=lambda play: play[0], default=(-1, 0))
+        self.best, self.leader = max(plays, key=lambda play: play[0], default=(NO_CARD, 0))
 
     @property
     def points(self) -> list[float]:

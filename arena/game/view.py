@@ -121,17 +121,17 @@ class View(Struct, dict=True, eq=False):
     rules: Rules
     move_time: float
     _memory: Memory
-    _told: int  # the length of the memory's `told` at this decision
+    _length_told: int  # of the memory, at this decision
 
     @_when_read
     def history(self) -> tuple[Event, ...]:
         """The game's events so far. The card of another seat's draw is None."""
-        return self._memory.history(self._told)
+        return self._memory.history(self._length_told)
 
     @_when_read
     def discards(self) -> tuple[Card, ...]:
         """The cards discarded since the last reshuffle, oldest first."""
-        return self._memory.discards(self._told)
+        return self._memory.discards(self._length_told)
 
     @_when_read
     def rng(self) -> Random:

@@ -102,9 +102,10 @@ class Lane:
     def settle(self, process: BotProcess) -> None:
         """Carry out the answers of a process that is no longer busy. Raises `UnusableBot`."""
         self.is_slow = self.conduct.time.mean > _SLOW
-        answers = process.answers if self._asked else []  # those of catching up are not needed
+        was_catching_up = not self._asked
+        answers = [] if was_catching_up else process.answers
+        answered = self._asked.take(len(answers)).games
         unanswered, self._asked = self._asked, Queue()
-        answered = unanswered.take(len(answers)).games
         if 0 < process.repeated < process.request:
             self._doomed |= dict.fromkeys(self._answered, ANSWERED_TWICE)
         if self._doomed:
@@ -122,7 +123,7 @@ class Lane:
         if process.failure and not process.ready:
             self._failed_to_start(process.failure)
         elif process.failure:
-            suspects = len(unanswered) if unanswered or answered else 1  # or it was catching up
+            suspects = 1 if was_catching_up else len(unanswered)
             unanswered.extend(self._due)
             self._due = unanswered
             self._blame(process, process.failure, suspects)

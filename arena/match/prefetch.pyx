@@ -17,8 +17,9 @@ cdef extern from *:
 
 def prefetching(list games):
     """Each step reads addresses from what the step before has fetched."""
-    cdef Py_ssize_t at, count = len(games)
-    for at in range(count):
+    cdef Py_ssize_t at, count
+    for at in range(len(games)):
+        count = len(games)  # the caller may have shortened it
         if at + 5 < count:
             fetch(PySequence_Fast_ITEMS(games)[at + 5], 2)
         if at + 4 < count:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
 
 
 class Queue:
-    """The decisions share one buffer, since fetching each from memory costs more than making it."""
+    """The decisions share one buffer. As separate objects, each would be a cache miss to send."""
 
     __slots__ = ("games", "lines")
 

@@ -118,7 +118,7 @@ def _environment() -> dict[str, str]:
         **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
         **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
     }
-    if os.environ.get(compiled.SWITCH):
+    if compiled.switched_off():
         environment[compiled.SWITCH] = "1"
     if extra := os.environ.get("PYTHONPATH"):
         environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, extra.split(os.pathsep)))

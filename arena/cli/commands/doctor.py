@@ -53,11 +53,12 @@ def _describe(findings: list[Finding]) -> None:
 def _speed() -> str:
     if compiled.in_use():
         return "The hottest modules are compiled."
-    if compiled.built_files():
-        return f"All runs as plain Python, which is slower, because {compiled.SWITCH} is set."
+    if compiled.switched_off():
+        return f"Everything runs as plain Python, which is slower, since {compiled.SWITCH} is set."
     return (
-        "All runs as plain Python, which is slower. To compile the hottest modules, install "
-        "a C compiler and Python's headers, and then the arena again."
+        "Everything runs as plain Python, which is slower. Installing the arena again compiles its "
+        "hottest modules, given a C compiler and Python's headers. In a checkout that is "
+        "`.venv/bin/pip install -v -e .`, where -v shows why compiling fails."
     )
 
 
