@@ -41,7 +41,9 @@ def open_database(path: Path, access: Access = "read") -> Iterator[Database]:
                 _make_folder(path)
             if access == "play":
                 stack.enter_context(_only_writer(path))
-            connection = sqlite3.connect(path.absolute(), _BUSY_SECONDS, isolation_level=None)
+            connection = sqlite3.connect(
+                path.absolute(), timeout=_BUSY_SECONDS, isolation_level=None
+            )
             stack.enter_context(closing(connection))
             _opened.add(path.resolve())
             db = Database(connection, execute_plugins=False)
