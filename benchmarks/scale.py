@@ -1,6 +1,6 @@
 """How the whole command scales: python benchmarks/scale.py [cores] [field] [length] [interrupt]
 
-Each part prints ratios from its own run. With no argument all four run, for about 30 minutes.
+Each part prints ratios from its own run. With no argument all four run, for about 20 minutes.
 Hosts drift, so the shorter side of a ratio is measured before and after the longer, and during it.
 """
 
