@@ -2,18 +2,20 @@
 
 import ctypes
 import signal
+import time
 
 import dask.config
 import pytest
 from cluster_runs import DEALS, Heard, conditions_of, play, stored_layers, stored_runs, with_bots
 from distributed import Client
-from hosts import ALL_LAYERS, needs_sandbox
+from hosts import ALL_LAYERS, lacking, needs_sandbox
 from loopback_cluster import Cluster, certificates, client_settings
 from project import FIRST, LAST, Project, comparable, faults, is_alive, wait_until
 
+from arena import compiled
 from arena.errors import ArenaError
 from arena.records import Limits
-from arena.referee import planner
+from arena.referee import planner, referee
 from arena.tournament import continue_tournament
 
 pytestmark = needs_sandbox
@@ -169,6 +171,23 @@ def test_workers_may_die_and_join_in_mid_run(project, tmp_path, local_games):
     assert orphans and not any(map(is_alive, orphans))
 
 
+def test_compiled_and_plain_workers_share_a_run(project, tmp_path, local_games):
+    if not compiled.in_use():
+        lacking("compiled modules")
+
+    def add_plain():
+        cluster.kill("compiled", with_children=True)
+        cluster.add_worker("plain", env={compiled.SWITCH: "1"})
+
+    with Cluster(tmp_path / "cluster") as cluster:
+        cluster.add_worker("compiled")
+        cluster.wait_for("compiled")
+        play(with_bots(project), cluster.address, Heard(add_plain), sandbox="strict")
+        with Client(cluster.address, set_as_default=False) as client:
+            assert [*client.run(compiled.in_use).values()] == [False]
+    assert comparable(project.games()) == local_games
+
+
 def test_a_task_run_twice_or_a_killed_pool_changes_no_game(project, cluster, alter, local_games):
     def twice(play):
         calls = []
@@ -260,19 +279,29 @@ def test_workers_that_keep_failing_end_the_run_with_the_cause(project, cluster, 
 
 
 @pytest.mark.parametrize("ending", ["max-time", signal.SIGINT, signal.SIGKILL])
-def test_a_run_that_is_cut_short_leaves_no_process(project, cluster, client, ending):
+def test_a_run_that_is_cut_short_leaves_no_process(project, cluster, client, ending, monkeypatch):
     """A move takes ten minutes, so only a prompt end gets past the test's own time limit."""
+
+    def match_has_begun():
+        """There are more bot processes than trying them out needs."""
+        return max(len(cluster.children(name)) for name in "ab") >= 6
+
+    class RunsOutOfTime(Heard):
+        def progress(self, progress):
+            if match_has_begun():
+                monkeypatch.setattr(referee, "monotonic", lambda: time.monotonic() + 900)
+
     wait_for_empty(cluster, client)
     project.bot("first", FIRST)
     project.bot("sleeper", "import time\ndef play(view):\n    time.sleep(600)")
     if ending == "max-time":
-        outcome = play(project, cluster.address, limits=Limits(move_time=900), max_time=1.5)
+        limits = Limits(move_time=900)
+        outcome = play(project, cluster.address, RunsOutOfTime(), limits=limits, max_time=900)
         assert outcome.run.finished is None
     else:
         with project.start("tournament", "--cluster", cluster.address, "--move-time", 900) as run:
             assert any(line.startswith("Run 1") for line in run.stderr)
-            # More bot processes than trying them out needs: a match has begun.
-            wait_until(lambda: max(len(cluster.children(name)) for name in "ab") >= 6)
+            wait_until(match_has_begun)
             run.send_signal(ending)
             said = run.stderr.read()
         if ending == signal.SIGINT:
