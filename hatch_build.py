@@ -8,6 +8,7 @@ import sysconfig
 import tempfile
 from pathlib import Path
 from types import SimpleNamespace
+from typing import Any
 
 from Cython.Build import cythonize
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
@@ -19,7 +20,7 @@ compiled = SimpleNamespace(**runpy.run_path(str(ROOT / "arena" / "compiled.py"))
 
 
 class CompileHook(BuildHookInterface):
-    def initialize(self, version, build_data):
+    def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self._scratch = tempfile.TemporaryDirectory()
         scratch = Path(self._scratch.name)
         home = Path("arena", compiled.BUILDS, compiled.build_name())
@@ -33,11 +34,11 @@ class CompileHook(BuildHookInterface):
         except Exception as error:  # no compiler, no Python.h, a read-only checkout
             self.app.display_warning(f"Not compiled, so the arena runs as plain Python: {error}")
 
-    def finalize(self, version, build_data, artifact_path):
+    def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:
         self._scratch.cleanup()
 
 
-def compile_modules(scratch):
+def compile_modules(scratch: Path) -> list[Path]:
     compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))[0]
     if not shutil.which(compiler):  # seen at once, rather than after translating
         raise FileNotFoundError(f"{compiler} is not installed")
@@ -61,13 +62,13 @@ def compile_modules(scratch):
     ]
 
 
-def source_of(module):
+def source_of(module: str) -> str:
     """Relative, since it is the name that tracebacks show."""
     twin = compiled.source_of(module, ".pyx")
     return os.path.relpath(twin if os.path.exists(twin) else compiled.source_of(module, ".py"))
 
 
-def move_into(home, files):
+def move_into(home: Path, files: list[Path]) -> None:
     """Builds of other source go. Those of this source for other Pythons stay."""
     home.mkdir(parents=True, exist_ok=True)
     for other in set(home.parent.iterdir()) - {home}:

@@ -13,16 +13,19 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
 
 import dask.config
+import psutil
 from whole_command import INSTANT, THINKER, write_bots
 
+from arena.match.spec import MatchResult
 from arena.referee import planner
 from arena.referee.conditions import MAX_DEALS, Conditions
-from arena.referee.listener import Listener
+from arena.referee.listener import Listener, Progress
 from arena.store.writer import Writer
 from arena.tournament import Plan, play_tournament
 
@@ -40,22 +43,25 @@ CASES = {
     "one-deal matches": (INSTANT, 1e-9),
 }
 
+Add = Callable[[Writer, MatchResult], None]
+Counts = dict[str, float]
 
-def cpu(*processes):
+
+def cpu(*processes: psutil.Process) -> float:
     return sum(sum(process.cpu_times()[:4]) for process in processes)
 
 
 class Meter(Listener):
     """Reads every counter after the warm-up and at the end. Then it holds the run still."""
 
-    def __init__(self, cluster, seconds):
+    def __init__(self, cluster: Cluster, seconds: float) -> None:
         self.cluster = cluster
         self.seconds = seconds
         self.written = Counter()
         self.first = self.used = self.idle = None
 
-    def timed(self, add):
-        def timed_add(writer, result):
+    def timed(self, add: Add) -> Add:
+        def timed_add(writer: Writer, result: MatchResult) -> None:
             began = time.thread_time()
             add(writer, result)
             self.written["writer"] += time.thread_time() - began
@@ -64,7 +70,7 @@ class Meter(Listener):
 
         return timed_add
 
-    def progress(self, progress):
+    def progress(self, progress: Progress) -> None:
         if self.first is None and self.written["matches"] >= WARM_UP:
             self.first = self.read()
         elif self.first and self.has_enough():
@@ -74,19 +80,19 @@ class Meter(Listener):
             self.idle = self.during(self.seconds / 3)
             raise Measured
 
-    def has_enough(self):
+    def has_enough(self) -> bool:
         matches = self.written["matches"] - self.first["matches"]
         return matches >= LEAST and time.monotonic() - self.first["wall"] > self.seconds
 
-    def during(self, seconds):
+    def during(self, seconds: float) -> Counts:
         before = self.read()
         time.sleep(seconds)
         return self.since(before)
 
-    def since(self, before):
+    def since(self, before: Counts) -> Counts:
         return {name: value - before[name] for name, value in self.read().items()}
 
-    def read(self):
+    def read(self) -> Counts:
         cluster = self.cluster
         play = cpu(*(child for name in WORKERS for child in cluster.children(name)))
         return {
@@ -104,7 +110,9 @@ class Measured(Exception):
     """Ends a tournament that would go on for hours."""
 
 
-def measure(cluster, folder, sources, match_seconds, seconds):
+def measure(
+    cluster: Cluster, folder: Path, sources: tuple[str, ...], match_seconds: float, seconds: float
+) -> tuple[Counts, Counts]:
     write_bots(folder, 4, sources)
     conditions = Conditions(bots=folder / "bots", db=folder / "arena.db", cluster=cluster.address)
     meter = Meter(cluster, seconds)
@@ -117,7 +125,7 @@ def measure(cluster, folder, sources, match_seconds, seconds):
     return meter.used, meter.idle
 
 
-def column(used, idle, estimate):
+def column(used: Counts, idle: Counts, estimate: bool) -> dict[str, str]:
     share = {name: idle[name] / idle["wall"] for name in TICKING}
     net = {name: used[name] - share[name] * used["wall"] for name in TICKING}
     # On a crowded machine the timers fire unevenly, and taking them off can leave nonsense.
@@ -125,7 +133,7 @@ def column(used, idle, estimate):
     if sound:
         used = used | net
 
-    def per_match(name):
+    def per_match(name: str) -> str:
         return f"{1000 * used[name] / used['matches']:,.1f}"
 
     # The referee and the scheduler each work on one core, so the busier of them sets the limit.
@@ -147,7 +155,7 @@ def column(used, idle, estimate):
     }
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--seconds", type=float, default=20, help="for each case")
     parser.add_argument("--tls", action="store_true", help="needs the openssl command")

@@ -5,14 +5,16 @@ A pool is the whole population of a simulation, so its mean is the true score, k
 
 import runpy
 from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import permutations, product
 from math import prod
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from arena import JOKER
+from arena import JOKER, Card, View
 from arena.game.deal import Deal
 from arena.game.rules import CLASSIC
 from arena.game.view import view_of
@@ -23,8 +25,12 @@ from arena.tally import POINT, Tally
 SAMPLES = Path(__file__).parent.parent / "bots"
 FIELDS = ("points", "products", "beat", "drew", "wins", "ties")
 
+Bots = tuple[str, ...]
+Outcome = tuple[str, ...]
+"""The winners of each rotation of a deal."""
 
-def saver(view):
+
+def saver(view: View) -> Card:
     """The twin of `highest` that saves its joker for the second-to-last play."""
     if len(view.hand) == 2:
         return max(view.legal)
@@ -32,18 +38,18 @@ def saver(view):
 
 
 @cache
-def sample_bot(name):
+def sample_bot(name: str) -> dict[str, Any]:
     return runpy.run_path(str(SAMPLES / f"{name}.py"))
 
 
-def new_player(name):
+def new_player(name: str) -> Callable[[View], Card]:
     if name == "saver":
         return saver
     module = sample_bot(name)
     return module["Bot"]().play if "Bot" in module else module["play"]
 
 
-def play(deal, bots, places):
+def play(deal: Deal, bots: Bots, places: Sequence[int]) -> str:
     """One game. Returns the winners' places in the lineup, as digits."""
     state = deal.start()
     players = [new_player(bots[place]) for place in places]
@@ -58,8 +64,8 @@ def play(deal, bots, places):
 
 
 @cache
-def play_deals(bots, deals):
-    """How often each outcome came up. An outcome is the winners of each rotation of a deal."""
+def play_deals(bots: Bots, deals: int) -> Counter[Outcome]:
+    """How often each outcome came up."""
     players, outcomes = len(bots), Counter()
     for number in range(deals):
         deal = Deal(CLASSIC, players, f"{bots} {number}".encode())
@@ -69,7 +75,7 @@ def play_deals(bots, deals):
 
 
 class Pool:
-    def __init__(self, outcomes):
+    def __init__(self, outcomes: Mapping[Outcome, float]) -> None:
         """`outcomes` maps each outcome of a deal to its weight."""
         merged = Counter()
         for outcome, weight in outcomes.items():
@@ -87,11 +93,11 @@ class Pool:
         }
 
     @property
-    def scores(self):
+    def scores(self) -> np.ndarray:
         """The true score at each place."""
         return self.chances @ self.sums["points"] / (POINT * self.players)
 
-    def draw(self, deals, rng):
+    def draw(self, deals: int, rng: np.random.Generator) -> Tally:
         """A tally of deals drawn with replacement. Results by seat are left at 0."""
         counts = rng.multinomial(deals, self.chances)
         tally = Tally.empty(self.players)
@@ -100,7 +106,7 @@ class Pool:
             setattr(tally, field, (sums.T @ counts).T.tolist())
         return tally
 
-    def with_edge(self, edge):
+    def with_edge(self, edge: float) -> "Pool":
         """The same outcomes, reweighted until place 0 scores exactly `edge` over its share."""
         scores = self.sums["points"][:, 0] / (POINT * self.players)
         mean = self.chances @ scores
@@ -110,7 +116,7 @@ class Pool:
 
 
 @cache
-def duplicate_pool(bots, deals):
+def duplicate_pool(bots: Bots, deals: int) -> Pool:
     """Deals replayed in every rotation. Copies of a bot swap results, so they are exactly equal."""
     swaps = [
         str.maketrans("012345"[: len(bots)], "".join(map(str, order)))
@@ -123,7 +129,7 @@ def duplicate_pool(bots, deals):
     return Pool(outcomes)
 
 
-def independent_pool(bots, deals):
+def independent_pool(bots: Bots, deals: int) -> Pool:
     """The very same games, but each rotation is taken from a deal of its own."""
     rotations = [Counter() for _ in bots]
     for outcome, count in play_deals(bots, deals).items():

@@ -14,9 +14,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from sqlite_utils import Database
 from whole_command import arena
 
-from arena.match.spec import MatchResult, Played
+from arena.match.spec import MatchResult, Played, Table
 from arena.records import Fault, PlayedGame
 from arena.store import runs
 from arena.store.database import open_database
@@ -33,20 +34,20 @@ BOTS = {
 GAMES_PER_DEAL = 12  # six tables, two rotations
 
 
-def run(folder, *arguments):
+def run(folder: Path, *arguments: object) -> None:
     done = subprocess.run(arena(*arguments), cwd=folder, capture_output=True, text=True)
     if done.returncode:
         sys.exit(done.stderr)
 
 
-def play(folder, games):
+def play(folder: Path, games: int) -> None:
     (folder / "bots").mkdir(parents=True)
     for name, source in BOTS.items():
         (folder / "bots" / f"{name}.py").write_text(source)
     run(folder, "tournament", "--seed", "report", "--deals", -(-games // GAMES_PER_DEAL))
 
 
-def played_games(db, table):
+def played_games(db: Database, table: Table) -> list[PlayedGame]:
     rows = db.execute(
         "SELECT deal, rotation, seating, hands, upcard, log, ending, winners, tricks, id "
         "FROM games WHERE table_id = ? ORDER BY deal, rotation",
@@ -59,7 +60,7 @@ def played_games(db, table):
     ]
 
 
-def repeat_deals(path, games):
+def repeat_deals(path: Path, games: int) -> None:
     """Store the played deals again and again, through the tournament's own writer."""
     with open_database(path, "play") as db:
         run = runs.latest_tournament(db)
@@ -80,7 +81,7 @@ def repeat_deals(path, games):
         runs.update_run(db, run)
 
 
-def build(folder):
+def build(folder: Path) -> tuple[float, float, int]:
     """Seconds on the clock, seconds of CPU, and bytes."""
     shutil.rmtree(folder / "site", ignore_errors=True)
     began, before = time.perf_counter(), resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -91,7 +92,7 @@ def build(folder):
     return seconds, cpu, size
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--games", type=int, default=1_000_000, help="in the larger database")
     parser.add_argument("--play", action="store_true", help="really play all of them")

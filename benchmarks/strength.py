@@ -12,6 +12,8 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
+from typing import Any
 
 from whole_command import arena
 
@@ -24,8 +26,11 @@ COUNTER_DEALS = 10_000
 TIMED_GAMES = 10
 LONGEST_MOVE = 0.1  # seconds: a tenth of the default move time
 
+Figure = tuple[bool, str]
+"""Whether it meets its target, and its text."""
 
-def answer_of(options, *arguments):
+
+def answer_of(options: argparse.Namespace, *arguments: object) -> dict[str, Any]:
     workers = ["--workers", options.workers] if options.workers else []
     command = arena(*arguments, *workers, "--seed", SEED, "--format", "json")
     with tempfile.TemporaryDirectory() as empty:
@@ -33,7 +38,7 @@ def answer_of(options, *arguments):
     return json.loads(done.stdout)
 
 
-def score(options, bot, rival, deals, target):
+def score(options: argparse.Namespace, bot: str, rival: str, deals: int, target: float) -> Figure:
     """A fixed number of deals, since a comparison that stops when sure tends to flatter."""
     ratings = answer_of(options, "tournament", bot, rival, "--deals", deals)["ratings"]
     row = next(row for row in ratings if row["bot"] == bot)
@@ -44,18 +49,18 @@ def score(options, bot, rival, deals, target):
     )
 
 
-def counter_figures(options):
+def counter_figures(options: argparse.Namespace) -> Iterator[Figure]:
     yield score(options, "counter", "chance", COUNTER_DEALS, target=0.66)
 
 
-def searcher_figures(options):
+def searcher_figures(options: argparse.Namespace) -> Iterator[Figure]:
     answer = answer_of(options, "compare", "searcher", "counter")
     verdict, games = answer["verdict"], answer["games"]
     yield verdict == "better", f"arena compare searcher counter: {verdict} after {games:,} games"
     yield score(options, "searcher", "counter", options.deals, target=0.54)
 
 
-def time_figures(_options):
+def time_figures(_options: argparse.Namespace) -> Iterator[Figure]:
     """Processor time in this process, with the searcher in every seat."""
     play = runpy.run_path(sample_paths()["searcher"])["play"]
     for rules in RULE_SETS.values():
@@ -78,7 +83,7 @@ def time_figures(_options):
 PARTS = {"counter": counter_figures, "searcher": searcher_figures, "time": time_figures}
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--deals", type=int, default=2000, help="for searcher against counter")

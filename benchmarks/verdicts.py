@@ -10,15 +10,17 @@ import argparse
 import math
 import sys
 from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 from game_pools import Pool, duplicate_pool, independent_pool
+from numpy.random import Generator
 
 from arena import schedule
-from arena.ratings import comparison, comparison_looks, looks, standings
-from arena.records import Entrant
+from arena.ratings import Standings, comparison, comparison_looks, looks, standings
+from arena.records import Entrant, Lineup
 from arena.tally import Tally
 
 SAMPLES = ("chance", "counter", "highest", "lowest")
@@ -32,10 +34,10 @@ class Figure(NamedTuple):
     shown_as: str = ".1%"
 
     @property
-    def met(self):
+    def met(self) -> bool:
         return self.least <= self.value <= self.most
 
-    def __str__(self):
+    def __str__(self) -> str:
         limits = (("at least", self.least), ("at most", self.most))
         target = ", ".join(f"{word} {x:{self.shown_as}}" for word, x in limits if math.isfinite(x))
         missed = "" if self.met else "  MISSED"
@@ -45,14 +47,14 @@ class Figure(NamedTuple):
 class Field:
     """Copies of sample bots at tables of one size. A copy's number is its version."""
 
-    def __init__(self, bots, players, pool_deals):
+    def __init__(self, bots: Sequence[str], players: int, pool_deals: int) -> None:
         self.entrants = sorted(Entrant(bot, f"{i:02}") for i, bot in enumerate(bots))
         self.players, self.pool_deals = players, pool_deals
 
-    def pool(self, lineup):
+    def pool(self, lineup: Sequence[Entrant]) -> Pool:
         return duplicate_pool(tuple(entrant.name for entrant in lineup), self.pool_deals)
 
-    def true_scores(self):
+    def true_scores(self) -> dict[Entrant, float]:
         """Each bot's score over every possible table."""
         scores = {entrant: [] for entrant in self.entrants}
         for lineup in combinations(self.entrants, self.players):
@@ -60,20 +62,20 @@ class Field:
                 scores[entrant].append(score)
         return {entrant: round(np.mean(own), 12) for entrant, own in scores.items()}
 
-    def lineups(self, limit, rng):
+    def lineups(self, limit: int | None, rng: Generator) -> list[Lineup]:
         named = {str(entrant): entrant for entrant in self.entrants}
         tables = schedule.tables(list(named), self.players, limit, str(rng.random()))
         return [tuple(named[label] for label in table) for table in tables]
 
-    def play(self, lineups, deals, rng):
+    def play(self, lineups: list[Lineup], deals: int, rng: Generator) -> dict[Lineup, Tally]:
         return {lineup: self.pool(lineup).draw(deals, rng) for lineup in lineups}
 
 
-def claims_an_order(table):
+def claims_an_order(table: Standings) -> bool:
     return any((row.rank_best, row.rank_worst) != (1, len(table.rows)) for row in table.rows)
 
 
-def false_orders(field, deals, runs, rng):
+def false_orders(field: Field, deals: int, runs: int, rng: Generator) -> float:
     """The share of runs among equals in which any rank range leaves out a rank."""
     lineups = field.lineups(None, rng)
     return np.mean(
@@ -81,7 +83,9 @@ def false_orders(field, deals, runs, rng):
     )
 
 
-def false_orders_until_settled(field, runs, rng, margin=0.01):
+def false_orders_until_settled(
+    field: Field, runs: int, rng: Generator, margin: float = 0.01
+) -> tuple[float, float]:
     """The same, counting a claim at any look up to the one that settles. Also the deals played."""
     lineups, claims, lengths = field.lineups(None, rng), 0, []
     for _ in range(runs):
@@ -99,7 +103,9 @@ def false_orders_until_settled(field, runs, rng, margin=0.01):
     return claims / runs, np.mean(lengths)
 
 
-def coverage(field, limit, deals, runs, rng):
+def coverage(
+    field: Field, limit: int | None, deals: int, runs: int, rng: Generator
+) -> tuple[float, float]:
     """The share of score ranges that hold the true score, and of runs with a wrong rank range."""
     truth = field.true_scores()
     covered, misranked = [], 0
@@ -115,7 +121,7 @@ def coverage(field, limit, deals, runs, rng):
     return np.mean(covered), misranked / runs
 
 
-def compare(pool, runs, rng):
+def compare(pool: Pool, runs: int, rng: Generator) -> tuple[Mapping[str, float], float]:
     """The share of each verdict on the bot at place 0, and the mean games to reach one."""
     verdicts, games = Counter(), 0
     for _ in range(runs):
@@ -130,11 +136,11 @@ def compare(pool, runs, rng):
     return Counter({verdict: count / runs for verdict, count in verdicts.items()}), games / runs
 
 
-def equals(players, copies=6):
+def equals(players: int, copies: int = 6) -> Field:
     return Field(["chance"] * copies, players, 24_000 // players)
 
 
-def rank_figures(runs, rng):
+def rank_figures(runs: int, rng: Generator) -> Iterator[Figure]:
     for players in (2, 4):
         field, what = equals(players), f"6 copies of chance, {players} seats"
         for deals in (20, 500):
@@ -145,7 +151,7 @@ def rank_figures(runs, rng):
         yield Figure(f"{what}, until settled: mean deals a table", deals, shown_as=",.0f")
 
 
-def score_figures(runs, rng):
+def score_figures(runs: int, rng: Generator) -> Iterator[Figure]:
     for players in (2, 4):
         mixed = Field(SAMPLES * 4, players, 9_600 // players**2)
         for name, field, limit in (
@@ -160,7 +166,7 @@ def score_figures(runs, rng):
             yield Figure(f"{what}: a rank range wrong", misranked, most=0.065)
 
 
-def compare_figures(runs, rng):
+def compare_figures(runs: int, rng: Generator) -> Iterator[Figure]:
     for players in (2, 4):
         field = equals(players)
         copies = field.pool(field.entrants[:players])
@@ -185,7 +191,7 @@ def compare_figures(runs, rng):
     yield Figure(f"{what}: ratio of games", needs[0] / needs[1], most=0.2, shown_as=".3f")
 
 
-def changed_by_shuffling(field, runs, rng):
+def changed_by_shuffling(field: Field, runs: int, rng: Generator) -> int:
     """Runs in which storing the same deals in another order changes any bit of the table."""
     changed = 0
     for _ in range(runs):
@@ -201,7 +207,7 @@ def changed_by_shuffling(field, runs, rng):
     return changed
 
 
-def broken_by_an_upset(field, runs, rng):
+def broken_by_an_upset(field: Field, runs: int, rng: Generator) -> int:
     """Runs with any value not finite, or the champion not first, after 100,000 wins and a loss."""
     champion, broken = Entrant("aa", "00"), 0
     for _ in range(runs):
@@ -215,7 +221,7 @@ def broken_by_an_upset(field, runs, rng):
     return broken
 
 
-def ranked_without_meeting(field, runs, rng):
+def ranked_without_meeting(field: Field, runs: int, rng: Generator) -> int:
     """Runs in which a bot's rank range excludes a place that a stranger could give it."""
     wrong, size = 0, len(field.entrants)
     for _ in range(runs):
@@ -228,7 +234,7 @@ def ranked_without_meeting(field, runs, rng):
     return wrong
 
 
-def rating_figures(runs, rng):
+def rating_figures(runs: int, rng: Generator) -> Iterator[Figure]:
     field = Field(SAMPLES * 2, 2, 2_400)
     for what, check in (
         ("runs changed by shuffling the stored deals", changed_by_shuffling),
@@ -246,7 +252,7 @@ PARTS = {
 }
 
 
-def main():
+def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
     parser.add_argument("--runs", type=int, default=2_000)
