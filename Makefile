@@ -2,10 +2,10 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
-CYTHON := $(wildcard arena/*/*.pxd arena/*/*.pyx)
+CYTHON := $(shell find arena -name '*.pxd' -o -name '*.pyx')
 COMPILED := $(CYTHON) $(addsuffix .py,$(basename $(CYTHON)))
 
-.PHONY: tournament test lint bench
+.PHONY: tournament test lint bench reference
 
 tournament: .venv/compiled
 	@$(BIN)/arena tournament $(ARGS)
@@ -19,6 +19,9 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: .venv/has-test
+	cd tests && ../$(BIN)/python -m support.manual
 
 bench: .venv/has-bench .venv/compiled
 	$(BIN)/python benchmarks/speed.py $(ARGS)

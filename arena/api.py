@@ -19,16 +19,16 @@ from msgspec import Struct
 
 from arena.errors import ArenaError
 from arena.game.rules import Rules
-from arena.records import Limits
-from arena.referee.conditions import DEFAULT_BOTS, DEFAULT_DB, Conditions
-from arena.referee.listener import Listener
+from arena.records.limits import Limits
+from arena.records.tomlfile import load_rules
+from arena.results.store.database import open_database
+from arena.results.store.games import find_games
+from arena.results.store.runs import find_run
+from arena.runs.conditions import DEFAULT_BOTS, DEFAULT_DB, Conditions
+from arena.runs.listener import Listener
+from arena.runs.tournament import Plan, play_tournament
 from arena.sandbox.layers import Mode
-from arena.store.database import open_database
-from arena.store.games import find_games
-from arena.store.runs import find_run
 from arena.text import printable
-from arena.tomlfile import load_rules
-from arena.tournament import Plan, play_tournament
 
 __all__ = ["ArenaError", "Result", "games", "tournament"]
 

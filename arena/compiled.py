@@ -17,11 +17,11 @@ MODULES: Final = (
     "game.arrange",
     "game.deal",
     "game.engine",
-    "match.lane",
-    "match.live",
-    "match.prefetch",
-    "match.queue",
-    "sdk.player",
+    "referee.lane",
+    "referee.live",
+    "referee.prefetch",
+    "referee.queue",
+    "protocol.client.player",
 )
 # Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.
 DIRECTIVES: Final = {"language_level": 3, "annotation_typing": False, "nonecheck": True}

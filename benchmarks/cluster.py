@@ -20,17 +20,15 @@ from unittest.mock import patch
 
 import dask.config
 import psutil
+from loopback_cluster import Cluster, certificates, client_settings
 from whole_command import INSTANT, THINKER, write_bots
 
-from arena.match.spec import MatchResult
-from arena.referee import planner
-from arena.referee.conditions import MAX_DEALS, Conditions
-from arena.referee.listener import Listener, Progress
-from arena.store.writer import Writer
-from arena.tournament import Plan, play_tournament
-
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
-from loopback_cluster import Cluster, certificates, client_settings
+from arena.records.matches import MatchResult
+from arena.results.store.writer import Writer
+from arena.runs import planner
+from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.listener import Listener, Progress
+from arena.runs.tournament import Plan, play_tournament
 
 WORKERS = ("a", "b")
 TICKING = ("dask", "scheduler", "referee")

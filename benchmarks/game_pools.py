@@ -18,9 +18,9 @@ from arena import JOKER, Card, View
 from arena.game.deal import Deal
 from arena.game.rules import CLASSIC
 from arena.game.view import view_of
-from arena.records import PlayedGame
-from arena.schedule import seating
-from arena.tally import POINT, Tally
+from arena.records.games import PlayedGame
+from arena.records.seating import seating
+from arena.records.tally import POINT, Tally
 
 SAMPLES = Path(__file__).parent.parent / "bots"
 FIELDS = ("points", "products", "beat", "drew", "wins", "ties")

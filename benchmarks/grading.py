@@ -7,10 +7,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from arena.grade import DEFAULT_DEALS, Exam, grade
-from arena.referee.conditions import Conditions
-from arena.referee.listener import Listener
-from arena.tournament import Plan, play_tournament
+from arena.classroom.grade import DEFAULT_DEALS, Exam, grade
+from arena.runs.conditions import Conditions
+from arena.runs.listener import Listener
+from arena.runs.tournament import Plan, play_tournament
 
 
 def main(students: int) -> None:

@@ -17,12 +17,12 @@ from pathlib import Path
 from sqlite_utils import Database
 from whole_command import arena
 
-from arena.match.spec import MatchResult, Played, Table
-from arena.records import Fault, PlayedGame
-from arena.store import runs
-from arena.store.database import open_database
-from arena.store.writer import Writer
-from arena.tally import Tally
+from arena.records.games import Fault, PlayedGame
+from arena.records.matches import MatchResult, Played, Table
+from arena.records.tally import Tally
+from arena.results.store import runs
+from arena.results.store.database import open_database
+from arena.results.store.writer import Writer
 
 LIMIT = 3
 BOTS = {

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from whole_command import THINKER, THINKING, Measured, arena, peak_resident, tournament, write_bots
 
-from arena.leaderboard import current_board
-from arena.store.database import open_database
+from arena.results.leaderboard import current_board
+from arena.results.store.database import open_database
 
 USUAL_FILE_LIMIT = ("prlimit", "--nofile=1024:1024")
 TWO_WORKERS = ("--workers", 2)

@@ -18,10 +18,10 @@ import numpy as np
 from game_pools import Pool, duplicate_pool, independent_pool
 from numpy.random import Generator
 
-from arena import schedule
-from arena.ratings import Standings, comparison, comparison_looks, looks, standings
-from arena.records import Entrant, Lineup
-from arena.tally import Tally
+from arena.records.bots import Entrant, Lineup
+from arena.records.tally import Tally
+from arena.results.ratings import Standings, comparison, comparison_looks, looks, standings
+from arena.runs import schedule
 
 SAMPLES = ("chance", "counter", "highest", "lowest")
 

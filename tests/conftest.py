@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
-from project import Project
-from web_site import stored_class
+from support.project import Project
+from support.web_site import stored_class
 
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("arena")
@@ -13,7 +13,7 @@ def pytest_collection_modifyitems(items):
     for item in items:
         fixtures = item._fixtureinfo.name2fixturedefs.values()
         if any(definitions[-1].scope == "module" for definitions in fixtures):
-            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+            item.add_marker(pytest.mark.xdist_group(f"{item.path.parent.name}-{item.path.stem}"))
 
 
 @pytest.fixture

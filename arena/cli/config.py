@@ -9,8 +9,8 @@ from click.core import ParameterSource
 from arena.cli import COMMANDS
 from arena.cli.console import say
 from arena.errors import ArenaError
+from arena.records.tomlfile import read_toml
 from arena.text import suggestion
-from arena.tomlfile import read_toml
 
 FILE: Final = Path("arena.toml")
 _AT_THE_TOP: Final = ("bots", "db")

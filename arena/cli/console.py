@@ -3,7 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
-from arena.referee.listener import Listener, Progress
+from arena.runs.listener import Listener, Progress
 from arena.text import printable
 
 if TYPE_CHECKING:

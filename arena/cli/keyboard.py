@@ -15,7 +15,7 @@ from arena.game.events import Event
 from arena.game.rules import Rules
 from arena.game.state import State
 from arena.game.view import View
-from arena.records import Entrant
+from arena.records.bots import Entrant
 from arena.text import clipped, printable
 from arena.workbench.casual import Choice
 
@@ -79,7 +79,7 @@ class Keyboard:
         return line
 
 
-class Player:
+class TerminalPerson:
     def __init__(self, keyboard: Keyboard, rules: Rules, pause: float, call_time: float) -> None:
         self._keyboard = keyboard
         self._rules = rules
@@ -95,7 +95,7 @@ class Player:
         for number, drawn in enumerate(cut.rounds):
             cards = ", ".join(f"{name_of[player]} {card_text(c)}" for player, c in drawn.items())
             print(f"{'A tie, so again' if number else 'The cut, with ace low'}: {cards}.")
-        print(f"Dealer: {names[-1]}. First to play: {names[0]}.")
+        print(f"Referee: {names[-1]}. First to play: {names[0]}.")
         self.seat = cut.seating.index(0)
         self._narrator = Narrator(names, {self.seat: hand}, self._rules, reader=self.seat)
         self._show(self._narrator.deal(upcard), pause=0)

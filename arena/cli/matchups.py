@@ -5,10 +5,10 @@ from typing import Final
 
 from arena.cli.hints import command_line
 from arena.cli.output import print_paragraph, print_table, print_text
-from arena.leaderboard import Board
-from arena.ratings import Matchup, SeatScore
+from arena.results.leaderboard import Board
+from arena.results.ratings import Matchup, SeatScore
+from arena.results.versus import Matrix, Record
 from arena.text import clipped, counted, gist
-from arena.versus import Matrix, Record
 
 _CELL: Final = len("0.500 ±0.020 +  ")
 _LONGEST_NAME: Final = 24

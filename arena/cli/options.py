@@ -11,8 +11,9 @@ import click
 
 from arena.errors import ArenaError
 from arena.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules
-from arena.records import Limits
-from arena.referee.conditions import (
+from arena.records.limits import Limits
+from arena.records.tomlfile import load_rules
+from arena.runs.conditions import (
     DEFAULT_BOTS,
     DEFAULT_DB,
     MAX_WORKERS,
@@ -22,7 +23,6 @@ from arena.referee.conditions import (
 )
 from arena.sandbox.layers import Mode
 from arena.text import printable
-from arena.tomlfile import load_rules
 
 F = TypeVar("F", bound=Callable[..., Any])
 

@@ -7,8 +7,8 @@ from typing import Any
 from sqlite_utils import Database
 
 from arena.cli import options
-from arena.leaderboard import Board, current_board
-from arena.referee.field import Field
+from arena.results.leaderboard import Board, current_board
+from arena.runs.field import Field
 
 _OPTIONS = (
     options.run,

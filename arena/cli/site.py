@@ -9,7 +9,7 @@ import click
 from arena.cli import options
 from arena.cli.console import say
 from arena.cli.selection import board_options
-from arena.referee.conditions import check_text
+from arena.runs.conditions import check_text
 from arena.web.settings import PRIVATE, Settings
 
 _include = options.option(

@@ -3,8 +3,8 @@
 from msgspec import structs
 
 from arena.cli.output import print_paragraph, print_rows, print_table, print_text
-from arena.leaderboard import Board
-from arena.ratings import Row, Standings
+from arena.results.leaderboard import Board
+from arena.results.ratings import Row, Standings
 from arena.text import counted
 
 _HEADINGS = (

@@ -1,1 +1,1 @@
-"""What `tournament`, `compare` and `grade` share: gathering bots, and getting deals played."""
+"""Plays games: asks bots for their moves, holds them to their limits, and rules on faults."""

@@ -13,7 +13,7 @@ from typing import Final
 from msgspec import Struct
 
 from arena.errors import HarnessError
-from arena.records import DETAIL_LIMIT
+from arena.records.limits import DETAIL_LIMIT
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.sandbox import scratch, usage
 from arena.sandbox.confine import MEGABYTE, Launch

@@ -11,7 +11,7 @@ from typing import Final
 from msgspec import Struct
 
 from arena.errors import ArenaError
-from arena.records import Entrant
+from arena.records.bots import Entrant
 
 MAX_BYTES: Final = 64 << 20
 MAX_FILES: Final = 2000

@@ -6,9 +6,9 @@ from typing import Any, Final, Literal
 from msgspec import Struct
 
 from arena.errors import ArenaError
+from arena.records.tomlfile import parse_toml
 from arena.roster.bundle import MANIFEST, Bundle, UnusableBot
 from arena.text import suggestion
-from arena.tomlfile import parse_toml
 
 Transport = Literal["zmq", "stdio"]
 

@@ -18,7 +18,7 @@ from msgspec import Struct
 
 from arena.roster.bundle import MANIFEST, UnusableBot
 from arena.sandbox import paths
-from arena.sandbox.layers import Policy
+from arena.sandbox.layers import SandboxPolicy
 from arena.text import clipped
 
 EXTRA_FOLDERS: Final = "ARENA_RUNTIMES"
@@ -48,7 +48,7 @@ class Runtime(Struct, frozen=True):
     readable: tuple[str, ...] = ()  # real paths
 
 
-def find_runtime(word: str, policy: Policy) -> Runtime:
+def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     """What a command's first word stands for, if not a file of the bot. Raises `UnusableBot`."""
     if word in _OWN_PYTHON:  # so that it finds the packages that a plain Python bot does
         return Runtime(sys.executable)
@@ -74,7 +74,7 @@ def find_runtime(word: str, policy: Policy) -> Runtime:
     return Runtime(found, tuple(readable))
 
 
-def runtimes_mentioned(words: Iterable[str], policy: Policy) -> Iterator[Runtime]:
+def runtimes_mentioned(words: Iterable[str], policy: SandboxPolicy) -> Iterator[Runtime]:
     """Those that a command names anywhere, as in sh -c "javac *.java". Missing ones are skipped."""
     names = dict.fromkeys(re.findall(r"[\w+./-]+", " ".join(words)))
     for name in list(filter(_LANGUAGE.fullmatch, names))[:8]:

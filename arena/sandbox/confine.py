@@ -7,7 +7,7 @@ from typing import Final
 from msgspec import Struct
 
 from arena.sandbox import kernel, landlock, paths, seccomp
-from arena.sandbox.layers import Policy
+from arena.sandbox.layers import SandboxPolicy
 
 MEGABYTE: Final = 1 << 20
 TEMPORARY_BYTES: Final = 64 * MEGABYTE
@@ -24,7 +24,7 @@ class Launch(Struct, frozen=True, kw_only=True):
     folder: str  # where it runs; readable, and writable in a build
     tmpdir: str
     memory: int  # megabytes
-    policy: Policy
+    policy: SandboxPolicy
     readable: tuple[str, ...] = ()  # real paths beyond the usual, such as a runtime's home
     environment: dict[str, str] = {}
     with_folder: bool = False  # a Python bot may import from its folder

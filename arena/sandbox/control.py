@@ -1,4 +1,4 @@
-"""What a launcher and its nursery say to each other."""
+"""What a launcher and its fork server say to each other."""
 
 import socket
 import struct

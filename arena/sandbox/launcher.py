@@ -1,4 +1,4 @@
-"""Starts and stops confined processes, through a nursery of its own."""
+"""Starts and stops confined processes, through a fork server of its own."""
 
 import os
 import secrets
@@ -16,7 +16,7 @@ from arena import compiled
 from arena.errors import HarnessError
 from arena.sandbox import control, scratch
 from arena.sandbox.confine import Launch
-from arena.sandbox.layers import Policy
+from arena.sandbox.layers import SandboxPolicy
 from arena.sandbox.paths import PACKAGE
 
 _ONE_THREAD: Final = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON")
@@ -25,7 +25,7 @@ _PASSED_ON: Final = ("PYTHONHOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPEN
 # The package's parent is on the path only for this import: a checkout may hold anything.
 _BOOTSTRAP: Final = (
     "import sys; sys.path.insert(0, sys.argv.pop()); import arena; del sys.path[0]; "
-    "from arena.sandbox.nursery import main; main()"
+    "from arena.sandbox.forkserver import main; main()"
 )
 
 
@@ -36,14 +36,14 @@ class CannotRun(Exception):
 class Launcher:
     """Every process that it started ends when it is closed, or when this process dies."""
 
-    def __init__(self, policy: Policy) -> None:
+    def __init__(self, policy: SandboxPolicy) -> None:
         self.scratch, self._scratch_in_use = scratch.create()
         others_scratch = os.path.dirname(self.scratch)
         self.policy = structs.replace(policy, hidden=(*policy.hidden, others_scratch))
         self._control, theirs = socket.socketpair()
         with theirs:
             arguments = (str(theirs.fileno()), self.scratch, *policy.layers)
-            self._nursery = subprocess.Popen(
+            self._server = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments, os.path.dirname(PACKAGE)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -91,7 +91,7 @@ class Launcher:
 
     def close(self) -> None:
         self._control.close()
-        if self._nursery.wait():
+        if self._server.wait():
             scratch.remove(self.scratch)
         os.close(self._scratch_in_use)
 

@@ -25,7 +25,7 @@ class Layer(NamedTuple):
         return f"The sandbox has no {self.name}, which {PROTECTS[self.name]}: {self.missing}."
 
 
-class Policy(Struct, frozen=True):
+class SandboxPolicy(Struct, frozen=True):
     layers: tuple[str, ...]
     hidden: tuple[str, ...] = ()  # stay unreadable even if they lie inside /usr or on sys.path
 

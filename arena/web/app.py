@@ -15,11 +15,11 @@ from sqlite_utils import Database
 from werkzeug.exceptions import HTTPException
 
 from arena.errors import ArenaError
-from arena.store import highlights
-from arena.store.database import NoResults, open_database, snapshot
+from arena.results.store import highlights
+from arena.results.store.database import NoResults, open_database, snapshot
 from arena.text import printable
 from arena.web.addresses import game_path
-from arena.web.dossier import dossier
+from arena.web.botpage import dossier
 from arena.web.pages import ASSETS, OVERVIEWS, Pages, content_policy
 from arena.web.results import Results
 from arena.web.settings import Settings

@@ -8,14 +8,14 @@ from collections.abc import Collection
 from msgspec import Struct
 from sqlite_utils import Database
 
-from arena.gradebook import setting_of, table_for
-from arena.ratings import score_range
-from arena.records import Entrant, Lineup, labels
-from arena.store import runs
-from arena.store.deals import faults_of, tally_of
-from arena.store.evidence import run_evidence
-from arena.store.runs import Run
-from arena.tally import Tally
+from arena.classroom.gradebook import setting_of, table_for
+from arena.records.bots import Entrant, Lineup, labels
+from arena.records.tally import Tally
+from arena.results.ratings import score_range
+from arena.results.store import runs
+from arena.results.store.deals import faults_of, tally_of
+from arena.results.store.evidence import run_evidence
+from arena.results.store.runs import Run
 from arena.web.settings import Settings
 
 

@@ -8,9 +8,9 @@ from typing import Final
 from msgspec import Struct
 
 from arena.game.events import FaultKind
-from arena.match import bench
-from arena.store.highlights import StoredFault
-from arena.store.runs import Entry
+from arena.referee import bench
+from arena.results.store.highlights import StoredFault
+from arena.results.store.runs import Entry
 
 _KINDS: Final[dict[FaultKind, str]] = {
     "crash": "Crashed",

@@ -5,7 +5,7 @@ from bisect import bisect
 from collections.abc import Iterable
 from typing import Final
 
-from arena.ratings import Matchup
+from arena.results.ratings import Matchup
 
 _STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 _MOST_STEPS: Final = 6

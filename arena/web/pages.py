@@ -8,12 +8,12 @@ from typing import Any, Final
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from arena import __version__
-from arena.records import Game
+from arena.records.games import StoredGame
 from arena.sandbox.layers import PROTECTS
 from arena.text import counted, printable
 from arena.web import causes, charts, replay
 from arena.web.addresses import game_path
-from arena.web.dossier import Dossier
+from arena.web.botpage import Dossier
 from arena.web.results import Bot, Results
 from arena.web.settings import Settings
 
@@ -53,11 +53,11 @@ class Pages:
     def bot(self, bot: Bot, dossier: Dossier) -> str:
         return self._render("bot.html", root="../", bot=bot, dossier=dossier)
 
-    def game(self, game: Game) -> str:
+    def game(self, game: StoredGame) -> str:
         data = replay.viewer_data(game, self._include)
         return self._render("game.html", root="../", game=game, data=data)
 
-    def games(self, games: Iterable[Game], **search: Any) -> str:
+    def games(self, games: Iterable[StoredGame], **search: Any) -> str:
         return self._render("games.html", games=list(games), search=search)
 
     def message(self, heading: str, text: str, *, waiting: bool = False) -> str:

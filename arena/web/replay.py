@@ -5,13 +5,14 @@ from typing import Any
 
 import msgspec
 
-from arena.records import Entrant, Game
+from arena.records.bots import Entrant
+from arena.records.games import StoredGame
 from arena.text import printable
 from arena.web.causes import fault_title
 from arena.web.settings import Private
 
 
-def ending(game: Game) -> str:
+def ending(game: StoredGame) -> str:
     winner = game.names[game.winners[0]]
     return {
         "out": f"{winner} went out",
@@ -21,7 +22,7 @@ def ending(game: Game) -> str:
     }[game.end]
 
 
-def fault_move(game: Game, bot: Entrant) -> int:
+def fault_move(game: StoredGame, bot: Entrant) -> int:
     """The number of the move, from 1, at which a bot left the table."""
     return next(
         move
@@ -30,7 +31,7 @@ def fault_move(game: Game, bot: Entrant) -> int:
     )
 
 
-def viewer_data(game: Game, include: Collection[Private]) -> dict[str, Any]:
+def viewer_data(game: StoredGame, include: Collection[Private]) -> dict[str, Any]:
     events: list[dict[str, Any]] = []
     for event in game.events():
         shown = msgspec.to_builtins(event)

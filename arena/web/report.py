@@ -5,10 +5,10 @@ from typing import Final
 
 from msgspec import Struct
 
-from arena.records import Game
-from arena.store.database import open_database, snapshot
+from arena.records.games import StoredGame
+from arena.results.store.database import open_database, snapshot
 from arena.web.addresses import game_path
-from arena.web.dossier import dossier
+from arena.web.botpage import dossier
 from arena.web.folder import publish
 from arena.web.pages import ASSETS, OVERVIEWS, Pages
 from arena.web.results import Results
@@ -26,7 +26,7 @@ class Report(Struct, frozen=True):
 
 def write_report(db_path: Path, folder: Path, settings: Settings) -> Report:
     """Every page is made before the folder is touched, and all show one moment."""
-    games: dict[int, Game] = {}
+    games: dict[int, StoredGame] = {}
     with open_database(db_path) as db, snapshot(db):
         results = Results(db, settings)
         pages = Pages(settings, results, live=False)

@@ -7,13 +7,13 @@ from typing import Final
 from msgspec import Struct
 from sqlite_utils import Database
 
-from arena.leaderboard import Board, current_board
-from arena.ratings import HeadToHead, Row, head_to_head
-from arena.records import Entrant, Lineup, labels
-from arena.referee.field import Field
-from arena.store import highlights, runs
-from arena.store.database import snapshot
-from arena.store.runs import Entry, Run
+from arena.records.bots import Entrant, Lineup, labels
+from arena.results.leaderboard import Board, current_board
+from arena.results.ratings import HeadToHead, Row, head_to_head
+from arena.results.store import highlights, runs
+from arena.results.store.database import snapshot
+from arena.results.store.runs import Entry, Run
+from arena.runs.field import Field
 from arena.web.addresses import bot_path
 from arena.web.baselines import grade_run_to_show, graded
 from arena.web.settings import Settings

@@ -10,7 +10,7 @@ from pathlib import Path
 from waitress.server import create_server
 
 from arena.errors import ArenaError
-from arena.store.database import NoResults
+from arena.results.store.database import NoResults
 from arena.web.app import Watcher, create_app
 from arena.web.settings import Settings
 

@@ -6,7 +6,7 @@ from typing import Final, Literal, get_args
 from msgspec import Struct
 
 from arena.game.rules import Rules
-from arena.referee.conditions import DEFAULT_BOTS
+from arena.runs.conditions import DEFAULT_BOTS
 
 Private = Literal["tracebacks", "output", "source", "seed"]
 PRIVATE: Final[tuple[Private, ...]] = get_args(Private)

@@ -13,14 +13,14 @@ from arena.game.deal import Deal, shuffled
 from arena.game.events import Event, history_of
 from arena.game.state import State
 from arena.game.view import View, view_of
-from arena.match.live import LiveGame
-from arena.pool.pool import Pool
-from arena.records import Entrant
-from arena.referee.conditions import Conditions
-from arena.referee.field import Field
-from arena.referee.listener import Listener
-from arena.referee.venue import local_setup
-from arena.store.database import open_if_any
+from arena.records.bots import Entrant
+from arena.referee.live import LiveGame
+from arena.referee.pool.pool import Pool
+from arena.results.store.database import open_if_any
+from arena.runs.conditions import Conditions
+from arena.runs.field import Field
+from arena.runs.hosts import local_setup
+from arena.runs.listener import Listener
 from arena.workbench.guest import invite
 
 

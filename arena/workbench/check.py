@@ -7,16 +7,16 @@ from typing import Final, Literal
 from msgspec import Struct, structs
 
 from arena.game.rules import CLASSIC, FAMILY, MIN_PLAYERS, RULE_SETS, Rules
-from arena.pool.pool import Pool
-from arena.records import Entrant
-from arena.referee.conditions import Conditions
-from arena.referee.field import Field
-from arena.referee.listener import Listener
-from arena.referee.venue import local_setup
+from arena.records.bots import Entrant
+from arena.referee.pool.pool import Pool
+from arena.results.store.database import open_if_any
 from arena.roster.bundle import MANIFEST, UnusableBot
 from arena.roster.manifest import manifest_of
+from arena.runs.conditions import Conditions
+from arena.runs.field import Field
+from arena.runs.hosts import local_setup
+from arena.runs.listener import Listener
 from arena.sandbox.confine import MEGABYTE
-from arena.store.database import open_if_any
 from arena.text import clipped, counted
 from arena.workbench.guest import Guest, Turn, shows_denial
 from arena.workbench.sparring import Bout, play_bouts
@@ -132,7 +132,7 @@ class _Check:
 
     def _builds(self) -> str:
         began = monotonic()
-        self._pool.shelf.program(self._bot)
+        self._pool.programs.program(self._bot)
         manifest = manifest_of(self._pool.setup.bundles[self._bot])
         if manifest and manifest.build:
             return f"with {manifest.build[0]}, ready in {monotonic() - began:.1f} s"
@@ -144,7 +144,7 @@ class _Check:
             with self._guest(CLASSIC, 2) as guest:
                 self._hear(guest.greeting)
         except UnusableBot as error:
-            program, fix = self._pool.shelf.program(self._bot), _BENCHED
+            program, fix = self._pool.programs.program(self._bot), _BENCHED
             if program.profile != "python" and program.transport == "zmq":
                 fix += f' If it talks on standard input, add transport = "stdio" to {MANIFEST}.'
             raise _Failed(f"It did not get ready.\n{error}", fix) from None

@@ -9,16 +9,17 @@ from arena.errors import ArenaError
 from arena.game.deal import Deal
 from arena.game.events import Event
 from arena.game.view import View, view_of
-from arena.match.live import LiveGame
-from arena.pool.pool import Pool
-from arena.records import Entrant, Game
-from arena.referee.conditions import Conditions
-from arena.referee.field import Field
-from arena.referee.listener import Listener
-from arena.referee.venue import local_setup
-from arena.store.database import open_database
-from arena.store.games import deal_of
-from arena.store.runs import find_run
+from arena.records.bots import Entrant
+from arena.records.games import StoredGame
+from arena.referee.live import LiveGame
+from arena.referee.pool.pool import Pool
+from arena.results.store.database import open_database
+from arena.results.store.games import deal_of
+from arena.results.store.runs import find_run
+from arena.runs.conditions import Conditions
+from arena.runs.field import Field
+from arena.runs.hosts import local_setup
+from arena.runs.listener import Listener
 from arena.workbench.guest import Turn, action_at, invite
 from arena.workbench.lookup import check_seat, stored_game
 
@@ -36,7 +37,7 @@ class Question(Struct, frozen=True):
 class Rerun:
     """The game always goes on as it is stored, whatever the bot answers now."""
 
-    def __init__(self, game: Game, deal: Deal, seat: int, bot: Entrant, pool: Pool) -> None:
+    def __init__(self, game: StoredGame, deal: Deal, seat: int, bot: Entrant, pool: Pool) -> None:
         self.game = game
         self.seat = seat
         self.bot = bot
@@ -91,7 +92,7 @@ def open_rerun(
         yield Rerun(game, deal, seat, bot, pool)
 
 
-def _seat_of(game: Game, bot: Entrant, wanted: int | None) -> int:
+def _seat_of(game: StoredGame, bot: Entrant, wanted: int | None) -> int:
     if wanted is not None:
         check_seat(game, wanted)
         return wanted

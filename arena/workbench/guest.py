@@ -9,12 +9,12 @@ from msgspec import Struct, structs
 from arena.errors import ArenaError
 from arena.game.events import Event, history_of
 from arena.game.view import View, view_of
-from arena.match.lane import ANSWERED_TWICE
-from arena.match.live import LiveGame
-from arena.pool.pool import Pool
-from arena.records import Entrant
+from arena.protocol.messages import Answer
+from arena.records.bots import Entrant
+from arena.referee.lane import ANSWERED_TWICE
+from arena.referee.live import LiveGame
+from arena.referee.pool.pool import Pool
 from arena.roster.bundle import UnusableBot
-from arena.wire import Answer
 
 _DENIAL: Final = re.compile(
     r"PermissionError|Permission denied|Operation not permitted|\bEACCES\b|\bEPERM\b|Cannot fork"

@@ -6,10 +6,10 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
-from arena.records import Game
-from arena.referee.field import Field
-from arena.store.games import find_games, load_game
-from arena.store.runs import find_run, lineups
+from arena.records.games import StoredGame
+from arena.results.store.games import find_games, load_game
+from arena.results.store.runs import find_run, lineups
+from arena.runs.field import Field
 
 
 def newest_games(
@@ -21,7 +21,7 @@ def newest_games(
     lost: bool = False,
     faults: bool = False,
     max_tricks: int | None = None,
-) -> Iterator[Game]:
+) -> Iterator[StoredGame]:
     """`folder` holds the bots' present files, which `NAME@prev` is told from."""
     games = find_games(
         db,
@@ -34,7 +34,7 @@ def newest_games(
     return (game for game in games if max_tricks is None or game.tricks <= max_tricks)
 
 
-def stored_game(db: Database, game_id: int, run: str | None = None) -> Game:
+def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGame:
     """With `run`, it has to be one that this run played or took over."""
     game = load_game(db, game_id)
     if run is not None:
@@ -48,7 +48,7 @@ def stored_game(db: Database, game_id: int, run: str | None = None) -> Game:
     return game
 
 
-def check_seat(game: Game, seat: int) -> None:
+def check_seat(game: StoredGame, seat: int) -> None:
     if not 0 <= seat < len(game.seats):
         raise ArenaError(
             f"Game {game.id} has no seat {seat}. Give --seat 0 to {len(game.seats) - 1}."

@@ -6,7 +6,7 @@ from typing import Final
 
 from arena.game.deal import Deal
 from arena.game.rules import Rules
-from arena.match.live import LiveGame
+from arena.referee.live import LiveGame
 from arena.workbench.guest import Guest, Turn
 
 _MISSED_CALLS: Final = 0.1

@@ -9,7 +9,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.output import print_rows, print_table
-from arena.versions import Listed, list_bots
+from arena.workbench.versions import Listed, list_bots
 
 
 @click.command("bots", cls=Command)

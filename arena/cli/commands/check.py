@@ -12,8 +12,8 @@ from arena.cli.console import Console
 from arena.cli.narration import position, quoted
 from arena.cli.output import print_rows, print_text
 from arena.errors import ArenaError
-from arena.records import Limits
-from arena.referee.conditions import Conditions
+from arena.records.limits import Limits
+from arena.runs.conditions import Conditions
 from arena.sandbox.layers import Mode
 from arena.workbench.check import GAMES, Step, check_bot
 

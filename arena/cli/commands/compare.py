@@ -11,11 +11,11 @@ from arena.cli.config import Command
 from arena.cli.console import Console, say
 from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph
-from arena.compare import Answer, Question, Side, compare
-from arena.ratings import DEFAULT_MAX_DEALS
-from arena.referee.conditions import MAX_DEALS, Conditions
-from arena.referee.interrupt import Interrupted
-from arena.seeds import new_seed
+from arena.records.seeds import new_seed
+from arena.results.ratings import DEFAULT_MAX_DEALS
+from arena.runs.compare import CompareOutcome, ComparePlan, Side, compare
+from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.interrupt import Interrupted
 from arena.text import counted, gist
 
 
@@ -44,7 +44,7 @@ def command(conditions: Conditions, seed: str | None, output_format: str, **ques
     going_on = f"To go on, run the command again with --seed {shlex.quote(seed)}"
     try:
         with Console() as console:
-            answer = compare(conditions, Question(seed=seed, **question), console)
+            answer = compare(conditions, ComparePlan(seed=seed, **question), console)
     except Interrupted as stop:
         say(f"Interrupted, with {counted(stop.games, 'game')} stored. {going_on}")
         raise
@@ -66,7 +66,7 @@ def command(conditions: Conditions, seed: str | None, output_format: str, **ques
         print_csv(list(summary), [summary])
 
 
-def _verdict(answer: Answer) -> str:
+def _verdict(answer: CompareOutcome) -> str:
     new, old, result = answer.new.label, answer.old.label, answer.result
     if answer.by_faults:
         faulty = old if result.verdict == "better" else new
@@ -82,7 +82,7 @@ def _verdict(answer: Answer) -> str:
     return f"{new} is {result.verdict} than {old}{', by less than the margin' * slight}."
 
 
-def _figures(answer: Answer) -> str:
+def _figures(answer: CompareOutcome) -> str:
     result, players = answer.result, answer.run.players
     if not result.games:
         return "No deal was finished."

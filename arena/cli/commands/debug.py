@@ -18,7 +18,7 @@ from arena.cli.narration import (
     trick_number,
 )
 from arena.cli.output import print_text
-from arena.referee.conditions import Conditions
+from arena.runs.conditions import Conditions
 from arena.sandbox.layers import Mode
 from arena.text import counted
 from arena.workbench.debug import Question, Rerun, open_rerun

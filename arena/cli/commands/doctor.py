@@ -9,8 +9,8 @@ from arena import __version__, compiled
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_rows, print_table, print_text
-from arena.doctor import Finding, examine
 from arena.errors import HarnessError
+from arena.workbench.doctor import Finding, examine
 
 
 @click.command("doctor", cls=Command)

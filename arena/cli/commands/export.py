@@ -7,9 +7,9 @@ import click
 
 from arena.cli import options
 from arena.cli.config import Command
-from arena.store.database import open_database
-from arena.store.games import find_games
-from arena.store.runs import find_run
+from arena.results.store.database import open_database
+from arena.results.store.games import find_games
+from arena.results.store.runs import find_run
 
 
 @click.command("export", cls=Command)

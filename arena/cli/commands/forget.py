@@ -8,9 +8,9 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
 from arena.errors import ArenaError
-from arena.leaderboard import drop_run
-from arena.store.database import open_database
-from arena.store.runs import find_run, games_by_run, runs_relying_on
+from arena.results.leaderboard import drop_run
+from arena.results.store.database import open_database
+from arena.results.store.runs import find_run, games_by_run, runs_relying_on
 from arena.text import counted
 
 

@@ -11,8 +11,8 @@ from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.hints import command_line
 from arena.cli.output import print_rows
-from arena.records import Game
-from arena.store.database import open_database
+from arena.records.games import StoredGame
+from arena.results.store.database import open_database
 from arena.text import gist
 from arena.workbench.lookup import newest_games
 
@@ -76,7 +76,7 @@ def command(
         say(f"To see one: {command_line('replay', rows[0]['id'])}")
 
 
-def _row(game: Game) -> dict[str, Any]:
+def _row(game: StoredGame) -> dict[str, Any]:
     names = game.names
     return {
         "id": game.id,

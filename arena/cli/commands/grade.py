@@ -7,17 +7,17 @@ from typing import Any
 
 import click
 
+from arena.classroom.grade import DEFAULT_DEALS, Exam, grade
+from arena.classroom.gradebook import Grade, Gradebook, Mark, check_mark
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console, say
 from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_paragraph, print_rows, print_table
 from arena.errors import ArenaError
-from arena.grade import DEFAULT_DEALS, Exam, grade
-from arena.gradebook import Grade, Gradebook, Mark, check_mark
-from arena.referee.conditions import MAX_DEALS, Conditions
-from arena.referee.interrupt import Interrupted
-from arena.seeds import new_seed
+from arena.records.seeds import new_seed
+from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.interrupt import Interrupted
 from arena.text import clipped, counted
 
 

@@ -6,12 +6,12 @@ from pathlib import Path
 import click
 from msgspec import structs
 
+from arena.classroom.submissions.importer import Import, Imported, import_submissions
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.output import print_json, print_rows, print_table
 from arena.errors import ArenaError
-from arena.submissions.importer import Import, Imported, import_submissions
 from arena.text import clipped, counted, printable
 
 

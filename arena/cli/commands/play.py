@@ -5,14 +5,14 @@ from pathlib import Path
 
 import click
 
-from arena import seeds
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console
-from arena.cli.keyboard import HELP, Keyboard, Left, Player
+from arena.cli.keyboard import HELP, Keyboard, Left, TerminalPerson
 from arena.game.rules import Rules
-from arena.records import Limits
-from arena.referee.conditions import Conditions, check_text
+from arena.records import seeds
+from arena.records.limits import Limits
+from arena.runs.conditions import Conditions, check_text
 from arena.sandbox.layers import Mode
 from arena.text import counted
 from arena.workbench.casual import open_table, play_game
@@ -82,7 +82,7 @@ def command(
     )
     points = 0.0
     with Console() as console, open_table(conditions, names, console) as (pool, rivals):
-        player = Player(Keyboard(pool.idle), rules, pause * sys.stdout.isatty(), call_time)
+        player = TerminalPerson(Keyboard(pool.idle), rules, pause * sys.stdout.isatty(), call_time)
         print(f"Page One, {rules.name} rules.\n{HELP}")
         for number in range(1, games + 1):
             print()

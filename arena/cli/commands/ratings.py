@@ -9,7 +9,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.selection import board_options, chosen_board
 from arena.cli.standings import print_standings
-from arena.store.database import open_database
+from arena.results.store.database import open_database
 
 
 @click.command("ratings", cls=Command)

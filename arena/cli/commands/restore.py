@@ -8,7 +8,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.hints import command_line
-from arena.versions import restore
+from arena.workbench.versions import restore
 
 
 @click.command("restore", cls=Command)

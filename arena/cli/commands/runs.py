@@ -8,8 +8,8 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_rows
-from arena.store.database import open_database, snapshot
-from arena.store.runs import Entry, Run, entries_of, find_run, games_by_run, list_runs
+from arena.results.store.database import open_database, snapshot
+from arena.results.store.runs import Entry, Run, entries_of, find_run, games_by_run, list_runs
 
 _SHORT: Final = ("run", "kind", "label", "started", "finished", "rules", "players", "bots", "games")
 _LIMITS: Final = ("move_time", "start_time", "memory", "sandbox")

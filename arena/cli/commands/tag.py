@@ -7,7 +7,7 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
-from arena.versions import tag
+from arena.workbench.versions import tag
 
 
 @click.command("tag", cls=Command)

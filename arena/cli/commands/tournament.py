@@ -10,11 +10,11 @@ from arena.cli.console import Console, say
 from arena.cli.hints import command_line
 from arena.cli.output import print_json
 from arena.cli.standings import print_standings
-from arena.referee.conditions import MAX_DEALS, Conditions
-from arena.referee.interrupt import Interrupted
-from arena.schedule import DEFAULT_TABLES, MAX_TABLES
+from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.interrupt import Interrupted
+from arena.runs.schedule import DEFAULT_TABLES, MAX_TABLES
+from arena.runs.tournament import Outcome, Plan, continue_tournament, play_tournament
 from arena.text import counted
-from arena.tournament import Outcome, Plan, continue_tournament, play_tournament
 
 _KEPT_WITH_A_RUN: Final = (
     *("players", "rules", "move_time", "start_time", "memory"),

@@ -10,9 +10,9 @@ from arena.cli.config import Command
 from arena.cli.matchups import print_matrix, print_record
 from arena.cli.output import print_csv, print_json
 from arena.cli.selection import board_options, chosen_board
-from arena.referee.field import Field
-from arena.store.database import open_database, snapshot
-from arena.versus import MATCHUP_COLUMNS, Matrix, Record, matrix, record
+from arena.results.store.database import open_database, snapshot
+from arena.results.versus import MATCHUP_COLUMNS, Matrix, Record, matrix, record
+from arena.runs.field import Field
 
 
 @click.command("versus", cls=Command)

@@ -1,0 +1,1 @@
+"""A teacher's jobs: from a course site's download to marks."""

@@ -1,0 +1,1 @@
+"""What referee and bot say to each other: the messages, the transports and the Python client."""

@@ -1,0 +1,205 @@
+"""Answers the referee's requests by calling the bot, one view and one clock per decision."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from time import perf_counter
+from typing import Any, Final
+
+from msgspec import Raw, structs
+
+from arena.game.cards import DRAW, Card, Move
+from arena.game.cardsets import cards_in, trick_of
+from arena.game.view import Memory, View
+from arena.protocol.client import explain
+from arena.protocol.client.capture import Capture
+from arena.protocol.client.chance import Chance
+from arena.protocol.client.loader import LoadedBot, Play
+from arena.protocol.client.stopwatch import Stopwatch
+from arena.protocol.messages import (
+    MAX_BATCH,
+    Answer,
+    Decide,
+    Moves,
+    Start,
+    decode_decision,
+    hold_time,
+)
+
+_NOTABLE: Final = 0.005  # seconds of a decision, from which its waits for a core are taken off
+_TEXT_PER_MESSAGE: Final = 100_000  # characters; even escaped, they fit the message limit
+_VIEWS_PER_BATCH: Final = 256
+
+
+class Player:
+    def __init__(
+        self,
+        bot: LoadedBot,
+        start: Start,
+        folder: str,
+        send: Callable[[Moves], None],
+        chance: Chance,
+        capture: Capture,
+        stopwatch: Stopwatch,
+    ) -> None:
+        self._bot = bot
+        self._start = start
+        self._folder = folder
+        self._send = send
+        self._chance = chance
+        self._capture = capture
+        self._stopwatch = stopwatch
+        self._memories: dict[int, Memory] = {}
+        self._plays: dict[Memory, Play] = {}
+        self._no_game = chance.memory
+        self._unsent_text = 0
+
+    @property
+    def batch(self) -> int:
+        return _VIEWS_PER_BATCH if self._bot.play_batch else MAX_BATCH
+
+    def answer(self, request: Decide) -> None:
+        for game in request.finished:
+            if game in self._memories:
+                self._plays.pop(self._memories.pop(game), None)
+        views: Iterable[View] = self._views(request.decisions)
+        if self._bot.play_batch and len(request.decisions) > 1:
+            views = list(views)
+            if self._play_together(request, views):
+                return
+        self._play_each(request, views)
+
+    def _views(self, decisions: Sequence[Raw]) -> Iterator[View]:
+        """Decoded one at a time, so that each reuses the memory of the last."""
+        memories, start = self._memories, self._start
+        players, rules, move_time = start.players, start.rules, start.move_time
+        for decision in map(decode_decision, decisions):
+            game, seat, held, choices, draw, suit, laid, up, sizes, stock, seed, news = decision
+            memory = memories.get(game)
+            if memory is None:
+                memory = memories[game] = Memory(seed)
+            told = memory.told = f"{memory.told}{news} "
+            legal = cards_in(choices)
+            yield View(
+                seat,
+                players,
+                legal if held == choices else cards_in(held),
+                legal,
+                draw,
+                suit,
+                trick_of(laid) if laid else (),
+                up,
+                sizes,
+                stock,
+                rules,
+                move_time,
+                memory,
+                len(told),
+            )
+
+    def _play_each(self, request: Decide, views: Iterable[View]) -> None:
+        plays, chance, printed = self._plays, self._chance, self._capture.held
+        notable, hold = min(_NOTABLE, self._start.move_time), hold_time(self._start.move_time)
+        moves: list[str | Answer] = []
+        sent, slowest = 0, 0.0
+        self._stopwatch.mark()
+        opened = began = perf_counter()
+        for view in views:
+            memory = chance.memory = view._memory
+            try:
+                play = plays.get(memory)
+                if play is None:
+                    play = plays[memory] = self._bot.new_game()
+                move = play(view)
+                if type(move) is not Card:
+                    move = _as_move(move)
+            except BaseException as error:
+                move = self._failure(error)
+            ended = perf_counter()
+            took = ended - began
+            if took > slowest:
+                if took > notable:
+                    took = self._stopwatch.own_time(began, ended)
+                    move = self._if_in_time(move, took)
+                slowest = max(slowest, took)
+            if printed or type(move) is Answer:
+                move = self._with_output(move)
+                if move.fault == "memory":  # the referee replaces this process and asks again
+                    self._send(Moves(request.id, [*moves, move], sent))
+                    return
+            moves.append(move)
+            began = ended
+            if ended - opened > hold or self._unsent_text > _TEXT_PER_MESSAGE:
+                self._flush(Moves(request.id, moves, sent), opened, slowest)
+                moves, sent, slowest = [], sent + len(moves), 0.0
+                self._stopwatch.mark()
+                opened = began = perf_counter()
+        if moves:
+            self._flush(Moves(request.id, moves, sent), opened, slowest)
+
+    def _play_together(self, request: Decide, views: list[View]) -> bool:
+        """False if the batch failed or was late: one view at a time then shows which is guilty."""
+        assert self._bot.play_batch is not None
+        self._chance.memory = self._no_game
+        marks = [view._memory.mark_chance() for view in views]
+        self._stopwatch.mark()
+        began = perf_counter()
+        try:
+            moves = [_as_move(move) for move in self._bot.play_batch(list(views))]
+        except BaseException:
+            moves = []
+        took = self._stopwatch.own_time(began, perf_counter())
+        if len(moves) != len(views) or took > self._start.move_time:
+            self._capture.take()
+            for take_back in marks:
+                take_back()
+            return False
+        if self._capture.held:
+            moves[0] = self._with_output(moves[0])
+        self._flush(Moves(request.id, moves), began, took / len(views))
+        return True
+
+    def _flush(self, reply: Moves, opened: float, slowest: float) -> None:
+        reply.seconds = self._stopwatch.own_time(opened, perf_counter())
+        reply.slowest = min(slowest, reply.seconds)
+        self._unsent_text = 0
+        self._capture.allow_more()
+        self._send(reply)
+
+    def _failure(self, error: BaseException) -> Answer:
+        if isinstance(error, MemoryError):
+            self._plays.clear()  # make room to explain it
+            _release_locals(error)
+        detail = explain.exception(error, self._folder)
+        return Answer(fault="memory" if isinstance(error, MemoryError) else "crash", detail=detail)
+
+    def _if_in_time(self, move: str | Answer, took: float) -> str | Answer:
+        limit = self._start.move_time
+        if took <= limit or not self._start.timed or (isinstance(move, Answer) and move.fault):
+            return move
+        detail = (
+            f"It took {took:.3f} s, and the limit is {limit:g} s. "
+            "Think less for each move, or raise --move-time."
+        )
+        return Answer(fault="timeout", detail=detail)
+
+    def _with_output(self, move: str | Answer) -> Answer:
+        answer = move if isinstance(move, Answer) else Answer(move)
+        answer = structs.replace(answer, output=self._capture.take())
+        self._unsent_text += len(answer.output) + len(answer.detail)
+        return answer
+
+
+def _as_move(returned: Any) -> str | Answer:
+    """Only the form is checked here. Whether a move is legal is the referee's to say."""
+    if isinstance(returned, Move):
+        card = _as_move(returned.card)
+        if isinstance(card, str) and card != DRAW:
+            return card if returned.announce else Answer(card, announce=False)
+    elif isinstance(returned, str) and len(returned) <= len(DRAW) and returned.isascii():
+        return str.__str__(returned)  # a subclass, such as NumPy's, cannot be encoded
+    return Answer(fault="illegal", detail=explain.not_a_move(returned))
+
+
+def _release_locals(error: BaseException) -> None:
+    frames = error.__traceback__
+    while frames := frames and frames.tb_next:
+        frames.tb_frame.clear()

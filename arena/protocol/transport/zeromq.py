@@ -1,0 +1,88 @@
+"""One ZeroMQ socket for one bot process.
+
+The bot holds an ordinary DEALER. Our end is a STREAM socket, which hands over bytes as they come,
+because a DEALER would buffer a multipart message that never ends until memory ran out:
+ZMQ_MAXMSGSIZE bounds only a frame.
+"""
+
+import os
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Final
+
+import zmq
+
+from arena.protocol.transport import zmtp
+
+_PEER: Final = b"bot"
+_NEVER: Final = 1 << 30  # milliseconds; turning reconnection off would drop a bot's last words
+# Plain numbers: arithmetic on pyzmq's enums costs more than the calls that they are passed to.
+_EVENTS, _POLLIN, _NOBLOCK = int(zmq.EVENTS), int(zmq.POLLIN), int(zmq.NOBLOCK)
+_FIRST_PART: Final = int(zmq.NOBLOCK | zmq.SNDMORE)
+
+
+class ZeroMQChannel:
+    """The bot is handed `listener`, already listening, so that it needs no right to a network."""
+
+    def __init__(self, context: zmq.Context[zmq.Socket[bytes]], path: str) -> None:
+        self.endpoint = f"ipc://{path}"
+        self.hung_up = self.overflowed = False
+        self._path = path
+        with socket.socket(socket.AF_UNIX) as listening:
+            listening.bind(path)
+            listening.listen(1)
+            listening.setblocking(False)
+            self.listener = listening.detach()
+        self._socket = context.socket(zmq.STREAM)
+        self._socket.setsockopt(zmq.LINGER, 0)
+        self._socket.setsockopt(zmq.RCVHWM, 64)  # chunks of at most 8 KB
+        self._socket.setsockopt(zmq.SNDHWM, 8)
+        self._socket.setsockopt(zmq.RECONNECT_IVL, _NEVER)
+        self._socket.setsockopt(zmq.CONNECT_ROUTING_ID, _PEER)
+        self._socket.connect(self.endpoint)
+        self._reader = zmtp.Reader()
+        self._connected = False
+        self._held: list[bytes] = []
+
+    def fileno(self) -> int:
+        return self._socket.fileno()
+
+    def send(self, message: bytes) -> None:
+        if self._reader.ready:
+            self._write(zmtp.frame(message))
+        else:
+            self._held.append(message)
+
+    def needs_attention(self) -> bool:
+        """ZeroMQ's descriptor signals only changes, and a send may swallow the signal."""
+        events: int = self._socket.get(_EVENTS)  # type: ignore[assignment]
+        return bool(events & _POLLIN)
+
+    def receive(self) -> Iterator[bytes]:
+        while self.needs_attention():
+            self._socket.recv(_NOBLOCK)  # the peer's name
+            chunk = self._socket.recv(_NOBLOCK)
+            if chunk:
+                yield from self._reader.feed(chunk)
+                while self._held and self._reader.ready:
+                    self.send(self._held.pop(0))
+            elif self._connected:
+                self.hung_up = True
+            else:
+                self._connected = True
+                self._write(zmtp.HANDSHAKE)
+
+    def close(self) -> None:
+        self._socket.close()
+        with suppress(FileNotFoundError):
+            os.unlink(self._path)
+
+    def _write(self, data: bytes) -> None:
+        try:
+            self._socket.send(_PEER, _FIRST_PART)
+            self._socket.send(data, _NOBLOCK)
+        except zmq.ZMQError as error:
+            if error.errno not in (zmq.EHOSTUNREACH, zmq.EAGAIN):
+                raise
+            self.hung_up = True  # it has gone, or has stopped reading

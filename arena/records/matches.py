@@ -1,0 +1,62 @@
+"""What a worker is asked to play, and what it sends back."""
+
+from msgspec import Struct
+
+from arena.records.bots import Entrant, Lineup
+from arena.records.games import PlayedGame
+from arena.records.limits import TimeUsed
+from arena.records.tally import Tally
+
+
+class Table(Struct, frozen=True):
+    id: int
+    lineup: Lineup
+    stream: bytes  # the secret from which its deals come
+    private: bool = False  # another table has the same deals, so the two share no process
+
+
+class Piece(Struct, frozen=True):
+    """The deals `start` up to `stop` at one table."""
+
+    table: Table
+    start: int
+    stop: int
+
+    @property
+    def games(self) -> int:
+        return (self.stop - self.start) * len(self.table.lineup)
+
+
+class Strikes(Struct):
+    """One bot's hangs and deaths in a run. See `arena.referee.bench`."""
+
+    games_per_deal: int  # the games that it plays for each deal number, over all its tables
+    deals: list[int]  # the deal number of each strike
+
+
+class MatchSpec(Struct, kw_only=True):
+    id: int
+    pieces: list[Piece]
+    strikes: list[tuple[Entrant, Strikes]]
+    try_out: list[Entrant]  # bots to start, only to see that they load
+    budget: float  # seconds after which no further deal is begun
+    deadline: float | None = None  # seconds after which unfinished deals are given up
+    may_hold: bool = False  # deals in play may be left for this worker's next match to finish
+
+
+class Played(Struct):
+    """Whole deals at one table, each with all its rotations."""
+
+    table: int
+    games: list[PlayedGame]
+    tally: Tally
+
+
+class MatchResult(Struct, kw_only=True):
+    played: list[Played]
+    unplayed: list[Piece]
+    held: list[Piece] = []  # still in play on this worker
+    benched: list[tuple[Entrant, str]]
+    time_used: list[tuple[Entrant, TimeUsed]]
+    warnings: list[str]
+    seconds: float

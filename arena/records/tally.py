@@ -1,0 +1,104 @@
+"""Sums over whole deals at one table: all that ratings and ranges need from the games.
+
+Every sum is a whole number, so tallies add up to the same thing in any order.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import cache
+from operator import add
+from typing import Final
+
+from msgspec import Struct
+
+from arena.records.games import PlayedGame
+
+POINT: Final = 60
+"""Units in one point, so that two to six seats can share it exactly."""
+
+
+class Tally(Struct):
+    """Lists are indexed by place in the table's lineup. Each bot played `deals * players` games."""
+
+    deals: int
+    points: list[int]  # in units of POINT
+    products: list[list[int]]  # [i][j]: over deals, i's points in the deal times j's
+    seat_points: list[list[int]]  # [i][seat]
+    beat: list[list[int]]  # [i][j]: games in which i took points and j took none
+    drew: list[list[int]]  # [i][j]: games in which both took points; symmetric
+    wins: list[int]
+    ties: list[int]
+    faults: list[int]
+    missed_calls: list[int]
+
+    @classmethod
+    def empty(cls, players: int) -> "Tally":
+        def row() -> list[int]:
+            return [0] * players
+
+        def grid() -> list[list[int]]:
+            return [row() for _ in range(players)]
+
+        return cls(0, row(), grid(), grid(), grid(), grid(), row(), row(), row(), row())
+
+    @classmethod
+    def of(cls, games: Sequence[PlayedGame], players: int) -> "Tally":
+        """Sum games that stand deal by deal, each deal with all its rotations.
+
+        Missed calls are left at 0: the engine counts them, and a game's columns do not.
+        """
+        tally = cls.empty(players)
+        results = [(game.seating, game.winners) for game in games]
+        for (seating, winners), count in Counter(results).items():
+            tally._add_result(seating, winners, count)
+        for deal, count in Counter(zip(*[iter(results)] * players, strict=True)).items():
+            points = [*map(sum, zip(*(_points(*result) for result in deal), strict=True))]
+            tally._add_deal(points, count)
+        for game in games:
+            for fault in game.faults:
+                tally.faults[int(game.seating[fault.seat])] += 1
+        return tally
+
+    @property
+    def players(self) -> int:
+        return len(self.points)
+
+    @property
+    def games(self) -> int:
+        return self.deals * self.players
+
+    def add(self, other: "Tally") -> None:
+        self.deals += other.deals
+        for mine, theirs in zip(self._rows(), other._rows(), strict=True):
+            mine[:] = map(add, mine, theirs)
+
+    def _rows(self) -> Iterable[list[int]]:
+        grids = (*self.products, *self.seat_points, *self.beat, *self.drew)
+        return (self.points, self.wins, self.ties, self.faults, self.missed_calls, *grids)
+
+    def _add_result(self, seating: str, winners: str, count: int) -> None:
+        points = _points(seating, winners)
+        for seat in map(int, winners):
+            winner = int(seating[seat])
+            self.seat_points[winner][seat] += points[winner] * count
+            (self.wins if len(winners) == 1 else self.ties)[winner] += count
+            for other, share in enumerate(points):
+                if other != winner:
+                    (self.drew if share else self.beat)[winner][other] += count
+
+    def _add_deal(self, points: list[int], count: int) -> None:
+        self.deals += count
+        for i, mine in enumerate(points):
+            if mine:
+                self.points[i] += mine * count
+                for j, theirs in enumerate(points):
+                    self.products[i][j] += mine * theirs * count
+
+
+@cache
+def _points(seating: str, winners: str) -> tuple[int, ...]:
+    """One game's points by place in the lineup."""
+    points = [0] * len(seating)
+    for seat in winners:
+        points[int(seating[int(seat)])] = POINT // len(winners)
+    return tuple(points)

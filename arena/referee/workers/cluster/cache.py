@@ -1,0 +1,68 @@
+"""Bots' files on a worker's disk, by version hash, so that a version travels there once."""
+
+import os
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Final
+
+import msgspec
+
+from arena.errors import HarnessError
+from arena.records.bots import Entrant
+from arena.referee.workers.cluster.orders import Listing
+from arena.roster.bundle import Bundle
+
+SPARE_BYTES: Final = 1 << 30
+"""How much is kept of versions that no run is using."""
+
+
+def packed(bundle: Bundle) -> bytes:
+    return msgspec.msgpack.encode(bundle.files)
+
+
+def lacking(folder: Path, digests: Iterable[str]) -> list[str]:
+    return sorted({digest for digest in digests if not (folder / digest).exists()})
+
+
+def store(folder: Path, digest: str, files: bytes) -> None:
+    """Whole or not at all, since a slot of another run may be reading."""
+    partial = folder / f"{digest}.partial"
+    partial.write_bytes(files)
+    partial.replace(folder / digest)
+
+
+def prune(folder: Path, in_use: Collection[str]) -> None:
+    """Drop the oldest of the spare versions."""
+    spare = [(e.stat(), e.path) for e in os.scandir(folder) if e.name not in in_use]
+    kept = 0
+    for status, path in sorted(spare, key=lambda entry: -entry[0].st_mtime):
+        kept += status.st_size
+        if kept > SPARE_BYTES:
+            os.remove(path)
+
+
+class CachedBundles(Mapping[Entrant, Bundle]):
+    """Reads a bot when it is asked for, so that no slot holds a whole class in memory."""
+
+    def __init__(self, folder: Path, bots: Iterable[Listing]) -> None:
+        self._folder = folder
+        self._listings = {listing.entrant: listing for listing in bots}
+
+    def __getitem__(self, bot: Entrant) -> Bundle:
+        listing = self._listings[bot]
+        path = self._folder / listing.digest
+        try:
+            files = msgspec.msgpack.decode(path.read_bytes(), type=dict[str, bytes])
+        except (OSError, msgspec.DecodeError):
+            files = {}
+        bundle = Bundle(bot.name, files, listing.single_file, listing.executable)
+        if bundle.digest != listing.digest:
+            path.unlink(missing_ok=True)  # so that it is sent again
+            raise HarnessError(f"Its copy of {bot} was lost or damaged: check its disk.")
+        return bundle
+
+    def __iter__(self) -> Iterator[Entrant]:
+        return iter(self._listings)
+
+    def __len__(self) -> int:
+        return len(self._listings)

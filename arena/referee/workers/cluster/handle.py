@@ -1,0 +1,131 @@
+"""The referee's side of one remote run: admits a Dask worker to a run, and plays matches on it."""
+
+# mypy: allow-untyped-calls
+
+import asyncio
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, Final
+
+import msgspec
+from distributed import Client, Future
+
+from arena.errors import ArenaError
+from arena.records.matches import MatchResult, MatchSpec
+from arena.referee.workers.cluster import cache, remote
+from arena.referee.workers.cluster.orders import Admission, Orders, Refusal, Ticket
+from arena.roster.bundle import Bundle
+
+_PARCEL_BYTES: Final = 8 << 20
+_SAME_RELEASE: Final = "Install the same release of the arena on the scheduler and every worker."
+
+
+class Unfit(ArenaError):
+    """This worker may not play in this run."""
+
+
+class WorkerFailed(ArenaError):
+    """The worker is there, but could not play a match."""
+
+
+class WorkerHandle:
+    def __init__(self, client: Client, address: str, threads: int) -> None:
+        self.address = address
+        self.threads = threads
+        self.ready: Admission | None = None
+        self.tickets: set[int] = set()  # of the matches that it has now
+        self.jobs: set[asyncio.Task[None]] = set()
+        self._client = client
+        self._lease: Future[bytes] | None = None
+
+    @property
+    def host(self) -> str:
+        return self.address.rpartition(":")[0]
+
+    @property
+    def reachable(self) -> bool:
+        """False when it is the scheduler that has gone."""
+        return bool(self._client.status == "running")
+
+    async def open(self, orders: Orders, number: int) -> Admission:
+        """Learn whether it is fit, before any bot is sent to it. Raises `Unfit`."""
+        # Ahead of other users' queued tasks, because the run waits for this one.
+        self._lease = self._submit(
+            number, remote.open_run, msgspec.msgpack.encode(orders), priority=100
+        )
+        try:
+            answer: Admission | Refusal = msgspec.msgpack.decode(
+                await self._lease, type=Admission | Refusal
+            )
+        except RuntimeError as error:
+            if "deserialization" not in str(error):
+                raise
+            raise Unfit(f"The scheduler cannot load the arena. {_SAME_RELEASE}") from None
+        if isinstance(answer, Refusal):
+            raise Unfit(answer.reason)
+        return answer
+
+    async def send_bots(self, ready: Admission, bundles: Mapping[str, Bundle]) -> None:
+        """Not as tasks, whose arguments the scheduler would keep."""
+        parcel: dict[str, bytes] = {}
+        for digest in ready.lacks:
+            parcel[digest] = cache.packed(bundles[digest])
+            if digest == ready.lacks[-1] or sum(map(len, parcel.values())) >= _PARCEL_BYTES:
+                await self._call(remote.receive_bots, ready.run, parcel)
+                parcel = {}
+
+    async def play(self, number: int, spec: MatchSpec, pools_on_host: int) -> MatchResult:
+        assert self.ready is not None
+        ticket = Ticket(self.ready.run, number, min(self.tickets), pools_on_host)
+        task = self._submit(number, remote.play, *map(msgspec.msgpack.encode, (ticket, spec)))
+        try:
+            outcome: MatchResult | str = msgspec.msgpack.decode(await task, type=MatchResult | str)
+        finally:
+            task.release()
+        if isinstance(outcome, str):
+            raise WorkerFailed(outcome)
+        return outcome
+
+    async def cancel(self, up_to: int) -> None:
+        assert self.ready is not None
+        with suppress(Exception):  # if it has gone, so have its matches
+            await self._call(remote.cancel, self.ready.run, up_to)
+
+    def dismiss(self) -> None:
+        """Ends the remote run with all its bot processes."""
+        for job in self.jobs:
+            job.cancel()
+        if self._lease is not None:
+            self._lease.release()
+
+    async def check_release(self, *, strict: bool) -> str | None:
+        """A warning, if it has another release and may play all the same. Raises `Unfit`."""
+        try:
+            version, protocol = await self._call(remote.release)
+        except (ImportError, AttributeError) as error:
+            raise Unfit(f"It cannot load the arena: {error}. {_SAME_RELEASE}") from None
+        our_version, our_protocol = remote.release()
+        if (version, protocol) == (our_version, our_protocol):
+            return None
+        difference = f"It has release {version} of the arena, and the referee has {our_version}"
+        if protocol != our_protocol:
+            raise Unfit(f"{difference}, and the two cannot work together. {_SAME_RELEASE}")
+        if strict:
+            raise Unfit(f"{difference}, which --sandbox strict refuses. {_SAME_RELEASE}")
+        return f"{difference}. {_SAME_RELEASE}"
+
+    async def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """At once, even while all its threads are busy."""
+        answers = await self._client.run(function, *arguments, workers=[self.address])
+        return answers[self.address]
+
+    def _submit(
+        self, number: int, function: Callable[..., bytes], *arguments: bytes, priority: int = 0
+    ) -> "Future[bytes]":
+        # One name for all keys: the scheduler keeps a record of each group of tasks for good,
+        # and the leases keep this one group alive for the whole run.
+        key = ("pageone", self._client.id, number)
+        task: Future[bytes] = self._client.submit(
+            function, *arguments, key=key, workers=[self.address], priority=priority
+        )
+        return task

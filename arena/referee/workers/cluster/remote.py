@@ -1,0 +1,142 @@
+"""One run's presence on one Dask worker. A referee calls the functions here through Dask.
+
+A remote run lasts as long as the worker holds the task that opened it, its lease. The scheduler
+drops a client's tasks when the client goes, so a referee that is killed leaves nothing behind.
+"""
+
+import os
+import secrets
+import threading
+import time
+from pathlib import Path
+from typing import Final
+
+import msgspec
+from distributed import Worker, get_worker
+from distributed.core import Status
+
+from arena import __version__
+from arena.errors import ArenaError
+from arena.referee.workers.cluster import cache
+from arena.referee.workers.cluster.link import secret_paths
+from arena.referee.workers.cluster.orders import PROTOCOL, Admission, Orders, Refusal, Ticket
+from arena.referee.workers.cluster.slot import Briefing, Slot
+from arena.sandbox.layers import SandboxPolicy, choose
+
+_LEASE_LOOK: Final = 0.2  # seconds
+_runs: dict[str, "_RemoteRun"] = {}
+_opening = threading.Lock()
+
+
+def release() -> tuple[str, int]:
+    """Every release keeps this function as it is, so that any two can tell each other apart."""
+    return __version__, PROTOCOL
+
+
+def open_run(packed_orders: bytes) -> bytes:
+    """A task. Gives a packed `Admission` or `Refusal`."""
+    worker: Worker = get_worker()
+    orders = msgspec.msgpack.decode(packed_orders, type=Orders)
+    try:
+        layers, warnings = choose(orders.sandbox, trusted=orders.trusted)
+    except ArenaError as error:
+        return msgspec.msgpack.encode(Refusal(str(error)))
+    hidden = {*orders.hidden, *map(os.path.realpath, _private_paths(worker))}
+    run = _RemoteRun(worker, orders, SandboxPolicy(layers, hidden=tuple(sorted(hidden))))
+    with _opening:
+        run.cache.mkdir(0o700, parents=True, exist_ok=True)
+        _runs[run.id] = run
+        threading.Thread(target=run.watch, name="arena-run", daemon=True).start()
+        in_use = {bot.digest for other in list(_runs.values()) for bot in other.orders.bots}
+        cache.prune(run.cache, in_use | {f"{digest}.partial" for digest in in_use})
+    lacks = cache.lacking(run.cache, (bot.digest for bot in orders.bots))
+    return msgspec.msgpack.encode(Admission(run.id, layers, warnings, lacks))
+
+
+def receive_bots(run: str, files_by_digest: dict[str, bytes]) -> None:
+    for digest, files in files_by_digest.items():
+        cache.store(_runs[run].cache, digest, files)
+
+
+def play(packed_ticket: bytes, spec: bytes) -> bytes:
+    """A task. Gives a packed `MatchResult`, or as packed text why there is none."""
+    ticket = msgspec.msgpack.decode(packed_ticket, type=Ticket)
+    if run := _runs.get(ticket.run):
+        return run.play(ticket, spec)
+    return msgspec.msgpack.encode("It was restarted.")
+
+
+def cancel(run: str, up_to: int) -> None:
+    """End the matches with tickets up to this number, whether they have begun or not."""
+    if found := _runs.get(run):
+        found.cancelled_up_to = up_to
+
+
+class _RemoteRun:
+    def __init__(self, worker: Worker, orders: Orders, policy: SandboxPolicy) -> None:
+        self.id = secrets.token_hex(8)
+        self.orders = orders
+        self.cache = Path(worker.local_directory, "pageone-bots")
+        self.cancelled_up_to = 0
+        self._worker = worker
+        self._lease = worker.get_current_task()
+        self._policy = policy
+        self._lock = threading.Lock()
+        self._idle: list[Slot] = []
+        self._closed = False
+        self._oldest = 0
+        self._begun: set[int] = set()
+
+    def play(self, ticket: Ticket, spec: bytes) -> bytes:
+        if not self._first_time(ticket):
+            # These bots may have seen the deals. The referee plays them on a new remote run.
+            return msgspec.msgpack.encode("Dask ran one match twice.")
+        slot = None
+        try:
+            slot = self._take_slot(ticket.pools_on_host)
+            outcome = slot.play(spec, lambda: self._closed or ticket.number <= self.cancelled_up_to)
+        except (EOFError, OSError) as error:
+            if slot:
+                slot.close()
+            return msgspec.msgpack.encode(
+                f"The process that runs its bots failed ({error!r}): is the host short of memory?"
+            )
+        with self._lock:
+            if not self._closed:
+                self._idle.append(slot)
+                return outcome
+        slot.close()
+        return outcome
+
+    def watch(self) -> None:
+        worker = self._worker
+        ending = (Status.closing, Status.closed, Status.failed)
+        while self._lease in worker.state.tasks and worker.status not in ending:
+            time.sleep(_LEASE_LOOK)
+        del _runs[self.id]
+        with self._lock:
+            self._closed = True  # a busy slot is closed by the thread that has it
+            idle, self._idle = self._idle, []
+        for slot in idle:
+            slot.close()
+
+    def _first_time(self, ticket: Ticket) -> bool:
+        with self._lock:
+            self._oldest = max(self._oldest, ticket.oldest)
+            first = ticket.number >= self._oldest and ticket.number not in self._begun
+            self._begun = {n for n in (*self._begun, ticket.number) if n >= self._oldest}
+            return first
+
+    def _take_slot(self, pools_on_host: int) -> Slot:
+        with self._lock:
+            slot = self._idle.pop() if self._idle else None
+        if slot and slot.pools_on_host >= pools_on_host:
+            return slot
+        if slot:
+            slot.close()  # more workers have joined on this host, so its share is too large
+        return Slot(Briefing(self.orders, self._policy, str(self.cache), pools_on_host))
+
+
+def _private_paths(worker: Worker) -> list[str]:
+    dask_folders = os.path.dirname(os.path.abspath(worker.local_directory))
+    return [os.getcwd(), os.path.expanduser("~"), dask_folders, *secret_paths(worker.security)]

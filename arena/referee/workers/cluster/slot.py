@@ -1,0 +1,90 @@
+"""A child of a Dask worker that holds one pool of bots, for one run.
+
+The bots' clocks run here, out of reach of the worker's GIL, its garbage collector and its other
+tasks. The child ends with its bots when the connection closes, however the worker went.
+"""
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable
+from multiprocessing import Pipe
+from multiprocessing.connection import Connection
+from pathlib import Path
+from typing import Final
+
+import msgspec
+from msgspec import Struct
+
+from arena.referee.pool.setup import Setup
+from arena.referee.workers.cluster.cache import CachedBundles
+from arena.referee.workers.cluster.orders import Orders
+from arena.referee.workers.local import CANCEL, work
+from arena.sandbox.layers import SandboxPolicy
+from arena.sandbox.paths import PACKAGE
+
+_LOOK: Final = 0.05  # seconds between looks at whether a match is still wanted
+_PARTING: Final = 2.0  # seconds that a slot gets to stop its bots
+# The worker's own copy of the package, wherever the child's path would lead.
+_BOOTSTRAP: Final = (
+    "import sys; sys.path.insert(0, sys.argv.pop()); import arena; del sys.path[0]; "
+    f"from {__name__} import main; main()"
+)
+
+
+class Briefing(Struct, frozen=True):
+    orders: Orders
+    policy: SandboxPolicy
+    cache: str
+    pools_on_host: int
+
+
+class Slot:
+    """Used by one thread at a time."""
+
+    def __init__(self, briefing: Briefing) -> None:
+        self.pools_on_host = briefing.pools_on_host
+        self._connection, theirs = Pipe()
+        with theirs:
+            arguments = (str(theirs.fileno()), os.path.dirname(PACKAGE))
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments],
+                stdin=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno()],
+            )
+        self._connection.send_bytes(msgspec.msgpack.encode(briefing))
+
+    def play(self, spec: bytes, cancelled: Callable[[], bool]) -> bytes:
+        """A packed result, or cause of failure. Raises EOFError or OSError if the child died."""
+        self._connection.send_bytes(spec)
+        while not cancelled():
+            if self._connection.poll(_LOOK):
+                break
+        else:
+            self._connection.send_bytes(CANCEL)
+            if not self._connection.poll(_PARTING):
+                raise TimeoutError("it did not stop when told to")
+        return self._connection.recv_bytes()
+
+    def close(self) -> None:
+        self._connection.close()
+        try:
+            self._process.wait(_PARTING)
+        except subprocess.TimeoutExpired:
+            self._process.kill()  # its fork server still stops its bots
+            self._process.wait()
+
+
+def main() -> None:
+    connection = Connection(int(sys.argv[1]))
+    briefing = msgspec.msgpack.decode(connection.recv_bytes(), type=Briefing)
+    orders = briefing.orders
+    setup = Setup(
+        orders.rules,
+        orders.players,
+        orders.limits,
+        briefing.policy,
+        CachedBundles(Path(briefing.cache), orders.bots),
+        workers=briefing.pools_on_host,
+    )
+    work(setup, connection, [])

@@ -1,0 +1,157 @@
+"""A cluster as the referee sees it. Dask runs in a thread of its own, so no call here hangs."""
+
+# mypy: allow-untyped-calls
+
+import asyncio
+import logging
+import os
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, suppress
+from queue import Empty, SimpleQueue
+from time import monotonic
+from typing import Final
+
+import dask.config
+from dask.utils import parse_timedelta
+from msgspec import structs
+
+from arena.errors import ArenaError
+from arena.records.bots import Entrant
+from arena.records.matches import MatchResult, MatchSpec
+from arena.referee.workers.cluster import link
+from arena.referee.workers.cluster.dispatch import Caution, Dispatcher, News
+from arena.referee.workers.cluster.orders import Orders
+from arena.roster.bundle import Bundle
+
+WORKER_WAIT: Final = "60s"
+"""How long a run goes on without any worker, unless Dask's setting `arena.worker-wait` differs."""
+_STRAGGLERS: Final = 3.0  # seconds that the start waits for the others, once one worker is ready
+_LEAST_WAIT: Final = 10.0  # seconds, however short --max-time is: its clock starts after this
+_LOOK: Final = 0.02  # seconds
+
+
+class ClusterWorkers:
+    """Call `connect` first. `at_once` bounds the matches that play at one time."""
+
+    def __init__(
+        self,
+        address: str,
+        orders: Orders,
+        bundles: Mapping[Entrant, Bundle],
+        *,
+        at_once: int | None,
+        warn: Callable[[str], None],
+    ) -> None:
+        link.check_address(address)
+        self._address = address
+        self._security = link.client_security(address)
+        keys = map(os.path.realpath, link.secret_paths(self._security))
+        self._news: SimpleQueue[News] = SimpleQueue()
+        self._dispatcher = Dispatcher(
+            structs.replace(orders, hidden=(*orders.hidden, *keys)),
+            {bundle.digest: bundle for bundle in bundles.values()},
+            at_once,
+            _patience(),
+            self._news,
+        )
+        self._warn = warn
+        self._warned: set[str] = set()
+        self._in_flight = 0
+        self._failure: Exception | None = None
+        self._cleanup = ExitStack()
+        self._cleanup.enter_context(link.dask_logs_to(logging.getLogger("arena")))
+        self._loop = asyncio.new_event_loop()
+        self._serving = self._loop.create_task(self._serve())
+        self._thread = threading.Thread(target=self._run_loop, name="arena-cluster", daemon=True)
+        self._thread.start()
+
+    def connect(self, max_time: float | None) -> list[int]:
+        """Wait until there are workers to play on. Gives the threads of each."""
+        began = monotonic()
+        while not self._dispatcher.threads:
+            self.collect(_LOOK)
+            if max_time and monotonic() - began > max(max_time, _LEAST_WAIT):
+                raise ArenaError(
+                    "--max-time ran out before any worker of the cluster was ready. "
+                    f"Start one with `dask worker {self._address}`."
+                )
+        deadline = monotonic() + _STRAGGLERS
+        while not self._dispatcher.settled and monotonic() < deadline:
+            self.collect(_LOOK)
+        self.collect(0)
+        return self._dispatcher.threads
+
+    @property
+    def slots(self) -> int:
+        return self._dispatcher.slots
+
+    @property
+    def layers(self) -> tuple[str, ...]:
+        """They become fewer if a weaker worker joins, before any of its results is collected."""
+        return self._dispatcher.layers or ()
+
+    @property
+    def in_flight(self) -> int:
+        return self._in_flight
+
+    def submit(self, spec: MatchSpec) -> None:
+        self._in_flight += 1
+        self._loop.call_soon_threadsafe(self._dispatcher.submit, spec)
+
+    def collect(self, timeout: float) -> list[MatchResult]:
+        results: list[MatchResult] = []
+        with suppress(Empty):
+            while self._failure is None:
+                news = self._news.get(timeout=timeout)
+                timeout = 0
+                if isinstance(news, Exception):
+                    self._failure = news
+                elif not isinstance(news, Caution):
+                    results.append(news)
+                elif news.text not in self._warned:
+                    self._warned.add(news.text)
+                    self._warn(news.text)
+        if self._failure and not results:  # what came before a failure is stored first
+            raise self._failure
+        self._in_flight -= len(results)
+        return results
+
+    def play_out(self) -> None:
+        """Nothing is held here: a task has to stand alone, to be run again anywhere."""
+
+    def cancel(self) -> None:
+        self._loop.call_soon_threadsafe(self._dispatcher.cancel)
+
+    def close(self) -> None:
+        with self._cleanup:
+            self._loop.call_soon_threadsafe(self._serving.cancel)
+            self._thread.join(2 * link.PARTING_SECONDS)
+
+    def _run_loop(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(asyncio.wait([self._serving]))
+
+    async def _serve(self) -> None:
+        """Lasts until `close`, even after a failure, so that the loop is there to be called."""
+        client = None
+        try:
+            try:
+                client = await link.connect(
+                    self._address, self._security, lambda text: self._news.put(Caution(text))
+                )
+                await self._dispatcher.run(client, self._address)
+            except Exception as error:
+                self._news.put(error)
+                await asyncio.Event().wait()
+        finally:
+            if client is not None:
+                await link.disconnect(client)
+
+
+def _patience() -> float:
+    setting = dask.config.get("arena.worker-wait", WORKER_WAIT)
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        if (seconds := float(parse_timedelta(setting))) > 0:
+            return seconds
+    raise ArenaError(f"DASK_ARENA__WORKER_WAIT must be a time such as 90s or 10m, not {setting!r}.")

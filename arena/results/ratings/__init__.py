@@ -1,0 +1,44 @@
+"""What the games show, and how surely. Pure functions of tallies: see docs/statistics.md."""
+
+from arena.results.ratings.duel import (
+    DEFAULT_MAX_DEALS,
+    Comparison,
+    Verdict,
+    comparison,
+    comparison_looks,
+    score_range,
+)
+from arena.results.ratings.ranges import DEFAULT_MARGIN, looks
+from arena.results.ratings.ranking import standings
+from arena.results.ratings.rows import CloseCall, Row, Standings
+from arena.results.ratings.sums import Evidence
+from arena.results.ratings.versus import (
+    HeadToHead,
+    Matchup,
+    Profile,
+    SeatScore,
+    head_to_head,
+    profile,
+)
+
+__all__ = [
+    "DEFAULT_MARGIN",
+    "DEFAULT_MAX_DEALS",
+    "CloseCall",
+    "Comparison",
+    "Evidence",
+    "HeadToHead",
+    "Matchup",
+    "Profile",
+    "Row",
+    "SeatScore",
+    "Standings",
+    "Verdict",
+    "comparison",
+    "comparison_looks",
+    "head_to_head",
+    "looks",
+    "profile",
+    "score_range",
+    "standings",
+]

@@ -1,0 +1,138 @@
+"""Results by opponent and by seat, which one rating per bot cannot show."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import numpy as np
+from msgspec import Struct
+
+from arena.records.bots import Entrant
+from arena.records.tally import POINT
+from arena.results.ratings.ranges import bounds, z_fixed
+from arena.results.ratings.sums import Evidence, Sums, played
+
+
+class Matchup(Struct, frozen=True):
+    """`score` is the bot's share of the points that the two took at their tables; 0.5 is even."""
+
+    bot: Entrant
+    opponent: Entrant
+    score: float
+    low: float
+    high: float
+    games: int
+
+    @property
+    def verdict(self) -> Literal["ahead", "behind", "open"]:
+        """Ahead or behind only if the whole range is."""
+        return "ahead" if self.low > 0.5 else "behind" if self.high < 0.5 else "open"
+
+
+class HeadToHead(Struct, frozen=True):
+    entrants: list[Entrant]
+    matchups: dict[tuple[Entrant, Entrant], Matchup]  # by bot and opponent, if they met
+    cycles: list[tuple[Entrant, ...]]  # each beats the next, and the last beats the first
+
+
+class SeatScore(Struct, frozen=True):
+    seat: int
+    score: float
+    low: float
+    high: float
+    games: int
+
+
+class Profile(Struct, frozen=True):
+    """One bot's results. Its opponents run from the one it does worst against."""
+
+    bot: Entrant
+    games: int
+    wins: int
+    ties: int
+    faults: int
+    missed_calls: int
+    opponents: list[Matchup]
+    seats: list[SeatScore]
+
+
+def head_to_head(evidence: Evidence) -> HeadToHead:
+    """Every pair that met. Each range holds by itself; a cycle holds with all pairs considered."""
+    if not (evidence := played(evidence)):
+        return HeadToHead([], {}, [])
+    sums = Sums(evidence)
+    shares = list(_shares(sums))
+    z_one, z_all = z_fixed(), z_fixed(len(shares) // 2)
+    matchups = {}
+    beats: dict[Entrant, list[Entrant]] = {entrant: [] for entrant in sums.entrants}
+    for bot, opponent, score, variance, step, games in shares:
+        low, high = bounds(score, variance, step, z_one) if step else (0.0, 1.0)
+        matchups[bot, opponent] = Matchup(bot, opponent, score, low, high, games)
+        if low > 0.5 and bounds(score, variance, step, z_all)[0] > 0.5:
+            beats[bot].append(opponent)
+    cycles = {cycle for bot in beats if (cycle := _shortest_cycle(bot, beats))}
+    return HeadToHead(sums.entrants, matchups, sorted(cycles, key=lambda c: (len(c), c)))
+
+
+def profile(evidence: Evidence, entrant: Entrant) -> Profile:
+    """A bot that has not played has no opponents and no seats."""
+    own = {lineup: tally for lineup, tally in played(evidence).items() if entrant in lineup}
+    if not own:
+        return Profile(entrant, 0, 0, 0, 0, 0, [], [])
+    sums = Sums(own)
+    is_own = sums.seated == sums.entrants.index(entrant)
+    deals = sums.deals[np.nonzero(is_own)[0]]
+    wins, ties, faults, missed_calls = (
+        int(sums.column(field)[is_own].sum())
+        for field in ("wins", "ties", "faults", "missed_calls")
+    )
+    matchups = (m for m in head_to_head(own).matchups.values() if m.bot == entrant)
+
+    # A bot has each seat once in a deal, so its games in one seat are independent.
+    by_seat = (sums.column("seat_points")[is_own] / (POINT * deals[:, None])).mean(axis=0)
+    step = float(np.mean(1 / deals)) / len(deals)
+    games = int(deals.sum())
+    seats = [
+        SeatScore(seat, score, *bounds(score, score * (1 - score) * step, step, z_fixed()), games)
+        for seat, score in enumerate(by_seat.tolist())
+    ]
+    opponents = sorted(matchups, key=lambda matchup: matchup.score)
+    return Profile(
+        entrant, games * sums.players, wins, ties, faults, missed_calls, opponents, seats
+    )
+
+
+def _shares(sums: Sums) -> Iterator[tuple[Entrant, Entrant, float, float, float, int]]:
+    """For each ordered pair: the share, its variance, one deal's weight in it, and the games.
+
+    The weight is 0 for two bots that took no points at all.
+    """
+    deals = sums.deals[:, None, None]
+    games = sums.by_pair(deals * sums.players)
+    taken = sums.by_pair(sums.scores[:, :, None])
+    scored = taken + taken.T > 0
+    both = np.where(scored, taken + taken.T, 1)
+    share = np.where(scored, taken / both, 0.5)
+    own = sums.by_pair(np.einsum("tii->ti", sums.covariances)[:, :, None])
+    joint = sums.by_pair(sums.covariances)
+    variance = (share.T**2 * own + share**2 * own.T - 2 * share * share.T * joint) / both**2
+    deal = sums.by_pair(deals**-2) / np.where(games > 0, sums.by_pair(1 / deals), 1)
+    step = scored * deal * (2 / sums.players) / both  # two bots take about 2 / players of a deal
+    for i, j in np.argwhere(games).tolist():
+        if i != j:
+            figures = float(share[i, j]), float(variance[i, j]), float(step[i, j])
+            yield sums.entrants[i], sums.entrants[j], *figures, int(games[i, j])
+
+
+def _shortest_cycle(start: Entrant, beats: dict[Entrant, list[Entrant]]) -> tuple[Entrant, ...]:
+    """A shortest cycle through `start`, told from its first bot in sorted order; or nothing."""
+    paths: list[tuple[Entrant, ...]] = [(start,)]
+    reached = {start}
+    for path in paths:
+        for beaten in beats[path[-1]]:
+            if beaten == start:
+                first = path.index(min(path))
+                return path[first:] + path[:first]
+            if beaten not in reached:
+                reached.add(beaten)
+                paths.append((*path, beaten))
+    return ()

@@ -1,0 +1,142 @@
+"""Finds stored games and reads them back whole."""
+
+from collections.abc import Collection, Iterator
+from typing import Any, Final
+
+from sqlite_utils import Database
+
+from arena.game.deal import Deal
+from arena.records.bots import Entrant, Lineup
+from arena.records.games import Fault, Output, StoredGame, unpack_hands, unpack_log
+from arena.records.seeds import deal_key
+from arena.results.store.database import NoResults
+from arena.results.store.runs import Run, as_json, list_runs
+from arena.results.store.versions import entrants_by_id, version_ids
+
+_PAGE: Final = 1000
+_LARGEST_ID: Final = 2**63 - 1
+SEAT: Final = "instr(seating, place) - 1"  # SQL: where a place sat in a game
+
+
+def find_games(
+    db: Database,
+    *,
+    run: Run | None = None,
+    bots: Collection[Entrant] | None = None,
+    lost: bool = False,
+    faults: bool = False,
+    newest_first: bool = False,
+) -> Iterator[StoredGame]:
+    """Stream games in the order of their ids. `lost` and `faults` are about `bots`, if given."""
+    conditions, parameters = ["1"], dict[str, Any]()
+    if run:
+        conditions.append("+table_id IN (SELECT table_id FROM run_tables WHERE run_id = :run)")
+        conditions.append("(run_id = :run OR deal < :deals)")
+        parameters |= {"run": run.id, "deals": run.deals}
+    theirs = "1"
+    if bots is not None:
+        ids = version_ids(db)
+        parameters["versions"] = as_json([ids[bot] for bot in bots if bot in ids])
+        theirs = "version_id IN (SELECT value FROM json_each(:versions))"
+        losing = f"AND NOT instr(winners, {SEAT})" if lost else ""
+        conditions.append(
+            f"EXISTS (SELECT 1 FROM places WHERE table_id = games.table_id AND +{theirs} {losing})"
+            if lost
+            else f"+table_id IN (SELECT table_id FROM places WHERE {theirs})"
+        )
+    if faults:
+        conditions.append(f"EXISTS (SELECT 1 FROM faults WHERE game_id = games.id AND {theirs})")
+    reader = GameReader(db)
+    past, order = ("<", "DESC") if newest_first else (">", "ASC")
+    last = _LARGEST_ID if newest_first else 0
+    # Page by page, so that a slow consumer never keeps a writer's log from being folded in.
+    while page := reader.select(
+        f"{' AND '.join(conditions)} AND id {past} :last ORDER BY id {order} LIMIT {_PAGE}",
+        parameters | {"last": last},
+    ):
+        yield from page
+        last = page[-1].id
+
+
+def load_game(db: Database, game_id: int) -> StoredGame:
+    found = GameReader(db).select("id = :id", {"id": min(max(game_id, 0), _LARGEST_ID)})
+    if not found:
+        raise NoResults(f"There is no game {game_id}. `arena games` lists them.")
+    return found[0]
+
+
+def deal_of(db: Database, game: StoredGame) -> Deal:
+    """The deal that a game was played from, with the seed of each seat."""
+    (stream,) = db.execute("SELECT stream FROM tables WHERE id = ?", [game.table]).fetchone()
+    return Deal(game.rules, len(game.seats), deal_key(stream, game.deal_number))
+
+
+class GameReader:
+    """Turns rows into games. For this package: `select` takes SQL."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._tables: dict[int, tuple[str, Lineup]] = {}
+        self._refresh()
+
+    def select(self, where: str, parameters: dict[str, Any]) -> list[StoredGame]:
+        with self._db.atomic():
+            rows = self._db.execute(
+                "SELECT id, run_id, table_id, deal, seating, hands, upcard, log, ending, winners, "
+                f"tricks FROM games WHERE {where}",
+                parameters,
+            ).fetchall()
+            if any(row[1] not in self._rules for row in rows):
+                self._refresh()  # a run began while we were reading
+            ids = as_json([row[0] for row in rows])
+            faults: dict[int, tuple[Fault, ...]] = {}
+            for id, seat, kind, detail, strike in self._about(
+                ids, "seat, kind, detail, strike FROM faults"
+            ):
+                faults[id] = (*faults.get(id, ()), Fault(seat, kind, detail, bool(strike)))
+            output: dict[int, tuple[Output, ...]] = {}
+            for id, *columns in self._about(ids, "seat, event, text FROM output"):
+                output[id] = (*output.get(id, ()), Output(*columns))
+            return [self._game(row, faults.get(row[0], ()), output.get(row[0], ())) for row in rows]
+
+    def _refresh(self) -> None:
+        self._rules = {run.id: run.rules for run in list_runs(self._db)}
+        self._entrants = entrants_by_id(self._db)
+
+    def _about(self, ids: str, columns_from: str) -> Iterator[Any]:
+        return self._db.execute(
+            f"SELECT game_id, {columns_from} WHERE game_id IN (SELECT value FROM json_each(?)) "
+            "ORDER BY game_id, rowid",
+            [ids],
+        )
+
+    def _table(self, table_id: int) -> tuple[str, Lineup]:
+        if table_id not in self._tables:
+            rows = self._db.execute(
+                "SELECT key, version_id FROM tables JOIN places ON table_id = id WHERE id = ? "
+                "ORDER BY place",
+                [table_id],
+            ).fetchall()
+            self._tables[table_id] = rows[0][0], tuple(self._entrants[id] for _, id in rows)
+        return self._tables[table_id]
+
+    def _game(self, row: Any, faults: tuple[Fault, ...], output: tuple[Output, ...]) -> StoredGame:
+        id, run_id, table_id, deal, seating, hands, upcard, log, end, winners, tricks = row
+        key, lineup = self._table(table_id)
+        return StoredGame(
+            id=id,
+            run=run_id,
+            table=table_id,
+            deal=f"{key}-{deal}",
+            deal_number=deal,
+            rules=self._rules[run_id],
+            seats=tuple(lineup[int(place)] for place in seating),
+            hands=unpack_hands(hands),
+            upcard=upcard,
+            log=unpack_log(log),
+            end=end,
+            winners=tuple(map(int, winners)),
+            tricks=tricks,
+            faults=faults,
+            output=output,
+        )

@@ -1,0 +1,202 @@
+"""Runs: their settings, their bots and their tables."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+from sqlite_utils import Database
+
+from arena import __version__
+from arena.errors import ArenaError
+from arena.game.rules import Rules
+from arena.records.bots import Entrant, Lineup
+from arena.records.limits import Limits, TimeUsed
+from arena.records.matches import Table
+from arena.records.seeds import RunKind, table_key
+from arena.results.store.database import NoResults, now, writing
+from arena.results.store.versions import entrants_by_id, version_ids
+from arena.text import suggestion
+
+
+class Run(Struct, kw_only=True):
+    id: int = 0  # given when it is stored
+    kind: RunKind
+    label: str | None = None
+    started: str = ""
+    finished: str | None = None
+    seed: str
+    rules: Rules
+    players: int
+    deals: int
+    limits: Limits
+    sandbox: tuple[str, ...]
+    options: dict[str, Any] = {}
+    release: str = __version__
+
+
+class Entry(Struct, frozen=True):
+    """One bot in one run. It has no `entrant` if its files could not be read."""
+
+    name: str
+    entrant: Entrant | None
+    benched: str | None = None
+    time: TimeUsed = msgspec.field(default_factory=TimeUsed)
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def add_run(
+    db: Database, run: Run, entries: Iterable[Entry], tables: Iterable[tuple[Lineup, bytes]]
+) -> Run:
+    """Store a run with its schedule: each table's lineup and stream. Its versions come first."""
+    ids = version_ids(db)
+    row = msgspec.structs.asdict(run) | msgspec.structs.asdict(run.limits) | {"started": now()}
+    row |= {key: as_json(row[key]) for key in ("rules", "sandbox", "options")}
+    del row["id"], row["limits"]
+    with writing(db):
+        run_id = db.table("runs").insert(row).last_rowid
+        db.conn.executemany(
+            "INSERT INTO entries (run_id, bot, version_id, benched) VALUES (?, ?, ?, ?)",
+            [(run_id, e.name, e.entrant and ids[e.entrant], e.benched) for e in entries],
+        )
+        for lineup, stream in tables:
+            key = table_key(stream, run.rules, lineup)
+            db.conn.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", (key, stream))
+            (table_id,) = db.conn.execute("SELECT id FROM tables WHERE key = ?", (key,)).fetchone()
+            db.conn.executemany(
+                "INSERT OR IGNORE INTO places VALUES (?, ?, ?)",
+                [(table_id, place, ids[bot]) for place, bot in enumerate(lineup)],
+            )
+            db.conn.execute("INSERT OR IGNORE INTO run_tables VALUES (?, ?)", (table_id, run_id))
+    return find_run(db, str(run_id))
+
+
+def update_run(db: Database, run: Run) -> None:
+    """Store the parts of a run that change while it plays."""
+    changes = {"deals": run.deals, "finished": run.finished, "sandbox": as_json(run.sandbox)}
+    with writing(db):
+        db.table("runs").update(run.id, changes)
+
+
+def check_seed(db: Database, kind: RunKind, seed: str, limits: Limits) -> None:
+    """A seed's games are stored once, so they cannot be played again under other limits."""
+    for run in list_runs(db):
+        if (run.kind, run.seed) == (kind, seed) and run.limits != limits:
+            used = run.limits
+            raise ArenaError(
+                f"Run {run.id} used this seed with other limits: --move-time {used.move_time:g} "
+                f"--start-time {used.start_time:g} --memory {used.memory}. Use those limits or "
+                f"another seed, or drop that run with `arena forget {run.id}`."
+            )
+
+
+def list_runs(db: Database) -> list[Run]:
+    """Oldest first."""
+    return [_run(row) for row in db.table("runs").rows_where(order_by="id")]
+
+
+def find_run(db: Database, id_or_label: str) -> Run:
+    """Of several runs with one label, the latest."""
+    runs = list_runs(db)
+    for run in reversed(runs):
+        if id_or_label in (str(run.id), run.label):
+            return run
+    hint = suggestion(id_or_label, {run.label for run in runs if run.label})
+    raise NoResults(f"There is no run {id_or_label!r}.{hint} `arena runs` lists them.")
+
+
+def latest_tournament(db: Database, rules: Rules | None = None, players: int | None = None) -> Run:
+    for run in reversed(list_runs(db)):
+        if (
+            run.kind == "tournament"
+            and rules in (None, run.rules)
+            and players in (None, run.players)
+        ):
+            return run
+    under = f" under the {rules.name} rules" if rules else ""
+    seats = f" at {players} seats" if players else ""
+    raise NoResults(
+        f"No tournament{under}{seats} is stored. Run `arena tournament`; "
+        "`arena runs` lists what there is."
+    )
+
+
+def entries_of(db: Database, run: Run) -> list[Entry]:
+    entrants = entrants_by_id(db)
+    rows = db.execute(
+        "SELECT bot, version_id, benched, decisions, seconds, slowest FROM entries "
+        "WHERE run_id = ? ORDER BY bot, version_id",
+        [run.id],
+    )
+    return [
+        Entry(bot, entrants.get(version_id), benched, TimeUsed(*time))
+        for bot, version_id, benched, *time in rows
+    ]
+
+
+def lineups(db: Database, run: Run | None = None) -> dict[int, Lineup]:
+    """By table id: all tables, or one run's."""
+    entrants = entrants_by_id(db)
+    seated: dict[int, list[Entrant]] = {}
+    only = "WHERE table_id IN (SELECT table_id FROM run_tables WHERE run_id = ?)" if run else ""
+    for table_id, version_id in db.execute(
+        f"SELECT table_id, version_id FROM places {only} ORDER BY table_id, place",
+        [run.id] if run else [],
+    ):
+        seated.setdefault(table_id, []).append(entrants[version_id])
+    return {table_id: tuple(bots) for table_id, bots in seated.items()}
+
+
+def tables_of(db: Database, run: Run) -> list[Table]:
+    streams: Mapping[int, bytes] = dict(
+        db.execute(
+            "SELECT id, stream FROM tables JOIN run_tables ON table_id = id WHERE run_id = ?",
+            [run.id],
+        ).fetchall()
+    )
+    shared = Counter(streams.values())
+    return [
+        Table(id, lineup, streams[id], private=shared[streams[id]] > 1)
+        for id, lineup in lineups(db, run).items()
+    ]
+
+
+def games_by_run(db: Database) -> dict[int, int]:
+    """How many games each run played itself."""
+    return dict(db.execute("SELECT run_id, sum(games) FROM tallies GROUP BY run_id").fetchall())
+
+
+def runs_relying_on(db: Database, run: Run) -> list[int]:
+    """Other runs that count games of this one as their own: the same seed, or an --update."""
+    rows = db.execute(
+        "SELECT DISTINCT run_tables.run_id FROM tallies JOIN run_tables USING (table_id) "
+        "WHERE tallies.run_id = :run AND run_tables.run_id != :run ORDER BY 1",
+        {"run": run.id},
+    )
+    return [run_id for (run_id,) in rows]
+
+
+def forget_run(db: Database, run: Run) -> None:
+    """Drop a run and the games that it played. Versions of bots stay."""
+    with writing(db):
+        for other in runs_relying_on(db, run):
+            db.table("runs").update(other, {"finished": None})
+        for table in ("faults", "output"):
+            db.execute(
+                f"DELETE FROM {table} WHERE game_id IN (SELECT id FROM games WHERE run_id = ?)",
+                [run.id],
+            )
+        for table in ("games", "tallies", "run_tables", "entries"):
+            db.execute(f"DELETE FROM {table} WHERE run_id = ?", [run.id])
+        db.execute("DELETE FROM places WHERE table_id NOT IN (SELECT table_id FROM run_tables)")
+        db.execute("DELETE FROM tables WHERE id NOT IN (SELECT table_id FROM run_tables)")
+        db.table("runs").delete(run.id)
+
+
+def _run(row: dict[str, Any]) -> Run:
+    row |= {key: msgspec.json.decode(row[key]) for key in ("rules", "sandbox", "options")}
+    return msgspec.convert(row | {"limits": row}, Run)

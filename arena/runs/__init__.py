@@ -1,0 +1,1 @@
+"""What to play and when to stop: tournaments, comparisons, and the coordinator that they share."""

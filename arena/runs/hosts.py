@@ -1,0 +1,92 @@
+"""Sets up the sandbox and the workers that a field of bots plays on."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from arena.errors import ArenaError
+from arena.referee.pool.setup import Setup
+from arena.referee.workers import Workers
+from arena.referee.workers.cluster.orders import Listing, Orders
+from arena.referee.workers.local import LocalWorkers, usable_cores
+from arena.referee.workers.logs import log_to
+from arena.roster.discover import is_unchanged_sample
+from arena.runs.conditions import Conditions
+from arena.runs.field import Field
+from arena.runs.listener import Listener
+from arena.sandbox.layers import SandboxPolicy, choose
+from arena.text import counted
+
+
+def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Setup:
+    """What a pool on this host needs. Warns of each layer of the sandbox that is missing."""
+    layers, warnings = choose(conditions.sandbox, trusted=_only_samples(field))
+    for warning in warnings:
+        listener.warning(warning)
+    return Setup(
+        conditions.rules,
+        conditions.players,
+        conditions.limits,
+        SandboxPolicy(layers, hidden=_private_paths(conditions, field)),
+        field.bundles,
+        workers=conditions.workers or usable_cores(),
+    )
+
+
+@contextmanager
+def open_workers(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
+    opened = _on_this_host if conditions.cluster is None else _on_cluster
+    with log_to(log_path(conditions.db)), opened(conditions, field, listener) as workers:
+        yield workers
+
+
+def log_path(db: Path) -> Path:
+    return db.with_suffix(".log") if db.suffix == ".db" else db.with_name(f"{db.name}.log")
+
+
+@contextmanager
+def _on_this_host(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
+    with closing(LocalWorkers(local_setup(conditions, field, listener))) as workers:
+        yield workers
+
+
+@contextmanager
+def _on_cluster(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
+    """No bot runs here, so this host's own sandbox does not matter."""
+    assert conditions.cluster is not None
+    try:
+        from arena.referee.workers.cluster.workers import ClusterWorkers
+    except ImportError as error:
+        raise ArenaError(
+            f"--cluster needs Dask ({error}). Install the arena with its cluster extra: "
+            "in its folder, pip install '.[cluster]'."
+        ) from None
+    orders = Orders(
+        rules=conditions.rules,
+        players=conditions.players,
+        limits=conditions.limits,
+        sandbox=conditions.sandbox,
+        trusted=_only_samples(field),
+        hidden=_private_paths(conditions, field),
+        bots=[Listing.of(bot, bundle) for bot, bundle in field.bundles.items()],
+    )
+    workers = ClusterWorkers(
+        conditions.cluster, orders, field.bundles, at_once=conditions.workers, warn=listener.warning
+    )
+    with closing(workers):
+        threads = workers.connect(conditions.max_time)
+        listener.notice(
+            f"Cluster {conditions.cluster}: {counted(len(threads), 'worker')}, "
+            f"{counted(sum(threads), 'thread')}."
+        )
+        yield workers
+
+
+def _only_samples(field: Field) -> bool:
+    return all(map(is_unchanged_sample, field.bundles.values()))
+
+
+def _private_paths(conditions: Conditions, field: Field) -> tuple[str, ...]:
+    private = (*field.private_paths, conditions.db.resolve().parent, Path.cwd(), Path.home())
+    return tuple(sorted(map(os.path.realpath, private)))

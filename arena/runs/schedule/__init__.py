@@ -1,0 +1,13 @@
+"""Who meets whom, and in what order. Pure functions."""
+
+from arena.runs.schedule.blocks import in_blocks
+from arena.runs.schedule.fields import DEFAULT_TABLES, MAX_TABLES, extend, tables, tables_with
+
+__all__ = [
+    "DEFAULT_TABLES",
+    "MAX_TABLES",
+    "extend",
+    "in_blocks",
+    "tables",
+    "tables_with",
+]

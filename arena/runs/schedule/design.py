@@ -1,0 +1,176 @@
+"""Grows a set of distinct tables in which bots, and pairs of bots, are evenly used."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import combinations, permutations
+from math import comb
+from operator import add
+from random import Random
+from typing import Final
+
+Combination = tuple[int, ...]
+"""Bots' numbers, sorted."""
+
+_CANDIDATES: Final = 64  # bots weighed for a seat, so that a huge field costs no more per table
+_SWAP_TRIES: Final = 10_000
+
+
+class Design:
+    """Tables over bots numbered from 0, with a count of every bot's seats and meetings."""
+
+    def __init__(self, bots: int, size: int, rng: Random) -> None:
+        self.bots, self.size, self.rng = bots, size, rng
+        self.tables: dict[Combination, None] = {}  # a set that keeps its order
+        self.seats = [0] * bots
+        self.met: list[defaultdict[int, int]] = [defaultdict(int) for _ in range(bots)]
+
+    def add(self, table: Combination) -> None:
+        self.tables[table] = None
+        self._count(table, 1)
+
+    def remove(self, table: Combination) -> None:
+        del self.tables[table]
+        self._count(table, -1)
+
+    def _count(self, table: Combination, step: int) -> None:
+        for bot in table:
+            self.seats[bot] += step
+        for one, other in permutations(table, 2):
+            self.met[one][other] += step
+
+    def shuffled(self, bots: Iterable[int]) -> list[int]:
+        return sorted(bots, key=lambda _: self.rng.random())
+
+    def completed(self, seated: Sequence[int], candidates: Sequence[int]) -> list[int]:
+        """Fill a table with the candidates that have met it least; earlier ones win ties."""
+        table, waiting = list(seated), [bot for bot in candidates if bot not in seated]
+        meetings = [0] * len(waiting)
+        counted = 0
+        while len(table) < self.size and waiting:
+            for bot in table[counted:]:
+                meetings = [*map(add, meetings, map(self.met[bot].__getitem__, waiting))]
+            counted = len(table)
+            best = meetings.index(min(meetings))
+            del meetings[best]
+            table.append(waiting.pop(best))
+        return table
+
+    def add_new(self, table: Sequence[int], keep: int = 0) -> None:
+        """Add `table`. If it is there already, change bots after the first `keep` until it is not.
+
+        The caller sees to it that such a table is left.
+        """
+        bots = list(table)
+        while tuple(sorted(bots)) in self.tables:
+            bot = self.rng.randrange(self.bots)
+            if bot not in bots:
+                bots[self.rng.randrange(keep, self.size)] = bot
+        self.add(tuple(sorted(bots)))
+
+    def groups(self) -> list[list[int]]:
+        """The sets of bots that meet, directly or through others."""
+        unseen, groups = dict.fromkeys(range(self.bots)), []
+        while unseen:
+            group = [unseen.popitem()[0]]
+            for bot in group:
+                for other, meetings in self.met[bot].items():
+                    if meetings and other in unseen:
+                        del unseen[other]
+                        group.append(other)
+            groups.append(group)
+        return groups
+
+
+def balanced(
+    bots: int, size: int, count: int, rng: Random, *, connected: bool
+) -> list[Combination]:
+    """`count` of the tables of `size`, which must be enough to seat (and connect) everyone."""
+    total = comb(bots, size)
+    if 2 * count > total:
+        # Unused tables get hard to find; and what a balanced set leaves out is balanced too.
+        left_out = set(balanced(bots, size, total - count, rng, connected=False))
+        return [table for table in combinations(range(bots), size) if table not in left_out]
+    design = Design(bots, size, rng)
+    if connected:
+        _add_chain(design)
+    chain = set(design.tables)
+    _fill(design, count)
+    _even_out_seats(design, chain)
+    _even_out_pairs(design, chain)
+    return list(design.tables)
+
+
+def _add_chain(design: Design) -> None:
+    """The fewest tables that connect everyone: each shares a bot with the one before."""
+    order = design.shuffled(range(design.bots))
+    for start in range(0, design.bots - 1, design.size - 1):
+        design.add_new(design.completed(order[start : start + design.size], order[:_CANDIDATES]))
+
+
+def _fill(design: Design, count: int) -> None:
+    """Seat everyone once a round, each with those whom it has met least."""
+    most = max(design.seats)
+    waiting = design.shuffled(bot for bot in range(design.bots) if design.seats[bot] < most)
+    while len(design.tables) < count:
+        table = design.completed([], waiting[:_CANDIDATES])
+        seated = table
+        if len(table) < design.size:
+            waiting = design.shuffled(range(design.bots))
+            table = design.completed(table, waiting[:_CANDIDATES])
+            seated = table[len(seated) :]
+        for bot in seated:
+            waiting.remove(bot)
+        design.add_new(table)
+
+
+def _replaced(table: Combination, leaving: int, coming: int) -> Combination:
+    return tuple(sorted(coming if bot == leaving else bot for bot in table))
+
+
+def _even_out_seats(design: Design, fixed: set[Combination]) -> None:
+    """Hand seats from the busiest bots to the idlest, until they differ by one at most."""
+    seats = design.seats
+    while max(seats) - min(seats) > 1:
+        idle = seats.index(min(seats))
+        moves = (
+            (table, _replaced(table, bot, idle))
+            for busy in (max(seats), seats[idle] + 2)
+            for table in design.tables
+            if idle not in table and table not in fixed
+            for bot in table
+            if seats[bot] >= busy
+        )
+        move = next((move for move in moves if move[1] not in design.tables), None)
+        if move is None:
+            return
+        design.remove(move[0])
+        design.add(move[1])
+
+
+def _even_out_pairs(design: Design, fixed: set[Combination]) -> None:
+    """Swap bots between tables wherever that lowers the sum of squared meetings."""
+    tables = [table for table in design.tables if table not in fixed]
+    if design.size <= 2 or len(tables) < 2:
+        return  # distinct tables of two already meet once at most
+    met, rng = design.met, design.rng
+
+    def crowding(bot: int, company: Iterable[int]) -> int:
+        return sum(map(met[bot].__getitem__, company))
+
+    for _ in range(min(_SWAP_TRIES, 100 * len(tables))):
+        i, j = rng.randrange(len(tables)), rng.randrange(len(tables))
+        ours = [bot for bot in tables[i] if bot not in tables[j]]
+        theirs = [bot for bot in tables[j] if bot not in tables[i]]
+        if len(ours) < 2:
+            continue
+        going = {bot: crowding(bot, theirs) - crowding(bot, ours) for bot in ours}
+        coming = {bot: crowding(bot, ours) - crowding(bot, theirs) for bot in theirs}
+        change, a, b = min(
+            (going[a] + coming[b] - 2 * met[a][b], a, b) for a in ours for b in theirs
+        )
+        swapped = _replaced(tables[i], a, b), _replaced(tables[j], b, a)
+        if change + 2 * (len(ours) - 1) <= 0 and design.tables.keys().isdisjoint(swapped):
+            for index, table in zip((i, j), swapped, strict=True):
+                design.remove(tables[index])
+                design.add(table)
+                tables[index] = table

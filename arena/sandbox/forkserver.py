@@ -1,0 +1,147 @@
+"""A small process that forks all the bots of one launcher, and kills them when it goes.
+
+Forking from here starts a bot in a few milliseconds, and the bots share Python's memory.
+They also inherit all that this process ever read. So it begins with an empty environment,
+and it handles only descriptors and process ids: each child reads its own orders after the fork.
+"""
+
+import gc
+import os
+import signal
+import socket
+import sys
+import traceback
+from contextlib import suppress
+from typing import NoReturn
+
+import msgspec
+
+from arena.protocol.client.serve import serve
+from arena.protocol.client.stopwatch import Stopwatch
+from arena.sandbox import kernel, paths, scratch, seccomp
+from arena.sandbox.confine import Launch, confine
+from arena.sandbox.control import (
+    CANNOT_CONFINE,
+    CANNOT_RUN,
+    FORK,
+    ORDER,
+    RESULT,
+    RUNNING,
+    STOP,
+    read_all,
+)
+
+
+def main() -> None:
+    control = socket.socket(fileno=int(sys.argv[1]))
+    paths.shared()
+    if "seccomp" in sys.argv[3:]:
+        seccomp.prepared()
+    gc.freeze()  # or every child's collector would touch, and so copy, the shared pages
+    children: set[int] = set()
+    try:
+        with suppress(ConnectionError):
+            while _obey(control, children):
+                pass
+    finally:
+        for pid in children:
+            _kill(pid)
+        for pid in children:
+            os.waitpid(pid, 0)
+        scratch.remove(sys.argv[2])
+    os._exit(0)
+
+
+def _obey(control: socket.socket, children: set[int]) -> bool:
+    """Carry out one order. False once the launcher has gone, however it went."""
+    data, descriptors, _, _ = socket.recv_fds(control, ORDER.size, 5)
+    if not data:
+        return False
+    order, pid = ORDER.unpack(data)
+    if order == FORK:
+        result = _fork(control, descriptors)
+        if result > 0:
+            children.add(result)
+    else:
+        if order == STOP:
+            _kill(pid)
+        ended, status = os.waitpid(pid, 0 if order == STOP else os.WNOHANG)
+        result = os.waitstatus_to_exitcode(status) if ended else RUNNING
+        if ended:
+            children.remove(pid)
+            _kill_group(pid)
+    control.sendall(RESULT.pack(result))
+    return True
+
+
+def _kill(pid: int) -> None:
+    os.kill(pid, signal.SIGKILL)
+    _kill_group(pid)
+
+
+def _kill_group(pid: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(pid, signal.SIGKILL)
+
+
+def _fork(control: socket.socket, descriptors: list[int]) -> int:
+    """The child's id, or minus the error number."""
+    server = os.getpid()
+    try:
+        pid = os.fork()
+    except OSError as error:
+        pid = -(error.errno or 1)
+    if pid == 0:
+        try:
+            control.close()
+            _become_bot(descriptors, server)
+        except BaseException:
+            os.write(2, traceback.format_exc().encode(errors="replace"))
+        finally:
+            os._exit(1)
+    for descriptor in descriptors:
+        os.close(descriptor)
+    return pid
+
+
+def _become_bot(descriptors: list[int], server: int) -> NoReturn:
+    """`descriptors` are the orders, the three standard streams, and perhaps a listener."""
+    orders = _arrange(descriptors)
+    try:
+        os.setpgid(0, 0)
+        launch = msgspec.msgpack.decode(read_all(orders), type=Launch)
+        os.environ.update(launch.environment, HOME=launch.tmpdir, TMPDIR=launch.tmpdir)
+        os.chdir(launch.folder)
+        stopwatch = Stopwatch()
+        kernel.die_with_parent()
+        if os.getppid() != server:
+            os._exit(1)
+        confine(launch)
+    except Exception as error:
+        orders.sendall(CANNOT_CONFINE + repr(error).encode(errors="replace"))
+        os._exit(1)
+
+    if launch.profile == "python":
+        orders.close()
+        sys.dont_write_bytecode = True
+        path = launch.command[0]
+        serve(path, stopwatch, with_folder=launch.with_folder, terminal=launch.terminal)
+    else:
+        for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
+            signal.signal(ignored_by_python, signal.SIG_DFL)
+        try:
+            os.execvp(launch.command[0], launch.command)  # closes `orders`
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", None) or str(error)
+            orders.sendall(CANNOT_RUN + reason.encode(errors="replace"))
+    os._exit(1)
+
+
+def _arrange(descriptors: list[int]) -> socket.socket:
+    """Put the streams and the listener in their places, and close all else but the orders."""
+    orders, *inherited = descriptors
+    parked = os.dup2(orders, max(descriptors) + 1, inheritable=False)
+    for place, descriptor in enumerate(inherited):
+        os.dup2(descriptor, place)
+    os.closerange(len(inherited), parked)
+    return socket.socket(fileno=parked)

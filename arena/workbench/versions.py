@@ -1,0 +1,140 @@
+"""Lists, names and brings back the versions of bots."""
+
+from pathlib import Path
+
+from msgspec import Struct, structs
+from sqlite_utils import Database
+
+from arena.errors import ArenaError
+from arena.records.bots import Entrant
+from arena.results.store.database import has_results, open_database, open_if_any, writing
+from arena.results.store.runs import entries_of, find_run
+from arena.results.store.usage import games_by_version
+from arena.results.store.versions import Version, list_versions, load_bundle, save_version, set_tag
+from arena.roster.bundle import Bundle, UnusableBot, freeze
+from arena.roster.install import install, occupants
+from arena.runs.conditions import check_text
+from arena.runs.field import PREVIOUS, Field
+from arena.text import suggestion
+
+
+class Listed(Struct, frozen=True, kw_only=True):
+    """One line of `arena bots`. The fields are its JSON keys and CSV columns."""
+
+    bot: str
+    version: str | None  # None if its files cannot be a bot
+    present: bool  # the name alone stands for this version
+    previous: bool = False  # NAME@prev does
+    tags: tuple[str, ...] = ()
+    stored: str | None = None  # when, in UTC
+    games: int = 0
+    problem: str | None = None
+
+
+class Restored(Struct, frozen=True):
+    bot: Entrant
+    path: Path
+    replaced: list[Entrant]
+
+
+def list_bots(
+    folder: Path, db_path: Path, name: str | None = None, run: str | None = None
+) -> list[Listed]:
+    """The folder's bots and all stored versions: by name, the present one and then the latest."""
+    with open_if_any(db_path) if run is None else open_database(db_path) as db:
+        field = Field(folder, db)
+        found = field.found if folder.exists() or field.uses_samples or not db else {}
+        stored: dict[str, list[Version]] = {bot: [] for bot in found}
+        for version in list_versions(db) if db else []:
+            stored.setdefault(version.entrant.name, []).append(version)
+        if name is not None and name not in stored:
+            raise ArenaError(
+                f"There is no bot called {name!r}.{suggestion(name, stored)} "
+                "`arena bots` lists them all."
+            )
+        games = games_by_version(db) if db else {}
+        rows = [
+            row
+            for bot in (sorted(stored) if name is None else [name])
+            for row in _rows(bot, field.path_of(bot) if found else None, stored[bot], games)
+        ]
+        if db and run is not None:
+            entered = {entry.entrant for entry in entries_of(db, find_run(db, run))}
+            rows = [row for row in rows if Entrant(row.bot, row.version or "") in entered]
+    return rows
+
+
+def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, Entrant | None]:
+    """Store a version and name it. Gives it, and the version that had the label until now."""
+    check_text("A label", label)
+    if label == PREVIOUS or "@" in label or "/" in label or label != label.strip():
+        raise ArenaError(
+            f"{label!r} cannot be a label: `{PREVIOUS}` is taken, and a label has no @ or / in it "
+            "and no space around it. Try one like v1."
+        )
+    with open_if_any(db_path) as db:  # a mistyped name should not leave a database behind
+        Field(folder, db).add(name)
+    with open_database(db_path, "edit") as db, writing(db):
+        field = Field(folder, db)
+        bot = field.add(name)
+        field.save()
+        others = [version for version in list_versions(db, bot.name) if version.entrant != bot]
+        for other in others:
+            if len(label) >= 4 and other.digest.startswith(label) and label not in other.tags:
+                raise ArenaError(f"{label} already stands for {other.entrant}. Choose another.")
+        set_tag(db, bot, label)
+    return bot, next((other.entrant for other in others if label in other.tags), None)
+
+
+def restore(folder: Path, db_path: Path, wanted: str, new_name: str | None = None) -> Restored:
+    """Put a stored version into the bots folder. What was there is stored first."""
+    name, _, version = wanted.rpartition("@")
+    if not (name and version):
+        name = wanted.strip("@") or "BOT"
+        raise ArenaError(f"Say which version, as in {name}@prev. `arena bots {name}` lists them.")
+    if not has_results(db_path):
+        raise ArenaError(f"No version is stored in {db_path} yet. Check --db.")
+    with open_database(db_path, "edit") as db:
+        field = Field(folder, db)
+        if not folder.exists():
+            field.found = {}  # `install` makes it: left empty, it would hide the sample bots
+        bot = field.stored_version(name, version)
+        bundle = structs.replace(load_bundle(db, bot), name=name if new_name is None else new_name)
+        replaced = keep_occupants(db, folder, bundle)
+        path = install(folder, bundle)
+        save_version(db, bundle, present=True)
+    return Restored(bot, path, replaced)
+
+
+def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
+    """Store the other versions that installing `bundle` would replace."""
+    replaced = [old for old in occupants(folder, bundle) if old.digest != bundle.digest]
+    for old in replaced:
+        save_version(db, old, present=True)
+    return [old.entrant for old in replaced]
+
+
+def _rows(
+    name: str, path: Path | None, versions: list[Version], games: dict[int, int]
+) -> list[Listed]:
+    rows, now = [], None
+    try:
+        now = freeze(name, path).entrant if path else None
+    except UnusableBot as error:
+        rows.append(Listed(bot=name, version=None, present=True, problem=str(error)))
+    if now and all(version.entrant != now for version in versions):
+        rows.append(Listed(bot=name, version=now.version, present=True))
+    previous = next((version for version in versions if version.entrant != now), None)
+    rows += [
+        Listed(
+            bot=name,
+            version=version.entrant.version,
+            present=version.entrant == now,
+            previous=version is previous,
+            tags=version.tags,
+            stored=version.added,
+            games=games.get(version.id, 0),
+        )
+        for version in versions
+    ]
+    return sorted(rows, key=lambda row: not row.present)

@@ -1,0 +1,168 @@
+"""`arena grade`, and a made-up class from its download to a gradebook and a site."""
+
+import csv
+import re
+
+import pytest
+from support.in_process import project_in_process  # noqa: F401
+from support.made_up_class import (
+    BROKEN,
+    CLASS_SIZE,
+    COPIED,
+    COPIER,
+    canvas,
+    moodle,
+    name_of,
+    zipped,
+)
+from support.project import FIRST, FORGETFUL, LAST, ROOT, faults
+
+from arena.records.bots import Entrant
+from arena.records.limits import TimeUsed
+from arena.records.matches import Piece, Table
+from arena.roster.bundle import Bundle
+from arena.roster.likeness import fingerprint
+from arena.runs.planner import Planner
+
+QUICK = ("--workers", 1, "--seed", "s")
+RANDOM = "import random\ndef play(view):\n    return view.legal[-(random.random() < 0.5)]\n"
+
+
+def grades(project, *arguments):
+    return {row["bot"]: row for row in project.json("grade", *arguments, *QUICK)}
+
+
+def scores(row):
+    return [value for key, value in row.items() if key.endswith(("_score", "_low", "_high"))]
+
+
+@pytest.mark.parametrize("players", [2, 3])
+def test_a_grade_rests_on_neither_name_nor_classmates(project, players):
+    exam = ("--players", players, "--deals", 20, "--baseline", "chance")
+    project.bot("aaa", RANDOM)
+    project.bot("zzz", f"{RANDOM}unused = 1\n")
+    project.write("alone/mmm.py", RANDOM)
+    together = grades(project, *exam)
+    alone = grades(project, *exam, "--bots", "alone", "--db", "alone.db")
+    assert scores(together["aaa"]) == scores(together["zzz"]) == scores(alone["mmm"])
+    assert (together["aaa"]["same_choices"], together["aaa"]["same_code"]) == (["zzz"], [])
+    games = project.games()
+    assert len({str(game["hands"]) for game in games}) == 20
+    own = [g["points"][i] for g in games for i, s in enumerate(g["seats"]) if s["bot"] == "aaa"]
+    assert together["aaa"]["chance_score"] == pytest.approx(sum(own) / (20 * players), abs=1e-4)
+
+
+def test_pass_marks_and_regrading_from_stored_games(project):
+    project.bot("weak", FORGETFUL)
+    project.bot("plain", FIRST)
+    project.bot("twin", f"# Mine.\n{FORGETFUL}")
+    exam = ("--deals", 40, "--baseline", "weak", "lowest")
+
+    def passes(*options):
+        rows = grades(project, *exam, *options).values()
+        return [(row["weak_passed"], row["lowest_passed"], row["passed"]) for row in rows]
+
+    assert passes() == [(True, False, False), (False, False, False)]
+    assert passes("--pass", "matches") == [(True, True, True), (True, False, False)]
+    assert passes("--pass", 0.5) == passes("--pass", "matches")
+    rows = grades(project, *exam)
+    assert (rows["twin"]["same_code"], rows["plain"]["same_choices"]) == (["weak"], ["lowest"])
+    assert grades(project, "plain", *exam[2:], "--deals", 5)["plain"]["games"] == 20
+    project.bot("late", LAST)
+    assert "Played 160 games" in project.run("grade", *exam, *QUICK).stderr
+    assert len(project.games()) == 3 * 160
+    assert "No tournament" in project.run("ratings", status=1).stderr
+
+
+def test_broken_bots_have_a_row_and_their_text_stays_text(project):
+    project.bot("=1+1", "def play(view):\n    raise ValueError('<script>\\x1b[2J')\n")
+    project.bot("例\x1b[31m", "def play(view):\n    return 1 / 0\n")
+    project.bot("dies", "import os\ndef play(view):\n    os._exit(1)\n")
+    project.write("bots/empty/notes.txt", "")
+    exam = ("--baseline", "lowest", "--deals", 10, *QUICK)
+    done = project.run("grade", *exam, "--out", "grades.csv")
+    written = (project.folder / "grades.csv").read_text(encoding="utf-8")
+    assert written == project.run("grade", *exam, "--format", "csv").stdout
+    assert "\x1b" not in done.stdout + done.stderr + written
+    assert written.startswith("\ufeff")
+    rows = {row["bot"]: row for row in csv.DictReader(written[1:].splitlines())}
+    assert list(rows) == ["'=1+1", "dies", "empty", r"例\x1b[31m"]
+    assert {(r["status"], r["passed"], r["same_choices"]) for r in rows.values()} == {
+        ("broken", "false", "")
+    }
+    assert rows["'=1+1"]["cause"] == r"crash: ValueError: <script>\x1b[2J"
+    assert "kept hanging or dying" in rows["dies"]["cause"]
+    assert "neither bot.py" in rows["empty"]["cause"]
+
+
+def test_an_earlier_bot_does_not_pass_for_this_weeks(project):
+    for file in ("bot.py", "essay.pdf"):
+        project.write("week.zip", zipped({f"ann_1_1_{file}": FIRST, "bob_LATE_2_2_bot.py": LAST}))
+        project.run("import", "week.zip")
+    rows = grades(project, "--baseline", "chance", "--deals", 1)
+    assert rows["ann"]["cause"].startswith("An earlier bot was graded")
+    assert (rows["bob"]["late"], rows["bob"]["student_id"]) == (True, "2")
+
+
+@pytest.mark.parametrize("source", ["def play(view:\n", "def play(view):\n    return 1 / 0\n"])
+def test_a_broken_baseline_gives_no_grades(project, source):
+    project.bot("base", source)
+    project.bot("ann", FIRST)
+    done = project.run("grade", "--baseline", "base", "--deals", 10, *QUICK, status=1)
+    assert (done.stdout, "No grades: the baseline base" in done.stderr) == ("", True)
+
+
+def test_a_baseline_that_sometimes_faults_is_warned_of(project):
+    project.bot("base", "def play(v):\n    assert v.rng.random() > 0.02\n    return v.legal[0]\n")
+    project.bot("ann", FIRST)
+    done = project.run("grade", "--baseline", "base", "--deals", 30, *QUICK)
+    assert f"The baseline base had {len(faults(project.games()))} faults" in done.stderr
+
+
+def test_a_grade_cut_short_is_neither_passed_nor_failed(project):
+    project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.3)\n    return v.legal[0]\n")
+    row = grades(project, "--baseline", "lowest", "--max-time", 1)["slow"]
+    assert (row["status"], row["passed"]) == ("unfinished", None)
+
+
+def test_a_slow_bot_waits_for_the_quick_ones():
+    slow, quick, base = (Entrant(name, "0") for name in ("a", "b", "c"))
+    tables = [Table(id, (bot, base), b"", private=True) for id, bot in enumerate((slow, quick))]
+    planner = Planner(tables, {}, range(500), {slow: TimeUsed(1, 0.5, 0.5)}, None)
+    pieces = [piece for match in iter(lambda: planner.next_match(2, 10), []) for piece in match]
+    assert pieces[0] == Piece(tables[1], 0, 500)
+    assert sum(piece.games for piece in pieces) == 2000
+
+
+def test_code_is_the_same_whatever_its_comments():
+    def of(source):
+        return fingerprint(Bundle("any", {"bot.py": source.encode()}))
+
+    assert of(FIRST) == of('"""Mine."""\r\ndef play( view ):\r\n\treturn view.legal[0]  # yes\r\n')
+    assert len({of(FIRST), of(LAST), of("(" * 1000), of("-" * 100_000 + "1"), of("\0")}) == 5
+
+
+@pytest.mark.parametrize("download", [canvas, moodle])
+def test_a_class_goes_from_zip_to_gradebook_and_site_as_the_manual_says(project, download):
+    project.write("submissions.zip", download())
+    manual = (ROOT / "docs/teachers.md").read_text(encoding="utf-8")
+    importing, grading, reporting = re.findall(r"^arena (.*)", manual, re.MULTILINE)[:3]
+    project.run(*importing.split())
+    project.run(*grading.split(), "--deals", 5, *QUICK)
+    project.run(*reporting.split())
+
+    with (project.folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
+        rows = {int(row["student_id"]) - 1000: row for row in csv.DictReader(file)}
+    assert sorted(rows) == [*range(CLASS_SIZE)]
+    assert {number for number, row in rows.items() if row["cause"]} == set(BROKEN)
+    assert {number for number, row in rows.items() if row["status"] != "ok"} == set(BROKEN)
+    assert {number for number, row in rows.items() if row["same_code"]} == {COPIER, COPIED}
+    assert rows[COPIED]["bot"] in rows[COPIER]["same_choices"]
+    assert name_of(11)[-2:] in rows[11]["student"]
+
+    site = project.folder / "site"
+    index = (site / "index.html").read_text(encoding="utf-8")
+    assert all(f"<bdi>{row['bot']}</bdi>" in index for row in rows.values())
+    page = (site / f"bot/{rows[COPIED]['bot']}.html").read_text(encoding="utf-8")
+    assert f"{float(rows[COPIED]['chance_score']):.1%}" in page
+    assert (site / re.search(r"game/\d+\.html", page)[0]).exists()

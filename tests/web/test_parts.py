@@ -1,0 +1,93 @@
+"""Addresses, scales and the names of causes."""
+
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from support.made_up_games import bot
+
+from arena.referee import bench
+from arena.results.ratings import Matchup
+from arena.results.store.highlights import StoredFault
+from arena.results.store.runs import Entry
+from arena.web import charts
+from arena.web.addresses import bot_path
+from arena.web.causes import bench_title, by_cause
+
+AWKWARD = ["jo", "Jo", "JO", "jö", "jo ", "jo.", "j o", "j-o", "j--o", "j/o", "j%20o", "jo#", "jo?"]
+AWKWARD += ["..", "con", "NUL", "com1", "index", "李", "王", "x" * 300, "x" * 301, "jo\n", "\udcff"]
+
+
+@given(st.lists(st.text() | st.sampled_from(AWKWARD), max_size=5))
+def test_every_name_has_a_safe_path_of_its_own(names):
+    names = {*AWKWARD, *names}
+    names |= {bot_path(name).removeprefix("bot/").removesuffix(".html") for name in names}
+    paths = {bot_path(name) for name in names}
+    assert len(paths) == len(names)
+    assert all(re.fullmatch(r"bot/[a-z0-9][a-z0-9_-]{0,60}\.html", path) for path in paths)
+    assert paths.isdisjoint(f"bot/{name}.html" for name in ("con", "nul", "com1", "index"))
+
+
+def test_published_addresses_stay_as_they_are():
+    assert bot_path("smith_jo-2") == "bot/smith_jo-2.html"
+    assert bot_path("Zoë Smith") == "bot/zoe-smith--daf97ec81f65.html"
+
+
+@given(st.lists(st.floats(0, 1), max_size=4), st.integers(2, 6))
+def test_an_axis_holds_every_score_and_has_a_few_ticks(scores, players):
+    axis = charts.Axis(scores, 1 / players)
+    assert 1 <= len(axis.ticks) <= 7
+    assert all(0 <= float(axis.at(value)[:-1]) <= 100 for value in (*scores, *axis.ticks))
+
+
+def test_a_gap_that_luck_could_explain_is_pale_and_has_no_arrow():
+    def looks(*figures):
+        matchup = Matchup(bot("a"), bot("b"), *figures, games=10)
+        return charts.shade(matchup), charts.sign(matchup), charts.sign(matchup, alone=True)
+
+    assert looks(0.8, 0.45, 0.95) == ("up1", "≈", "+")
+    assert looks(0.8, 0.75, 0.85) == ("up4", "▲", "▲")
+    assert looks(0.4, 0.35, 0.45) == ("down2", "▼", "▼")
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"), [(4e-5, "40 µs"), (0.0009999, "1 ms"), (0.25, "250 ms"), (3600, "3,600 s")]
+)
+def test_durations(seconds, text):
+    assert charts.duration(seconds) == text
+
+
+def test_one_cause_is_one_line_of_code_whatever_the_cards_were():
+    def crash(line, message):
+        return (
+            "crash",
+            f'Traceback:\n  File "a.py", line {line}, in play\n    x\nKeyError: {message}',
+        )
+
+    def illegal(card, suit):
+        return (
+            "illegal",
+            f"It answered '{card}', but {card} does not follow {suit}. It could {card}",
+        )
+
+    details = [
+        crash(3, "2C"),
+        crash(3, "AS"),
+        crash(9, "2C"),
+        illegal("2C", "H"),
+        illegal("AS", "D"),
+    ]
+    faults = [StoredFault(id, 50 - id, *detail) for id, detail in enumerate(details)]
+
+    def found(tracebacks):
+        return sorted((c.title, c.count, c.game) for c in by_cause(faults, tracebacks=tracebacks))
+
+    crashed, cheated = "Crashed with KeyError", "Made an illegal move"
+    assert found(True) == [(crashed, 1, 2), (crashed, 2, 1), (cheated, 2, 4)]
+    assert found(False) == [(crashed, 3, 2), (cheated, 2, 4)]
+
+
+def test_a_benched_bot_keeps_its_last_words_to_itself():
+    title = bench_title(Entry("a", bot("a"), bench.reason("crash", "last words")))
+    assert title.startswith("It kept hanging or dying") and "last words" not in title

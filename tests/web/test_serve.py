@@ -1,0 +1,148 @@
+"""The live server, over real sockets."""
+
+import re
+import shutil
+import socket
+from urllib.parse import urlsplit
+
+import pytest
+from support.project import wait_until
+from support.web_site import NASTY, SECRETS, Page, fetch, serving
+
+from arena.web.addresses import bot_path
+
+
+@pytest.fixture(scope="module")
+def server(school):
+    before = school.db.read_bytes()
+    with serving(school, "--allow-host", "Class.example") as address:
+        yield address
+    assert school.db.read_bytes() == before
+
+
+@pytest.fixture(scope="module")
+def games(school):
+    return school.games()
+
+
+def listed_games(server, path):
+    """Follows "Older games" to the end."""
+    ids = []
+    while path:
+        page = Page(fetch(server, path).text)
+        ids += [int(row[0].split()[1]) for row in page.rows[1:]]
+        path = next((attrs["href"] for _, attrs in page.tags if attrs.get("rel") == "next"), None)
+    return ids
+
+
+def test_the_list_reaches_every_game_of_every_run(server, games):
+    assert listed_games(server, "games.html") == [game["id"] for game in reversed(games)]
+    assert "family rules" in fetch(server, "game/1.html").text
+    assert fetch(server, "games.html?id=7").getheader("Location") == "game/7.html"
+
+
+@pytest.mark.parametrize("result", ["won", "lost", "fault"])
+def test_a_bots_page_leads_to_all_its_games_with_one_result(server, games, result):
+    def fits(game):
+        names = [seat["bot"] for seat in game["seats"]]
+        if NASTY not in names:
+            return False
+        seat = names.index(NASTY)
+        if result == "fault":
+            return any(e["type"] == "fault" and e["seat"] == seat for e in game["events"])
+        return result == {0: "lost", 1: "won"}.get(game["points"][seat], "tied")
+
+    addresses = Page(fetch(server, bot_path(NASTY)).text).addresses
+    link = next(address for address in addresses if address.endswith(f"result={result}"))
+    expected = [game["id"] for game in reversed(games) if fits(game)]
+    assert listed_games(server, link.removeprefix("../")) == expected != []
+
+
+def test_a_bots_page_leads_to_its_tied_games(project):
+    options = ("--deals", 10, "--seed", "ties", *project.short_games(5))
+    project.run_here("tournament", "lowest", "highest", *options)
+    tied = [game["id"] for game in reversed(project.games()) if 0.5 in game["points"]]
+    assert 0 < len(tied) < 20
+    with serving(project) as server:
+        addresses = Page(fetch(server, bot_path("lowest")).text).addresses
+        (link,) = {address for address in addresses if address.endswith("result=tied")}
+        assert listed_games(server, link.removeprefix("../")) == tied
+
+
+def test_nothing_private_is_served_by_default(server, games):
+    paths = ["", "versus.html", "runs.html", "games.html?result=fault"]
+    paths += map(bot_path, ("plain", NASTY, "typo", "hollow"))
+    paths += (f"game/{game['id']}.html" for game in games[::5])
+    for path in paths:
+        response = fetch(server, path)
+        assert response.status == 200
+        assert not any(secret in response.text for kind in SECRETS.values() for secret in kind)
+
+
+def test_tracebacks_are_served_when_asked_for(school):
+    with serving(school, "--include", "tracebacks") as address:
+        assert "SECRET-LOAD" in fetch(address, "bot/typo.html").text
+
+
+@pytest.mark.parametrize(
+    ("host", "status"),
+    [
+        ("localhost:1", 200),
+        ("[::1]:1", 200),
+        ("class.example", 200),
+        ("other.example", 400),
+        ("localhost.other.example", 400),
+        ("127.0.0.1.other.example:1", 400),
+    ],
+)
+def test_only_known_host_names_are_answered(server, host, status):
+    for path in ("", "assets/site.css", "fingerprint"):
+        assert fetch(server, path, Host=host).status == status
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("GET", "", 200),
+        ("POST", "", 405),
+        ("DELETE", "game/1.html", 405),
+        ("GET", "base.html", 404),
+        ("GET", "bot/nobody.html", 404),
+        ("GET", "game/99999.html", 404),
+        ("GET", f"game/{'9' * 5000}.html", 404),
+        ("GET", "games.html?before=-1", 404),
+        ("GET", "games.html?result=sideways", 400),
+        ("GET", "games.html?bot=%00%27%25ff", 200),
+        ("GET", "assets/../app.py", 404),
+    ],
+    ids=lambda value: str(value)[:30],
+)
+def test_every_answer_is_a_page_under_a_strict_policy(server, method, path, status):
+    response = fetch(server, path, method)
+    assert response.status == status and "Page One Arena" in response.text
+    policy = response.getheader("Content-Security-Policy")
+    assert "default-src 'none'" in policy and "frame-ancestors 'none'" in policy
+    assert not re.search(r"unsafe|\*|:", policy)
+
+
+def test_a_busy_port_is_explained(school):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = school.run("serve", "--port", taken.getsockname()[1], status=1)
+    assert "another program is using it" in done.stderr and done.stdout == ""
+
+
+def test_a_file_that_is_no_database_is_refused_at_the_start(project):
+    project.write("results/arena.db", "notes")
+    assert "not a Page One Arena database" in project.run("serve", "--port", 0, status=1).stderr
+
+
+def test_it_waits_for_results_and_notices_when_they_go(school, project):
+    with serving(project) as address:
+        assert urlsplit(address).hostname == "127.0.0.1"
+        assert "No results yet" in fetch(address).text
+        assert list(project.folder.iterdir()) == []
+        project.db.parent.mkdir()
+        shutil.copy(school.db, project.db)
+        assert "week2" in fetch(address).text
+        project.run("forget", 3, "--yes")
+        wait_until(lambda: "week1" in fetch(address).text)

@@ -1,0 +1,102 @@
+import pytest
+from support.toolchains import CLIENT, require
+
+from arena.records.limits import Limits
+from arena.runs.conditions import Conditions
+from arena.runs.listener import Listener
+from arena.workbench.check import STEPS, check_bot
+
+
+def check(project, name="bot", games=3, **limits):
+    require()
+    conditions = Conditions(bots=project.folder / "bots", db=project.db, limits=Limits(**limits))
+    steps = {step.name: step for step in check_bot(conditions, name, Listener(), games)}
+    assert tuple(steps) == STEPS
+    return steps
+
+
+def failed(steps):
+    return [name for name, step in steps.items() if step.status == "failed"]
+
+
+def test_a_failure_shows_position_cause_and_fix_and_nothing_is_stored(project):
+    bot = project.bot("bot", "def play(view):\n    print('\\x1b[2Jhm')\n    return view.hand[0]\n")
+    shown = project.run("check", "bot", status=1).stdout
+    for words in (
+        "FAILED  legal",
+        "position",
+        "; legal ",
+        "does not follow",
+        "fix",
+        r"| \x1b[2Jhm",
+    ):
+        assert words in shown
+    assert sorted(project.folder.rglob("*")) == [bot.parent, bot]
+
+
+@pytest.mark.parametrize(
+    ("body", "step", "words"),
+    [
+        ("return (", "starts", "SyntaxError"),
+        ("return 1 / 0", "answers", "ZeroDivisionError"),
+        ("os._exit(3)", "answers", "exit status 3"),
+        ("return 'draw'", "legal", "drawing is not allowed"),
+        ("while view.players == 3: pass", "legal", "line 6, in play"),
+        ("assert (view.rules.base, view.players) != ('family', 5)", "legal", "AssertionError"),
+        ("assert 0 not in view.hand_sizes", "legal", "AssertionError"),
+        ("return Move(view.legal[0], announce=False)", "calls", 'did not call "Page One"'),
+        ("return random.SystemRandom().choice(view.legal)", "repeatable", "in a new process"),
+        ("return view.legal[next(turns) % len(view.legal)]", "side by side", "many games at once"),
+    ],
+)
+def test_each_mistake_fails_its_own_step(project, body, step, words):
+    project.bot(
+        "bot",
+        f"""
+        import itertools, os, random
+        from arena import Move
+        turns = itertools.count()
+        def play(view):
+            {body}
+            return view.legal[0]
+        """,
+    )
+    steps = check(project, games=10 if "hand_sizes" in body else 3, move_time=0.3)
+    assert failed(steps) == [step]
+    assert words in steps[step].cause
+    assert steps[step].fix and not steps[step].denied
+    assert (steps[step].turn is None) == (step == "starts")
+
+
+def test_a_denial_is_named_whether_or_not_the_bot_survives_it(project, tmp_path):
+    (tmp_path / "notes").write_text("private")
+    reading = f"open({str(tmp_path / 'notes')!r})"
+    project.bot("dies", f"def play(view):\n    {reading}\n")
+    project.bot(
+        "lives",
+        f"try: {reading}\nexcept OSError as e: print(e)\nplay = lambda view: view.legal[0]\n",
+    )
+    step = check(project, "dies")["answers"]
+    assert step.denied and "The sandbox denied" in step.fix
+    steps = check(project, "lives", games=1)
+    assert not failed(steps)
+    assert "The sandbox denied" in steps["starts"].warning
+
+
+@pytest.mark.parametrize(
+    ("manifest", "step", "words"),
+    [
+        (None, "found", "neither bot.py nor bot.toml"),
+        ("command = 3", "found", "list of words"),
+        ('command = "no-such-runtime"', "builds", "not installed"),
+        ('command = "python3 client"', "starts", 'add transport = "stdio"'),
+    ],
+)
+def test_a_folder_that_cannot_play(project, manifest, step, words):
+    project.write("bots/bot/client", CLIENT)
+    if manifest:
+        project.write("bots/bot/bot.toml", manifest)
+    steps = check(project)
+    assert failed(steps) == [step]
+    assert words in steps[step].cause + steps[step].fix
+    assert steps["legal"].status == "skipped"
