@@ -21,7 +21,7 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/lint-imports
 
 reference: .venv/has-test
-	cd tests && ../$(BIN)/python -m support.manual
+	PYTHONPATH=tests:benchmarks $(BIN)/python -m support.manual
 
 bench: .venv/has-bench .venv/compiled
 	$(BIN)/python benchmarks/speed.py $(ARGS)

@@ -14,4 +14,4 @@ from arena.game.rules import Rules
 from arena.game.view import View
 
 __all__ = ["DRAW", "JOKER", "Card", "Event", "Move", "Rules", "View"]
-__version__ = "0.1.0"
+__version__ = "0.2.0"

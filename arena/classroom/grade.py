@@ -13,6 +13,7 @@ from arena.classroom.gradebook import Gradebook, Mark, check_mark, gradebook_of,
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
+from arena.records.causes import Cause
 from arena.results.store import runs
 from arena.results.store.database import open_database
 from arena.roster.register import read_register
@@ -73,7 +74,9 @@ def grade(conditions: Conditions, exam: Exam, listener: Listener) -> Graded:
         if not exam.bots:
             for name, student in register.items():
                 if student.problem and name not in field.found:
-                    field.unreadable[name] = f"the submission is unusable: {student.problem}"
+                    field.unreadable[name] = Cause(
+                        "unreadable", f"the submission is unusable: {student.problem}"
+                    )
         if not (pupils or field.unreadable):
             raise ArenaError(
                 f"{conditions.bots} has no bot to grade but the baselines. Run `arena import ZIP`, "

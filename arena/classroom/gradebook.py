@@ -188,7 +188,7 @@ def _sitting(db: Database, run: Run, table: Table, bot: Entrant, mark: Mark) -> 
 
 def _grade(entry: Entry, sittings: Mapping[str, _Sitting], student: Student | None) -> Grade:
     grade = Grade(bot=entry.name, version=entry.entrant.version if entry.entrant else None)
-    causes = [gist(entry.benched)] if entry.benched else []
+    causes = [gist(entry.benched.detail)] if entry.benched else []
     if student:
         grade.student, grade.student_id = student.name, student.id or None
         grade.late, grade.submission = student.late, student.source

@@ -111,12 +111,25 @@ move_time = option(
     metavar="S",
     help="Seconds for one decision.",
 )
+game_time = option(
+    "--game-time",
+    type=Number(*TIME_RANGE),
+    metavar="S",
+    help="A time bank: seconds for all of a seat's decisions in one game.  [default: none]",
+)
 start_time = option(
     "--start-time",
     type=Number(*TIME_RANGE),
     default=Limits().start_time,
     metavar="S",
     help="Seconds for a bot to load.",
+)
+build_time = option(
+    "--build-time",
+    type=Number(*TIME_RANGE),
+    default=Limits().build_time,
+    metavar="S",
+    help="CPU seconds for a bot's build.",
 )
 memory = option(
     "--memory",
@@ -144,7 +157,8 @@ def conditions(function: Callable[..., None]) -> Callable[..., None]:
         own = {name: values.pop(name) for name in Conditions.__struct_fields__ if name in values}
         function(conditions=Conditions(limits=limits, **own), **values)
 
-    shown = (players, rules, workers, move_time, start_time, memory, max_time, sandbox, cluster)
+    limits = (move_time, game_time, start_time, build_time, memory)
+    shown = (players, rules, workers, *limits, max_time, sandbox, cluster)
     decorated: Callable[..., None] = gathered
     for decorate in reversed((*shown, bots, db)):
         decorated = decorate(decorated)

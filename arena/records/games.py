@@ -14,13 +14,18 @@ from arena.game.replay import replay
 from arena.game.rules import Rules
 from arena.game.state import State
 from arena.records.bots import Entrant, labels
+from arena.records.causes import Cause
 
 
 class Fault(Struct, frozen=True):
     seat: int
     kind: FaultKind
-    detail: str
+    cause: Cause
     strike: bool = False  # it hung or lost its process, which counts towards the bench
+
+    @property
+    def detail(self) -> str:
+        return self.cause.detail
 
 
 class Output(Struct, frozen=True):

@@ -6,16 +6,16 @@ from msgspec import Struct
 
 OUTPUT_PER_GAME: Final = 8192
 """Characters of a bot's printed output that are kept with one game."""
-DETAIL_LIMIT: Final = 4000
-"""Characters of a fault's explanation that are kept."""
 
 
 class Limits(Struct, frozen=True):
-    """What one bot process may use: seconds, seconds and megabytes."""
+    """What one bot may use, in seconds and megabytes."""
 
     move_time: float = 1.0
     start_time: float = 20.0
     memory: int = 1024
+    game_time: float | None = None  # the time bank: a seat's thinking time for a whole game
+    build_time: float = 120.0
 
 
 class TimeUsed(Struct):

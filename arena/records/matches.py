@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from arena.records.bots import Entrant, Lineup
+from arena.records.causes import Cause
 from arena.records.games import PlayedGame
 from arena.records.limits import TimeUsed
 from arena.records.tally import Tally
@@ -56,7 +57,7 @@ class MatchResult(Struct, kw_only=True):
     played: list[Played]
     unplayed: list[Piece]
     held: list[Piece] = []  # still in play on this worker
-    benched: list[tuple[Entrant, str]]
+    benched: list[tuple[Entrant, Cause]]
     time_used: list[tuple[Entrant, TimeUsed]]
     warnings: list[str]
     seconds: float

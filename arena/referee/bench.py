@@ -7,6 +7,7 @@ so it gives the same answer with any number of workers and across an interruptio
 from collections.abc import Iterable, Iterator
 from typing import Final
 
+from arena.records.causes import Cause
 from arena.records.games import Fault, PlayedGame
 from arena.records.matches import Strikes
 
@@ -26,10 +27,11 @@ def is_out(strikes: Strikes) -> bool:
     )
 
 
-def reason(last_kind: str, last_detail: str) -> str:
-    return (
+def reason(last_kind: str, last_detail: str) -> Cause:
+    return Cause(
+        "kept_failing",
         f"it kept hanging or dying (in {FREE_STRIKES} games plus {TOLERATED_SHARE:.0%} of those "
-        f"it played). The last fault, {last_kind}: {last_detail}"
+        f"it played). The last fault, {last_kind}: {last_detail}",
     )
 
 

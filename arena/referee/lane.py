@@ -154,7 +154,7 @@ class Lane:
 
     def _failed_to_start(self, failure: BotFailure) -> None:
         if not failure.maybe_ours or self._start_excused:
-            raise UnusableBot(failure.detail)
+            raise UnusableBot(failure.detail, "load_failed")
         self._start_excused = True
         self.process = None
 

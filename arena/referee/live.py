@@ -10,14 +10,21 @@ from arena.game.events import SEEN_BY, FaultKind, history_of
 from arena.game.replay import replay
 from arena.game.state import IllegalMove, State
 from arena.protocol.messages import Answer, encode
+from arena.records.causes import Cause, CauseKind
 from arena.records.games import Fault, Output
-from arena.records.limits import DETAIL_LIMIT, OUTPUT_PER_GAME
-from arena.text import clipped
+from arena.records.limits import OUTPUT_PER_GAME
 
 if TYPE_CHECKING:
     from arena.referee.lane import Lane
 
 _CUT: Final = "\n[further output was dropped]\n"
+_CAUSES: Final[dict[FaultKind, CauseKind]] = {
+    "crash": "exception",
+    "timeout": "move_time",
+    "memory": "memory",
+    "illegal": "illegal_move",
+    "protocol": "protocol",
+}
 _ids: Final = count(1)
 
 
@@ -125,7 +132,7 @@ class LiveGame:
             self.fault("illegal", detail, strike=False)
 
     def fault(self, kind: FaultKind, detail: str, *, strike: bool) -> None:
-        self.faults += (Fault(self.state.turn, kind, clipped(detail, DETAIL_LIMIT), strike),)
+        self.faults += (Fault(self.state.turn, kind, Cause.of(_CAUSES[kind], detail), strike),)
         self.state.fault(kind)
 
     def keep_output(self, text: str) -> None:

@@ -11,6 +11,7 @@ from typing import Final
 
 from arena.game.deal import Deal
 from arena.records.bots import Entrant
+from arena.records.causes import Cause
 from arena.records.games import PlayedGame, digits, pack_hands, pack_log
 from arena.records.limits import TimeUsed
 from arena.records.matches import MatchResult, MatchSpec, Piece, Played, Strikes, Table
@@ -96,7 +97,7 @@ class Referee:
         self._began = monotonic()
         self._pieces = deque(spec.pieces)
         self._strikes.update(spec.strikes)
-        self._benched: dict[Entrant, str] = {}
+        self._benched: dict[Entrant, Cause] = {}
         self._cleared: set[Entrant] = set()
         self._tables = {deal.table.table.id: deal.table for deal in self._deals}
         self._lanes = {
@@ -132,10 +133,10 @@ class Referee:
             try:
                 starting.append(self._pool.process(key, bot))
             except UnusableBot as error:
-                self._benched[bot] = str(error)
+                self._benched[bot] = error.cause
         for process in self._pool.wait(starting, self._cancelled):
             if process.failure and not process.failure.maybe_ours:
-                self._benched[process.bot] = process.failure.detail
+                self._benched[process.bot] = Cause("load_failed", process.failure.detail)
 
     def _begin_deals(self) -> bool:
         """Top up the games in play. False when the match is over."""
@@ -228,7 +229,7 @@ class Referee:
                     lane_of[process] = lane
                     busy.append(process)
             except UnusableBot as error:
-                self._benched.setdefault(lane.bot, str(error))
+                self._benched.setdefault(lane.bot, error.cause)
 
         for lane in lanes:
             lane.begin_pass()

@@ -13,7 +13,7 @@ from typing import Final
 from msgspec import Struct
 
 from arena.errors import HarnessError
-from arena.records.limits import DETAIL_LIMIT
+from arena.records.causes import DETAIL_LIMIT
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.sandbox import scratch, usage
 from arena.sandbox.confine import MEGABYTE, Launch
@@ -67,7 +67,7 @@ def build(launcher: Launcher, bundle: Bundle, recipe: Recipe) -> dict[str, bytes
         if problem:
             words = printed.decode(errors="replace").replace(f"{folder}/", "").strip()
             said = f" It printed:\n{clipped(words, DETAIL_LIMIT - 500)}" if words else ""
-            raise UnusableBot(f"its build {problem}.{said}")
+            raise UnusableBot(f"its build {problem}.{said}", "build")
         return _collect(folder, recipe.limits)
     finally:
         scratch.remove(str(root))
@@ -209,4 +209,6 @@ def _collect(folder: Path, limits: BuildLimits) -> dict[str, bytes]:
 
 
 def _left(what: str) -> UnusableBot:
-    return UnusableBot(f"its build left {what}. Have the build remove that, or work in TMPDIR.")
+    return UnusableBot(
+        f"its build left {what}. Have the build remove that, or work in TMPDIR.", "build"
+    )

@@ -12,6 +12,7 @@ from msgspec import Struct
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
+from arena.records.causes import Cause, CauseKind
 
 MAX_BYTES: Final = 64 << 20
 MAX_FILES: Final = 2000
@@ -25,6 +26,10 @@ _YEAR_2100: Final = 4_102_444_800
 
 class UnusableBot(ArenaError):
     """This bot cannot play, and the others can."""
+
+    def __init__(self, cause: str | Cause, kind: CauseKind = "unreadable") -> None:
+        super().__init__(cause)
+        self.cause = cause if isinstance(cause, Cause) else Cause(kind, cause)
 
 
 class Bundle(Struct, dict=True):

@@ -29,16 +29,19 @@ def manifest_of(bundle: Bundle) -> Manifest | None:
     try:
         options = parse_toml(bundle.files[MANIFEST], MANIFEST)
     except ArenaError as error:
-        raise UnusableBot(str(error)) from None
+        raise UnusableBot(str(error), "manifest") from None
     for key in options:
         if key not in _KEYS:
             raise UnusableBot(
                 f"{MANIFEST} has an unknown key {key!r}.{suggestion(key, _KEYS)} "
-                f"The keys: {', '.join(_KEYS)}."
+                f"The keys: {', '.join(_KEYS)}.",
+                "manifest",
             )
     transport = str(options.get("transport", "zmq")).strip().lower()
     if transport not in ("zmq", "stdio"):
-        raise UnusableBot(f'{MANIFEST}: transport must be "zmq" or "stdio", not {transport!r}.')
+        raise UnusableBot(
+            f'{MANIFEST}: transport must be "zmq" or "stdio", not {transport!r}.', "manifest"
+        )
     return Manifest(
         _command(options, "command"),
         "zmq" if transport == "zmq" else "stdio",
@@ -52,11 +55,14 @@ def _command(options: dict[str, Any], key: str) -> tuple[str, ...]:
         try:
             words = shlex.split(words)
         except ValueError as error:
-            raise UnusableBot(f"{MANIFEST}: {key} cannot be split into words: {error}.") from None
+            raise UnusableBot(
+                f"{MANIFEST}: {key} cannot be split into words: {error}.", "manifest"
+            ) from None
         if operators := [word for word in words if word in _SHELL_OPERATORS]:
             raise UnusableBot(
                 f"{MANIFEST}: {key} is not run by a shell, so {operators[0]} means nothing there. "
-                f'Write {key} = ["sh", "-c", "..."].'
+                f'Write {key} = ["sh", "-c", "..."].',
+                "manifest",
             )
     if not (
         isinstance(words, list)
@@ -65,6 +71,7 @@ def _command(options: dict[str, Any], key: str) -> tuple[str, ...]:
         and words[0]
     ):
         raise UnusableBot(
-            f'{MANIFEST} needs {key} as a list of words, such as {key} = ["node", "bot.js"].'
+            f'{MANIFEST} needs {key} as a list of words, such as {key} = ["node", "bot.js"].',
+            "manifest",
         )
     return tuple(words)

@@ -9,6 +9,7 @@ from msgspec import Struct, structs
 
 from arena import __version__
 from arena.records.bots import Entrant
+from arena.records.causes import Cause
 from arena.records.limits import Limits
 from arena.roster.build import BuildLimits, Recipe, build
 from arena.roster.bundle import MANIFEST, Bundle, UnusableBot, seal
@@ -44,7 +45,7 @@ class Programs:
         self._limits = limits
         self._build_limits = build_limits
         self._programs: dict[Entrant, Program] = {}
-        self._unusable: dict[Entrant, str] = {}
+        self._unusable: dict[Entrant, Cause] = {}
 
     def program(self, bot: Entrant) -> Program:
         """Unpacks and builds the bot the first time. Raises `UnusableBot`."""
@@ -52,7 +53,7 @@ class Programs:
             try:
                 self._programs[bot] = self._prepare(self._bundles[bot])
             except UnusableBot as error:
-                self._unusable[bot] = str(error)
+                self._unusable[bot] = error.cause
         if bot in self._unusable:
             raise UnusableBot(self._unusable[bot])
         return self._programs[bot]
@@ -101,7 +102,7 @@ class Programs:
         first = manifest.command[0]
         if _is_own_file(first) and os.path.normpath(first) not in bundle.files:
             lacking = "its build did not make" if manifest.build else "its folder does not hold"
-            raise UnusableBot(f"{lacking} {first[:200]}, the command in {MANIFEST}.")
+            raise UnusableBot(f"{lacking} {first[:200]}, the command in {MANIFEST}.", "manifest")
         return Program(
             profile="program",
             command=resolved(manifest.command, self._limits.memory),

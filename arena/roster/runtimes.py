@@ -58,7 +58,8 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     if found is None or not os.path.isfile(found):
         raise UnusableBot(
             f"{clipped(word, 200)} is not installed here, or not on PATH. Install it, or mend "
-            f"{MANIFEST}. A program in the bot's own folder is written ./{clipped(name, 200)}."
+            f"{MANIFEST}. A program in the bot's own folder is written ./{clipped(name, 200)}.",
+            "runtime",
         )
     readable = _extra_folders()
     if found == on_path and _LANGUAGE.fullmatch(name):
@@ -69,7 +70,8 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     if "landlock" in policy.layers and not any(map(real.is_relative_to, granted)):
         raise UnusableBot(
             f"the sandbox denies {found}: it is neither in a system folder nor a language's "
-            f"runtime on PATH. To let every bot read a folder, list it in {EXTRA_FOLDERS}."
+            f"runtime on PATH. To let every bot read a folder, list it in {EXTRA_FOLDERS}.",
+            "runtime",
         )
     return Runtime(found, tuple(readable))
 
@@ -138,7 +140,8 @@ def _behind_shim(found: str) -> str:
     if not (os.path.isabs(real) and os.path.isfile(real)):
         raise UnusableBot(
             f"{name} is only a stand-in of {os.path.basename(manager)}, which has no version of it "
-            f"selected globally. Select one.\n{clipped(complaint, 600)}".rstrip()
+            f"selected globally. Select one.\n{clipped(complaint, 600)}".rstrip(),
+            "runtime",
         )
     return real
 

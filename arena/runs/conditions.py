@@ -43,6 +43,9 @@ class Conditions(Struct, frozen=True, kw_only=True):
         self.rules.check_table(self.players)
         within("--move-time", self.limits.move_time, *TIME_RANGE)
         within("--start-time", self.limits.start_time, *TIME_RANGE)
+        if self.limits.game_time is not None:
+            within("--game-time", self.limits.game_time, *TIME_RANGE)
+        within("--build-time", self.limits.build_time, *TIME_RANGE)
         within("--memory", self.limits.memory, *MEMORY_RANGE)
         if self.workers is not None:
             within("--workers", self.workers, 1, MAX_WORKERS)

@@ -18,6 +18,7 @@ from typing import Any, Final
 from sqlite_utils import Database
 
 from arena.records.bots import Entrant, Lineup, labels
+from arena.records.causes import Cause
 from arena.records.limits import TimeUsed
 from arena.records.matches import MatchResult, MatchSpec, Piece, Strikes, Table
 from arena.records.seeds import RunKind
@@ -54,7 +55,7 @@ class Coordinator:
         field: Field,
         listener: Listener,
     ) -> None:
-        self.benched: dict[Entrant, str] = {}
+        self.benched: dict[Entrant, Cause] = {}
         self.games = 0
         self.decisions = 0
         self.status = ""  # shown beside the progress
@@ -87,7 +88,7 @@ class Coordinator:
         return len(self._tables_in_play())
 
     @property
-    def causes(self) -> dict[str, str]:
+    def causes(self) -> dict[str, Cause]:
         """By label, why each bot that does not play is out."""
         return self._field.unreadable | {self._labels[b]: why for b, why in self.benched.items()}
 
@@ -263,7 +264,7 @@ class Coordinator:
         if bot not in self.benched and bench.is_out(self._strikes[bot]):
             self._bench(bot, bench.reason(kind, detail))
 
-    def _bench(self, bot: Entrant, reason: str) -> None:
+    def _bench(self, bot: Entrant, reason: Cause) -> None:
         assert self._writer is not None
         if bot not in self.benched:
             self.benched[bot] = reason

@@ -9,6 +9,7 @@ from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
+from arena.records.causes import Cause
 from arena.results.store.versions import list_versions, load_bundle, save_version
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.discover import DEFAULT_SAMPLES, find_bots, sample_paths
@@ -24,7 +25,7 @@ class Field:
     def __init__(self, folder: Path, db: Database | None) -> None:
         self.folder = folder
         self.bundles: dict[Entrant, Bundle] = {}
-        self.unreadable: dict[str, str] = {}  # by name, why its files cannot be a bot
+        self.unreadable: dict[str, Cause] = {}  # by name, why its files cannot be a bot
         self._db = db
         self._present: set[Entrant] = set()
         self._sources: set[Path] = {folder}
@@ -54,7 +55,7 @@ class Field:
             try:
                 self._add(name)
             except UnusableBot as error:
-                self.unreadable[name] = str(error)
+                self.unreadable[name] = error.cause
 
     def add(self, name: str) -> Entrant:
         """Add NAME, NAME@VERSION, NAME@LABEL, NAME@prev or a path. It has to be usable."""

@@ -12,6 +12,7 @@ from sqlite_utils import Database
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, Lineup, labels
+from arena.records.causes import Cause
 from arena.results.leaderboard import Board, board_of, refresh_ratings
 from arena.results.ratings import DEFAULT_MARGIN, Standings, looks
 from arena.results.ratings.ranges import check_margin
@@ -57,7 +58,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     games: int
     decisions: int
     seconds: float
-    benched: dict[str, str]
+    benched: dict[str, Cause]
     board: Board
     standings: Standings
 
@@ -70,7 +71,9 @@ class Outcome(Struct, frozen=True, kw_only=True):
             "decisions": self.decisions,
             "seconds": round(self.seconds, 3),
             "sandbox": list(self.run.sandbox),
-            "benched": [{"bot": bot, "reason": why} for bot, why in sorted(self.benched.items())],
+            "benched": [
+                {"bot": bot, "reason": why.detail} for bot, why in sorted(self.benched.items())
+            ],
             "ratings": [structs.asdict(row) for row in self.standings.rows],
             "finished": self.run.finished is not None,
             "notes": self.standings.notes,
@@ -174,7 +177,7 @@ def _resume(
     entries = runs.entries_of(db, run)
     field = Field(conditions.bots, db)
     field.add_stored(entry.entrant for entry in entries if entry.entrant)
-    field.unreadable = {entry.name: entry.benched or "" for entry in entries if not entry.entrant}
+    field.unreadable = {e.name: e.benched for e in entries if e.benched and not e.entrant}
     with open_workers(conditions, field, listener) as workers:
         coordinator = Coordinator(db, workers, conditions, field, listener)
         coordinator.benched = {e.entrant: e.benched for e in entries if e.entrant and e.benched}
@@ -205,7 +208,7 @@ def _lineups(
     return [tuple(sorted(bot_of[label] for label in table)) for table in tables]
 
 
-def _check_enough(working: int, causes: dict[str, str], conditions: Conditions) -> None:
+def _check_enough(working: int, causes: dict[str, Cause], conditions: Conditions) -> None:
     if working < conditions.players:
         listed = "".join(f"\n\n{bot}: {cause}" for bot, cause in causes.items())
         remedy = "Mend these, or add" if causes else f"Add bots to {conditions.bots}, or name"

@@ -16,7 +16,7 @@ from arena.results.store.highlights import Result
 from arena.results.store.runs import Run
 from arena.results.store.usage import time_at
 from arena.results.store.versions import Version, list_versions, load_bundle
-from arena.web.causes import Cause, by_cause
+from arena.web.causes import FaultGroup, by_cause
 from arena.web.results import Bot, Results
 
 FAULTS_READ: Final = 1000
@@ -38,7 +38,7 @@ class Dossier(Struct, kw_only=True):
     time: TimeUsed
     versions: list[Version]
     appearances: list[Appearance]
-    causes: list[Cause] = []
+    causes: list[FaultGroup] = []
     causes_left_out: int = 0
     faults: int = 0  # in the games behind its scores
     faults_read: int = 0

@@ -11,7 +11,7 @@ from arena import __version__
 from arena.records.games import StoredGame
 from arena.sandbox.layers import PROTECTS
 from arena.text import counted, printable
-from arena.web import causes, charts, replay
+from arena.web import charts, replay
 from arena.web.addresses import game_path
 from arena.web.botpage import Dossier
 from arena.web.results import Bot, Results
@@ -86,7 +86,6 @@ def _templates() -> Environment:
         Axis=charts.Axis,
         shade=charts.shade,
         sign=charts.sign,
-        bench_title=causes.bench_title,
         ending=replay.ending,
         fault_move=replay.fault_move,
         game_path=game_path,

@@ -8,7 +8,6 @@ import msgspec
 from arena.records.bots import Entrant
 from arena.records.games import StoredGame
 from arena.text import printable
-from arena.web.causes import fault_title
 from arena.web.settings import Private
 
 
@@ -37,7 +36,7 @@ def viewer_data(game: StoredGame, include: Collection[Private]) -> dict[str, Any
         shown = msgspec.to_builtins(event)
         detail = shown.pop("detail", "")
         if event.kind:
-            shown["title"] = fault_title(event.kind, detail)
+            shown["title"] = next(f.cause.title for f in game.faults if f.seat == event.seat)
             if "tracebacks" in include:
                 shown["detail"] = printable(detail, keep="\n\t")
         events.append(shown)

@@ -73,7 +73,7 @@ def check_bot(
         setup = local_setup(conditions, field, listener)
     if field.unreadable:
         fix = "A bot is NAME.py, or a folder with bot.py or bot.toml. `arena new NAME` starts one."
-        yield Step(STEPS[0], "failed", cause=field.unreadable[name], fix=fix)
+        yield Step(STEPS[0], "failed", cause=field.unreadable[name].detail, fix=fix)
         yield from (Step(step, "skipped") for step in STEPS[1:])
         return
     with Pool(structs.replace(setup, workers=1)) as pool:

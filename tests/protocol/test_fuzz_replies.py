@@ -1,6 +1,6 @@
 """Whatever bytes a bot sends, the referee gets a message or blames the bot.
 
-For a long run: PYTHONPATH=tests python tests/protocol/test_fuzz_replies.py ROUNDS SEED
+For a long run: PYTHONPATH=tests:benchmarks python tests/protocol/test_fuzz_replies.py ROUNDS SEED
 """
 
 import random

@@ -7,13 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up_games import bot
 
-from arena.referee import bench
+from arena.records.causes import Cause
 from arena.results.ratings import Matchup
 from arena.results.store.highlights import StoredFault
-from arena.results.store.runs import Entry
 from arena.web import charts
 from arena.web.addresses import bot_path
-from arena.web.causes import bench_title, by_cause
+from arena.web.causes import by_cause
 
 AWKWARD = ["jo", "Jo", "JO", "jö", "jo ", "jo.", "j o", "j-o", "j--o", "j/o", "j%20o", "jo#", "jo?"]
 AWKWARD += ["..", "con", "NUL", "com1", "index", "李", "王", "x" * 300, "x" * 301, "jo\n", "\udcff"]
@@ -60,25 +59,13 @@ def test_durations(seconds, text):
 
 def test_one_cause_is_one_line_of_code_whatever_the_cards_were():
     def crash(line, message):
-        return (
-            "crash",
-            f'Traceback:\n  File "a.py", line {line}, in play\n    x\nKeyError: {message}',
-        )
+        return "crash", Cause("exception", f"KeyError: {message}", "KeyError", f"a.py:{line}")
 
-    def illegal(card, suit):
-        return (
-            "illegal",
-            f"It answered '{card}', but {card} does not follow {suit}. It could {card}",
-        )
+    def illegal(card):
+        return "illegal", Cause("illegal_move", f"It answered '{card}'")
 
-    details = [
-        crash(3, "2C"),
-        crash(3, "AS"),
-        crash(9, "2C"),
-        illegal("2C", "H"),
-        illegal("AS", "D"),
-    ]
-    faults = [StoredFault(id, 50 - id, *detail) for id, detail in enumerate(details)]
+    causes = [crash(3, "2C"), crash(3, "AS"), crash(9, "2C"), illegal("2C"), illegal("AS")]
+    faults = [StoredFault(id, 50 - id, *cause) for id, cause in enumerate(causes)]
 
     def found(tracebacks):
         return sorted((c.title, c.count, c.game) for c in by_cause(faults, tracebacks=tracebacks))
@@ -86,8 +73,3 @@ def test_one_cause_is_one_line_of_code_whatever_the_cards_were():
     crashed, cheated = "Crashed with KeyError", "Made an illegal move"
     assert found(True) == [(crashed, 1, 2), (crashed, 2, 1), (cheated, 2, 4)]
     assert found(False) == [(crashed, 3, 2), (cheated, 2, 4)]
-
-
-def test_a_benched_bot_keeps_its_last_words_to_itself():
-    title = bench_title(Entry("a", bot("a"), bench.reason("crash", "last words")))
-    assert title.startswith("It kept hanging or dying") and "last words" not in title

@@ -29,7 +29,9 @@ _INDENT = 18
     help=f"Games at each table size.  [default: {GAMES}, or fewer for a slow bot]",
 )
 @options.move_time
+@options.game_time
 @options.start_time
+@options.build_time
 @options.memory
 @options.sandbox
 @options.output_format

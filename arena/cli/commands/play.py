@@ -46,7 +46,9 @@ from arena.workbench.casual import open_table, play_game
 )
 @options.seed
 @options.move_time
+@options.game_time
 @options.start_time
+@options.build_time
 @options.memory
 @options.sandbox
 @options.bots
@@ -60,6 +62,8 @@ def command(
     pause: float,
     seed: str | None,
     move_time: float,
+    game_time: float | None,
+    build_time: float,
     start_time: float,
     memory: int,
     sandbox: Mode,
@@ -77,7 +81,7 @@ def command(
         db=db,
         rules=rules,
         players=players or len(names) + 1,
-        limits=Limits(move_time, start_time, memory),
+        limits=Limits(move_time, start_time, memory, game_time, build_time),
         sandbox=sandbox,
     )
     points = 0.0

@@ -17,7 +17,7 @@ from arena.runs.tournament import Outcome, Plan, continue_tournament, play_tourn
 from arena.text import counted
 
 _KEPT_WITH_A_RUN: Final = (
-    *("players", "rules", "move_time", "start_time", "memory"),
+    *("players", "rules", "move_time", "game_time", "start_time", "build_time", "memory"),
     *("deals", "tables", "seed", "gauntlet", "until_settled", "margin"),
 )
 

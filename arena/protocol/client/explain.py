@@ -4,7 +4,7 @@ import os
 import reprlib
 import traceback
 
-from arena.records.limits import DETAIL_LIMIT
+from arena.records.causes import DETAIL_LIMIT
 from arena.text import clipped
 
 _HINTS: dict[type[BaseException], str] = {

@@ -71,7 +71,7 @@ class Child:
                 self.pid = launcher.start(launch, streams)
             except CannotRun as error:
                 self.release()
-                raise UnusableBot(f"cannot run {program.command[0]}: {error}.") from None
+                raise UnusableBot(f"cannot run {program.command[0]}: {error}.", "runtime") from None
 
     def exit_code(self) -> int | None:
         if self._exit_code is None:

@@ -10,7 +10,8 @@ from arena.protocol import messages
 from arena.protocol.messages import Answer
 from arena.protocol.transport.channel import Violation
 from arena.records.bots import Entrant
-from arena.records.limits import DETAIL_LIMIT, TimeUsed
+from arena.records.causes import DETAIL_LIMIT
+from arena.records.limits import TimeUsed
 from arena.referee.pool.child import Child
 from arena.referee.pool.clock import Clock
 from arena.referee.pool.failure import BotFailure, death, split_stack

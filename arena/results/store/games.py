@@ -7,6 +7,7 @@ from sqlite_utils import Database
 
 from arena.game.deal import Deal
 from arena.records.bots import Entrant, Lineup
+from arena.records.causes import Cause
 from arena.records.games import Fault, Output, StoredGame, unpack_hands, unpack_log
 from arena.records.seeds import deal_key
 from arena.results.store.database import NoResults
@@ -90,10 +91,10 @@ class GameReader:
                 self._refresh()  # a run began while we were reading
             ids = as_json([row[0] for row in rows])
             faults: dict[int, tuple[Fault, ...]] = {}
-            for id, seat, kind, detail, strike in self._about(
-                ids, "seat, kind, detail, strike FROM faults"
+            for id, seat, kind, strike, *cause in self._about(
+                ids, "seat, kind, strike, cause, detail, exception, origin FROM faults"
             ):
-                faults[id] = (*faults.get(id, ()), Fault(seat, kind, detail, bool(strike)))
+                faults[id] = (*faults.get(id, ()), Fault(seat, kind, Cause(*cause), bool(strike)))
             output: dict[int, tuple[Output, ...]] = {}
             for id, *columns in self._about(ids, "seat, event, text FROM output"):
                 output[id] = (*output.get(id, ()), Output(*columns))

@@ -8,6 +8,7 @@ from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.game.events import FaultKind
+from arena.records.causes import Cause
 from arena.records.games import StoredGame
 from arena.results.store.evidence import BENCHED_TABLES
 from arena.results.store.games import SEAT, GameReader
@@ -28,7 +29,7 @@ class StoredFault(Struct, frozen=True):
     game: int
     events: int  # of the game
     kind: FaultKind
-    detail: str
+    cause: Cause
 
 
 def fingerprint(db: Database) -> str:
@@ -94,13 +95,13 @@ def latest_faults(
     db: Database, version_id: int, tables: Collection[int], limit: int
 ) -> list[StoredFault]:
     rows = db.execute(
-        "SELECT game_id, length(log) / 2, kind, detail "
+        "SELECT game_id, length(log) / 2, kind, cause, detail, exception, origin "
         "FROM faults CROSS JOIN games ON id = game_id "
         "WHERE version_id = ? AND +table_id IN (SELECT value FROM json_each(?)) "
         "ORDER BY game_id DESC LIMIT ?",
         [version_id, as_json(list(tables)), limit],
     )
-    return [StoredFault(*row) for row in rows]
+    return [StoredFault(id, events, kind, Cause(*cause)) for id, events, kind, *cause in rows]
 
 
 def games_by_id(db: Database, ids: Collection[int]) -> dict[int, StoredGame]:

@@ -12,6 +12,7 @@ from arena import __version__
 from arena.errors import ArenaError
 from arena.game.rules import Rules
 from arena.records.bots import Entrant, Lineup
+from arena.records.causes import Cause
 from arena.records.limits import Limits, TimeUsed
 from arena.records.matches import Table
 from arena.records.seeds import RunKind, table_key
@@ -41,7 +42,7 @@ class Entry(Struct, frozen=True):
 
     name: str
     entrant: Entrant | None
-    benched: str | None = None
+    benched: Cause | None = None
     time: TimeUsed = msgspec.field(default_factory=TimeUsed)
 
 
@@ -60,8 +61,9 @@ def add_run(
     with writing(db):
         run_id = db.table("runs").insert(row).last_rowid
         db.conn.executemany(
-            "INSERT INTO entries (run_id, bot, version_id, benched) VALUES (?, ?, ?, ?)",
-            [(run_id, e.name, e.entrant and ids[e.entrant], e.benched) for e in entries],
+            "INSERT INTO entries (run_id, bot, version_id, cause, benched, exception, origin) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [(run_id, e.name, e.entrant and ids[e.entrant], *_columns(e.benched)) for e in entries],
         )
         for lineup, stream in tables:
             key = table_key(stream, run.rules, lineup)
@@ -85,12 +87,13 @@ def update_run(db: Database, run: Run) -> None:
 def check_seed(db: Database, kind: RunKind, seed: str, limits: Limits) -> None:
     """A seed's games are stored once, so they cannot be played again under other limits."""
     for run in list_runs(db):
-        if (run.kind, run.seed) == (kind, seed) and run.limits != limits:
-            used = run.limits
+        used = msgspec.structs.replace(run.limits, build_time=limits.build_time)  # changes no game
+        if (run.kind, run.seed) == (kind, seed) and used != limits:
+            bank = "no --game-time" if used.game_time is None else f"--game-time {used.game_time:g}"
             raise ArenaError(
                 f"Run {run.id} used this seed with other limits: --move-time {used.move_time:g} "
-                f"--start-time {used.start_time:g} --memory {used.memory}. Use those limits or "
-                f"another seed, or drop that run with `arena forget {run.id}`."
+                f"--start-time {used.start_time:g} --memory {used.memory} and {bank}. Use those "
+                f"limits or another seed, or drop that run with `arena forget {run.id}`."
             )
 
 
@@ -128,13 +131,18 @@ def latest_tournament(db: Database, rules: Rules | None = None, players: int | N
 def entries_of(db: Database, run: Run) -> list[Entry]:
     entrants = entrants_by_id(db)
     rows = db.execute(
-        "SELECT bot, version_id, benched, decisions, seconds, slowest FROM entries "
-        "WHERE run_id = ? ORDER BY bot, version_id",
+        "SELECT bot, version_id, decisions, seconds, slowest, cause, benched, exception, origin "
+        "FROM entries WHERE run_id = ? ORDER BY bot, version_id",
         [run.id],
     )
     return [
-        Entry(bot, entrants.get(version_id), benched, TimeUsed(*time))
-        for bot, version_id, benched, *time in rows
+        Entry(
+            bot,
+            entrants.get(version_id),
+            Cause(*cause) if cause[0] else None,
+            TimeUsed(decisions, seconds, slowest),
+        )
+        for bot, version_id, decisions, seconds, slowest, *cause in rows
     ]
 
 
@@ -195,6 +203,10 @@ def forget_run(db: Database, run: Run) -> None:
         db.execute("DELETE FROM places WHERE table_id NOT IN (SELECT table_id FROM run_tables)")
         db.execute("DELETE FROM tables WHERE id NOT IN (SELECT table_id FROM run_tables)")
         db.table("runs").delete(run.id)
+
+
+def _columns(cause: Cause | None) -> tuple[str | None, ...]:
+    return msgspec.structs.astuple(cause) if cause else (None,) * 4
 
 
 def _run(row: dict[str, Any]) -> Run:

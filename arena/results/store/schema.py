@@ -4,8 +4,10 @@ from typing import Final
 
 from sqlite_utils import Database, Migrations
 
+from arena.results.store import format1
+
 APPLICATION_ID: Final = int.from_bytes(b"Pg1A")
-VERSION: Final = 1
+VERSION: Final = 2
 
 migrations: Final = Migrations("arena")
 
@@ -165,3 +167,25 @@ def create_tables(db: Database) -> None:
     for statement in _FIRST.split(";\n"):  # executescript would commit halfway
         if statement.strip():
             db.execute(statement)
+
+
+@migrations()
+def store_causes_as_kinds(db: Database) -> None:
+    """`faults.detail` and `entries.benched` stay the text of a `Cause`, and these are the rest."""
+    for table in ("faults", "entries"):
+        for column in ("cause", "exception", "origin"):
+            db.execute(f"ALTER TABLE {table} ADD COLUMN {column} TEXT")
+    update = "UPDATE {} SET cause = ?, exception = ?, origin = ? WHERE rowid = ?"
+    for id, kind, detail in db.execute("SELECT rowid, kind, detail FROM faults"):
+        cause = format1.fault_cause(kind, detail)
+        db.execute(update.format("faults"), [cause.kind, cause.exception, cause.origin, id])
+    benched = "SELECT rowid, version_id, benched FROM entries WHERE benched IS NOT NULL"
+    for id, version_id, detail in db.execute(benched):
+        cause = format1.bench_cause(detail, readable=version_id is not None)
+        db.execute(update.format("entries"), [cause.kind, cause.exception, cause.origin, id])
+
+
+@migrations()
+def store_game_time_and_build_time(db: Database) -> None:
+    db.execute("ALTER TABLE runs ADD COLUMN game_time REAL")
+    db.execute("ALTER TABLE runs ADD COLUMN build_time REAL NOT NULL DEFAULT 120")

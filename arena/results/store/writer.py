@@ -7,6 +7,7 @@ import msgspec
 from sqlite_utils import Database
 
 from arena.records.bots import Entrant
+from arena.records.causes import Cause
 from arena.records.games import PlayedGame
 from arena.records.matches import MatchResult, Played, Table
 from arena.records.tally import Tally
@@ -51,11 +52,12 @@ class Writer:
         )
         return [(entrants[id], deal, kind, detail) for id, deal, kind, detail in rows]
 
-    def bench(self, bot: Entrant, reason: str) -> None:
+    def bench(self, bot: Entrant, cause: Cause) -> None:
         with writing(self._db):
             self._db.execute(
-                "UPDATE entries SET benched = ? WHERE run_id = ? AND version_id = ?",
-                [reason, self._run.id, self._ids[bot]],
+                "UPDATE entries SET cause = ?, benched = ?, exception = ?, origin = ? "
+                "WHERE run_id = ? AND version_id = ?",
+                [*msgspec.structs.astuple(cause), self._run.id, self._ids[bot]],
             )
 
     def add(self, result: MatchResult) -> None:
@@ -113,8 +115,16 @@ class Writer:
         versions = [places[int(place)] for place in game.seating]
         for fault in game.faults:
             self._db.conn.execute(
-                "INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?)",
-                (game_id, fault.seat, versions[fault.seat], fault.kind, fault.strike, fault.detail),
+                "INSERT INTO faults (game_id, seat, version_id, kind, strike, cause, detail, "
+                "exception, origin) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (
+                    game_id,
+                    fault.seat,
+                    versions[fault.seat],
+                    fault.kind,
+                    fault.strike,
+                    *msgspec.structs.astuple(fault.cause),
+                ),
             )
         allowed = _OUTPUT_WITH_FAULTS if game.faults else OUTPUT_PER_RUN
         for output in game.output:

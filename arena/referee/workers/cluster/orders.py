@@ -10,7 +10,7 @@ from arena.records.limits import Limits
 from arena.roster.bundle import Bundle
 from arena.sandbox.layers import Mode
 
-PROTOCOL: Final = 1
+PROTOCOL: Final = 2
 """Raise it when a change here, in a match's spec or result, or in a game parts two releases."""
 
 
