@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, Final
 
+import msgspec
 from msgspec import Struct, structs
 
 from arena.errors import ArenaError
@@ -11,12 +12,23 @@ from arena.text import suggestion
 MIN_PLAYERS: Final = 2
 MAX_PLAYERS: Final = 6
 
+_BASES: Final = ("classic", "family")
+_NUMBERS: Final = {
+    "hand_size": range(1, 28),
+    "jokers": range(3),
+    "penalty": range(55),
+    "trick_limit": range(1, 10_001),
+}
+_SWITCHES: Final = ("upcard", "keep_drawing")
+
 
 class RulesError(ArenaError):
     """Options that make no playable game."""
 
 
-class Rules(Struct, frozen=True):
+class Rules(Struct, frozen=True, omit_defaults=True):
+    """A new option goes last, with the default under which every earlier game was played."""
+
     base: str
     hand_size: int
     jokers: int
@@ -24,6 +36,28 @@ class Rules(Struct, frozen=True):
     keep_drawing: bool
     penalty: int
     trick_limit: int
+
+    def __post_init__(self) -> None:
+        for option, value in self.options().items():
+            _check_option(option, value)
+
+    @property
+    def key(self) -> str:
+        """What stands for these rules in the database and in seeds: JSON, without defaults."""
+        fields = structs.fields(self)
+        options = self.options()
+        chosen = {f.name: options[f.name] for f in fields if options[f.name] != f.default}
+        return msgspec.json.encode(chosen).decode()
+
+    @staticmethod
+    def from_key(key: str | bytes) -> "Rules":
+        """Stored rules, unchecked: a database may hold some that `Rules(...)` refuses."""
+        rules = structs.replace(CLASSIC)
+        for option, value in msgspec.json.decode(key).items():
+            if option not in Rules.__struct_fields__:
+                raise RulesError(f"These games use the rule {option!r}. Upgrade the arena.")
+            structs.force_setattr(rules, option, value)
+        return rules
 
     @property
     def max_players(self) -> int:
@@ -36,7 +70,8 @@ class Rules(Struct, frozen=True):
     @property
     def name(self) -> str:
         """The base's name, followed by any options that differ from it."""
-        base = RULE_SETS[self.base].options()
+        base = RULE_SETS.get(self.base, CLASSIC).options()
+        base["base"] = self.base
         changes = [f"{k}={str(v).lower()}" for k, v in self.options().items() if v != base[k]]
         return f"{self.base} ({', '.join(changes)})" if changes else self.base
 
@@ -59,37 +94,12 @@ class Rules(Struct, frozen=True):
             )
 
 
-CLASSIC: Final = Rules(
-    "classic", hand_size=4, jokers=1, upcard=False, keep_drawing=False, penalty=5, trick_limit=200
-)
-FAMILY: Final = Rules(
-    "family", hand_size=5, jokers=2, upcard=True, keep_drawing=True, penalty=0, trick_limit=200
-)
-RULE_SETS: Final = {"classic": CLASSIC, "family": FAMILY}
-
-_NUMBERS: Final = {
-    "hand_size": range(1, 28),
-    "jokers": range(3),
-    "penalty": range(55),
-    "trick_limit": range(1, 10_001),
-}
-_SWITCHES: Final = ("upcard", "keep_drawing")
-
-
-def house_rules(options: Mapping[str, Any]) -> Rules:
-    """A base rule set with some of its options changed."""
-    changes = dict(options)
-    base = changes.pop("base", None)
-    for key, value in changes.items():
-        _check_option(key, value)
-    if not isinstance(base, str) or base.strip().lower() not in RULE_SETS:
-        found = "it is missing" if base is None else f"not {base!r}"
-        raise RulesError(f'base must be "classic" or "family": {found}.')
-    return structs.replace(RULE_SETS[base.strip().lower()], **changes)
-
-
 def _check_option(key: str, value: object) -> None:
-    if key in _SWITCHES:
+    if key == "base":
+        if value not in _BASES:
+            found = "it is missing" if value is None else f"not {value!r}"
+            raise RulesError(f'base must be "classic" or "family": {found}.')
+    elif key in _SWITCHES:
         if not isinstance(value, bool):
             raise RulesError(f"{key} must be true or false, without quotes, not {value!r}.")
     elif key in _NUMBERS:
@@ -103,3 +113,24 @@ def _check_option(key: str, value: object) -> None:
         raise RulesError(
             f"{key!r} is not an option.{suggestion(key, known)} The options: {', '.join(known)}."
         )
+
+
+CLASSIC: Final = Rules(
+    "classic", hand_size=4, jokers=1, upcard=False, keep_drawing=False, penalty=5, trick_limit=200
+)
+FAMILY: Final = Rules(
+    "family", hand_size=5, jokers=2, upcard=True, keep_drawing=True, penalty=0, trick_limit=200
+)
+RULE_SETS: Final = {"classic": CLASSIC, "family": FAMILY}
+
+
+def house_rules(options: Mapping[str, Any]) -> Rules:
+    """A base rule set with some of its options changed."""
+    changes = dict(options)
+    base = changes.pop("base", None)
+    for key, value in changes.items():
+        _check_option(key, value)
+    if isinstance(base, str) and base.strip().lower() in _BASES:
+        base = base.strip().lower()
+    _check_option("base", base)
+    return structs.replace(RULE_SETS[base], **changes)

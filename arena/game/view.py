@@ -122,6 +122,8 @@ class View(Struct, dict=True, eq=False):
     move_time: float
     _memory: Memory
     _length_told: int  # of the memory, at this decision
+    game: int = 0  # the same in all of one game's views, and in no other game of this process
+    time_left: float | None = None  # seconds in the seat's time bank, if the run has one
 
     @_when_read
     def history(self) -> tuple[Event, ...]:
@@ -139,7 +141,7 @@ class View(Struct, dict=True, eq=False):
         return self._memory.rng()
 
     def __repr__(self) -> str:
-        shown = (name for name in self.__struct_fields__ if not name.startswith("_"))
+        shown = self.__struct_fields__[: self.__struct_fields__.index("_memory")]
         return f"View({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
 

@@ -29,7 +29,7 @@ def deal_key(stream: bytes, number: int) -> bytes:
 def table_key(stream: bytes, rules: Rules, lineup: Lineup) -> str:
     """Equal for two tables exactly when they play the same games. It is safe to publish."""
     bots = [(bot.name, bot.version) for bot in lineup]
-    return _digest("table", stream, rules, bots)[:8].hex()
+    return _digest("table", stream, msgspec.Raw(rules.key), bots)[:8].hex()
 
 
 def _digest(*parts: object) -> bytes:
