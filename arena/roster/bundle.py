@@ -3,7 +3,6 @@
 import hashlib
 import os
 import stat
-from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from typing import Final
@@ -13,12 +12,11 @@ from msgspec import Struct
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
 from arena.records.causes import Cause, CauseKind
-
-MAX_BYTES: Final = 64 << 20
-MAX_FILES: Final = 2000
-MAX_PATH: Final = 500  # bytes, from the bot's folder on
-MAIN_FILE: Final = "bot.py"
-MANIFEST: Final = "bot.toml"
+from arena.roster import contents
+from arena.roster.contents import MAIN_FILE as MAIN_FILE
+from arena.roster.contents import MANIFEST as MANIFEST
+from arena.roster.contents import MAX_BYTES as MAX_BYTES
+from arena.roster.contents import MAX_FILES as MAX_FILES
 
 # Reading a file refreshes an access time that is in the past, and a twin could look at that.
 _YEAR_2100: Final = 4_102_444_800
@@ -76,18 +74,14 @@ def freeze(name: str, path: Path) -> Bundle:
     """Read a bot's file or folder. Raises `UnusableBot`."""
     try:
         single_file = not path.is_dir()
-        found = {MAIN_FILE: path} if single_file else dict(_walk(path, path.resolve()))
-        if MAIN_FILE not in found and MANIFEST not in found:
-            raise UnusableBot(
-                f"not a bot: the folder has neither {MAIN_FILE} nor {MANIFEST}. "
-                "Add one, or start the folder's name with _ to have it skipped."
-            )
+        found = {MAIN_FILE: path} if single_file else files_in(path, follow_links=True)
+        for relative in () if single_file else found:
+            _refuse(_link_out(path, relative))
         statuses = {relative: file.stat() for relative, file in found.items()}
+        _refuse(contents.problem_with_listing(found, sum(s.st_size for s in statuses.values())))
         for relative, status in statuses.items():
             if not stat.S_ISREG(status.st_mode):
                 raise UnusableBot(f"{relative} is not an ordinary file. Remove it.")
-        if sum(status.st_size for status in statuses.values()) > MAX_BYTES:
-            raise UnusableBot(f"it is larger than {MAX_BYTES >> 20} MB, the limit for a bot.")
         return Bundle(
             name,
             {relative: file.read_bytes() for relative, file in found.items()},
@@ -98,24 +92,39 @@ def freeze(name: str, path: Path) -> Bundle:
         raise UnusableBot(f"cannot read {error.filename}: {error.strerror}.") from None
 
 
-def _walk(root: Path, real_root: Path) -> Iterator[tuple[str, Path]]:
-    folders, seen = [root], 0
+def files_in(root: Path, *, follow_links: bool) -> dict[str, Path]:
+    """What a version of this folder holds, by relative path. Raises `UnusableBot`.
+
+    A link to a folder is listed like a file, unless it is followed. None is followed out of `root`.
+    """
+    found: dict[str, Path] = {}
+    folders, seen = [(root, False)], 0
     while folders:
-        for path in folders.pop().iterdir():
-            if path.name.startswith(".") or path.name == "__pycache__":
-                continue
-            seen += 1
+        folder, in_crate = folders.pop()
+        in_crate |= folder != root and os.path.lexists(folder / contents.CRATE_CHECKSUMS)
+        for path in folder.iterdir():
             relative = path.relative_to(root).as_posix()
-            if seen > MAX_FILES:
-                raise UnusableBot(f"it has more than {MAX_FILES:,} files, the limit for a bot.")
-            if len(os.fsencode(relative)) > MAX_PATH:
-                raise UnusableBot(f"it has a path of more than {MAX_PATH} bytes, the limit.")
-            if relative.encode(errors="replace").decode() != relative:
-                raise UnusableBot(f"the file name {relative!a} is not UTF-8. Rename it.")
-            # Following such a link would hand the bot a rival's code, or the user's files.
-            if path.is_symlink() and not Path(os.path.realpath(path)).is_relative_to(real_root):
-                raise UnusableBot(f"{relative} links out of the bot's folder. Copy the file in.")
-            if path.is_dir():
-                folders.append(path)
-            else:
-                yield relative, path
+            if path.name == contents.CARGO_FOLDER and not in_crate:  # it may hold much else
+                settings = () if path.is_symlink() else path.glob("config*")
+                found |= {f"{relative}/{file.name}": file for file in settings}
+            elif in_crate or not contents.is_hidden(path.name):
+                seen += 1
+                _refuse(contents.problem_with_size(seen, 0) or contents.problem_with_path(relative))
+                stays = not path.is_symlink() or (follow_links and not _link_out(root, relative))
+                if stays and path.is_dir():
+                    folders.append((path, in_crate))
+                else:
+                    found[relative] = path
+    return {relative: found[relative] for relative in contents.held(found)}
+
+
+def _link_out(root: Path, relative: str) -> str | None:
+    """Following such a link would hand the bot a rival's code, or the user's files."""
+    if Path(os.path.realpath(root / relative)).is_relative_to(os.path.realpath(root)):
+        return None
+    return f"{relative} links out of the bot's folder. Copy the file in."
+
+
+def _refuse(problem: str | None) -> None:
+    if problem:
+        raise UnusableBot(problem)

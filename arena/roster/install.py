@@ -1,16 +1,15 @@
 """Writes a bot into the bots folder in place of the one that is there.
 
-Dot-files are in no version, so they are never touched. Neither is anything behind a link.
+Dot-files that no version holds are never touched. Neither is anything behind a link.
 """
 
 import os
 import tempfile
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from arena.errors import ArenaError
-from arena.roster.bundle import Bundle, UnusableBot, freeze
+from arena.roster.bundle import Bundle, UnusableBot, files_in, freeze
 
 
 def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
@@ -28,8 +27,11 @@ def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
         target = home / relative
         if target.is_dir() and not target.is_symlink() and _holds_dot_files(target):
             raise ArenaError(f"The folder {target} holds dot-files, and is in the way. Move it.")
-    present = [file] * file.exists() + [home] * (home.is_dir() and any(_versioned(home)))
     try:
+        versioned = files_in(home, follow_links=False) if home.is_dir() else {}
+        for relative in bundle.files:
+            _refuse_to_lose(home, relative, versioned)
+        present = [file] * file.exists() + [home] * bool(versioned)
         return [freeze(bundle.name, path) for path in present]
     except UnusableBot as error:
         raise ArenaError(
@@ -42,8 +44,8 @@ def install(folder: Path, bundle: Bundle) -> Path:
     """Call `occupants` first, and store them. Gives the bot's file or folder."""
     file, home = _places(folder, bundle.name)
     if home.is_dir():
-        for path in list(_versioned(home)):
-            if path.is_symlink() or path.relative_to(home).as_posix() not in bundle.files:
+        for relative, path in files_in(home, follow_links=False).items():
+            if path.is_symlink() or relative not in bundle.files:
                 path.unlink()
         _prune(home)
     # A lone file is the same version in a folder, which is where it stays beside dot-files.
@@ -77,15 +79,13 @@ def _places(folder: Path, name: str) -> tuple[Path, Path]:
     return folder / f"{name}.py", folder / name
 
 
-def _versioned(home: Path) -> Iterator[Path]:
-    """The files and links that a version would hold. Links are not followed."""
-    for path in home.iterdir():
-        if path.name.startswith(".") or path.name == "__pycache__":
-            continue
-        if path.is_dir() and not path.is_symlink():
-            yield from _versioned(path)
-        else:
-            yield path
+def _refuse_to_lose(home: Path, relative: str, versioned: dict[str, Path]) -> None:
+    """A vendored crate brings dot-files, which may meet some that no version holds."""
+    for step in (*reversed(PurePosixPath(relative).parents[:-1]), PurePosixPath(relative)):
+        if str(step) in versioned:
+            return
+        if (home / step).is_symlink() or (home / step).is_file():
+            raise ArenaError(f"{home / step} is in no version, and is in the way. Move it.")
 
 
 def _holds_dot_files(home: Path) -> bool:

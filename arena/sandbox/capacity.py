@@ -1,0 +1,108 @@
+"""How much more this host will give to this user, and which limit says so."""
+
+import os
+import re
+import resource
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Final, NamedTuple
+
+_PROC: Final = Path("/proc")
+# The limit, the use, and the part of the use that the kernel can drop: in cgroup v2, then v1.
+_MEMORY_FILES: Final = (
+    ("memory.max", "memory.current", ("active_file", "inactive_file")),
+    (
+        "memory.limit_in_bytes",
+        "memory.usage_in_bytes",
+        ("total_active_file", "total_inactive_file"),
+    ),
+)
+
+
+class Room(NamedTuple):
+    left: int
+    limit: str  # fits a sentence such as "Raise {limit}."
+
+
+def process_room() -> Room:
+    """How many more processes and threads may start. The kernel counts both alike."""
+    rooms = [Room(1 << 22, "the kernel's limit on processes")]
+    most = resource.getrlimit(resource.RLIMIT_NPROC)[0]
+    if most != resource.RLIM_INFINITY and not _is_the_hosts_root():
+        limit = f"this user's limit of {most} processes and threads (ulimit -u)"
+        rooms.append(Room(max(0, most - _threads_of_this_user()), limit))
+    for group in _control_groups("pids"):
+        with suppress(OSError, ValueError):  # "max" is no limit
+            most, used = _number(group / "pids.max"), _number(group / "pids.current")
+            limit = f"the limit of {most} processes and threads in {group / 'pids.max'}"
+            rooms.append(Room(max(0, most - used), limit))
+    return min(rooms)
+
+
+def memory_room() -> Room:
+    """How many more bytes can be used without swapping, or a process being killed."""
+    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    free = _figures(_PROC / "meminfo").get("MemAvailable", total >> 10) << 10
+    rooms = [Room(free, f"the host's {total >> 20:,} MB of memory")]
+    for group in _control_groups("memory"):
+        for limit_file, use_file, droppable in _MEMORY_FILES:
+            with suppress(OSError, ValueError):
+                most, used = _number(group / limit_file), _number(group / use_file)
+                figures = _figures(group / "memory.stat")
+                used -= sum(figures.get(name, 0) for name in droppable)
+                limit = f"the limit of {most >> 20:,} MB in {group / limit_file}"
+                rooms.append(Room(max(0, most - used), limit))
+    return min(rooms)
+
+
+def disk_room(folder: str) -> Room:
+    """How many more bytes can be written there."""
+    return Room(shutil.disk_usage(folder).free, f"the free space on the disk that holds {folder}")
+
+
+def _is_the_hosts_root() -> bool:
+    """RLIMIT_NPROC does not bind root, but it does bind the root of a rootless container."""
+    mapping = _text(_PROC / "self/uid_map").split()
+    return os.getuid() == 0 and mapping[:2] in ([], ["0", "0"])
+
+
+def _threads_of_this_user() -> int:
+    processes = (_figures(folder / "status") for folder in _PROC.glob("[0-9]*"))
+    return sum(one.get("Threads", 1) for one in processes if one.get("Uid") == os.getuid())
+
+
+def _control_groups(controller: str) -> Iterator[Path]:
+    """The folders of this process's group and of those above it, whose limits all apply."""
+    mounts = re.findall(
+        r"^\S+ \S+ \S+ (\S+) (\S+) .* - (cgroup2?) \S+ (\S+)$",
+        _text(_PROC / "self/mountinfo"),
+        re.MULTILINE,
+    )
+    for line in _text(_PROC / "self/cgroup").splitlines():
+        _, controllers, own = line.split(":", 2)
+        for root, mounted, kind, options in mounts:
+            in_v1 = controller in controllers.split(",") and controller in options.split(",")
+            if (in_v1 or (kind == "cgroup2" and not controllers)) and Path(own).is_relative_to(
+                root
+            ):
+                below = Path(own).relative_to(root)
+                yield from (mounted / group for group in (below, *below.parents))
+
+
+def _number(path: Path) -> int:
+    return int(path.read_bytes())
+
+
+def _figures(path: Path) -> dict[str, int]:
+    """The first number on each line, by the line's name."""
+    lines = re.findall(r"^(\w+):?[ \t]+([0-9]+)", _text(path), re.MULTILINE)
+    return {name: int(number) for name, number in lines}
+
+
+def _text(path: Path) -> str:
+    try:
+        return path.read_text(errors="replace")
+    except OSError:
+        return ""
