@@ -3,20 +3,37 @@
 A grade rests on the bot's files, the baselines and the seed: not on its name or its classmates.
 """
 
+import os
+from collections.abc import Iterator
+from pathlib import Path
 from time import monotonic
-from typing import Final
+from typing import Any, Final
 
-from msgspec import Struct
+import msgspec
+from msgspec import Struct, structs
 from sqlite_utils import Database
 
-from arena.classroom.gradebook import Gradebook, Mark, check_mark, gradebook_of, table_for
+from arena.classroom.assignment import (
+    DEFAULT_PASS_MARK,
+    GradeSettings,
+    PassMark,
+    check_pass_mark,
+    latest_assignment,
+    same_test,
+    settings_of,
+    table_for,
+)
+from arena.classroom.copies import flag_copies
+from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.causes import Cause
+from arena.records.limits import Limits
 from arena.results.store import runs
-from arena.results.store.database import open_database
-from arena.roster.register import read_register
+from arena.results.store.database import has_results, open_database
+from arena.results.store.runs import Run
+from arena.roster.register import Register, read_register
 from arena.runs.conditions import (
     BROKEN_SHARE,
     FEWEST_TO_CALL_BROKEN,
@@ -36,90 +53,216 @@ from arena.text import counted
 DEFAULT_DEALS: Final = 500
 MAX_BASELINES: Final = 20
 
+_NO_BASELINE: Final = "Nothing is graded yet that this could go on with. Give --baseline BOT."
 
-class Exam(Struct, frozen=True, kw_only=True):
-    baselines: tuple[str, ...]
+
+class GradeOptions(Struct, frozen=True, kw_only=True):
+    """What is left out is as the assignment was last graded, or else the default."""
+
+    baselines: tuple[str, ...] = ()
     bots: tuple[str, ...] = ()  # none: all in the folder but the baselines
-    deals: int = DEFAULT_DEALS
-    mark: Mark = "beats"
+    deals: int | None = None
+    pass_mark: PassMark | None = None
     seed: str | None = None
     label: str | None = None
+    out: Path | None = None  # for the gradebook as CSV
+    given: frozenset[str] = frozenset()  # conditions that were chosen, even if at their defaults
 
-    def check(self) -> None:
-        within("The number of baselines", len(self.baselines), 1, MAX_BASELINES)
-        within("--deals", self.deals, 1, MAX_DEALS)
-        check_mark(self.mark)
+    def check(self, conditions: Conditions) -> None:
+        within("The number of baselines", len(self.baselines), 0, MAX_BASELINES)
+        if self.deals is not None:
+            within("--deals", self.deals, 1, MAX_DEALS)
+        if self.pass_mark is not None:
+            check_pass_mark(self.pass_mark)
         check_text("--seed", self.seed)
         check_label(self.label)
+        if self.out is not None:
+            check_out(self.out, conditions.db, "grades.csv")
 
 
-class Graded(Struct, frozen=True):
-    """`games` counts what this call played."""
-
+class GradeOutcome(Struct, frozen=True):
     book: Gradebook
-    games: int
+    games: int  # that this call played
     seconds: float
+    changes: list[str]  # to the grades that the assignment had
+    out: Path | None
 
 
-def grade(conditions: Conditions, exam: Exam, listener: Listener) -> Graded:
+def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> GradeOutcome:
     """Raises `ArenaError` if a baseline cannot play, since every grade would be wrong."""
     began = monotonic()
     conditions.check()
-    exam.check()
+    options.check(conditions)
     register = read_register(conditions.bots)
+    if not (options.baselines or has_results(conditions.db)):
+        raise ArenaError(_NO_BASELINE)
     with open_database(conditions.db, "play") as db:
-        seed = exam.seed or seeds.new_seed()
-        runs.check_seed(db, "grade", seed, conditions.limits)
-        field, baselines, pupils = _gather(db, conditions, exam)
-        if not exam.bots:
-            for name, student in register.items():
-                if student.problem and name not in field.found:
-                    field.unreadable[name] = Cause(
-                        "unreadable", f"the submission is unusable: {student.problem}"
-                    )
-        if not (pupils or field.unreadable):
-            raise ArenaError(
-                f"{conditions.bots} has no bot to grade but the baselines. Run `arena import ZIP`, "
-                "or check --bots."
+        stored = runs.list_runs(db)
+        earlier = _continued(stored, options)
+        before = gradebook_of(db, earlier, register) if earlier else None
+        if earlier:
+            conditions, options = _remembered(earlier, conditions, options)
+            listener.notice(f"Going on with the deals and settings of run {earlier.id}.")
+        elif not options.baselines:
+            raise ArenaError(_NO_BASELINE)
+        elif last := latest_assignment(stored):
+            listener.warning(
+                f"This starts a new gradebook, on new deals. To update that of run {last.id}, "
+                "leave out --baseline, --seed and --label."
             )
-        games = len(pupils) * len(baselines) * exam.deals * conditions.players
-        if games > MAX_GAMES:
-            raise ArenaError(
-                f"That is {games:,} games, and a run may have {MAX_GAMES:,}. Lower --deals."
-            )
-        with open_workers(conditions, field, listener) as workers:
-            coordinator = Coordinator(db, workers, conditions, field, listener)
-            coordinator.try_out()
-            _check_baselines(coordinator, baselines)
-            run = coordinator.new_run(
-                kind="grade",
-                label=exam.label,
-                seed=seed,
-                deals=exam.deals,
-                options={"baselines": baselines, "pupils": pupils, "mark": exam.mark},
-            )
-            playing = [bot for bot in pupils if bot not in coordinator.benched]
-            coordinator.begin(
-                run, [table_for(run, bot, base) for base in baselines for bot in playing]
-            )
-            _announce(coordinator, len(playing), baselines)
-            complete = coordinator.play(exam.deals)
-            _check_baselines(coordinator, baselines)
-            if complete:
-                coordinator.finish()
-        book = gradebook_of(db, coordinator.run, register)
+        run, games = _play(db, conditions, options, earlier, register, listener)
+        book = gradebook_of(db, run)
+        flag_copies(db, book)
     _judge_baseline_faults(book, listener)
-    return Graded(book, coordinator.games, monotonic() - began)
+    if earlier and options.bots and not same_test(earlier, run):
+        listener.warning(
+            f"Run {earlier.id} had other baselines, deals or rules, so these grades stand apart "
+            "and its gradebook is unchanged."
+        )
+        before = None
+    kept = settings_of(run).out
+    out = options.out or (Path(os.path.normpath(conditions.db.parent / kept)) if kept else None)
+    changes = list(_changes(before, book)) if before else []
+    return GradeOutcome(book, games, monotonic() - began, changes, out)
+
+
+def check_out(out: Path, db: Path, example: str) -> None:
+    """Refuse a file that cannot be written, or that is likely to be somebody's work."""
+    if out.is_dir() or not out.parent.is_dir():
+        raise ArenaError(f"Cannot write {out}. Give --out a file in a folder that exists.")
+    if out.suffix in {".py", ".zip"} - {Path(example).suffix} or out.resolve() == db.resolve():
+        raise ArenaError(f"--out would overwrite {out}. Give a name such as {example}.")
+
+
+def _continued(stored: list[Run], options: GradeOptions) -> Run | None:
+    """The last run of the assignment that is being graded again, if one is."""
+    if options.seed is not None:
+        return latest_assignment([run for run in stored if run.seed == options.seed])
+    if options.label is not None:
+        return latest_assignment([run for run in stored if run.label == options.label])
+    last = latest_assignment(stored)
+    # The whole class against named baselines gets new deals: the old ones may be public by now.
+    goes_on = last and (not options.baselines or _is_regrade(last, options))
+    return last if goes_on else None
+
+
+def _is_regrade(earlier: Run, options: GradeOptions) -> bool:
+    names = {bot.name for bot in settings_of(earlier).baselines}
+    return bool(options.bots) and names.issuperset(options.baselines)
+
+
+def _remembered(
+    earlier: Run, conditions: Conditions, options: GradeOptions
+) -> tuple[Conditions, GradeOptions]:
+    def taken(
+        now: object, default: object, names: tuple[str, ...], source: object
+    ) -> dict[str, Any]:
+        left_out = (n for n in names if getattr(now, n) == getattr(default, n))
+        return {name: getattr(source, name) for name in left_out if name not in options.given}
+
+    limits = taken(conditions.limits, Limits(), Limits.__struct_fields__, earlier.limits)
+    conditions = structs.replace(
+        conditions,
+        limits=structs.replace(conditions.limits, **limits),
+        **taken(conditions, Conditions(), ("rules", "players"), earlier),
+    )
+    conditions.check()
+    settings = settings_of(earlier)
+    same = not options.baselines or _is_regrade(earlier, options)
+    return conditions, structs.replace(
+        options,
+        # By version, so that an edit to a baseline does not set late work another test.
+        baselines=tuple(map(str, settings.baselines)) if same else options.baselines,
+        deals=options.deals or earlier.deals,
+        pass_mark=settings.mark if options.pass_mark is None else options.pass_mark,
+        seed=earlier.seed,
+        label=options.label or earlier.label,
+    )
+
+
+def _play(
+    db: Database,
+    conditions: Conditions,
+    options: GradeOptions,
+    earlier: Run | None,
+    register: Register,
+    listener: Listener,
+) -> tuple[Run, int]:
+    seed, deals = options.seed or seeds.new_seed(), options.deals or DEFAULT_DEALS
+    runs.check_seed(db, "grade", seed, conditions.limits)
+    field, baselines, pupils = _gather(db, conditions, options, register)
+    games = len(pupils) * len(baselines) * deals * conditions.players
+    if games > MAX_GAMES:
+        raise ArenaError(
+            f"That is {games:,} games, and a run may have {MAX_GAMES:,}. Lower --deals."
+        )
+    settings = GradeSettings(
+        baselines,
+        pupils,
+        DEFAULT_PASS_MARK if options.pass_mark is None else options.pass_mark,
+        whole_class=not options.bots,
+        students=register,
+        out=os.path.relpath(options.out, conditions.db.parent) if options.out else None,
+    )
+    with open_workers(conditions, field, listener) as workers:
+        coordinator = Coordinator(db, workers, conditions, field, listener)
+        coordinator.try_out()
+        _check_baselines(coordinator, baselines)
+        kept = msgspec.to_builtins(settings)
+        run = coordinator.new_run(
+            kind="grade", label=options.label, seed=seed, deals=deals, options=kept
+        )
+        if earlier and (same_test(earlier, run) or not options.bots):
+            run.options |= {k: kept[k] or earlier.options.get(k) for k in ("out", "scheme")}
+        playing = [bot for bot in pupils if bot not in coordinator.benched]
+        coordinator.begin(run, [table_for(run, bot, base) for base in baselines for bot in playing])
+        _announce(coordinator, len(playing), baselines)
+        complete = coordinator.play(deals)
+        _check_baselines(coordinator, baselines)
+        if complete:
+            coordinator.finish()
+    return coordinator.run, coordinator.games
 
 
 def _gather(
-    db: Database, conditions: Conditions, exam: Exam
+    db: Database, conditions: Conditions, options: GradeOptions, register: Register
 ) -> tuple[Field, list[Entrant], list[Entrant]]:
+    """The field, the baselines and the bots to grade."""
     field = Field(conditions.bots, db)
-    field.add_all(exam.bots)
-    gathered = list(field.bundles)
-    baselines = list(dict.fromkeys(map(field.add, exam.baselines)))
-    return field, baselines, sorted(bot for bot in gathered if exam.bots or bot not in baselines)
+    field.add_all(options.bots)
+    pupils = sorted(field.bundles)
+    baselines = list(dict.fromkeys(map(field.add, options.baselines)))
+    if not options.bots:
+        taught = {bot.name for bot in baselines} - register.keys()
+        pupils = [bot for bot in pupils if bot not in baselines and bot.name not in taught]
+        field.bundles = {bot: field.bundles[bot] for bot in (*pupils, *baselines)}
+        for name, student in register.items():
+            if student.problem and not student.missed and name not in field.found:
+                why = f"the submission is unusable: {student.problem}"
+                field.unreadable[name] = Cause("unreadable", why)
+    if not (pupils or field.unreadable):
+        raise ArenaError(
+            f"{conditions.bots} has no bot to grade but the baselines. Run `arena import ZIP`, "
+            "or check --bots."
+        )
+    return field, baselines, pupils
+
+
+def _changes(before: Gradebook, after: Gradebook) -> Iterator[str]:
+    now = {grade.label: _verdict(grade) for grade in after.grades}
+    for old in before.grades:
+        new = now.get(old.label, "no row, as it is no longer in the bots folder")
+        if old.status not in ("missing", "unfinished") and new != _verdict(old):
+            yield f"{old.label}: was {_verdict(old)}; now {new}."
+
+
+def _verdict(grade: Grade) -> str:
+    if not grade.plays:
+        return grade.status
+    return ", ".join(
+        f"{result.score:.3f} against {name} ({'passed' if result.passed else 'not passed'})"
+        for name, result in grade.results.items()
+    )
 
 
 def _check_baselines(coordinator: Coordinator, baselines: list[Entrant]) -> None:
@@ -134,7 +277,8 @@ def _check_baselines(coordinator: Coordinator, baselines: list[Entrant]) -> None
 def _judge_baseline_faults(book: Gradebook, listener: Listener) -> None:
     """Over the whole class, so that no one bot that trips a baseline can void every grade."""
     seats = sum(g.games for g in book.grades) * (book.run.players - 1) / len(book.baselines)
-    for name, faults in book.baselines.items():
+    for name in book.baselines:
+        faults = sum(g.results[name].baseline_faults for g in book.grades if name in g.results)
         fact = f"{counted(faults, 'fault')}. `arena games --run {book.run.id} --faults` lists them."
         if faults >= max(BROKEN_SHARE * seats, FEWEST_TO_CALL_BROKEN):
             raise ArenaError(f"No grades: the baseline {name} is broken. Mend it: it had {fact}")

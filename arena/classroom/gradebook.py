@@ -1,73 +1,131 @@
-"""Reads a grade run's games as one line for each bot."""
+"""Reads an assignment's games as one grade for each bot: for the CSV, the site and the marks."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping
-from hashlib import sha256
+from collections.abc import Iterator
 from typing import Any, Final, Literal
 
-import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
 
-from arena.errors import ArenaError
-from arena.records import seeds
-from arena.records.bots import Entrant, Lineup, labels
+from arena.classroom.assignment import PassMark, runs_of_assignment, settings_of, table_for
+from arena.records.bots import Entrant, labels
 from arena.records.matches import Table
+from arena.records.tally import Tally
 from arena.results.ratings import score_range
 from arena.results.store import runs
-from arena.results.store.deals import FaultCount, deals_in_a_row, faults_of, logs_of, tally_of
+from arena.results.store.deals import FaultCount, deals_in_a_row, faults_of, tally_of
 from arena.results.store.runs import Entry, Run
-from arena.results.store.versions import load_bundle
-from arena.roster.likeness import fingerprint
 from arena.roster.register import Register, Student
 from arena.runs.conditions import BROKEN_SHARE
 from arena.text import gist
 
-Mark = Literal["beats", "matches"] | float
-"""What passes: a range above a fair share, a range that reaches it, or at least this score."""
-Status = Literal["ok", "faults", "broken", "unfinished"]
+setting_of = settings_of
+__all__ = ["setting_of", "table_for"]
+
+GradeStatus = Literal["ok", "faults", "broken", "unfinished", "missing"]
+HandedIn = Literal["yes", "edited", "earlier", "no"]
 
 _FIRST_COLUMNS: Final = ("bot", "student", "student_id", "version", "status", "passed")
 _FOR_EACH_BASELINE: Final = ("score", "low", "high", "passed")
 _LAST_COLUMNS: Final = (
     *("games", "faults", "cause", "same_code", "same_choices"),
-    *("late", "submission"),
+    *("late", "submission", "handed_in", "copy_of", "group"),
 )
 
 
-class Score(Struct, frozen=True):
-    """Against one baseline. `passed` is None until all the deals are played."""
+class BaselineResult(Struct, frozen=True, kw_only=True):
+    """One bot's games against one baseline. `passed` is None until all the deals are played."""
 
     score: float
     low: float
     high: float
     passed: bool | None
+    table: Table
+    deals: range
+    tally: Tally
+    own_faults: list[FaultCount]
+    baseline_faults: int
+
+    @property
+    def games(self) -> int:
+        return self.tally.games
+
+    @property
+    def faults(self) -> int:
+        return sum(fault.count for fault in self.own_faults)
 
 
 class Grade(Struct, kw_only=True):
-    bot: str
-    student: str | None = None
-    student_id: str | None = None
-    version: str | None = None
-    status: Status = "broken"
-    passed: bool | None = False  # against every baseline
-    scores: dict[str, Score] = {}  # by baseline
-    games: int = 0
-    faults: int = 0
-    cause: str | None = None
+    label: str
+    entry: Entry
+    run: Run  # the last that graded it
+    student: Student | None
+    status: GradeStatus
+    results: dict[str, BaselineResult] = {}  # by baseline, where any deal is played
+    # `copies.flag_copies` fills in these.
     same_code: list[str] = []
     same_choices: list[str] = []
-    late: bool | None = None
-    submission: str | None = None  # the download that last had anything of this student's
+    copy_of: str | None = None
+
+    @property
+    def passed(self) -> bool | None:
+        """Against every baseline."""
+        if self.status == "unfinished":
+            return None
+        return self.plays and all(result.passed for result in self.results.values())
+
+    @property
+    def plays(self) -> bool:
+        return self.status in ("ok", "faults")
+
+    @property
+    def version(self) -> str | None:
+        return self.entry.entrant.version if self.entry.entrant else None
+
+    @property
+    def games(self) -> int:
+        return sum(result.games for result in self.results.values())
+
+    @property
+    def faults(self) -> int:
+        return sum(result.faults for result in self.results.values())
+
+    @property
+    def handed_in(self) -> HandedIn | None:
+        """Whether the graded code is what the last download had."""
+        student, version = self.student, self.version
+        if student is None:
+            return None
+        if version is None:
+            return "no" if student.missed or not student.source else "yes"
+        # A register of release 0.2 tells of an earlier bot only by the problem.
+        if version == student.earlier or (student.earlier is None and student.problem):
+            return "earlier"
+        usable = student.source and not (student.problem or student.missed)
+        return "yes" if usable and student.version in ("", version) else "edited"
+
+    @property
+    def cause(self) -> str | None:
+        causes = [gist(self.entry.benched.detail)] if self.entry.benched else []
+        faults = [fault for result in self.results.values() for fault in result.own_faults]
+        if commonest := max(faults, key=lambda fault: fault.count, default=None):
+            causes.append(f"{commonest.kind}: {gist(commonest.detail)}")
+        if self.student and self.handed_in == "earlier":
+            why = f"is unusable: {self.student.problem}"
+            why = "download has nothing of theirs." if self.student.missed else why
+            causes.append(f"An earlier bot was graded, as the last {why}")
+        if self.handed_in == "no":
+            causes = ["Nothing was handed in."]
+        if self.copy_of:
+            causes.append(f"It is {self.copy_of}, unchanged.")
+        return " ".join(causes) or None
 
 
-class Gradebook(Struct, frozen=True):
-    run: Run
-    baselines: dict[str, int]  # with the faults of each
-    mark: Mark
+class Gradebook(Struct, kw_only=True):
+    run: Run  # the last of `runs`
+    runs: list[Run]
+    baselines: dict[str, Entrant]  # by label
+    pass_mark: PassMark
     grades: list[Grade]
-    same_code: list[list[str]]  # groups, which may hold baselines
-    same_choices: list[list[str]]
 
     @property
     def columns(self) -> list[str]:
@@ -75,156 +133,115 @@ class Gradebook(Struct, frozen=True):
         return [*_FIRST_COLUMNS, *scores, *_LAST_COLUMNS]
 
     def rows(self) -> list[dict[str, Any]]:
-        """One for each bot, with the keys of `columns`."""
-        rows = []
-        for grade in self.grades:
-            row = dict.fromkeys(self.columns)
-            row |= {key: getattr(grade, key) for key in (*_FIRST_COLUMNS, *_LAST_COLUMNS)}
-            for name, score in grade.scores.items():
-                row |= {
-                    f"{name}_{key}": round(getattr(score, key), 4) for key in _FOR_EACH_BASELINE[:3]
-                }
-                row[f"{name}_passed"] = score.passed
-            rows.append(row)
-        return rows
+        """With the keys of `columns`: one for each bot, or for each member of its group."""
+        blank = dict.fromkeys(self.columns)
+        return [blank | row for grade in self.grades for row in _rows(grade)]
 
 
-class Setting(Struct, frozen=True):
-    """What a grade run keeps in its options."""
-
-    baselines: list[Entrant]
-    pupils: list[Entrant]
-    mark: Mark
-
-
-class _Sitting(Struct, frozen=True):
-    """One bot's games against one baseline."""
-
-    score: Score | None
-    games: int
-    faults: list[FaultCount]
-    baseline_faults: int
-    choices: bytes  # a hash of all that happened
-    mirrors_baseline: bool
-
-
-def check_mark(mark: Mark) -> None:
-    if mark not in ("beats", "matches") and (isinstance(mark, str) or not 0 <= mark <= 1):
-        raise ArenaError(f"--pass must be beats, matches or a score from 0 to 1, not {mark}.")
-
-
-def setting_of(run: Run) -> Setting:
-    return msgspec.convert(run.options, Setting)
-
-
-def table_for(run: Run, bot: Entrant, baseline: Entrant) -> tuple[Lineup, bytes]:
-    """The bot among copies of the baseline, whose name alone decides the deals."""
-    lineup = tuple(sorted([bot, *[baseline] * (run.players - 1)]))
-    return lineup, seeds.stream(run.seed, "grade", [baseline.name])
-
-
-def gradebook_of(db: Database, run: Run, register: Register) -> Gradebook:
-    setting = setting_of(run)
-    label_of = labels({*setting.pupils, *setting.baselines})
-    tables = {(table.lineup, table.stream): table for table in runs.tables_of(db, run)}
-    grades: dict[str, Grade] = {}
-    baseline_faults = {label_of[bot]: 0 for bot in setting.baselines}
-    choices: dict[str, Hashable] = {}
-    mirrors: defaultdict[str, list[str]] = defaultdict(list)
-    for entry in runs.entries_of(db, run):
-        bot = entry.entrant
-        if bot and bot not in setting.pupils:
-            continue
-        label = label_of[bot] if bot else entry.name
-        sittings = {
-            label_of[base]: _sitting(db, run, tables[table_for(run, bot, base)], bot, setting.mark)
-            for base in setting.baselines
-            if bot and entry.benched is None
-        }
-        for name, sitting in sittings.items():
-            baseline_faults[name] += sitting.baseline_faults
-        grades[label] = grade = _grade(entry, sittings, register.get(entry.name))
-        if grade.status in ("ok", "faults"):  # bots that crash at once all play alike
-            choices[label] = tuple(sitting.choices for sitting in sittings.values())
-            for name, sitting in sittings.items():
-                if sitting.mirrors_baseline and name != label:
-                    mirrors[name].append(label)
-    same_code = _groups({label_of[bot]: fingerprint(load_bundle(db, bot)) for bot in label_of})
-    same_choices = _joined(_groups(choices), mirrors)
-    for label, grade in grades.items():
-        grade.same_code = _company(label, same_code)
-        grade.same_choices = _company(label, same_choices)
-    return Gradebook(
-        run, baseline_faults, setting.mark, list(grades.values()), same_code, same_choices
+def gradebook_of(db: Database, run: Run, register: Register | None = None) -> Gradebook:
+    """The assignment as of `run`. `register` serves the runs that kept no copy of it."""
+    settings = settings_of(run)
+    history = runs_of_assignment(runs.list_runs(db), run)
+    latest: dict[str, list[tuple[Run, Entry]]] = {}
+    for each in history:
+        pupils = settings_of(each).pupils
+        entries = [e for e in runs.entries_of(db, each) if not e.entrant or e.entrant in pupils]
+        for name in {entry.name for entry in entries}:
+            latest[name] = [(each, entry) for entry in entries if entry.name == name]
+    graded = [pair for pairs in latest.values() for pair in pairs]
+    label_of = labels([*settings.baselines, *(e.entrant for _, e in graded if e.entrant)])
+    book = Gradebook(
+        run=run,
+        runs=history,
+        baselines={label_of[bot]: bot for bot in settings.baselines},
+        pass_mark=settings.mark,
+        grades=[],
     )
+    tables = {(t.lineup, t.stream): t for each in history for t in runs.tables_of(db, each)}
+    students = {each.id: settings_of(each).students or register or {} for each in history}
+    for each, entry in graded:
+        label = label_of[entry.entrant] if entry.entrant else entry.name
+        student = students[each.id].get(entry.name)
+        grade = Grade(label=label, entry=entry, run=each, student=student, status="broken")
+        if (bot := entry.entrant) and not entry.benched:
+            for name, baseline in book.baselines.items():
+                if result := _result(db, book, tables[table_for(run, bot, baseline)], bot):
+                    grade.results[name] = result
+            grade.status = _status(grade, book)
+        book.grades.append(grade)
+    if settings_of(history[0]).whole_class:
+        book.grades += _not_graded(book, students[run.id])
+    book.grades.sort(key=lambda grade: (grade.entry.name, grade.label))
+    return book
 
 
-def _sitting(db: Database, run: Run, table: Table, bot: Entrant, mark: Mark) -> _Sitting:
-    place = table.lineup.index(bot)
-    deals = range(min(deals_in_a_row(db, table), run.deals))
+def _result(db: Database, book: Gradebook, table: Table, bot: Entrant) -> BaselineResult | None:
+    deals = range(min(deals_in_a_row(db, table), book.run.deals))
+    if not deals:
+        return None
+    place, fair = table.lineup.index(bot), 1 / book.run.players
     tally = tally_of(db, table, deals)
     score, low, high = score_range(tally, place)
-    if mark == "beats":
-        passed = low > 1 / run.players
-    elif mark == "matches":
-        passed = high >= 1 / run.players
+    if book.pass_mark == "beats":
+        passed = low > fair
+    elif book.pass_mark == "matches":
+        passed = high >= fair
     else:
-        passed = score >= mark
+        passed = score >= book.pass_mark
     faults = faults_of(db, table, deals)
-    digest, mirrors = sha256(), True
-    # If it plays as the baseline does, where it sits makes no difference to a deal.
-    for rotations in zip(*[logs_of(db, table, deals, place)] * run.players, strict=True):
-        digest.update(msgspec.msgpack.encode(rotations))
-        mirrors = mirrors and len(set(rotations)) == 1
-    return _Sitting(
-        Score(score, low, high, passed if len(deals) == run.deals else None) if deals else None,
-        tally.games,
-        [fault for fault in faults if fault.place == place],
-        sum(fault.count for fault in faults if fault.place != place),
-        digest.digest(),
-        mirrors,
+    return BaselineResult(
+        score=score,
+        low=low,
+        high=high,
+        passed=passed if len(deals) == book.run.deals else None,
+        table=table,
+        deals=deals,
+        tally=tally,
+        own_faults=[fault for fault in faults if fault.place == place],
+        baseline_faults=sum(fault.count for fault in faults if fault.place != place),
     )
 
 
-def _grade(entry: Entry, sittings: Mapping[str, _Sitting], student: Student | None) -> Grade:
-    grade = Grade(bot=entry.name, version=entry.entrant.version if entry.entrant else None)
-    causes = [gist(entry.benched.detail)] if entry.benched else []
-    if student:
-        grade.student, grade.student_id = student.name, student.id or None
-        grade.late, grade.submission = student.late, student.source
-        if student.problem and entry.entrant:
-            causes.append(f"An earlier bot was graded, as the last is unusable: {student.problem}")
-    if sittings:
-        faults = [fault for sitting in sittings.values() for fault in sitting.faults]
-        grade.scores = {name: s.score for name, s in sittings.items() if s.score}
-        grade.games = sum(sitting.games for sitting in sittings.values())
-        grade.faults = sum(fault.count for fault in faults)
-        passes = [sitting.score.passed if sitting.score else None for sitting in sittings.values()]
-        if None in passes:
-            grade.status, grade.passed = "unfinished", None
-        elif grade.faults < BROKEN_SHARE * grade.games:
-            grade.status, grade.passed = "faults" if faults else "ok", all(passes)
-        if faults:
-            commonest = max(faults, key=lambda fault: fault.count)
-            causes.insert(0, f"{commonest.kind}: {gist(commonest.detail)}")
-    grade.cause = " ".join(causes) or None
-    return grade
+def _status(grade: Grade, book: Gradebook) -> GradeStatus:
+    if sum(result.passed is not None for result in grade.results.values()) < len(book.baselines):
+        return "unfinished"
+    if grade.faults >= BROKEN_SHARE * grade.games:
+        return "broken"
+    return "faults" if grade.faults else "ok"
 
 
-def _groups(keys: Mapping[str, Hashable]) -> list[list[str]]:
-    """The bots that share a key with another."""
-    alike = defaultdict(list)
-    for label, key in sorted(keys.items()):
-        alike[key].append(label)
-    return [group for group in alike.values() if len(group) > 1]
+def _not_graded(book: Gradebook, students: Register) -> Iterator[Grade]:
+    """Those without a bot, and those imported since the whole class was last graded."""
+    known = {grade.entry.name for grade in book.grades} | {b.name for b in book.baselines.values()}
+    for name, student in students.items():
+        if name not in known:
+            waits = student.source and not student.missed and len(book.runs) > 1
+            yield Grade(
+                label=name,
+                entry=Entry(name, None),
+                run=book.run,
+                student=student,
+                status="unfinished" if waits else "missing",
+            )
 
 
-def _joined(groups: list[list[str]], mirrors: Mapping[str, list[str]]) -> list[list[str]]:
-    """The groups, with each baseline among the bots that play as it does."""
-    with_baselines = [{name, *bots} for name, bots in mirrors.items()]
-    others = [group for group in groups if not any(j.issuperset(group) for j in with_baselines)]
-    return sorted([*others, *map(sorted, with_baselines)])
-
-
-def _company(label: str, groups: list[list[str]]) -> list[str]:
-    return sorted({other for group in groups if label in group for other in group} - {label})
+def _rows(grade: Grade) -> Iterator[dict[str, Any]]:
+    own = ("version", "status", "passed", "games", "faults", "cause", "handed_in")
+    row = {key: getattr(grade, key) for key in (*own, "same_code", "same_choices", "copy_of")}
+    row["bot"] = grade.entry.name
+    for name, result in grade.results.items():
+        row |= {f"{name}_{key}": round(getattr(result, key), 4) for key in _FOR_EACH_BASELINE[:3]}
+        row[f"{name}_passed"] = result.passed
+    student = grade.student
+    if student is None:
+        yield row
+        return
+    row |= {"late": student.late, "submission": student.source or None}
+    row["group"] = student.name if student.group else None
+    # Moodle numbers groups apart from participants, so a group's number is no student's.
+    own_id = None if student.group and student.site == "moodle" else student.id or None
+    for person in student.members:
+        id = person.id or (None if student.group else own_id)
+        yield row | {"student": person.name, "student_id": id}
+    if not student.members:
+        yield row | {"student": student.name, "student_id": own_id}

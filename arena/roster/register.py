@@ -4,7 +4,7 @@ It lies in the bots folder, and so outlives any one results database.
 """
 
 from pathlib import Path
-from typing import Final, Literal
+from typing import Final, Literal, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -12,20 +12,44 @@ from msgspec import Struct
 from arena.errors import ArenaError
 from arena.roster.install import write_whole
 
-Site = Literal["canvas", "moodle", "plain"]
+CourseSite = Literal["canvas", "moodle", "plain"]
+Site = CourseSite
+T = TypeVar("T")
 
 FILE: Final = ".students.json"
+CLASS_LIST: Final = ".class-list.json"
 
 
-class Student(Struct, kw_only=True):
-    """A student as of the last import that had anything of theirs."""
+class Person(Struct, frozen=True, omit_defaults=True):
+    """One row of a class list."""
 
     name: str
-    site: Site
+    site: CourseSite = "plain"  # whose number `id` is
+    id: str = ""
+    aliases: tuple[str, ...] = ()  # logins, mail addresses and other numbers
+    group: str = ""
+
+
+class Student(Struct, kw_only=True, omit_defaults=True):
+    """Whoever hands in one bot, a person or a group, as of the last import."""
+
+    name: str
+    site: CourseSite
     id: str = ""
     late: bool = False
-    source: str = ""  # the name of that download
+    source: str = ""  # the name of the last download that had anything of theirs, if any had
     problem: str | None = None  # why no bot came of it
+    version: str = ""  # of the last bot that did come, before any edit of the teacher's
+    note: str = ""  # what import chose or mended to make that bot
+    # The version that stayed in place when a download had no bot of theirs. None: not recorded.
+    earlier: str | None = None
+    missed: tuple[str, ...] = ()  # hashes of the later downloads, which had nothing of theirs
+    attachment: str = ""  # Canvas's number for one of their files, which feedback has to quote
+    attachment_name: str = ""
+    anonymous: bool = False
+    group: bool = False
+    provisional: bool = False  # only holds a row in the gradebook until the next import
+    members: tuple[Person, ...] = ()  # who this is on the class list
 
 
 Register = dict[str, Student]
@@ -33,9 +57,25 @@ Register = dict[str, Student]
 
 
 def read_register(folder: Path) -> Register:
-    path = folder / FILE
+    return _read(folder / FILE, Register) or {}
+
+
+def write_register(folder: Path, register: Register) -> None:
+    _write(folder / FILE, dict(sorted(register.items())))
+
+
+def recall_class_list(folder: Path) -> list[Person]:
+    """The one that the last `import --roster` was given."""
+    return _read(folder / CLASS_LIST, list[Person]) or []
+
+
+def keep_class_list(folder: Path, people: list[Person]) -> None:
+    _write(folder / CLASS_LIST, people)
+
+
+def _read(path: Path, kind: type[T]) -> T | None:
     try:
-        return msgspec.json.decode(path.read_bytes(), type=Register) if path.exists() else {}
+        return msgspec.json.decode(path.read_bytes(), type=kind) if path.exists() else None
     except (msgspec.DecodeError, UnicodeError) as error:
         raise ArenaError(
             f"{path} is damaged: {error}. Mend it, or remove it and import the downloads again in "
@@ -43,6 +83,5 @@ def read_register(folder: Path) -> Register:
         ) from None
 
 
-def write_register(folder: Path, register: Register) -> None:
-    content = msgspec.json.format(msgspec.json.encode(dict(sorted(register.items()))))
-    write_whole(folder / FILE, content + b"\n")
+def _write(path: Path, value: object) -> None:
+    write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")

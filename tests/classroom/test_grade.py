@@ -1,6 +1,7 @@
 """`arena grade`, and a made-up class from its download to a gradebook and a site."""
 
 import csv
+import json
 import re
 
 import pytest
@@ -17,12 +18,8 @@ from support.made_up_class import (
 )
 from support.project import FIRST, FORGETFUL, LAST, ROOT, faults
 
-from arena.records.bots import Entrant
-from arena.records.limits import TimeUsed
-from arena.records.matches import Piece, Table
 from arena.roster.bundle import Bundle
 from arena.roster.likeness import fingerprint
-from arena.runs.planner import Planner
 
 QUICK = ("--workers", 1, "--seed", "s")
 RANDOM = "import random\ndef play(view):\n    return view.legal[-(random.random() < 0.5)]\n"
@@ -125,13 +122,48 @@ def test_a_grade_cut_short_is_neither_passed_nor_failed(project):
     assert (row["status"], row["passed"]) == ("unfinished", None)
 
 
-def test_a_slow_bot_waits_for_the_quick_ones():
-    slow, quick, base = (Entrant(name, "0") for name in ("a", "b", "c"))
-    tables = [Table(id, (bot, base), b"", private=True) for id, bot in enumerate((slow, quick))]
-    planner = Planner(tables, {}, range(500), {slow: TimeUsed(1, 0.5, 0.5)}, None)
-    pieces = [piece for match in iter(lambda: planner.next_match(2, 10), []) for piece in match]
-    assert pieces[0] == Piece(tables[1], 0, 500)
-    assert sum(piece.games for piece in pieces) == 2000
+def test_a_regrade_updates_the_gradebook_with_the_settings_that_it_had(project):
+    for name in ("ann", "bob", "cat"):
+        project.bot(name, FORGETFUL)
+    project.bot("base", FIRST)
+    settings = ("--deals", 20, "--pass", "matches", "--players", 3, "--move-time", 5)
+    first = project.json("grade", "--baseline", "base", "chance", *settings, "--out", "all.csv")
+    project.bot("base", LAST)  # late work still meets the baseline that the others met
+    project.bot("ann", FIRST)
+    project.bot("bob", FIRST)
+    done = project.run("grade", "ann", "--baseline", "chance", "--format", "json")
+    ann, *others = json.loads(done.stdout)
+    assert [scores(row) for row in others] == [scores(row) for row in first[1:]]
+    assert (ann["games"], ann["base_score"], ann["base_passed"]) == (120, 0.3333, True)
+    assert re.findall("Changed: (.*?):", done.stderr) == ["ann"]
+    assert (project.folder / "all.csv").read_text().count("\n") == 4
+
+    apart = project.run("grade", "cat", "--deals", 2)
+    assert "stand apart" in apart.stderr
+    assert (project.folder / "all.csv").read_text().count("\n") == 4
+
+    (project.folder / "bots/cat.py").unlink()
+    done = project.run("grade", "--format", "json")
+    assert [(r["bot"], r["games"]) for r in json.loads(done.stdout)] == [("ann", 120), ("bob", 120)]
+    assert re.findall("Changed: (.*?):", done.stderr) == ["bob", "cat"]
+
+
+def test_the_class_against_named_baselines_meets_new_deals_unless_the_label_is_known(project):
+    project.bot("ann", FIRST)
+    assert "Give --baseline" in project.run("grade", status=1).stderr
+    exam = ("grade", "--baseline", "lowest", "--deals", 2, "--workers", 1)
+    project.run(*exam, "--label", "week1")
+    assert "new gradebook" in project.run(*exam).stderr
+    assert "Played 0 games" in project.run(*exam, "--label", "week1").stderr
+    assert len({game["deal"] for game in project.games()}) == 4
+
+
+def test_the_starter_and_samples_are_flagged(project):
+    project.run("new", "ann")
+    project.bot("bob", f"# Mine.\n{(ROOT / 'bots/highest.py').read_text()}")
+    project.bot("cat", RANDOM)
+    rows = grades(project, "--baseline", "lowest", "--deals", 1).values()
+    assert [row["copy_of"] for row in rows] == ["the starter", "the sample highest", None]
 
 
 def test_code_is_the_same_whatever_its_comments():
