@@ -17,11 +17,6 @@ MODULES: Final = (
     "game.arrange",
     "game.deal",
     "game.engine",
-    "referee.lane",
-    "referee.live",
-    "referee.prefetch",
-    "referee.queue",
-    "protocol.client.player",
 )
 # Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.
 DIRECTIVES: Final = {"language_level": 3, "annotation_typing": False, "nonecheck": True}

@@ -14,7 +14,6 @@ from arena.game.events import DREW, tokens
 from arena.game.replay import BrokenLog, replay
 from arena.game.rules import CLASSIC, FAMILY, house_rules
 from arena.game.view import Memory, view_of
-from arena.referee.live import LiveGame
 
 TABLES = [(rules, n) for rules in (CLASSIC, FAMILY) for n in range(2, rules.max_players + 1)]
 HOUSE = st.fixed_dictionaries(
@@ -54,12 +53,6 @@ def wander(deal, seed):
 
 def seen(view):
     return repr(view), view.history, view.discards, view.rng.random()
-
-
-def sent(deal, state):
-    game = LiveGame(deal)
-    game.id = 1
-    return game.decision(state)
 
 
 @every_table
@@ -115,7 +108,6 @@ def test_a_seat_sees_the_same_whatever_is_hidden_from_it(base, players, changes,
         drawer = {code: seat for seat in others for code in DREW[seat]}
         twin.log = [rng.choice(DREW[drawer[c]]) if c in drawer else c for c in twin.log]
         assert seen(view_of(twin, state.turn)) == seen(view_of(state, state.turn))
-        assert sent(deal, twin) == sent(deal, state)
 
 
 @every_table

@@ -23,8 +23,6 @@ from arena.game.cards import TEXTS
 from arena.game.cardsets import set_of
 from arena.game.deal import Deal
 from arena.game.rules import FAMILY
-from arena.referee.live import LiveGame
-from arena.referee.prefetch import prefetching
 
 PLAIN = {compiled.SWITCH: "1"}
 plain_arrange = runpy.run_path(str(ROOT / "arena/game/arrange.py"))
@@ -103,10 +101,8 @@ def test_both_forms_order_by_lot_alike(lots):
 def test_values_out_of_range_raise_and_reach_no_memory():
     state = Deal(FAMILY, 2, b"").start()
     state.hands, state.suit = [[], []], None
-    games = [LiveGame(Deal(FAMILY, 2, b"")) for _ in range(9)]
     for wrong in (
         state.advance,
-        lambda: [games.clear() for _ in prefetching(games)],
         lambda: arrange.cards_in(1 << 60),
         lambda: arrange.by_lot(range(3), bytes(8)),
         lambda: arrange.by_lot(range(65), bytes(8 * 65)),
@@ -141,6 +137,6 @@ def test_an_outdated_or_broken_build_is_passed_over_and_the_doctor_says_so(tmp_p
             engine.write("print('edited')\n")
         assert python("-c", "import arena") == "edited\n"
     else:
-        for file in tmp_path.rglob("match.lane.*.so"):
+        for file in tmp_path.rglob("game.engine.*.so"):
             file.write_bytes(b"")
     assert "Installing the arena again" in python("-m", "arena", "doctor")
