@@ -76,7 +76,7 @@ class Result(Struct, frozen=True, kw_only=True):
 
 def tournament(
     *names: _Path,
-    deals: int = Plan().deals,
+    deals: int | None = Plan().deals,
     players: int = 2,
     rules: _Path | Rules = "classic",
     seed: str | int | None = None,

@@ -12,7 +12,7 @@ import click
 from arena.errors import ArenaError
 from arena.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules
 from arena.records.limits import Limits
-from arena.records.tomlfile import load_rules
+from arena.records.tomlfile import chosen_rules, load_rules
 from arena.runs.conditions import (
     DEFAULT_BOTS,
     DEFAULT_DB,
@@ -25,6 +25,7 @@ from arena.sandbox.layers import Mode
 from arena.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
+Callback = Callable[..., None]
 
 _SECONDS_IN: Final = {"": 1, "s": 1, "m": 60, "h": 3600, "d": 86400}
 _AMOUNT: Final = r"(\d+\.?\d*|\.\d+) *([smhd]?) *"
@@ -65,8 +66,38 @@ class RuleSet(click.ParamType):  # type: ignore[type-arg,unused-ignore]
             self.fail(printable(str(error)), param, ctx)
 
 
+class TrickLimit(click.types.IntParamType):
+    def convert(self, value: Any, param: Any, ctx: Any) -> int:
+        limit: int = super().convert(value, param, ctx)
+        try:
+            chosen_rules(None, limit)
+        except ArenaError as error:
+            self.fail(str(error), param, ctx)
+        return limit
+
+
 def option(*names: str, **settings: Any) -> Callable[[F], F]:
     return click.option(*names, show_default=True, **settings)
+
+
+def rule_options(*, default: str | None, help: str) -> Callable[[Callback], Callback]:
+    """--rules and its short form --trick-limit, handed to the command as one `rules` argument."""
+    named = option("--rules", type=RuleSet(), default=default, metavar="NAME-or-FILE", help=help)
+    limit = option(
+        "--trick-limit",
+        type=TrickLimit(),
+        metavar="N",
+        help="Short for the house rule trick_limit: a game this long is a tie.",
+    )
+
+    def decorate(function: Callback) -> Callback:
+        @wraps(function)
+        def combined(rules: Rules | None, trick_limit: int | None, **values: Any) -> None:
+            function(rules=chosen_rules(rules, trick_limit), **values)
+
+        return named(limit(combined))
+
+    return decorate
 
 
 PATH: Final = click.Path(path_type=Path, readable=False)
@@ -90,13 +121,7 @@ margin = option(
     default=0.01,
     help="Scores this close count as equal.",
 )
-rules = option(
-    "--rules",
-    type=RuleSet(),
-    default="classic",
-    metavar="NAME-or-FILE",
-    help="classic, family or a house-rules file.",
-)
+rules = rule_options(default="classic", help="classic, family or a house-rules file.")
 players = option("--players", type=PLAYERS, default=2, metavar="N", help="Seats at a table.")
 sandbox = option(
     "--sandbox",
@@ -148,7 +173,7 @@ cluster = option("--cluster", metavar="ADDRESS", help="Play on this Dask schedul
 max_time = option("--max-time", type=Duration(), help="Stop early, as in 90, 10m or 2h.")
 
 
-def conditions(function: Callable[..., None]) -> Callable[..., None]:
+def conditions(function: Callback) -> Callback:
     """All the options of play, handed to the command as one `conditions` argument."""
 
     @wraps(function)
@@ -159,7 +184,7 @@ def conditions(function: Callable[..., None]) -> Callable[..., None]:
 
     limits = (move_time, game_time, start_time, build_time, memory)
     shown = (players, rules, workers, *limits, max_time, sandbox, cluster)
-    decorated: Callable[..., None] = gathered
+    decorated: Callback = gathered
     for decorate in reversed((*shown, bots, db)):
         decorated = decorate(decorated)
     return decorated

@@ -1,6 +1,5 @@
 """Data on standard output, as a table, JSON or CSV. Users' text stays text in each."""
 
-import csv
 import json
 import re
 import sys
@@ -11,9 +10,9 @@ from typing import Any, Final, TextIO
 
 import msgspec
 
+from arena.records.rows import cell_text, csv_text
 from arena.text import printable
 
-_FORMULA_STARTS: Final = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noqa: RUF001
 _NUMBER: Final = re.compile(r"[-+]?[\d,.]+%?|-?")
 
 
@@ -32,14 +31,10 @@ def print_json(value: Any) -> None:
 def print_csv(
     columns: Sequence[str], rows: Iterable[Mapping[str, Any]], file: TextIO | None = None
 ) -> None:
-    """With a byte order mark only where a spreadsheet needs one to read the names rightly."""
-    lines = [[*map(_cell, columns)], *([_cell(row[name]) for name in columns] for row in rows)]
-    file = file or sys.stdout
-    if not all(str(cell).isascii() for line in lines for cell in line):
-        if hasattr(file, "reconfigure"):
-            file.reconfigure(encoding="utf-8")
-        file.write("\ufeff")
-    csv.writer(file, lineterminator="\n").writerows(lines)
+    text, file = csv_text(columns, rows), file or sys.stdout
+    if not text.isascii() and hasattr(file, "reconfigure"):
+        file.reconfigure(encoding="utf-8")
+    file.write(text)
 
 
 def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, Any]]) -> None:
@@ -49,7 +44,7 @@ def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, 
     elif output_format == "csv":
         print_csv(columns, rows)
     else:
-        print_table(columns, ([_plain(row[name]) for name in columns] for row in rows))
+        print_table(columns, ([cell_text(row[name]) for name in columns] for row in rows))
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) -> None:
@@ -64,21 +59,6 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int
             padding = " " * (width - _width(cell))
             cells.append(padding + cell if right else cell + padding)
         print((" " * gap).join(cells).rstrip())
-
-
-def _plain(value: Any) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list | tuple):
-        return ", ".join(map(str, value))
-    return "" if value is None else str(value)
-
-
-def _cell(value: Any) -> Any:
-    if isinstance(value, int | float):
-        return str(value).lower()
-    text = printable(_plain(value), keep="\n")
-    return f"'{text}" if text.lstrip().startswith(_FORMULA_STARTS) else text
 
 
 def _width(text: str) -> int:

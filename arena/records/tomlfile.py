@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Final
 
 from arena.errors import ArenaError
-from arena.game.rules import RULE_SETS, Rules, RulesError, house_rules
+from arena.game.rules import CLASSIC, RULE_SETS, Rules, RulesError, house_rules
 from arena.text import clipped, suggestion
 
 MAX_BYTES: Final = 64 * 1024
@@ -58,3 +58,10 @@ def load_rules(name_or_file: str) -> Rules:
         return house_rules(read_toml(path))
     except RulesError as error:
         raise RulesError(f"{path}: {error}") from None
+
+
+def chosen_rules(rules: Rules | None, trick_limit: int | None) -> Rules | None:
+    """With the trick limit, if one is given. By itself, that changes the classic rules."""
+    if trick_limit is None:
+        return rules
+    return house_rules((rules or CLASSIC).options() | {"trick_limit": trick_limit})
