@@ -3,8 +3,9 @@
 import fcntl
 import os
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager, nullcontext
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Final, Literal
@@ -13,18 +14,46 @@ from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.results.store import schema
+from arena.results.store.readonly import connect_read_only, is_read_only
 
 Access = Literal["read", "edit", "play"]
 """`edit` makes small changes at any time. `play` is for the one process that adds or drops runs."""
 
 _BUSY_SECONDS: Final = 30
+_READERS_MILLISECONDS: Final = 500  # that a writer waits for them, when it is done
 # Closing any descriptor of a file drops this process's SQLite locks on it,
 # so the header of a database that we may have open is never read again.
 _opened: set[Path] = set()
+_playing: set[tuple[int, Path]] = set()  # with the process, since a fork inherits this set
+_among_threads: Final = threading.Lock()
 
 
 class NoResults(ArenaError):
     """Nothing is stored that the request could be about."""
+
+
+class _Connection(sqlite3.Connection):
+    """Knows its file, since SQLite writes on without a word when that has been removed."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__(path.absolute(), timeout=_BUSY_SECONDS, isolation_level=None)
+        self._shown, self._path = path, path.absolute()
+        self._file = path.stat()
+
+    def check_in_place(self) -> None:
+        with suppress(FileNotFoundError, NotADirectoryError):
+            if os.path.samestat(self._file, self._path.stat()):
+                return
+        raise ArenaError(
+            f"{self._shown} was removed or moved while it was being written, so the results are "
+            "not there. Run the command again, and leave the file in place until it ends."
+        )
+
+    def fold_in_log(self) -> None:
+        """So that the file alone holds all. Closing does it only if nobody else has it open."""
+        with suppress(sqlite3.Error):  # as on a full disk: the log then keeps the games
+            self.execute(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
+            self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
 
 @contextmanager
@@ -35,26 +64,8 @@ def open_database(path: Path, access: Access = "read") -> Iterator[Database]:
             f"There are no results in {path} yet. Run `arena tournament`, or give --db."
         )
     try:
-        with ExitStack() as stack:
-            _check_header(path)
-            if access != "read":
-                _make_folder(path)
-            if access == "play":
-                stack.enter_context(_only_writer(path))
-            connection = sqlite3.connect(
-                path.absolute(), timeout=_BUSY_SECONDS, isolation_level=None
-            )
-            stack.enter_context(closing(connection))
-            _opened.add(path.resolve())
-            db = Database(connection, execute_plugins=False)
-            _bring_up_to_date(db, path)
-            db.execute("PRAGMA foreign_keys = ON")
-            if access == "read":
-                db.execute("PRAGMA query_only = ON")
-            else:
-                db.enable_wal()
-                # NORMAL never corrupts in WAL mode, but an edit may hold a bot's only copy.
-                db.execute(f"PRAGMA synchronous = {'FULL' if access == 'edit' else 'NORMAL'}")
+        _check_header(path)
+        with _for_reading(path) if access == "read" else _for_writing(path, access) as db:
             yield db
     except sqlite3.DatabaseError as error:
         raise ArenaError(_explained(error, path)) from None
@@ -76,6 +87,8 @@ def writing(db: Database) -> Iterator[None]:
     """All or nothing. It takes the write lock first, which a deferred transaction may not get."""
     outermost = not db.conn.in_transaction
     if outermost:
+        if isinstance(db.conn, _Connection):
+            db.conn.check_in_place()
         db.execute("BEGIN IMMEDIATE")
     try:
         yield
@@ -97,10 +110,40 @@ def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")
 
 
+@contextmanager
+def _for_reading(path: Path) -> Iterator[Database]:
+    read_only = is_read_only(path)
+    with connect_read_only(path, _up_to_date) if read_only else closing(_Connection(path)) as link:
+        db = _up_to_date(link, path)
+        db.execute("PRAGMA query_only = ON")
+        yield db
+
+
+@contextmanager
+def _for_writing(path: Path, access: Access) -> Iterator[Database]:
+    _make_folder(path)
+    with ExitStack() as stack:
+        if access == "play":
+            stack.enter_context(_only_writer(path))
+        connection = stack.enter_context(closing(_Connection(path)))
+        db = _up_to_date(connection, path)
+        db.enable_wal()
+        # NORMAL never corrupts in WAL mode, but an edit may hold a bot's only copy.
+        db.execute(f"PRAGMA synchronous = {'FULL' if access == 'edit' else 'NORMAL'}")
+        stack.callback(connection.fold_in_log)
+        yield db
+        connection.check_in_place()
+
+
 def _check_header(path: Path) -> None:
     """Judge a file before SQLite opens it, which could recover or checkpoint a stranger's."""
-    if path.resolve() in _opened or not has_results(path):
-        return
+    with _among_threads:
+        if path.resolve() not in _opened and has_results(path):
+            _read_header(path)
+        _opened.add(path.resolve())
+
+
+def _read_header(path: Path) -> None:
     try:
         with path.open("rb") as file:
             header = file.read(100)
@@ -123,7 +166,8 @@ def _check_marks(path: Path, application_id: int, version: int) -> None:
         )
 
 
-def _bring_up_to_date(db: Database, path: Path) -> None:
+def _up_to_date(connection: sqlite3.Connection, path: Path) -> Database:
+    db = Database(connection, execute_plugins=False)
     with snapshot(db):
         version = db.execute("PRAGMA user_version").fetchone()[0]
         if db.table_names():
@@ -133,6 +177,8 @@ def _bring_up_to_date(db: Database, path: Path) -> None:
             schema.migrations.apply(db)
             db.execute(f"PRAGMA application_id = {schema.APPLICATION_ID}")
             db.execute(f"PRAGMA user_version = {schema.VERSION}")
+    db.execute("PRAGMA foreign_keys = ON")
+    return db
 
 
 def _make_folder(path: Path) -> None:
@@ -144,22 +190,31 @@ def _make_folder(path: Path) -> None:
 
 @contextmanager
 def _only_writer(path: Path) -> Iterator[None]:
-    """A POSIX lock, which forked workers do not inherit and a killed referee does not keep."""
-    try:
-        descriptor = os.open(f"{path.resolve()}.lock", os.O_RDWR | os.O_CREAT, 0o666)
-    except OSError as error:
-        raise ArenaError(f"Cannot write beside {path}: {error.strerror}. Check --db.") from None
-    try:
+    """A POSIX lock, which forked workers do not inherit and a killed coordinator does not keep.
+
+    It is the whole process's, so threads are kept apart before any of them opens its file.
+    """
+    busy = ArenaError(
+        f"Another run is already playing into {path}. Wait for it to end, or give "
+        "another --db. Its results can be read meanwhile."
+    )
+    claim = (os.getpid(), path.resolve())
+    with ExitStack() as stack:
+        with _among_threads:
+            if claim in _playing:
+                raise busy
+            _playing.add(claim)
+            stack.callback(_playing.remove, claim)
+        try:
+            descriptor = os.open(f"{path.resolve()}.lock", os.O_RDWR | os.O_CREAT, 0o666)
+        except OSError as error:
+            raise ArenaError(f"Cannot write beside {path}: {error.strerror}. Check --db.") from None
+        stack.callback(os.close, descriptor)
         try:
             fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
         except (BlockingIOError, PermissionError):
-            raise ArenaError(
-                f"Another run is already playing into {path}. Wait for it to end, or give "
-                "another --db. Its results can be read meanwhile."
-            ) from None
+            raise busy from None
         yield
-    finally:
-        os.close(descriptor)
 
 
 def _explained(error: sqlite3.DatabaseError, path: Path) -> str:
