@@ -4,6 +4,8 @@ import difflib
 import re
 from collections.abc import Iterable
 
+SUIT_SYMBOLS = dict(zip("CDHS", "♣♦♥♠", strict=True))
+
 # Control characters, the marks that reorder a line, and the halves of broken surrogate pairs.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 

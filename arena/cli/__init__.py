@@ -4,7 +4,6 @@ import atexit
 import gc
 import os
 import sqlite3
-import sys
 from importlib import import_module
 from typing import Any, Final
 
@@ -12,7 +11,9 @@ import click
 
 from arena import __version__
 from arena.cli.console import say
+from arena.cli.streams import replace_streams
 from arena.errors import ArenaError
+from arena.runs.interrupt import termination_as_interrupt
 
 # A command is the function `command` of its module, which is imported only when it is needed.
 COMMANDS: Final = {
@@ -45,16 +46,16 @@ class _Arena(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with termination_as_interrupt():
+                done = super().invoke(ctx)
+                print(end="", flush=True)  # here, so that a full disk is reported
+                return done
         except (KeyboardInterrupt, click.Abort) as error:
             if isinstance(error, click.Abort) and not isinstance(
                 error.__context__, KeyboardInterrupt
             ):
                 raise
             ctx.exit(130)
-        except BrokenPipeError:  # as in `arena export | head`
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            ctx.exit(0)
         except ArenaError as error:
             say(f"Error: {error}")
             ctx.exit(1)
@@ -75,7 +76,5 @@ def main() -> None:
     # Nearly all that a command imports or makes stays in use, so looking for cycles rarely pays.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")
+    replace_streams()
     cli(prog_name="arena")

@@ -1,19 +1,15 @@
 """Data on standard output, as a table, JSON or CSV. Users' text stays text in each."""
 
 import json
-import re
 import sys
 import textwrap
-import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Final, TextIO
+from typing import Any, TextIO
 
 import msgspec
 
-from arena.records.rows import cell_text, csv_text
+from arena.records.rows import aligned, cell_text, csv_text
 from arena.text import printable
-
-_NUMBER: Final = re.compile(r"[-+]?[\d,.]+%?|-?")
 
 
 def print_text(text: str) -> None:
@@ -48,19 +44,4 @@ def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, 
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) -> None:
-    """Columns of numbers stand to the right."""
-    lines = [[printable(cell) for cell in line] for line in (headings, *rows)]
-    columns = list(zip(*lines, strict=True))
-    widths = [max(map(_width, column)) for column in columns]
-    numeric = [all(map(_NUMBER.fullmatch, column[1:])) for column in columns]
-    for line in lines:
-        cells = []
-        for cell, width, right in zip(line, widths, numeric, strict=True):
-            padding = " " * (width - _width(cell))
-            cells.append(padding + cell if right else cell + padding)
-        print((" " * gap).join(cells).rstrip())
-
-
-def _width(text: str) -> int:
-    wide = sum(unicodedata.east_asian_width(character) in "WF" for character in text)
-    return len(text) + wide - sum(bool(unicodedata.combining(character)) for character in text)
+    print(aligned(headings, rows, gap))

@@ -12,11 +12,23 @@ _FORMULA_STARTS: Final = ("=", "+", "-", "@", "＝", "＋", "－", "＠")  # noq
 _NUMBER: Final = re.compile(r"[-+]?[\d,.]+%?|-?")
 
 
+def aligned(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) -> str:
+    """A table without lines, in which columns of numbers stand to the right."""
+    from prettytable import PrettyTable  # late, as only a table needs the widths of all Unicode
+
+    lines = [[printable(cell) for cell in line] for line in (headings, *rows)]
+    table = PrettyTable(header=False, border=False, padding_width=0, right_padding_width=gap)
+    table.add_rows(lines)  # the headings too, which need not differ as its field names must
+    for field, (_, *cells) in zip(table.field_names, zip(*lines, strict=True), strict=True):
+        table.align[field] = "r" if all(map(_NUMBER.fullmatch, cells)) else "l"
+    return "\n".join(map(str.rstrip, table.get_string().split("\n")))
+
+
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     """With a byte order mark only where a spreadsheet needs one to read the names rightly."""
     file = io.StringIO()
     lines = (columns, *([row[name] for name in columns] for row in rows))
-    csv.writer(file, lineterminator="\n").writerows(map(_csv_cell, line) for line in lines)
+    csv.writer(file, lineterminator="\n").writerows(map(csv_cell, line) for line in lines)
     text = file.getvalue()
     return text if text.isascii() else f"\ufeff{text}"
 
@@ -29,7 +41,8 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def _csv_cell(value: object) -> str:
+def csv_cell(value: object) -> str:
+    """Text that a spreadsheet would run as a formula is marked as text."""
     if isinstance(value, int | float):
         return str(value).lower()
     text = printable(cell_text(value), keep="\n")

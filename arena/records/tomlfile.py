@@ -1,10 +1,11 @@
 """Reads the TOML files that people write, as their editors save them."""
 
-import codecs
 import re
 import tomllib
 from pathlib import Path
 from typing import Any, Final
+
+import webencodings  # type: ignore[import-untyped,unused-ignore]
 
 from arena.errors import ArenaError
 from arena.game.rules import CLASSIC, RULE_SETS, Rules, RulesError, house_rules
@@ -16,9 +17,8 @@ MAX_BYTES: Final = 64 * 1024
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{source} is larger than {MAX_BYTES // 1024} KB. Is it the right file?")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
+        text, _ = webencodings.decode(data, "utf-8", "strict")
     except UnicodeError:
         raise ArenaError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     text = text.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,56 @@
+"""Standard output and error that outlive their reader, and take any character."""
+
+import codecs
+import errno
+import io
+import sys
+from typing import Any, Final
+
+from arena.text import SUIT_SYMBOLS
+
+_SUIT_LETTERS: Final = {symbol: letter for letter, symbol in SUIT_SYMBOLS.items()}
+_SPELT_OUT: Final = "arena-spelt-out"
+
+
+class _Outlet(io.FileIO):
+    """Drops what nobody can read any more, as after `| head` or in a closed terminal.
+
+    So the command does its whole job, and its exit status still says how that went.
+    """
+
+    def __init__(self, descriptor: int) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self.unread = False
+        self._terminal = self.isatty()
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            hung_up = error.errno == errno.EPIPE or (error.errno == errno.EIO and self._terminal)
+            if not (hung_up or self.fileno() == 2):  # a lost notice must not cost a run
+                raise
+            self.unread = True
+            return len(data)
+
+
+def replace_streams() -> None:
+    codecs.register_error(_SPELT_OUT, _spell_out)
+    for name in ("stdout", "stderr"):
+        if (old := getattr(sys, name)) is not None:
+            by_line = old.line_buffering or old.write_through
+            buffer = io.BufferedWriter(_Outlet(old.fileno()))
+            setattr(sys, name, io.TextIOWrapper(buffer, old.encoding, _SPELT_OUT, None, by_line))
+
+
+def output_is_unread() -> bool:
+    """For a command whose only job is to print, and which may as well stop."""
+    outlet = getattr(sys.stdout.buffer, "raw", None)
+    return isinstance(outlet, _Outlet) and outlet.unread
+
+
+def _spell_out(error: UnicodeError) -> tuple[str, int]:
+    """What the terminal's encoding lacks: a suit by its letter, and all else by its code."""
+    assert isinstance(error, UnicodeEncodeError)
+    character = error.object[error.start]
+    return _SUIT_LETTERS.get(character) or ascii(character)[1:-1], error.start + 1
