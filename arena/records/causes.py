@@ -14,7 +14,6 @@ CauseKind = Literal[
     # While it plays
     "exception",
     "died",
-    "gave_up",
     "move_time",
     "game_time",
     "memory",
@@ -33,24 +32,46 @@ CauseKind = Literal[
 ]
 """Results store these words, so none is ever renamed."""
 
-_TITLES: Final[dict[CauseKind, str]] = {
-    "exception": "Crashed",
-    "died": "Its process ended",
-    "gave_up": "Gave up the game",
-    "move_time": "Ran out of time",
-    "game_time": "Used up its time bank",
-    "memory": "Ran out of memory",
-    "not_a_move": "Returned something that is no move",
-    "illegal_move": "Made an illegal move",
-    "protocol": "Broke the protocol",
-    "unreadable": "Its files could not be read as a bot",
-    "manifest": "Its bot.toml is wrong",
-    "runtime": "The program that its bot.toml names cannot be run",
-    "build": "Its build failed",
-    "no_play": "It defines no play(view) that can be called",
-    "load_failed": "It failed to start",
-    "start_time": "It was not ready within the start time",
-    "kept_failing": "It kept hanging or dying",
+_CHECK: Final = "`arena check` shows the cause."
+# The title, and what to do about it.
+_WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
+    "exception": ("Crashed", "Mend the line that the traceback names: each crash loses a game."),
+    "died": ("Its process ended", "It exited or was killed in mid-game. Return a card instead."),
+    "move_time": (
+        "Ran out of time",
+        "Answer sooner. A search should stop after a fixed amount of work.",
+    ),
+    "game_time": ("Used up its time bank", "Think less when time_left is low."),
+    "memory": ("Ran out of memory", "Keep less, and drop the notes of finished games."),
+    "not_a_move": (
+        "Returned something that is no move",
+        "Return one card of view.legal. A path through play without `return` gives None.",
+    ),
+    "illegal_move": (
+        "Made an illegal move",
+        "Answer with one of the legal cards; draw only when can_draw is true.",
+    ),
+    "protocol": (
+        "Broke the protocol",
+        "Send exactly one reply to each request, as protocol/README.md describes.",
+    ),
+    "unreadable": (
+        "Its files could not be read as a bot",
+        "A bot is NAME.py, or a folder with bot.py or bot.toml. `arena new NAME` starts one.",
+    ),
+    "manifest": ("Its bot.toml is wrong", _CHECK),
+    "runtime": ("The program that its bot.toml names cannot be run", _CHECK),
+    "build": ("Its build failed", _CHECK),
+    "no_play": (
+        "It defines no play(view)",
+        "Define a function play(view), or a class Bot with play(self, view).",
+    ),
+    "load_failed": ("It failed to start", _CHECK),
+    "start_time": ("It was not ready within the start time", "Do less while the bot loads."),
+    "kept_failing": (
+        "It kept hanging or dying",
+        "Mend its commonest fault: it lost its process or its time too often to go on.",
+    ),
 }
 _PYTHONS_OWN: Final = frozenset(
     name
@@ -60,7 +81,7 @@ _PYTHONS_OWN: Final = frozenset(
 
 
 class Cause(Struct, frozen=True):
-    """`title` is public. `detail` and `origin` may quote the bot, so they are its author's."""
+    """`title` and `fix` are public. `detail` and `origin` may quote the bot, so they are not."""
 
     kind: CauseKind
     detail: str
@@ -75,7 +96,11 @@ class Cause(Struct, frozen=True):
 
     @property
     def title(self) -> str:
-        return _TITLES[self.kind] + (f" with {self.exception}" if self.exception else "")
+        return _WORDS[self.kind][0] + (f" with {self.exception}" if self.exception else "")
+
+    @property
+    def fix(self) -> str:
+        return _WORDS[self.kind][1]
 
     def __str__(self) -> str:
         return self.detail

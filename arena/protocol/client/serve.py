@@ -27,7 +27,7 @@ def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     faulthandler.enable(2, all_threads=False)
     faulthandler.register(SHOW_STACK, 2, all_threads=False)
-    socket = zmq.Context().socket(zmq.DEALER)
+    socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     socket.setsockopt(zmq.USE_FD, int(os.environ["ARENA_FD"]))
     socket.bind(os.environ["ARENA_ENDPOINT"])
 
