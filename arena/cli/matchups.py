@@ -7,7 +7,7 @@ from arena.cli.hints import command_line
 from arena.cli.output import print_paragraph, print_table, print_text
 from arena.results.leaderboard import Board
 from arena.results.ratings import Matchup, SeatScore
-from arena.results.versus import Matrix, Record
+from arena.results.versus import BotRecord, Matrix
 from arena.text import clipped, counted, gist
 
 _CELL: Final = len("0.500 ±0.020 +  ")
@@ -18,8 +18,8 @@ _SIGNS: Final = {"ahead": "+", "behind": "-", "open": "."}
 _WORDS: Final = {"ahead": "wins", "behind": "loses", "open": "too close to call"}
 
 
-def print_matrix(board: Board, found: Matrix) -> None:
-    print_text(f"{_setting(board)}, {counted(board.games, 'game')}\n")
+def print_matrix(found: Matrix) -> None:
+    _print_heading(f"{_setting(found.board)}, {counted(found.board.games, 'game')}", found.board)
     if not found.labels:
         return
     names = [clipped(label, _LONGEST_NAME) for label in found.labels.values()]
@@ -79,12 +79,13 @@ def _print_map(names: list[str], grid: list[list[Matchup | None]], columns: int)
     )
 
 
-def print_record(board: Board, found: Record) -> None:
-    results, time = found.results, found.time
-    print_text(f"{results.bot}: {_setting(board)}")
-    print_text(
+def print_record(found: BotRecord) -> None:
+    results = found.results
+    print_text(f"{results.bot}: {_setting(found.board)}")
+    _print_heading(
         f"{counted(results.games, 'game')}: {results.wins:,} won, {results.ties:,} shared, "
-        f"{results.games - results.wins - results.ties:,} lost\n"
+        f"{results.games - results.wins - results.ties:,} lost",
+        found.board,
     )
     print_table(
         ("opponent", "share", "95% range", "games", ""),
@@ -96,8 +97,7 @@ def print_record(board: Board, found: Record) -> None:
         ([str(s.seat), *_figures(s)] for s in results.seats),
     )
     print_text(
-        f"\nTime a move: {time.mean * 1000:.3f} ms on average, {time.slowest * 1000:,.1f} ms at "
-        f"most, of {board.run.limits.move_time * 1000:,.0f} ms allowed\n"
+        f"\n{_time(found)}\n"
         f"Missed calls of Page One: {results.missed_calls:,}\n"
         f"Faults: {results.faults:,}"
     )
@@ -107,8 +107,30 @@ def print_record(board: Board, found: Record) -> None:
         print_text(f"To see them: {command_line('games', '--faults', '--bot', results.bot)}")
 
 
+def _time(found: BotRecord) -> str:
+    """A move that was cut off has no known length, so no slowest move is claimed beside one."""
+    time, limits = found.time, found.board.run.limits
+    allowed = f"{limits.move_time * 1000:,.0f} ms allowed"
+    if limits.game_time is not None:
+        allowed += f" and {limits.game_time:g} s a game"
+    timeouts = sum(fault.count for fault in found.faults if fault.kind == "timeout")
+    mean = f"Time a move: {time.mean * 1000:.3f} ms on average"
+    if timeouts:
+        return f"{mean}, of {allowed}, but it ran out of time in {counted(timeouts, 'game')}"
+    return f"{mean}, {time.slowest * 1000:,.1f} ms at most, of {allowed}"
+
+
 def _setting(board: Board) -> str:
-    return f"{board.run.rules.name} rules, {board.run.players} seats"
+    run = board.run
+    which = "" if run.kind == "tournament" else f"{run.kind} run {run.id}, "
+    return f"{which}{run.rules.name} rules, {run.players} seats"
+
+
+def _print_heading(heading: str, board: Board) -> None:
+    print_text(heading)
+    for note in board.basis.notes:
+        print_paragraph(note)
+    print()
 
 
 def _figures(result: Matchup | SeatScore) -> list[str]:

@@ -1,23 +1,15 @@
 """The options that choose which stored games a command reads."""
 
-from collections.abc import Callable
-from pathlib import Path
+from functools import wraps
 from typing import Any
 
-from sqlite_utils import Database
-
 from arena.cli import options
-from arena.results.leaderboard import Board, current_board
-from arena.runs.field import Field
+from arena.cli.options import Callback
+from arena.runs.queries import Selection
 
 _OPTIONS = (
     options.run,
-    options.option(
-        "--rules",
-        type=options.RuleSet(),
-        metavar="NAME-or-FILE",
-        help="The latest tournament under these rules.",
-    ),
+    options.rule_options(default=None, help="The latest tournament under these rules."),
     options.option(
         "--players", type=options.PLAYERS, metavar="N", help="The latest at this table size."
     ),
@@ -30,14 +22,18 @@ _OPTIONS = (
 )
 
 
-def board_options(function: Callable[..., None]) -> Callable[..., None]:
+def board_options(function: Callback) -> Callback:
     for decorate in reversed(_OPTIONS):
         function = decorate(function)
     return function
 
 
-def chosen_board(db: Database, *, bots: Path, without: tuple[str, ...], **choice: Any) -> Board:
-    """Takes the values of `board_options`, less `db`."""
-    field = Field(bots, db)
-    left_out = [bot for name in without for bot in field.stored_versions(name)]
-    return current_board(db, without=left_out, **choice)
+def selection_options(function: Callback) -> Callback:
+    """The same, handed to the command as one `selection` argument."""
+
+    @wraps(function)
+    def gathered(**values: Any) -> None:
+        chosen = {name: values.pop(name) for name in Selection.__struct_fields__}
+        function(selection=Selection(**chosen), **values)
+
+    return board_options(gathered)

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from arena.cli.console import say
 from arena.cli.output import print_paragraph, print_rows, print_table, print_text
 from arena.results.leaderboard import Board
 from arena.results.ratings import Row, Standings
@@ -23,6 +24,7 @@ _HEADINGS = (
 def print_standings(board: Board, table: Standings, output_format: str) -> None:
     if output_format != "table":
         print_rows(output_format, Row.__struct_fields__, [*map(structs.asdict, table.rows)])
+        say_basis(board)
         return
     run = board.run
     print_text(f"{run.rules.name} rules, {run.players} seats, {counted(board.games, 'game')}")
@@ -33,6 +35,12 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
         print()
     for note in table.notes:
         print_paragraph(note)
+
+
+def say_basis(board: Board) -> None:
+    """For JSON and CSV, whose rows have no room for it."""
+    for note in board.basis.notes:
+        say(note)
 
 
 def _cells(row: Row) -> list[str]:

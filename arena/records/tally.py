@@ -4,9 +4,9 @@ Every sum is a whole number, so tallies add up to the same thing in any order.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from operator import add
+from operator import add, sub
 from typing import Final
 
 from msgspec import Struct
@@ -59,6 +59,16 @@ class Tally(Struct):
                 tally.faults[int(game.seating[fault.seat])] += 1
         return tally
 
+    @classmethod
+    def sum(cls, tallies: Sequence["Tally"], players: int) -> "Tally":
+        """Of a single tally, that very one."""
+        if len(tallies) == 1:
+            return tallies[0]
+        total = cls.empty(players)
+        for tally in tallies:
+            total.add(tally)
+        return total
+
     @property
     def players(self) -> int:
         return len(self.points)
@@ -68,9 +78,15 @@ class Tally(Struct):
         return self.deals * self.players
 
     def add(self, other: "Tally") -> None:
-        self.deals += other.deals
+        self._combine(add, other)
+
+    def remove(self, part: "Tally") -> None:
+        self._combine(sub, part)
+
+    def _combine(self, operator: Callable[[int, int], int], other: "Tally") -> None:
+        self.deals = operator(self.deals, other.deals)
         for mine, theirs in zip(self._rows(), other._rows(), strict=True):
-            mine[:] = map(add, mine, theirs)
+            mine[:] = map(operator, mine, theirs)
 
     def _rows(self) -> Iterable[list[int]]:
         grids = (*self.products, *self.seat_points, *self.beat, *self.drew)

@@ -1,5 +1,7 @@
 """Who beats whom on a board, and one bot's record on it."""
 
+from collections import defaultdict
+from statistics import fmean
 from typing import Any
 
 from msgspec import Struct, structs
@@ -9,7 +11,7 @@ from arena.errors import ArenaError
 from arena.records.bots import Entrant, labels
 from arena.records.limits import TimeUsed
 from arena.results.leaderboard import Board
-from arena.results.ratings import HeadToHead, Matchup, Profile, head_to_head, profile
+from arena.results.ratings import HeadToHead, Matchup, Profile
 from arena.results.store import runs, usage
 from arena.results.store.usage import FaultsOfKind
 
@@ -20,6 +22,7 @@ MATCHUP_COLUMNS = (
 
 
 class Matrix(Struct, frozen=True):
+    board: Board
     labels: dict[Entrant, str]  # best first
     results: HeadToHead
 
@@ -33,10 +36,12 @@ class Matrix(Struct, frozen=True):
             "bots": [{"bot": bot.name, "version": bot.version} for bot in self.labels],
             "matchups": self.rows(),
             "cycles": [[self.labels[bot] for bot in cycle] for cycle in self.results.cycles],
+            "basis": self.board.basis.summary(),
         }
 
 
-class Record(Struct, frozen=True):
+class BotRecord(Struct, frozen=True):
+    board: Board
     results: Profile
     labels: dict[Entrant, str]
     time: TimeUsed
@@ -64,35 +69,33 @@ class Record(Struct, frozen=True):
             "mean_move_time": self.time.mean,
             "slowest_move_time": self.time.slowest,
             "fault_kinds": self.faults,
+            "basis": self.board.basis.summary(),
         }
 
 
 def matrix(board: Board) -> Matrix:
-    return Matrix(
-        labels(row.entrant for row in board.standings().rows), head_to_head(board.evidence)
-    )
+    results = board.head_to_head()
+    if board.run.kind == "tournament":
+        return Matrix(board, labels(row.entrant for row in board.standings().rows), results)
+    shares: defaultdict[Entrant, list[float]] = defaultdict(list)
+    for matchup in results.matchups.values():
+        shares[matchup.bot].append(matchup.score)
+    return Matrix(board, labels(sorted(shares, key=lambda bot: -fmean(shares[bot]))), results)
 
 
-def record(db: Database, board: Board, versions: list[Entrant], *, one_run: bool) -> Record:
-    """Of the first of a bot's `versions` that is on the board.
-
-    `one_run` says that the board holds only its run's games.
-    """
+def record(db: Database, board: Board, versions: list[Entrant]) -> BotRecord:
+    """Of the first of a bot's `versions` that is on the board."""
     on_board = board.bots
     bot = next((version for version in versions if version in on_board), None)
     if bot is None:
         raise _absent(db, board, versions)
-    alike = usage.tables_like(db, board.run)
-    tables = [
-        table
-        for table, lineup in runs.lineups(db, board.run if one_run else None).items()
-        if table in alike and bot in lineup and lineup in board.evidence
-    ]
-    return Record(
-        profile(board.evidence, bot),
+    deals = {id: sample.tally.deals for id, sample in board.samples.items() if bot in sample.lineup}
+    return BotRecord(
+        board,
+        board.profile(bot),
         labels(on_board),
-        usage.time_at(db, bot, tables),
-        usage.faults_at(db, bot, tables),
+        usage.time_at(db, bot, deals),
+        usage.faults_at(db, bot, deals),
     )
 
 
@@ -104,13 +107,17 @@ def matchup_row(matchup: Matchup) -> dict[str, Any]:
 
 def _absent(db: Database, board: Board, versions: list[Entrant]) -> ArenaError:
     name = str(versions[0]) if len(versions) == 1 else versions[0].name
-    for entry in runs.entries_of(db, board.run):
+    run = board.run
+    again = "tournament --update" if run.kind == "tournament" else run.kind
+    for entry in runs.entries_of(db, run):
         if entry.benched and entry.entrant in versions:
             return ArenaError(
-                f"{name} has no rated games, as run {board.run.id} benched it. Mend it, and run "
-                f"`arena tournament --update`. The cause:\n{entry.benched}"
+                f"{name} has no rated games, as run {run.id} benched it. Mend it, and run "
+                f"`arena {again}`. The cause:\n{entry.benched}"
             )
+    if run.finished is None and not board.entrants.isdisjoint(versions):
+        return ArenaError(f"{name} has no games that count yet: run {run.id} is unfinished.")
     return ArenaError(
-        f"{name} has no rated games against the bots of run {board.run.id}. Try --all-versions or "
-        "--run, or let it play with `arena tournament --update`."
+        f"{name} has no rated games against the bots of run {run.id}. Try --all-versions or "
+        f"--run, or let it play with `arena {again}`."
     )

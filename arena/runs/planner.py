@@ -1,17 +1,21 @@
-"""Cuts the deals that are still to play into matches of a few seconds each.
+"""Chooses the deals of each match. How they are cut changes nothing in the games.
 
-Deals go out in rounds over all tables, so that a run that stops early is still fair. How they are
-cut changes nothing in the games.
+Tables of a like pace form a tier. Within a tier, deals go out in rounds, the shallowest tables
+first, so that every table has its first deals before any has many. Tiers share the time, the
+quickest taking half, so that quick tables do not wait for slow ones.
 """
 
-from collections import deque
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from bisect import bisect
+from collections import Counter, deque
+from collections.abc import Iterable, Mapping
 from typing import Final
+
+from msgspec import Struct, field
 
 from arena.records.bots import Entrant
 from arena.records.limits import TimeUsed
 from arena.records.matches import Piece, Table
-from arena.results.store.writer import Ranges
+from arena.results.store.deals import Ranges, merged
 
 MATCH_SECONDS: Final = 2.0
 _FIRST_SECONDS: Final = 0.5
@@ -19,105 +23,211 @@ _FIRST_ROUND: Final = 4  # deals a table
 _ROUND: Final = 250  # deals a table, once there are many tables
 _GAMES_PER_ROUND: Final = 40_000  # with few tables
 _ROUNDS_IN_TIME_LIMIT: Final = 20
+_TIERS: Final = (0.001, 0.01, 0.1)  # seconds a decision, from which each slower tier starts
+_UNTRIED: Final = len(_TIERS) + 1  # the tier of tables with a bot whose pace is not known yet
+_TRIALS: Final = 2  # deals that such a bot may have out
+_MATCHES_OUT: Final = 2  # a tier's most for each worker, counting the deals that workers hold
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_SEAT: Final = 8
 _OWN_COST: Final = 1e-5  # seconds a decision
-_UNKNOWN_BOT: Final = 3e-4  # seconds a decision
-_SLOW_DEAL: Final = 0.02  # seconds
+
+
+class _Demand(Struct):
+    """What is asked of one table."""
+
+    table: Table
+    taken: Ranges  # the deals that are stored, or out with a worker
+    depth: int = 0
+    out: int = 0  # deals
+
+    def next_free(self, limit: int) -> range:
+        """The first stretch of deals still to hand out, below `limit`."""
+        start, stop = 0, min(limit, self.depth)
+        for taken_start, taken_stop in self.taken[:2]:
+            if taken_start > start:
+                return range(start, min(stop, taken_start))
+            start = taken_stop
+        return range(start, stop)
+
+    def free(self, depth: int) -> int:
+        return depth - sum(max(0, min(stop, depth) - start) for start, stop in self.taken)
+
+    def release(self, start: int, stop: int) -> None:
+        parts = ((a, b) for x, y in self.taken for a, b in ((x, min(y, start)), (max(x, stop), y)))
+        self.taken = [(a, b) for a, b in parts if a < b]
+
+
+class _Tier(Struct):
+    tables: list[_Demand] = []  # those that may have deals to hand out, in the order of play
+    turn: deque[_Demand] = field(default_factory=deque)  # those still to serve in this round
+    limit: int = 0  # the deal number at which this round ends
+    spent: float = 0.0  # seconds of play, weighted by its share
 
 
 class Planner:
-    def __init__(
-        self,
-        tables: Sequence[Table],
-        stored: Mapping[int, Ranges],
-        deals: range,
-        pace: Mapping[Entrant, TimeUsed],
-        core_seconds: float | None,
-    ) -> None:
-        """`pace` is read as it changes. `core_seconds` is the time limit times the workers."""
-        self._tables = tables
-        self._stored = stored
-        self._deals = deals
-        self._pace = pace
+    def __init__(self, core_seconds: float | None = None) -> None:
+        """`core_seconds` is the time limit times the workers."""
+        self.pace: dict[Entrant, TimeUsed] = {}
         self._core_seconds = core_seconds
-        self._dealt = deals.start
-        self._queue: deque[Piece] = deque()
-        # Such tables start processes of their own, so each is best played in one go.
-        self._one_by_one = all(table.private for table in tables)
+        self._demands: dict[int, _Demand] = {}  # by table id
+        self._out: dict[int, _Demand] = {}
+        self._tiers = [_Tier() for _ in range(_UNTRIED + 1)]
+        self._sorted = False  # whether the tiers hold the right tables
+        # Private tables start processes of their own, so each is best played in one go.
+        self._one_by_one = False
 
-    def games_left(self) -> int:
-        later = (p for t in self._tables for p in self._missing(t, self._dealt, self._deals.stop))
-        return sum(piece.games for piece in self._queue) + sum(piece.games for piece in later)
+    def games_left(self, depth: int | None = None) -> int:
+        """Until each table has the deals that are wanted, or `depth` deals."""
+        demands = self._demands.values()
+        return sum((d.free(depth or d.depth) + d.out) * len(d.table.lineup) for d in demands)
 
-    def next_match(self, slots: int, played_for: float) -> list[Piece]:
-        """Empty when nothing is left to hand out. Early matches are short, to show progress."""
-        seconds = min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
-        enough = 2 * seconds * slots
-        while self._queued_seconds(enough) < enough and self._dealt < self._deals.stop:
-            if self._queue and not self._pace:
-                break  # later rounds are sized by the bots' pace
-            self._deal_round()
-        if self._one_by_one:  # a slow bot waits, so that a time limit cuts short only its own games
-            self._queue = deque(
-                sorted(self._queue, key=lambda p: max(self._seconds_per_deal(p.table), _SLOW_DEAL))
-            )
-        if self._dealt == self._deals.stop:
-            # Share out the end, so that the workers finish together.
-            queued = self._queued_seconds(enough)
-            seconds = min(seconds, max(queued / slots, _FIRST_SECONDS / 2))
-        pieces = []
-        while self._queue and seconds > 0:
-            piece = self._queue.popleft()
-            cost = self._seconds_per_deal(piece.table)
-            stop = min(piece.stop, piece.start + 1 + int(seconds / cost))
-            if stop < piece.stop:
-                self._queue.appendleft(Piece(piece.table, stop, piece.stop))
-            pieces.append(Piece(piece.table, piece.start, stop))
-            seconds -= (stop - piece.start) * cost
-        return pieces
+    def add(self, table: Table, stored: Ranges) -> None:
+        """Tables are served in the order of adding. None of its deals is wanted yet."""
+        self._demands[table.id] = _Demand(table, stored)
+
+    def want(self, depths: Mapping[int, int]) -> None:
+        """By table id, how many deals to have. Tables that are not in play are passed over."""
+        for table_id in depths.keys() & self._demands.keys():
+            self._demands[table_id].depth = depths[table_id]
+        self._sorted = False
+
+    def drop(self, bot: Entrant) -> None:
+        for table_id in [id for id, d in self._demands.items() if bot in d.table.lineup]:
+            del self._demands[table_id]
+            self._out.pop(table_id, None)
+        self.pace.pop(bot, None)
+        self._sorted = False
+
+    def note_time(self, bot: Entrant, used: TimeUsed) -> None:
+        before = self._tier_of([bot])
+        self.pace.setdefault(bot, TimeUsed()).add(used)
+        self._sorted &= self._tier_of([bot]) == before
+
+    def note_played(self, table_id: int, deals: int) -> None:
+        if demand := self._came_back(table_id, deals):
+            for bot in set(demand.table.lineup) - self.pace.keys():  # it had no decision to make
+                self.note_time(bot, TimeUsed())
 
     def put_back(self, pieces: Iterable[Piece]) -> None:
-        playing = {table.id for table in self._tables}
-        self._queue.extendleft(reversed([p for p in pieces if p.table.id in playing]))
+        for piece in pieces:
+            if demand := self._came_back(piece.table.id, piece.stop - piece.start):
+                demand.release(piece.start, piece.stop)
+                self._sorted = False
 
-    def drop(self, bots: Collection[Entrant]) -> None:
-        self._tables = [table for table in self._tables if not set(bots) & set(table.lineup)]
-        queued, self._queue = self._queue, deque()
-        self.put_back(queued)
-
-    def _deal_round(self) -> None:
-        games_per_deal = sum(len(table.lineup) for table in self._tables) or 1
-        size = min(
-            max(_FIRST_ROUND, 3 * self._dealt), max(_ROUND, _GAMES_PER_ROUND // games_per_deal)
+    def next_match(self, slots: int, played_for: float) -> list[Piece]:
+        """Empty when there is nothing to hand out now. Early ones are short, to show progress."""
+        self._sort()
+        if trials := self._trial_deals():
+            return trials
+        tiers = self._tiers[:_UNTRIED]
+        waiting = [n for n, tier in enumerate(tiers) if tier.turn or self._next_round(n)]
+        room = [n for n in waiting if self._seconds_out(n) < _MATCHES_OUT * MATCH_SECONDS * slots]
+        if not room:
+            return []
+        # Slow private tables go last, so that a time limit cuts short only their own games.
+        number = room[0] if self._one_by_one else min(room, key=lambda n: tiers[n].spent)
+        pieces = self._match_from(
+            number, slots, min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
         )
-        if self._core_seconds is not None and self._tables:
-            cost = sum(map(self._seconds_per_deal, self._tables))
+        for tier in tiers:  # one that had nothing to play saves up no time
+            tier.spent = max(tier.spent, tiers[number].spent)
+        cost = sum((p.stop - p.start) * self._seconds_per_deal(p.table) for p in pieces)
+        tiers[number].spent += cost * (1 if number == waiting[0] else len(waiting) - 1)
+        return pieces
+
+    def _came_back(self, table_id: int, deals: int) -> _Demand | None:
+        if demand := self._out.get(table_id):
+            demand.out -= deals
+            if not demand.out:
+                del self._out[table_id]
+        return demand
+
+    def _sort(self) -> None:
+        if self._sorted:
+            return
+        self._sorted = True
+        self._one_by_one = all(demand.table.private for demand in self._demands.values())
+        for tier in self._tiers:
+            tier.tables, tier.turn = [], deque()
+        for demand in self._demands.values():
+            self._tiers[self._tier_of(demand.table.lineup)].tables.append(demand)
+
+    def _trial_deals(self) -> list[Piece]:
+        """A deal for each bot of unknown pace, lest a slow one get many among the quick."""
+        untried = self._tiers[_UNTRIED].tables
+        if not untried:
+            return []
+        trials = Counter(bot for d in self._out.values() for bot in d.table.lineup * d.out)
+        pieces = []
+        for demand in sorted(untried, key=lambda demand: demand.out):
+            unknown = set(demand.table.lineup) - self.pace.keys()
+            deals = demand.next_free(demand.depth)[:1]
+            if deals and all(trials[bot] < _TRIALS for bot in unknown):
+                trials.update(dict.fromkeys(unknown, _TRIALS))  # one to a match
+                pieces.append(self._hand_out(demand, deals))
+        return pieces
+
+    def _next_round(self, number: int) -> bool:
+        tier = self._tiers[number]
+        tier.tables = [demand for demand in tier.tables if demand.next_free(demand.depth)]
+        if not tier.tables:
+            return False
+        level = min(demand.next_free(demand.depth).start for demand in tier.tables)
+        games_per_deal = sum(len(demand.table.lineup) for demand in tier.tables)
+        size = max(1 if number else _FIRST_ROUND, 3 * level)
+        size = min(size, max(_ROUND, _GAMES_PER_ROUND // games_per_deal))
+        if self._core_seconds is not None:
+            cost = sum(self._seconds_per_deal(demand.table) for demand in tier.tables)
             size = min(size, 1 + int(self._core_seconds / _ROUNDS_IN_TIME_LIMIT / cost))
         if self._one_by_one:
-            size = self._deals.stop
-        start, self._dealt = self._dealt, min(self._dealt + size, self._deals.stop)
-        for table in self._tables:
-            self._queue += self._missing(table, start, self._dealt)
+            tier.limit = max(demand.depth for demand in tier.tables)
+        elif not level < tier.limit <= level + size:  # or this round was cut into, and goes on
+            tier.limit = level + size
+        tier.turn = deque(demand for demand in tier.tables if demand.next_free(tier.limit))
+        return True
 
-    def _missing(self, table: Table, start: int, stop: int) -> Iterator[Piece]:
-        for stored_start, stored_stop in self._stored.get(table.id, ()):
-            if start < min(stored_start, stop):
-                yield Piece(table, start, min(stored_start, stop))
-            start = max(start, stored_stop)
-        if start < stop:
-            yield Piece(table, start, stop)
+    def _match_from(self, number: int, slots: int, seconds: float) -> list[Piece]:
+        tier, pieces = self._tiers[number], []
+        # Share out the end, so that the workers finish together.
+        left = self._seconds_left(tier, at_most=seconds * slots)
+        seconds = max(left / slots, _FIRST_SECONDS / 2)
+        while seconds > 0 and (tier.turn or self._next_round(number)):
+            demand = tier.turn[0]
+            cost = self._seconds_per_deal(demand.table)
+            deals = demand.next_free(tier.limit)[: 1 + int(seconds / cost)]
+            pieces.append(self._hand_out(demand, deals))
+            seconds -= len(deals) * cost
+            if not demand.next_free(tier.limit):
+                tier.turn.popleft()
+        return pieces
 
-    def _queued_seconds(self, at_most: float) -> float:
+    def _hand_out(self, demand: _Demand, deals: range) -> Piece:
+        demand.taken = merged([*demand.taken, (deals.start, deals.stop)])
+        demand.out += len(deals)
+        self._out[demand.table.id] = demand
+        return Piece(demand.table, deals.start, deals.stop)
+
+    def _seconds_out(self, number: int) -> float:
+        """No deal counts for more than a match, or one very slow bot would idle the workers."""
+        return sum(
+            demand.out * min(self._seconds_per_deal(demand.table), MATCH_SECONDS)
+            for demand in self._out.values()
+            if self._tier_of(demand.table.lineup) == number
+        )
+
+    def _seconds_left(self, tier: _Tier, at_most: float) -> float:
         seconds = 0.0
-        for piece in self._queue:
-            seconds += (piece.stop - piece.start) * self._seconds_per_deal(piece.table)
+        for demand in reversed(tier.tables):
+            seconds += demand.free(demand.depth) * self._seconds_per_deal(demand.table)
             if seconds >= at_most:
                 return at_most
         return seconds
 
+    def _tier_of(self, bots: Iterable[Entrant]) -> int:
+        unknown = 0 if self._one_by_one else _UNTRIED
+        return max(bisect(_TIERS, self.pace[b].mean) if b in self.pace else unknown for b in bots)
+
     def _seconds_per_deal(self, table: Table) -> float:
-        unknown = 0 if self._one_by_one else _UNKNOWN_BOT
-        thinking = (self._pace[b].mean if b in self._pace else unknown for b in table.lineup)
-        game = sum(_DECISIONS_PER_SEAT * (_OWN_COST + seconds) for seconds in thinking)
-        return game * len(table.lineup)
+        thinking = sum(self.pace[bot].mean for bot in table.lineup if bot in self.pace)
+        seats = len(table.lineup)
+        return seats * _DECISIONS_PER_SEAT * (seats * _OWN_COST + thinking)

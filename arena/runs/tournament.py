@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 from time import monotonic
-from typing import Any
+from typing import Any, Final
 
 import msgspec
 from msgspec import Struct, structs
@@ -14,13 +14,21 @@ from arena.records import seeds
 from arena.records.bots import Entrant, Lineup, labels
 from arena.records.causes import Cause
 from arena.results.leaderboard import Board, board_of, refresh_ratings
-from arena.results.ratings import DEFAULT_MARGIN, Standings, looks
+from arena.results.ratings import DEFAULT_MARGIN, Standings
 from arena.results.ratings.ranges import check_margin
 from arena.results.store import runs
 from arena.results.store.database import NoResults, has_results, open_database
 from arena.results.store.runs import Run
-from arena.runs import schedule
-from arena.runs.conditions import MAX_DEALS, MAX_GAMES, Conditions, check_label, check_text, within
+from arena.runs import schedule, settle
+from arena.runs.conditions import (
+    MAX_BOTS,
+    MAX_DEALS,
+    MAX_GAMES,
+    Conditions,
+    check_label,
+    check_text,
+    within,
+)
 from arena.runs.coordinator import Coordinator
 from arena.runs.field import Field
 from arena.runs.hosts import open_workers
@@ -29,21 +37,36 @@ from arena.runs.listener import Listener
 from arena.sandbox.layers import Mode
 from arena.text import counted
 
+DEFAULT_DEALS: Final = 500
+DEFAULT_DEALS_WITH_TOP: Final = 120  # most tables need no more to show that they do not matter
+
 
 class Plan(Struct, frozen=True, kw_only=True):
     """What a tournament plays. With `until_settled`, `deals` is the least that it plays."""
 
     bots: tuple[str, ...] = ()  # none: all in the folder
-    deals: int = 500
+    deals: int | None = None  # see `least_deals`
     tables: int | None = None
     seed: str | None = None
     label: str | None = None
     gauntlet: str | None = None
     until_settled: bool = False
+    top: int | None = None
     margin: float = DEFAULT_MARGIN
+    alone: bool = False
+
+    @property
+    def least_deals(self) -> int:
+        if self.deals is not None:
+            return self.deals
+        return DEFAULT_DEALS_WITH_TOP if self.top else DEFAULT_DEALS
 
     def check(self) -> None:
-        within("--deals", self.deals, 1, MAX_DEALS)
+        within("--deals", self.least_deals, 1, MAX_DEALS)
+        if self.top is not None:
+            within("--top", self.top, 1, MAX_BOTS)
+            if not self.until_settled:
+                raise ArenaError("--top says which places to settle, so add --until-settled.")
         if self.tables is not None:
             within("--tables", self.tables, 1, schedule.MAX_TABLES)
         check_text("--seed", self.seed)
@@ -77,6 +100,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
             "ratings": [structs.asdict(row) for row in self.standings.rows],
             "finished": self.run.finished is not None,
             "notes": self.standings.notes,
+            "basis": self.board.basis.summary(),
         }
 
 
@@ -148,21 +172,26 @@ def _play_new(
     field.add_all(plan.bots)
     challenger = field.add(plan.gauntlet) if plan.gauntlet else None
     _check_enough(len(field.bundles), field.unreadable, conditions)
+    kept = list(runs.lineups(db, earlier).values()) if earlier else []
+    # Before any bot starts, so that a schedule past a limit is refused at once.
+    lineups = _lineups(sorted(field.bundles), challenger, kept, conditions.players, plan, seed)
+    _check_size(len(lineups), plan.least_deals, conditions.players)
     with open_workers(conditions, field, listener) as workers:
         coordinator = Coordinator(db, workers, conditions, field, listener)
         coordinator.try_out()
         _check_enough(len(coordinator.playing), coordinator.causes, conditions)
         if challenger and challenger in coordinator.benched:
             raise ArenaError(f"{plan.gauntlet} cannot play: {coordinator.benched[challenger]}")
-        kept = list(runs.lineups(db, earlier).values()) if earlier else []
-        lineups = _lineups(coordinator.playing, challenger, kept, conditions.players, plan, seed)
-        _check_size(len(lineups), plan.deals, conditions.players)
+        if coordinator.benched:
+            lineups = _lineups(
+                coordinator.playing, challenger, kept, conditions.players, plan, seed
+            )
         options = {k: v for k, v in structs.asdict(plan).items() if k not in Run.__struct_fields__}
         run = coordinator.new_run(
             kind="tournament",
             label=plan.label,
             seed=seed,
-            deals=plan.deals,
+            deals=plan.least_deals,
             options=options | {"sandbox": conditions.sandbox, "folder": str(conditions.bots)},
         )
         streams = [seeds.stream(seed, run.kind, (bot.name for bot in table)) for table in lineups]
@@ -174,7 +203,7 @@ def _play_new(
 def _resume(
     db: Database, conditions: Conditions, plan: Plan, listener: Listener, run: Run, began: float
 ) -> Outcome:
-    entries = runs.entries_of(db, run)
+    entries = [entry for entry in runs.entries_of(db, run) if not entry.dismissed]
     field = Field(conditions.bots, db)
     field.add_stored(entry.entrant for entry in entries if entry.entrant)
     field.unreadable = {e.name: e.benched for e in entries if e.benched and not e.entrant}
@@ -229,11 +258,11 @@ def _check_size(tables: int, deals: int, players: int) -> None:
 
 def _play(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener) -> None:
     run = coordinator.run
-    _announce(coordinator, plan)
+    _announce(db, coordinator, plan)
     try:
-        complete = coordinator.play(run.deals, open_ended=plan.until_settled)
+        complete = coordinator.play(open_ended=plan.until_settled)
         if complete and plan.until_settled:
-            complete = _settle(db, coordinator, listener)
+            complete = _settle(db, coordinator, plan, listener)
     except Interrupted:
         refresh_ratings(db, run.rules, run.players)
         raise
@@ -241,35 +270,44 @@ def _play(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener
         coordinator.finish()
 
 
-def _settle(db: Database, coordinator: Coordinator, listener: Listener) -> bool:
-    """Play whole rounds until all neighbours are parted or equal. False if time ran out."""
+def _settle(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener) -> bool:
+    """Play whole rounds until the places are parted or equal. False if time ran out.
+
+    A round's depths are stored first, so that --resume finishes it before it looks again.
+    """
     run = coordinator.run
-    for deals in (deals for deals in looks() if deals > run.deals):
-        table = board_of(db, run).standings()
-        if table.settled:
-            break
-        too_many = deals > MAX_DEALS or deals * run.players * coordinator.tables > MAX_GAMES
-        if too_many or not table.worth_playing or not coordinator.tables:
+    while not (table := board_of(db, run).standings()).settled:
+        tables, depths = coordinator.tables_in_play, runs.depths_of(db, run)
+        if plan.top:
+            more = settle.deeper(tables, depths, table)
+        else:
+            more = {one.id: settle.next_look(run.deals) for one in tables}
+        deals = (depths | more).values()
+        too_many = max(deals) > MAX_DEALS or sum(deals) * run.players > MAX_GAMES
+        if too_many or not more or not table.worth_playing:
             listener.warning("More deals at these tables would not settle the order.")
             break
-        unsettled = sum(not call.equal for call in table.close_calls)
-        coordinator.status = f"{counted(unsettled, 'pair')} unsettled"
-        run.deals = deals
-        runs.update_run(db, run)  # so that --resume first finishes this round
-        if not coordinator.play(deals, open_ended=True):
+        coordinator.status = f"{counted(len(table.open_pairs), 'pair')} unsettled"
+        if plan.top:
+            coordinator.want(more)
+        else:
+            run.deals = max(deals)
+            runs.update_run(db, run)
+        if not coordinator.play(None if plan.top else run.deals, open_ended=True):
             return False
     return True
 
 
-def _announce(coordinator: Coordinator, plan: Plan) -> None:
-    run = coordinator.run
-    scheduled = coordinator.tables * run.deals * run.players
+def _announce(db: Database, coordinator: Coordinator, plan: Plan) -> None:
+    run, depths = coordinator.run, runs.depths_of(db, coordinator.run)
+    scheduled = sum(depths[table.id] for table in coordinator.tables_in_play) * run.players
+    places = f"the first {plan.top} places are " if plan.top != 1 else "the first place is "
     coordinator.announce(
         f"{counted(len(coordinator.playing), 'bot')}, {run.rules.name} rules, "
         f"{counted(coordinator.tables, 'table')} x {counted(run.deals, 'deal')} x "
-        f"{run.players} seats = {counted(scheduled, 'game')}"
-        + (", then more until settled" if plan.until_settled else ""),
-        stored=scheduled - coordinator.games_to_play(run.deals),
+        f"{run.players} seats = {counted(coordinator.tables * run.deals * run.players, 'game')}"
+        + (f", then more until {places if plan.top else ''}settled" if plan.until_settled else ""),
+        stored=scheduled - coordinator.games_to_play(),
     )
 
 

@@ -85,7 +85,7 @@ def test_any_field_fits_a_terminal_and_shows_its_cycle(played, capsys, monkeypat
     evidence[bots[0], bots[2]] = sweep("1")
     with open_database(played[0].db) as db:
         board = Board(latest_tournament(db), evidence)
-    print_matrix(board, matrix(board))
+    print_matrix(matrix(board))
     text = capsys.readouterr().out
     assert max(map(len, text.splitlines())) <= 100
     assert " beats ".join(bots[n].name for n in (0, 1, 2, 0)) in " ".join(text.split())

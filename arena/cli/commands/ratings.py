@@ -1,22 +1,18 @@
 """`arena ratings`."""
 
-from pathlib import Path
-from typing import Any
-
 import click
 
 from arena.cli import options
 from arena.cli.config import Command
-from arena.cli.selection import board_options, chosen_board
+from arena.cli.selection import selection_options
 from arena.cli.standings import print_standings
-from arena.results.store.database import open_database
+from arena.runs.queries import Selection, ratings
 
 
 @click.command("ratings", cls=Command)
-@board_options
+@selection_options
 @options.output_format
-def command(db: Path, output_format: str, **choice: Any) -> None:
+def command(selection: Selection, output_format: str) -> None:
     """Show the rating table of the latest tournament's bots."""
-    with open_database(db) as results:
-        board = chosen_board(results, **choice)
-    print_standings(board, board.standings(), output_format)
+    table = ratings(selection)
+    print_standings(table.board, table.standings, output_format)

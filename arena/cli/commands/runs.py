@@ -13,7 +13,8 @@ from arena.results.store.runs import Entry, Run, entries_of, find_run, games_by_
 
 _SHORT: Final = ("run", "kind", "label", "started", "finished", "rules", "players", "bots", "games")
 _LIMITS: Final = ("move_time", "start_time", "memory", "sandbox")
-_COLUMNS: Final = (*_SHORT, *_LIMITS, "deals", "benched", "seed", "release")
+_NEWER: Final = ("game_time", "build_time", "alone")
+_COLUMNS: Final = (*_SHORT, *_LIMITS, "deals", "benched", "seed", "release", *_NEWER)
 
 
 @click.command("runs", cls=Command)
@@ -21,13 +22,18 @@ _COLUMNS: Final = (*_SHORT, *_LIMITS, "deals", "benched", "seed", "release")
 @options.output_format
 @options.db
 def command(run: str | None, output_format: str, db: Path) -> None:
-    """List the stored runs. JSON and CSV also give their seeds."""
+    """List the stored runs, with times in UTC. JSON and CSV also give their seeds."""
     with open_database(db) as results, snapshot(results):
         games = games_by_run(results)
         runs = list_runs(results) if run is None else [find_run(results, run)]
         rows = [_row(one, entries_of(results, one), games.get(one.id, 0)) for one in runs]
-    table = output_format == "table"
-    print_rows(output_format, (*_SHORT, "move_time", "sandbox") if table else _COLUMNS, rows)
+    if output_format != "table":
+        print_rows(output_format, _COLUMNS, rows)
+        return
+    for row in rows:
+        row["started"] += " UTC"
+        row["kind"] += ", alone" * (row["kind"] == "tournament" and row["alone"])
+    print_rows(output_format, (*_SHORT, "move_time", "game_time", "sandbox"), rows)
 
 
 def _row(run: Run, entries: list[Entry], games: int) -> dict[str, Any]:
@@ -49,4 +55,7 @@ def _row(run: Run, entries: list[Entry], games: int) -> dict[str, Any]:
         "benched": [entry.name for entry in entries if entry.benched],
         "seed": run.seed,
         "release": run.release,
+        "game_time": run.limits.game_time,
+        "build_time": run.limits.build_time,
+        "alone": run.alone,
     }

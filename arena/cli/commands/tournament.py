@@ -10,15 +10,23 @@ from arena.cli.console import Console, say
 from arena.cli.hints import command_line
 from arena.cli.output import print_json
 from arena.cli.standings import print_standings
-from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.conditions import MAX_BOTS, MAX_DEALS, Conditions
 from arena.runs.interrupt import Interrupted
 from arena.runs.schedule import DEFAULT_TABLES, MAX_TABLES
-from arena.runs.tournament import Outcome, Plan, continue_tournament, play_tournament
+from arena.runs.tournament import (
+    DEFAULT_DEALS,
+    DEFAULT_DEALS_WITH_TOP,
+    Outcome,
+    Plan,
+    continue_tournament,
+    play_tournament,
+)
 from arena.text import counted
 
 _KEPT_WITH_A_RUN: Final = (
-    *("players", "rules", "move_time", "game_time", "start_time", "build_time", "memory"),
-    *("deals", "tables", "seed", "gauntlet", "until_settled", "margin"),
+    *("players", "rules", "trick_limit"),
+    *("move_time", "game_time", "start_time", "build_time", "memory"),
+    *("deals", "tables", "seed", "gauntlet", "until_settled", "top", "margin", "alone"),
 )
 
 
@@ -27,9 +35,9 @@ _KEPT_WITH_A_RUN: Final = (
 @options.option(
     "--deals",
     type=click.IntRange(1, MAX_DEALS),
-    default=Plan().deals,
     metavar="N",
-    help="Deals a table. Each is played once for every seat.",
+    help="Deals a table. Each is played once for every seat.  "
+    f"[default: {DEFAULT_DEALS}, or {DEFAULT_DEALS_WITH_TOP} with --top]",
 )
 @options.option(
     "--tables",
@@ -43,7 +51,14 @@ _KEPT_WITH_A_RUN: Final = (
 @options.option(
     "--until-settled", is_flag=True, help="Play on until neighbours are parted or equal."
 )
+@options.option(
+    "--top",
+    type=click.IntRange(1, MAX_BOTS),
+    metavar="K",
+    help="With --until-settled: settle only the first K places.",
+)
 @options.margin
+@options.option("--alone", is_flag=True, help="Rate this run by itself, apart from all others.")
 @options.option("--resume", is_flag=True, help="Finish the latest tournament as it was set up.")
 @options.option("--update", is_flag=True, help="The same, with the bots as they are now.")
 @options.option("--run", metavar="ID-or-LABEL", help="The tournament to resume or update.")
@@ -60,6 +75,8 @@ def command(
 ) -> None:
     """Play a round robin of all bots, or those named, and rate them."""
     _check_usage(names, resume, update, run)
+    if plan["top"] and not (plan["until_settled"] or resume or update):
+        raise click.UsageError("--top says which places to settle, so add --until-settled.")
     try:
         with Console() as console:
             if resume or update:

@@ -11,7 +11,7 @@ from arena.results.ratings.duel import (
 from arena.results.ratings.ranges import DEFAULT_MARGIN, looks
 from arena.results.ratings.ranking import standings
 from arena.results.ratings.rows import CloseCall, Row, Standings
-from arena.results.ratings.sums import Evidence
+from arena.results.ratings.sums import Tallies
 from arena.results.ratings.versus import (
     HeadToHead,
     Matchup,
@@ -26,13 +26,13 @@ __all__ = [
     "DEFAULT_MAX_DEALS",
     "CloseCall",
     "Comparison",
-    "Evidence",
     "HeadToHead",
     "Matchup",
     "Profile",
     "Row",
     "SeatScore",
     "Standings",
+    "Tallies",
     "Verdict",
     "comparison",
     "comparison_looks",

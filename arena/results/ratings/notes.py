@@ -47,6 +47,14 @@ def notes(
     return said
 
 
+def note_on_top(top: int, *, settled: bool) -> str:
+    places = "The first place is" if top == 1 else f"The first {top} places are"
+    return (
+        f"{places} {'settled' if settled else 'not settled yet'}. Other bots play only until they "
+        "are surely lower, so go by their rank ranges."
+    )
+
+
 def _groups(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
     members = groupby(range(len(rows)), key=lambda i: rows[i].group)
     listed = [

@@ -38,17 +38,29 @@ class CloseCall(Struct, frozen=True):
     more_deals: int | None  # a table, to part them or show them equal; None if deals alone may not
 
 
+class OpenPair(Struct, frozen=True):
+    """Two bots whose order matters, and that are neither parted nor equal within the margin."""
+
+    bots: tuple[Entrant, Entrant]
+    deals_help: bool  # or their doubt comes from tables that were not played
+
+
 class Standings(Struct, frozen=True):
     rows: list[Row]
     notes: list[str]  # sentences, with bots' names as they are: escape them for display
     close_calls: list[CloseCall]
-    # False once settled, and also once the doubt that is left comes from tables not played.
-    worth_playing: bool
+    open_pairs: list[OpenPair]  # all that keeps it from being settled
+    sampled: bool  # whether some tables have no games
 
     @property
     def settled(self) -> bool:
-        """Whether all neighbours are parted, or equal within the margin."""
-        return bool(self.rows) and all(call.equal for call in self.close_calls)
+        """Whether all neighbours are parted or equal; or those of the places that were asked."""
+        return bool(self.rows) and not self.open_pairs
+
+    @property
+    def worth_playing(self) -> bool:
+        """False once settled, and also once the doubt that is left comes from tables not played."""
+        return not self.rows or any(pair.deals_help for pair in self.open_pairs)
 
     @property
     def close_groups(self) -> list[range]:

@@ -30,6 +30,8 @@ class Scores:
         self.observed = sums.by_bot(sums.scores) / tables
         self.deals_per_table = float(1 / np.mean(1 / sums.deals))
         self.deals_per_bot = self.deals_per_table * float(tables.mean())
+        own_deals = tables**2 / sums.by_bot(1 / sums.deals[:, None])
+        self.deals_range = [float(own_deals.min()), float(own_deals.max())]  # of any one bot
 
         fit = _Fit(sums)
         self._luck = fit.scale**2 * fit.luck

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from arena.records.bots import Entrant, Lineup
 from arena.records.tally import POINT, Tally
 
-Evidence = Mapping[Lineup, Tally]
+Tallies = Mapping[Lineup, Tally]
 """Every table's tally, all of one rule set and table size."""
 
 Floats = NDArray[np.float64]
@@ -19,7 +19,7 @@ Floats = NDArray[np.float64]
 class Sums:
     """Arrays run over tables, then places in the lineup. Bots are numbered as in `entrants`."""
 
-    def __init__(self, evidence: Evidence) -> None:
+    def __init__(self, evidence: Tallies) -> None:
         """Every tally holds at least one deal, and there is at least one tally."""
         self.entrants = sorted({entrant for lineup in evidence for entrant in lineup})
         number = {entrant: i for i, entrant in enumerate(self.entrants)}
@@ -69,11 +69,11 @@ class Sums:
         return picked
 
 
-def played(evidence: Evidence) -> Evidence:
+def played(evidence: Tallies) -> Tallies:
     return {lineup: tally for lineup, tally in evidence.items() if tally.deals}
 
 
-def groups(evidence: Evidence) -> list[Sums]:
+def groups(evidence: Tallies) -> list[Sums]:
     """The bots that have met, directly or through others, group by group, largest first."""
     evidence = played(evidence)
     group_of: dict[Entrant, list[Entrant]] = {}

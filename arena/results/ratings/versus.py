@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from arena.records.bots import Entrant
 from arena.records.tally import POINT
-from arena.results.ratings.ranges import bounds, z_fixed
-from arena.results.ratings.sums import Evidence, Sums, played
+from arena.results.ratings.ranges import bounds, z_fixed, z_sequential
+from arena.results.ratings.sums import Floats, Sums, Tallies, played
 
 
 class Matchup(Struct, frozen=True):
@@ -55,16 +55,20 @@ class Profile(Struct, frozen=True):
     seats: list[SeatScore]
 
 
-def head_to_head(evidence: Evidence) -> HeadToHead:
-    """Every pair that met. Each range holds by itself; a cycle holds with all pairs considered."""
+def head_to_head(evidence: Tallies, *, sequential: bool = False) -> HeadToHead:
+    """Every pair that met. Each range holds by itself; a cycle holds with all pairs considered.
+
+    With `sequential` the ranges hold however often they are looked at.
+    """
     if not (evidence := played(evidence)):
         return HeadToHead([], {}, [])
     sums = Sums(evidence)
     shares = list(_shares(sums))
-    z_one, z_all = z_fixed(), z_fixed(len(shares) // 2)
+    pairs = len(shares) // 2
     matchups = {}
     beats: dict[Entrant, list[Entrant]] = {entrant: [] for entrant in sums.entrants}
     for bot, opponent, score, variance, step, games in shares:
+        z_one, z_all = (_z(games / sums.players, claims, sequential) for claims in (1, pairs))
         low, high = bounds(score, variance, step, z_one) if step else (0.0, 1.0)
         matchups[bot, opponent] = Matchup(bot, opponent, score, low, high, games)
         if low > 0.5 and bounds(score, variance, step, z_all)[0] > 0.5:
@@ -73,7 +77,7 @@ def head_to_head(evidence: Evidence) -> HeadToHead:
     return HeadToHead(sums.entrants, matchups, sorted(cycles, key=lambda c: (len(c), c)))
 
 
-def profile(evidence: Evidence, entrant: Entrant) -> Profile:
+def profile(evidence: Tallies, entrant: Entrant, *, sequential: bool = False) -> Profile:
     """A bot that has not played has no opponents and no seats."""
     own = {lineup: tally for lineup, tally in played(evidence).items() if entrant in lineup}
     if not own:
@@ -85,37 +89,52 @@ def profile(evidence: Evidence, entrant: Entrant) -> Profile:
         int(sums.column(field)[is_own].sum())
         for field in ("wins", "ties", "faults", "missed_calls")
     )
-    matchups = (m for m in head_to_head(own).matchups.values() if m.bot == entrant)
+    matchups = head_to_head(own, sequential=sequential).matchups.values()
 
     # A bot has each seat once in a deal, so its games in one seat are independent.
     by_seat = (sums.column("seat_points")[is_own] / (POINT * deals[:, None])).mean(axis=0)
     step = float(np.mean(1 / deals)) / len(deals)
     games = int(deals.sum())
+    z = _z(games, 1, sequential)
     seats = [
-        SeatScore(seat, score, *bounds(score, score * (1 - score) * step, step, z_fixed()), games)
+        SeatScore(seat, score, *bounds(score, score * (1 - score) * step, step, z), games)
         for seat, score in enumerate(by_seat.tolist())
     ]
-    opponents = sorted(matchups, key=lambda matchup: matchup.score)
+    opponents = sorted((m for m in matchups if m.bot == entrant), key=lambda m: m.score)
     return Profile(
         entrant, games * sums.players, wins, ties, faults, missed_calls, opponents, seats
     )
 
 
+def _z(deals: float, claims: int, sequential: bool) -> float:
+    return z_sequential(deals, claims) if sequential else z_fixed(claims)
+
+
 def _shares(sums: Sums) -> Iterator[tuple[Entrant, Entrant, float, float, float, int]]:
     """For each ordered pair: the share, its variance, one deal's weight in it, and the games.
 
-    The weight is 0 for two bots that took no points at all.
+    The weight is 0 for two bots that took no points at all. Copies of a bot at one table count as
+    one bot, with their mean score.
     """
+    same = sums.seated[:, :, None] == sums.seated[:, None, :]
+    copies = same.sum(axis=2, keepdims=True)
+    mean = same / copies
+    covariances = mean @ sums.covariances @ mean
+    once = 1 / (copies * copies.transpose(0, 2, 1))
+
+    def by_pair(values: Floats) -> Floats:
+        return sums.by_pair(values * once)
+
     deals = sums.deals[:, None, None]
-    games = sums.by_pair(deals * sums.players)
-    taken = sums.by_pair(sums.scores[:, :, None])
+    games = by_pair(deals * sums.players).round()
+    taken = by_pair(mean @ sums.scores[:, :, None])
     scored = taken + taken.T > 0
     both = np.where(scored, taken + taken.T, 1)
     share = np.where(scored, taken / both, 0.5)
-    own = sums.by_pair(np.einsum("tii->ti", sums.covariances)[:, :, None])
-    joint = sums.by_pair(sums.covariances)
+    own = by_pair(np.einsum("tii->ti", covariances)[:, :, None])
+    joint = by_pair(covariances)
     variance = (share.T**2 * own + share**2 * own.T - 2 * share * share.T * joint) / both**2
-    deal = sums.by_pair(deals**-2) / np.where(games > 0, sums.by_pair(1 / deals), 1)
+    deal = by_pair(deals**-2) / np.where(games > 0, by_pair(1 / deals), 1)
     step = scored * deal * (2 / sums.players) / both  # two bots take about 2 / players of a deal
     for i, j in np.argwhere(games).tolist():
         if i != j:

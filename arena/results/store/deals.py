@@ -3,20 +3,24 @@
 A table may hold more deals than a run asks for, and `compare` and `grade` must not see those.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Final
 
 import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
 
-from arena.game.events import FaultKind
-from arena.records.games import PlayedGame
+from arena.game.events import FaultKind, history_of
+from arena.records.games import PlayedGame, unpack_hands, unpack_log
 from arena.records.matches import Table
 from arena.records.tally import Tally
-from arena.results.store.writer import Ranges, merged
+from arena.results.store.runs import as_json
+
+Ranges = list[tuple[int, int]]
+"""Deal numbers, as the start and the stop of each stretch."""
 
 _PAGE: Final = 5000  # deals
+_PLACE: Final = "CAST(substr(seating, seat + 1, 1) AS INTEGER)"  # of a fault's seat
 _STRETCH: Final = "table_id = :table AND deal >= :start AND deal < :stop"
 
 
@@ -30,35 +34,78 @@ class FaultCount(Struct, frozen=True):
     detail: str
 
 
-def deals_in_a_row(db: Database, table: Table) -> int:
-    """How many deals are stored from the first on.
+def merged(ranges: Ranges) -> Ranges:
+    """The same numbers in as few ranges as hold them, in order."""
+    result: Ranges = []
+    for start, stop in sorted(ranges):
+        if result and start <= result[-1][1]:
+            result[-1] = (result[-1][0], max(stop, result[-1][1]))
+        else:
+            result.append((start, stop))
+    return result
 
-    Those past a gap are no fair sample: when play is cut off, short games have finished first.
-    """
-    rows = db.execute("SELECT deals FROM tallies WHERE table_id = ?", [table.id])
-    stored = merged([r for (ranges,) in rows for r in msgspec.json.decode(ranges, type=Ranges)])
-    return stored[0][1] if stored and stored[0][0] == 0 else 0
+
+def first_gap(ranges: Ranges) -> int:
+    """The lowest deal number that is in none of the ranges."""
+    return next((stop for start, stop in merged(ranges) if start == 0), 0)
+
+
+def stored_deals(db: Database, tables: Iterable[Table]) -> dict[int, Ranges]:
+    """By table id, the deals that need no playing."""
+    stored: dict[int, Ranges] = {table.id: [] for table in tables}
+    for table_id, ranges in db.execute(
+        "SELECT table_id, deals FROM tallies WHERE table_id IN (SELECT value FROM json_each(?))",
+        [as_json(list(stored))],
+    ):
+        stored[table_id] += msgspec.json.decode(ranges, type=Ranges)
+    return {table_id: merged(ranges) for table_id, ranges in stored.items()}
+
+
+def deals_in_a_row(db: Database, table: Table) -> int:
+    """How many deals are stored from the first on. Those past a gap are no fair sample."""
+    return first_gap(stored_deals(db, [table])[table.id])
 
 
 def tally_of(db: Database, table: Table, deals: range) -> Tally:
-    """The sums of these deals, without faults and missed calls."""
-    players = len(table.lineup)
+    """The sums of these deals, without missed calls."""
+    return tally_of_ranges(db, table.id, len(table.lineup), [(deals.start, deals.stop)])
+
+
+def tally_of_ranges(
+    db: Database, table_id: int, players: int, ranges: Ranges, *, missed_calls: bool = False
+) -> Tally:
+    """Missed calls are counted only on request, since that takes every game's events."""
     tally = Tally.empty(players)
-    for start in deals[::_PAGE]:
-        rows = db.execute(
-            f"SELECT seating, winners FROM games WHERE {_STRETCH} ORDER BY deal, rotation",
-            _stretch(table, range(start, min(start + _PAGE, deals.stop))),
-        )
-        games = [PlayedGame(0, 0, seats, "", None, b"", "out", won, 0) for seats, won in rows]
+    events = "hands, log" if missed_calls else "'', x''"
+    pages = (
+        {"table": table_id, "start": first, "stop": min(first + _PAGE, stop)}
+        for start, stop in ranges
+        for first in range(start, stop, _PAGE)
+    )
+    for page in pages:
+        games = [
+            PlayedGame(0, 0, seating, hands, None, log, "out", winners, 0)
+            for seating, winners, hands, log in db.execute(
+                f"SELECT seating, winners, {events} FROM games WHERE {_STRETCH} "
+                "ORDER BY deal, rotation",
+                page,
+            )
+        ]
         tally.add(Tally.of(games, players))
+        faults = f"SELECT {_PLACE} FROM games CROSS JOIN faults ON game_id = id WHERE {_STRETCH}"
+        for (place,) in db.execute(faults, page):
+            tally.faults[place] += 1
+        for game in games if missed_calls else ():
+            for seat in _missed_calls(game):
+                tally.missed_calls[int(game.seating[seat])] += 1
     return tally
 
 
 def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
     """The commonest first."""
     rows = db.execute(
-        "SELECT CAST(substr(seating, seat + 1, 1) AS INTEGER) AS place, kind, count(*), id, "
-        "detail, min(deal * 8 + rotation) FROM games CROSS JOIN faults ON game_id = id "
+        f"SELECT {_PLACE} AS place, kind, count(*), id, detail, min(deal * 8 + rotation) "
+        "FROM games CROSS JOIN faults ON game_id = id "
         f"WHERE {_STRETCH} GROUP BY place, kind ORDER BY 3 DESC, place, kind",
         _stretch(table, deals),
     )
@@ -72,6 +119,16 @@ def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[by
         _stretch(table, deals) | {"place": str(place)},
     )
     return (log for (log,) in rows)
+
+
+def _missed_calls(game: PlayedGame) -> Iterator[int]:
+    """The seat of each play that left one card, and came without the call."""
+    held = [*map(len, unpack_hands(game.hands))]
+    for event in history_of(unpack_log(game.log)):
+        if event.seat is not None and event.type in ("draw", "play"):
+            held[event.seat] += 1 if event.type == "draw" else -1
+            if event.type == "play" and held[event.seat] == 1 and not event.announce:
+                yield event.seat
 
 
 def _stretch(table: Table, deals: range) -> dict[str, int]:

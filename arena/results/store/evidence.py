@@ -1,18 +1,30 @@
-"""Reads the tallies that ratings rest on. The cost follows the tables, not the games."""
+"""Reads the fair sample at each table: the one source of every figure.
 
-from collections.abc import Iterable, Mapping
+Short games finish first, so the games stored at any moment lean towards them. The deals from the
+first up to a gap do not. Those past the gap are kept, and wait for it to be filled.
+
+The cost follows the tables and the games that wait, not the games that count.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import Any, Final
 
 import msgspec
+from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.game.rules import Rules
 from arena.records.bots import Lineup
 from arena.records.tally import Tally
 from arena.results.store.database import snapshot, writing
+from arena.results.store.deals import Ranges, first_gap, tally_of_ranges
 from arena.results.store.runs import Run, as_json, lineups
 
+_ranges: Final = msgspec.json.Decoder(Ranges)
 _tallies: Final = msgspec.json.Decoder(Tally)
+
+_OF_THE_RUNS: Final = "run_tables.run_id IN (SELECT value FROM json_each(:runs))"
 
 # A table's games are not rated if the last run to schedule it benched one of its bots.
 BENCHED_TABLES: Final = """
@@ -22,30 +34,54 @@ BENCHED_TABLES: Final = """
 """
 
 
-def rated_evidence(db: Database, rules: Rules, players: int) -> dict[Lineup, Tally]:
-    """All tournament games under these rules at this table size, less those of benched bots."""
+class Sample(Struct):
+    """The deals that count at one table."""
+
+    lineup: Lineup
+    tally: Tally
+    depths: dict[int, int]  # by run, the deals that it asked for
+    played_by: dict[int, int]  # by run, how many of the tally's games it played
+    waiting: int = 0  # games that were asked for, and are stored past a gap
+
+    @property
+    def depth(self) -> int:
+        return max(self.depths.values())
+
+
+def samples_of(db: Database, runs: Collection[Run]) -> dict[int, Sample]:
+    """By id, every table of these runs, as deep as they asked. Any run may have played it."""
+    chosen = {"runs": as_json([run.id for run in runs])}
+    depths: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    stored: defaultdict[int, list[tuple[int, Ranges, Tally]]] = defaultdict(list)
     with snapshot(db):
-        rows = db.execute(
-            "SELECT table_id, sums FROM tallies JOIN runs ON runs.id = run_id "
-            "WHERE kind = 'tournament' AND rules = ? AND players = ? "
-            f"AND table_id NOT IN ({BENCHED_TABLES})",
-            [as_json(rules), players],
-        )
-        return _by_lineup(rows, lineups(db))
+        for table_id, run_id, depth in db.execute(
+            "SELECT table_id, run_id, coalesce(run_tables.deals, runs.deals) "
+            f"FROM run_tables JOIN runs ON runs.id = run_id WHERE {_OF_THE_RUNS} ORDER BY 1",
+            chosen,
+        ):
+            depths[table_id][run_id] = depth
+        for table_id, run_id, ranges, sums in db.execute(
+            "SELECT table_id, run_id, deals, sums FROM tallies "
+            f"WHERE table_id IN (SELECT table_id FROM run_tables WHERE {_OF_THE_RUNS})",
+            chosen,
+        ):
+            stored[table_id].append((run_id, _ranges.decode(ranges), _tallies.decode(sums)))
+        seated = lineups(db, *runs)
+        return {id: _sample(db, id, seated[id], depths[id], stored[id]) for id in depths}
+
+
+def pooled(samples: Iterable[Sample]) -> dict[Lineup, Tally]:
+    """One tally for each lineup that has any deals."""
+    tallies: defaultdict[Lineup, list[Tally]] = defaultdict(list)
+    for sample in samples:
+        if sample.tally.deals:
+            tallies[sample.lineup].append(sample.tally)
+    return {lineup: Tally.sum(parts, len(lineup)) for lineup, parts in tallies.items()}
 
 
 def run_evidence(db: Database, run: Run) -> dict[Lineup, Tally]:
-    """The games at a run's tables, with those that it took over from other runs of its seed.
-
-    Tables of benched bots are included.
-    """
-    with snapshot(db):
-        rows = db.execute(
-            "SELECT table_id, sums FROM run_tables JOIN tallies USING (table_id) "
-            "WHERE run_tables.run_id = ? AND json_extract(deals, '$[0][0]') < ?",
-            [run.id, run.deals],
-        )
-        return _by_lineup(rows, lineups(db, run))
+    """Tables of benched bots are included."""
+    return pooled(samples_of(db, [run]).values())
 
 
 def save_ratings(db: Database, rules: Rules, players: int, rows: Iterable[dict[str, Any]]) -> None:
@@ -56,11 +92,41 @@ def save_ratings(db: Database, rules: Rules, players: int, rows: Iterable[dict[s
         db.table("ratings").insert_all(pool | row for row in rows)
 
 
-def _by_lineup(rows: Iterable[Any], seated: Mapping[int, Lineup]) -> dict[Lineup, Tally]:
-    evidence: dict[Lineup, Tally] = {}
-    for table_id, sums in rows:
-        tally = _tallies.decode(sums)
-        known = evidence.setdefault(seated[table_id], tally)
-        if known is not tally:
-            known.add(tally)
-    return evidence
+def _sample(
+    db: Database,
+    table_id: int,
+    lineup: Lineup,
+    depths: dict[int, int],
+    stored: list[tuple[int, Ranges, Tally]],
+) -> Sample:
+    players, depth = len(lineup), max(depths.values())
+    stop = min(depth, first_gap([deals for _, ranges, _ in stored for deals in ranges]))
+    counted: dict[int, Tally] = {}
+    waiting = 0
+    for run_id, ranges, tally in stored:
+        if ranges[-1][1] > stop:
+            waiting += _count(_between(ranges, stop, depth)) * players
+            tally = _before(db, table_id, ranges, tally, stop)
+        if tally.deals:
+            counted[run_id] = tally
+    played_by = {run_id: tally.games for run_id, tally in counted.items()}
+    return Sample(lineup, Tally.sum([*counted.values()], players), depths, played_by, waiting)
+
+
+def _before(db: Database, table_id: int, ranges: Ranges, whole: Tally, stop: int) -> Tally:
+    """The part of a stored tally that lies before deal `stop`. It reads the smaller side."""
+    early, late = _between(ranges, 0, stop), _between(ranges, stop, ranges[-1][1])
+    missed_calls = any(whole.missed_calls)
+    if _count(early) <= _count(late):
+        return tally_of_ranges(db, table_id, whole.players, early, missed_calls=missed_calls)
+    whole.remove(tally_of_ranges(db, table_id, whole.players, late, missed_calls=missed_calls))
+    return whole
+
+
+def _between(ranges: Ranges, least: int, most: int) -> Ranges:
+    cut = ((max(start, least), min(stop, most)) for start, stop in ranges)
+    return [(start, stop) for start, stop in cut if start < stop]
+
+
+def _count(ranges: Ranges) -> int:
+    return sum(stop - start for start, stop in ranges)

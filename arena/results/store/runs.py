@@ -36,6 +36,15 @@ class Run(Struct, kw_only=True):
     options: dict[str, Any] = {}
     release: str = __version__
 
+    @property
+    def alone(self) -> bool:
+        """Whether it is rated by itself. Only tournaments are ever pooled."""
+        return self.kind != "tournament" or bool(self.options.get("alone"))
+
+    def fits(self, rules: Rules | None, players: int | None) -> bool:
+        """None stands for any."""
+        return rules in (None, self.rules) and players in (None, self.players)
+
 
 class Entry(Struct, frozen=True):
     """One bot in one run. It has no `entrant` if its files could not be read."""
@@ -44,27 +53,51 @@ class Entry(Struct, frozen=True):
     entrant: Entrant | None
     benched: Cause | None = None
     time: TimeUsed = msgspec.field(default_factory=TimeUsed)
+    dismissed: bool = False  # it left while the run went on
+
+    @property
+    def plays(self) -> bool:
+        return self.benched is None and not self.dismissed
 
 
 def as_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def add_run(
-    db: Database, run: Run, entries: Iterable[Entry], tables: Iterable[tuple[Lineup, bytes]]
-) -> Run:
-    """Store a run with its schedule: each table's lineup and stream. Its versions come first."""
-    ids = version_ids(db)
+def add_run(db: Database, run: Run) -> Run:
     row = msgspec.structs.asdict(run) | msgspec.structs.asdict(run.limits) | {"started": now()}
-    row |= {key: as_json(row[key]) for key in ("rules", "sandbox", "options")}
+    row |= {"rules": run.rules.key} | {key: as_json(row[key]) for key in ("sandbox", "options")}
     del row["id"], row["limits"]
     with writing(db):
         run_id = db.table("runs").insert(row).last_rowid
+    return find_run(db, str(run_id))
+
+
+def add_entries(db: Database, run: Run, entries: Iterable[Entry]) -> None:
+    """Their versions are stored first. One that was dismissed is taken back."""
+    ids = version_ids(db)
+    with writing(db):
         db.conn.executemany(
             "INSERT INTO entries (run_id, bot, version_id, cause, benched, exception, origin) "
-            "VALUES (?, ?, ?, ?, ?, ?, ?)",
-            [(run_id, e.name, e.entrant and ids[e.entrant], *_columns(e.benched)) for e in entries],
+            "VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (run_id, version_id) "
+            "DO UPDATE SET dismissed = 0",
+            [(run.id, e.name, e.entrant and ids[e.entrant], *_columns(e.benched)) for e in entries],
         )
+
+
+def dismiss_entry(db: Database, run: Run, bot: Entrant) -> None:
+    with writing(db):
+        db.execute(
+            "UPDATE entries SET dismissed = 1 WHERE run_id = ? AND version_id = "
+            "(SELECT id FROM versions WHERE bot = ? AND version = ?)",
+            [run.id, bot.name, bot.version],
+        )
+
+
+def add_tables(db: Database, run: Run, tables: Iterable[tuple[Lineup, bytes]]) -> list[Table]:
+    """Add to a run's schedule each lineup, with its stream of deals."""
+    ids, added = version_ids(db), {}
+    with writing(db):
         for lineup, stream in tables:
             key = table_key(stream, run.rules, lineup)
             db.conn.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", (key, stream))
@@ -73,8 +106,27 @@ def add_run(
                 "INSERT OR IGNORE INTO places VALUES (?, ?, ?)",
                 [(table_id, place, ids[bot]) for place, bot in enumerate(lineup)],
             )
-            db.conn.execute("INSERT OR IGNORE INTO run_tables VALUES (?, ?)", (table_id, run_id))
-    return find_run(db, str(run_id))
+            db.conn.execute(
+                "INSERT OR IGNORE INTO run_tables (table_id, run_id) VALUES (?, ?)",
+                (table_id, run.id),
+            )
+            added[table_id] = lineup, stream
+    return _tables(db, run, added)
+
+
+def depths_of(db: Database, run: Run) -> dict[int, int]:
+    """By table id, the deals that the run has asked for."""
+    query = "SELECT table_id, coalesce(deals, ?) FROM run_tables WHERE run_id = ?"
+    return dict(db.execute(query, [run.deals, run.id]).fetchall())
+
+
+def set_depths(db: Database, run: Run, depths: Mapping[int, int]) -> None:
+    """Give tables, by id, a number of deals of their own in place of the run's."""
+    with writing(db):
+        db.conn.executemany(
+            "UPDATE run_tables SET deals = ? WHERE table_id = ? AND run_id = ?",
+            [(deals, table_id, run.id) for table_id, deals in depths.items()],
+        )
 
 
 def update_run(db: Database, run: Run) -> None:
@@ -114,11 +166,7 @@ def find_run(db: Database, id_or_label: str) -> Run:
 
 def latest_tournament(db: Database, rules: Rules | None = None, players: int | None = None) -> Run:
     for run in reversed(list_runs(db)):
-        if (
-            run.kind == "tournament"
-            and rules in (None, run.rules)
-            and players in (None, run.players)
-        ):
+        if run.kind == "tournament" and run.fits(rules, players):
             return run
     under = f" under the {rules.name} rules" if rules else ""
     seats = f" at {players} seats" if players else ""
@@ -131,8 +179,8 @@ def latest_tournament(db: Database, rules: Rules | None = None, players: int | N
 def entries_of(db: Database, run: Run) -> list[Entry]:
     entrants = entrants_by_id(db)
     rows = db.execute(
-        "SELECT bot, version_id, decisions, seconds, slowest, cause, benched, exception, origin "
-        "FROM entries WHERE run_id = ? ORDER BY bot, version_id",
+        "SELECT bot, version_id, dismissed, decisions, seconds, slowest, "
+        "cause, benched, exception, origin FROM entries WHERE run_id = ? ORDER BY bot, version_id",
         [run.id],
     )
     return [
@@ -141,36 +189,39 @@ def entries_of(db: Database, run: Run) -> list[Entry]:
             entrants.get(version_id),
             Cause(*cause) if cause[0] else None,
             TimeUsed(decisions, seconds, slowest),
+            bool(dismissed),
         )
-        for bot, version_id, decisions, seconds, slowest, *cause in rows
+        for bot, version_id, dismissed, decisions, seconds, slowest, *cause in rows
     ]
 
 
-def lineups(db: Database, run: Run | None = None) -> dict[int, Lineup]:
-    """By table id: all tables, or one run's."""
+def benched_by_run(db: Database) -> dict[int, set[Entrant]]:
+    benched: dict[int, set[Entrant]] = {}
+    for run_id, name, version in db.execute(
+        "SELECT run_id, entries.bot, version FROM entries JOIN versions ON id = version_id "
+        "WHERE benched IS NOT NULL"
+    ):
+        benched.setdefault(run_id, set()).add(Entrant(name, version))
+    return benched
+
+
+def lineups(db: Database, *runs: Run) -> dict[int, Lineup]:
+    """By table id: the tables of these runs, or with none given, all tables."""
     entrants = entrants_by_id(db)
     seated: dict[int, list[Entrant]] = {}
-    only = "WHERE table_id IN (SELECT table_id FROM run_tables WHERE run_id = ?)" if run else ""
+    theirs = "SELECT table_id FROM run_tables WHERE run_id IN (SELECT value FROM json_each(:runs))"
+    only = f"WHERE table_id IN ({theirs})" if runs else ""
     for table_id, version_id in db.execute(
         f"SELECT table_id, version_id FROM places {only} ORDER BY table_id, place",
-        [run.id] if run else [],
+        {"runs": as_json([run.id for run in runs])},
     ):
         seated.setdefault(table_id, []).append(entrants[version_id])
     return {table_id: tuple(bots) for table_id, bots in seated.items()}
 
 
 def tables_of(db: Database, run: Run) -> list[Table]:
-    streams: Mapping[int, bytes] = dict(
-        db.execute(
-            "SELECT id, stream FROM tables JOIN run_tables ON table_id = id WHERE run_id = ?",
-            [run.id],
-        ).fetchall()
-    )
-    shared = Counter(streams.values())
-    return [
-        Table(id, lineup, streams[id], private=shared[streams[id]] > 1)
-        for id, lineup in lineups(db, run).items()
-    ]
+    streams = _streams(db, run)
+    return _tables(db, run, {id: (bots, streams[id]) for id, bots in lineups(db, run).items()})
 
 
 def games_by_run(db: Database) -> dict[int, int]:
@@ -205,10 +256,20 @@ def forget_run(db: Database, run: Run) -> None:
         db.table("runs").delete(run.id)
 
 
+def _streams(db: Database, run: Run) -> dict[int, bytes]:
+    query = "SELECT id, stream FROM tables JOIN run_tables ON table_id = id WHERE run_id = ?"
+    return dict(db.execute(query, [run.id]).fetchall())
+
+
+def _tables(db: Database, run: Run, by_id: Mapping[int, tuple[Lineup, bytes]]) -> list[Table]:
+    uses = Counter(_streams(db, run).values())
+    return [Table(id, bots, stream, uses[stream] > 1) for id, (bots, stream) in by_id.items()]
+
+
 def _columns(cause: Cause | None) -> tuple[str | None, ...]:
     return msgspec.structs.astuple(cause) if cause else (None,) * 4
 
 
 def _run(row: dict[str, Any]) -> Run:
-    row |= {key: msgspec.json.decode(row[key]) for key in ("rules", "sandbox", "options")}
-    return msgspec.convert(row | {"limits": row}, Run)
+    row |= {key: msgspec.json.decode(row[key]) for key in ("sandbox", "options")}
+    return msgspec.convert(row | {"rules": Rules.from_key(row["rules"]), "limits": row}, Run)

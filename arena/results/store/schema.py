@@ -4,6 +4,7 @@ from typing import Final
 
 from sqlite_utils import Database, Migrations
 
+from arena.game.rules import Rules
 from arena.results.store import format1
 
 APPLICATION_ID: Final = int.from_bytes(b"Pg1A")
@@ -189,3 +190,28 @@ def store_causes_as_kinds(db: Database) -> None:
 def store_game_time_and_build_time(db: Database) -> None:
     db.execute("ALTER TABLE runs ADD COLUMN game_time REAL")
     db.execute("ALTER TABLE runs ADD COLUMN build_time REAL NOT NULL DEFAULT 120")
+
+
+@migrations()
+def open_the_field(db: Database) -> None:
+    """A table may have a depth of its own in place of `runs.deals`, and a bot may leave a run."""
+    db.execute("ALTER TABLE run_tables ADD COLUMN deals INTEGER")
+    db.execute("ALTER TABLE entries ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0")
+
+
+@migrations()
+def correct_derived_figures(db: Database) -> None:
+    """Format 1 rated games past a gap, and left moves that timed out out of `slowest`."""
+    with_gaps = db.execute(
+        "SELECT rules, players FROM tallies JOIN runs ON runs.id = run_id "
+        "WHERE kind = 'tournament' GROUP BY table_id "
+        "HAVING sum(games) < players * max(json_extract(tallies.deals, '$[#-1][1]'))"
+    )
+    for rules, players in set(with_gaps):  # the next tournament writes them anew
+        pool = [Rules.from_key(rules).name, players]
+        db.execute("DELETE FROM ratings WHERE rules = ? AND players = ?", pool)
+    db.execute(
+        "UPDATE entries SET slowest = max(slowest, (SELECT move_time FROM runs WHERE id = run_id)) "
+        "WHERE (run_id, version_id) IN (SELECT run_id, version_id FROM faults "
+        "CROSS JOIN games ON id = game_id WHERE cause = 'move_time')"
+    )

@@ -1,6 +1,6 @@
 """What the stored runs say of one version beside its score: games, time and faults."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 
 from msgspec import Struct
 from sqlite_utils import Database
@@ -8,11 +8,11 @@ from sqlite_utils import Database
 from arena.game.events import FaultKind
 from arena.records.bots import Entrant
 from arena.records.limits import TimeUsed
-from arena.results.store.runs import Run, as_json
+from arena.results.store.runs import as_json
 from arena.results.store.versions import version_ids
 
 
-class FaultsOfKind(Struct, frozen=True):
+class FaultsOfKind(Struct):
     """`game` and `detail` are those of the first."""
 
     kind: FaultKind
@@ -30,16 +30,6 @@ def games_by_version(db: Database) -> dict[int, int]:
     return dict(rows.fetchall())
 
 
-def tables_like(db: Database, run: Run) -> set[int]:
-    """The ids of the tables of all runs with this one's kind, rules and table size."""
-    rows = db.execute(
-        "SELECT table_id FROM run_tables JOIN runs ON runs.id = run_id "
-        "WHERE kind = ? AND rules = ? AND players = ?",
-        [run.kind, as_json(run.rules), run.players],
-    )
-    return {table_id for (table_id,) in rows}
-
-
 def time_at(db: Database, bot: Entrant, tables: Collection[int]) -> TimeUsed:
     """Its thinking time in the runs that played at these tables."""
     row = db.execute(
@@ -51,12 +41,14 @@ def time_at(db: Database, bot: Entrant, tables: Collection[int]) -> TimeUsed:
     return TimeUsed(int(row[0]), row[1], row[2])
 
 
-def faults_at(db: Database, bot: Entrant, tables: Collection[int]) -> list[FaultsOfKind]:
-    """The commonest kind first."""
-    rows = db.execute(
-        "SELECT kind, count(*), min(id), detail FROM faults CROSS JOIN games ON id = game_id "
-        "WHERE version_id = ? AND +table_id IN (SELECT value FROM json_each(?)) "
-        "GROUP BY kind ORDER BY 2 DESC, kind",
-        [version_ids(db)[bot], as_json(list(tables))],
-    )
-    return [FaultsOfKind(*row) for row in rows]
+def faults_at(db: Database, bot: Entrant, deals: Mapping[int, int]) -> list[FaultsOfKind]:
+    """In so many first `deals` of each table, by id. The commonest kind comes first."""
+    found: dict[FaultKind, FaultsOfKind] = {}
+    for table_id, deal, kind, game, detail in db.execute(
+        "SELECT table_id, deal, kind, id, detail FROM faults CROSS JOIN games ON id = game_id "
+        "WHERE version_id = ? ORDER BY game_id",
+        [version_ids(db)[bot]],
+    ):
+        if deal < deals.get(table_id, 0):
+            found.setdefault(kind, FaultsOfKind(kind, 0, game, detail)).count += 1
+    return sorted(found.values(), key=lambda faults: (-faults.count, faults.kind))

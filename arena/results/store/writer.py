@@ -1,54 +1,50 @@
 """Stores what matches bring back. A match is one transaction, so no deal is stored in part."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping
 from typing import Final
 
 import msgspec
 from sqlite_utils import Database
 
-from arena.records.bots import Entrant
+from arena.records.bots import Entrant, Lineup
 from arena.records.causes import Cause
 from arena.records.games import PlayedGame
 from arena.records.matches import MatchResult, Played, Table
 from arena.records.tally import Tally
 from arena.results.store.database import writing
+from arena.results.store.deals import Ranges, merged
 from arena.results.store.runs import Run, as_json
-from arena.results.store.versions import version_ids
 
 OUTPUT_PER_RUN: Final = 16 << 20
 """Characters kept of one bot's output in one run. Past it, only games with a fault keep theirs."""
 _OUTPUT_WITH_FAULTS: Final = 2 * OUTPUT_PER_RUN
 
-Ranges = list[tuple[int, int]]
-
 
 class Writer:
-    def __init__(self, db: Database, run: Run, tables: Iterable[Table]) -> None:
+    def __init__(self, db: Database, run: Run) -> None:
         self._db = db
         self._run = run
-        self._ids = ids = version_ids(db)
-        self._places = {table.id: [ids[bot] for bot in table.lineup] for table in tables}
-        rows = db.execute("SELECT version_id, output_kept FROM entries WHERE run_id = ?", [run.id])
-        self._output_kept: dict[int, int] = dict(rows.fetchall())
+        self._ids: dict[Entrant, int] = {}
+        self._output_kept: dict[int, int] = {}  # by version id
+        self.read_entries()
 
-    def stored_deals(self) -> dict[int, Ranges]:
-        """By table id, the deals that need no playing, whichever run stored them."""
-        stored: dict[int, Ranges] = {}
-        for table_id, ranges in self._db.execute(
-            "SELECT table_id, deals FROM run_tables JOIN tallies USING (table_id) "
-            "WHERE run_tables.run_id = ?",
+    def read_entries(self) -> None:
+        """Call it when the run's bots have changed."""
+        rows = self._db.execute(
+            "SELECT entries.bot, version, id, output_kept FROM entries "
+            "JOIN versions ON id = version_id WHERE run_id = ? AND NOT dismissed",
             [self._run.id],
-        ):
-            stored.setdefault(table_id, []).extend(msgspec.json.decode(ranges, type=Ranges))
-        return {table_id: merged(ranges) for table_id, ranges in stored.items()}
+        ).fetchall()
+        self._ids = {Entrant(name, version): id for name, version, id, _ in rows}
+        self._output_kept = {id: kept for *_, id, kept in rows}
 
-    def stored_strikes(self) -> list[tuple[Entrant, int, str, str]]:
-        """Each strike at this run's tables: the bot, the deal number, the kind and the detail."""
+    def stored_strikes(self, tables: Iterable[Table]) -> list[tuple[Entrant, int, str, str]]:
+        """Each strike at these tables: the bot, the deal number, the kind and the detail."""
         entrants = {id: bot for bot, id in self._ids.items()}
         rows = self._db.execute(
             "SELECT version_id, deal, kind, detail FROM faults CROSS JOIN games ON id = game_id "
-            "WHERE strike AND table_id IN (SELECT table_id FROM run_tables WHERE run_id = ?)",
-            [self._run.id],
+            "WHERE strike AND +table_id IN (SELECT value FROM json_each(?))",
+            [as_json([table.id for table in tables])],
         )
         return [(entrants[id], deal, kind, detail) for id, deal, kind, detail in rows]
 
@@ -60,13 +56,13 @@ class Writer:
                 [*msgspec.structs.astuple(cause), self._run.id, self._ids[bot]],
             )
 
-    def add(self, result: MatchResult) -> None:
+    def add(self, result: MatchResult, tables: Mapping[int, Table]) -> None:
         connection = self._db.conn
         with writing(self._db):
             last = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'games'")
             next_id = (last.fetchone() or [0])[0] + 1
             for played in result.played:
-                self._add_games(played, next_id)
+                self._add_games(played, tables[played.table], next_id)
                 self._add_tally(played)
                 next_id += len(played.games)
             for bot, used in result.time_used:
@@ -83,7 +79,7 @@ class Writer:
                     ),
                 )
 
-    def _add_games(self, played: Played, first_id: int) -> None:
+    def _add_games(self, played: Played, table: Table, first_id: int) -> None:
         run_id, table_id = self._run.id, played.table
         # Straight to sqlite3: this runs for every game, and a dict for each would double its cost.
         self._db.conn.executemany(
@@ -109,10 +105,10 @@ class Writer:
         )
         for id, game in enumerate(played.games, first_id):
             if game.faults or game.output:
-                self._add_remarks(id, game, self._places[table_id])
+                self._add_remarks(id, game, table.lineup)
 
-    def _add_remarks(self, game_id: int, game: PlayedGame, places: Sequence[int]) -> None:
-        versions = [places[int(place)] for place in game.seating]
+    def _add_remarks(self, game_id: int, game: PlayedGame, lineup: Lineup) -> None:
+        versions = [self._ids[lineup[int(place)]] for place in game.seating]
         for fault in game.faults:
             self._db.conn.execute(
                 "INSERT INTO faults (game_id, seat, version_id, kind, strike, cause, detail, "
@@ -149,14 +145,3 @@ class Writer:
             "INSERT OR REPLACE INTO tallies VALUES (?, ?, ?, ?, ?)",
             (*key, tally.games, as_json(merged(ranges)), as_json(tally)),
         )
-
-
-def merged(ranges: Ranges) -> Ranges:
-    """The same numbers in as few ranges as hold them, in order."""
-    result: Ranges = []
-    for start, stop in sorted(ranges):
-        if result and start <= result[-1][1]:
-            result[-1] = (result[-1][0], max(stop, result[-1][1]))
-        else:
-            result.append((start, stop))
-    return result

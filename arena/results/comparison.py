@@ -1,0 +1,121 @@
+"""What the stored games of an `arena compare` say, as figures and in words."""
+
+import math
+from typing import Any
+
+from msgspec import Struct, structs
+from sqlite_utils import Database
+
+from arena.records.bots import Entrant, labels
+from arena.results.ratings import Comparison, comparison
+from arena.results.store.database import snapshot
+from arena.results.store.deals import FaultCount, faults_of
+from arena.results.store.evidence import samples_of
+from arena.results.store.runs import Run, tables_of
+from arena.text import counted
+
+
+class Side(Struct, frozen=True):
+    """The new bot, or all the copies of the old one."""
+
+    bot: Entrant
+    label: str
+    games: int
+    faults: list[FaultCount]  # by kind, the commonest first
+
+    @property
+    def fault_count(self) -> int:
+        return sum(fault.count for fault in self.faults)
+
+    @property
+    def fault_share(self) -> float:
+        return self.fault_count / max(self.games, 1)
+
+
+class Duel(Struct, frozen=True, kw_only=True):
+    run: Run
+    new: Side
+    old: Side
+    result: Comparison
+    margin: float
+
+    @property
+    def by_faults(self) -> bool:
+        """Whether faults, and not choices of cards, make up half of the difference or more."""
+        # A fault forfeits about a fair share, which the rest of the table divides.
+        from_faults = (self.old.fault_share - self.new.fault_share) / self.run.players
+        decided = self.result.verdict in ("better", "worse")
+        return decided and from_faults / self.result.difference >= 0.5
+
+    def summary(self) -> dict[str, Any]:
+        return structs.asdict(self.result) | {
+            "deals": self.result.games // self.run.players,
+            "margin": self.margin,
+            "new": str(self.new.bot),
+            "old": str(self.old.bot),
+            "new_faults": self.new.fault_count,
+            "old_faults": self.old.fault_count,
+            "by_faults": self.by_faults,
+            "run": self.run.id,
+            "seed": self.run.seed,
+        }
+
+    def verdict_text(self) -> str:
+        new, old, result = self.new.label, self.old.label, self.result
+        if self.by_faults:
+            faulty = old if result.verdict == "better" else new
+            return (
+                f"{new} scores {result.verdict} than {old}, but largely through the faults of "
+                f"{faulty}. This does not show which plays its cards better."
+            )
+        if result.verdict == "equal":
+            return f"{new} and {old} are equal, to within {self.margin:g} points a game."
+        if result.verdict == "undecided":
+            return f"Undecided: these games do not show whether {new} is better than {old}."
+        slight = max(-result.low, result.high) <= self.margin
+        return f"{new} is {result.verdict} than {old}{', by less than the margin' * slight}."
+
+    def figures_text(self) -> str:
+        result, players = self.result, self.run.players
+        if not result.games:
+            return "No deal counts yet."
+        # Enough digits that the end of the range which gave the verdict does not print as zero.
+        nearest = min(abs(result.low), abs(result.high), self.margin) or 1
+        digits = min(max(3, math.ceil(-math.log10(nearest))), 6)
+        difference, low, high = (
+            f"{x:+.{digits}f}" for x in (result.difference, result.low, result.high)
+        )
+        return (
+            f"Over {counted(result.games, 'game')}, {self.new.label} scores "
+            f"{1 / players + result.difference:.{digits}f} where a fair share is "
+            f"{1 / players:.{digits}f}: {difference} (95% range {low} to {high})."
+        )
+
+
+def stored_comparison(db: Database, run: Run) -> Duel:
+    """A compare run as far as it has got."""
+    with snapshot(db):
+        (table,) = tables_of(db, run)
+        tally = samples_of(db, [run])[table.id].tally
+        faults = faults_of(db, table, range(tally.deals)) if any(tally.faults) else []
+    seated = {str(bot): bot for bot in table.lineup}
+    new, old = seated[run.options["new"]], seated[run.options["old"]]
+    label, place, margin = labels({new, old}), table.lineup.index(new), run.options["margin"]
+    theirs = _by_kind([fault for fault in faults if fault.place != place])
+    return Duel(
+        run=run,
+        new=Side(new, label[new], tally.games, [f for f in faults if f.place == place]),
+        old=Side(old, label[old], tally.games * (run.players - 1), theirs),
+        result=comparison(tally, place, margin=margin),
+        margin=margin,
+    )
+
+
+def _by_kind(faults: list[FaultCount]) -> list[FaultCount]:
+    kinds: dict[str, FaultCount] = {}
+    for fault in faults:
+        first = kinds.get(fault.kind)
+        kinds[fault.kind] = (
+            structs.replace(first, count=first.count + fault.count) if first else fault
+        )
+    return sorted(kinds.values(), key=lambda fault: -fault.count)

@@ -1,0 +1,83 @@
+"""Questions about stored runs, as `arena ratings` and `arena versus` ask them."""
+
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct, structs
+from sqlite_utils import Database
+
+from arena.game.rules import Rules
+from arena.records.bots import Entrant
+from arena.results.leaderboard import Board, board_of, chosen_run, current_board, run_board
+from arena.results.ratings import Standings
+from arena.results.store import runs
+from arena.results.store.database import open_database, snapshot
+from arena.results.versus import BotRecord, Matrix, matrix, record
+from arena.runs.conditions import DEFAULT_BOTS, DEFAULT_DB
+from arena.runs.field import Field
+
+
+class Selection(Struct, frozen=True, kw_only=True):
+    """Which stored games to read. With nothing set, those of the latest tournament's bots."""
+
+    db: Path = DEFAULT_DB
+    bots: Path = DEFAULT_BOTS
+    run: str | None = None
+    rules: Rules | None = None
+    players: int | None = None
+    all_versions: bool = False
+    without: tuple[str, ...] = ()
+
+
+class RatingTable(Struct, frozen=True):
+    board: Board
+    standings: Standings
+
+    def summary(self) -> list[dict[str, Any]]:
+        """What `arena ratings --format json` prints."""
+        return [*map(structs.asdict, self.standings.rows)]
+
+
+def ratings(selection: Selection) -> RatingTable:
+    with open_database(selection.db) as db, snapshot(db):
+        board = current_board(
+            db,
+            run=selection.run,
+            rules=selection.rules,
+            players=selection.players,
+            all_versions=selection.all_versions,
+            without=_left_out(db, selection),
+        )
+    return RatingTable(board, board.standings())
+
+
+def versus(selection: Selection, bot: str | None = None) -> Matrix | BotRecord:
+    """Who beats whom, or one bot's record."""
+    with open_database(selection.db) as db, snapshot(db):
+        versions = [] if bot is None else Field(selection.bots, db).stored_versions(bot)
+        board = _board_for(db, selection, versions).without(_left_out(db, selection))
+        return matrix(board) if bot is None else record(db, board, versions)
+
+
+def _left_out(db: Database, selection: Selection) -> list[Entrant]:
+    field = Field(selection.bots, db)
+    return [bot for name in selection.without for bot in field.stored_versions(name)]
+
+
+def _board_for(db: Database, selection: Selection, versions: list[Entrant]) -> Board:
+    """That of `ratings`. If there is none, or it lacks the bot, the latest comparison or grade."""
+    rules, players = selection.rules, selection.players
+    if selection.run is not None:
+        return run_board(db, chosen_run(db, selection.run, rules, players))
+    fitting = [run for run in reversed(runs.list_runs(db)) if run.fits(rules, players)]
+
+    def entered(run: runs.Run) -> bool:
+        return not versions or any(e.entrant in versions for e in runs.entries_of(db, run))
+
+    other = next((run for run in fitting if run.kind != "tournament" and entered(run)), None)
+    if other and not any(run.kind == "tournament" for run in fitting):
+        return run_board(db, other)
+    board = board_of(db, runs.latest_tournament(db, rules, players), selection.all_versions)
+    if other and board.bots.isdisjoint(versions) and not entered(board.run):
+        return run_board(db, other)
+    return board
