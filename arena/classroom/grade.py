@@ -29,7 +29,10 @@ from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.causes import Cause
+from arena.records.files import write_whole
 from arena.records.limits import Limits
+from arena.records.rows import csv_text
+from arena.records.tomlfile import chosen_rules
 from arena.results.store import runs
 from arena.results.store.database import has_results, open_database
 from arena.results.store.runs import Run
@@ -122,6 +125,8 @@ def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> 
         before = None
     kept = settings_of(run).out
     out = options.out or (Path(os.path.normpath(conditions.db.parent / kept)) if kept else None)
+    if out:
+        write_whole(out.resolve(), csv_text(book.columns, book.rows()).encode())
     changes = list(_changes(before, book)) if before else []
     return GradeOutcome(book, games, monotonic() - began, changes, out)
 
@@ -161,10 +166,11 @@ def _remembered(
         return {name: getattr(source, name) for name in left_out if name not in options.given}
 
     limits = taken(conditions.limits, Limits(), Limits.__struct_fields__, earlier.limits)
+    table = taken(conditions, Conditions(), ("rules", "players"), earlier)
+    if "trick_limit" in options.given and "rules" not in options.given:
+        table["rules"] = chosen_rules(earlier.rules, conditions.rules.trick_limit)
     conditions = structs.replace(
-        conditions,
-        limits=structs.replace(conditions.limits, **limits),
-        **taken(conditions, Conditions(), ("rules", "players"), earlier),
+        conditions, limits=structs.replace(conditions.limits, **limits), **table
     )
     conditions.check()
     settings = settings_of(earlier)

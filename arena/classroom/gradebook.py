@@ -128,6 +128,13 @@ class Gradebook(Struct, kw_only=True):
     grades: list[Grade]
 
     @property
+    def pass_rule(self) -> str:
+        fair = f"a fair share of {1 / self.run.players:.3f}"
+        rule = {"beats": f"a 95% range above {fair}", "matches": f"a 95% range that reaches {fair}"}
+        need = rule.get(str(self.pass_mark), f"a score of {self.pass_mark}")
+        return f"Passing takes {need}, against every baseline."
+
+    @property
     def columns(self) -> list[str]:
         scores = [f"{name}_{part}" for name in self.baselines for part in _FOR_EACH_BASELINE]
         return [*_FIRST_COLUMNS, *scores, *_LAST_COLUMNS]
@@ -238,10 +245,5 @@ def _rows(grade: Grade) -> Iterator[dict[str, Any]]:
         return
     row |= {"late": student.late, "submission": student.source or None}
     row["group"] = student.name if student.group else None
-    # Moodle numbers groups apart from participants, so a group's number is no student's.
-    own_id = None if student.group and student.site == "moodle" else student.id or None
-    for person in student.members:
-        id = person.id or (None if student.group else own_id)
-        yield row | {"student": person.name, "student_id": id}
-    if not student.members:
-        yield row | {"student": student.name, "student_id": own_id}
+    for person in student.people:
+        yield row | {"student": person.title, "student_id": person.id or None}

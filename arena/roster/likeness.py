@@ -21,18 +21,25 @@ def fingerprint(bundle: Bundle) -> bytes:
     return digest.digest()
 
 
-def _bare(source: bytes) -> bytes:
-    """The syntax tree without docstrings. The code is parsed, and never run."""
-    if len(source) > _LONGEST_PARSED:
-        return source
+def syntax_tree(source: bytes) -> ast.Module | None:
+    """None if it is no Python, or very long. The code is parsed, and never run."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            tree = ast.parse(source)
+            return ast.parse(source) if len(source) <= _LONGEST_PARSED else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def _bare(source: bytes) -> bytes:
+    """The syntax tree without docstrings."""
+    if (tree := syntax_tree(source)) is None:
+        return source
+    try:
         for node in ast.walk(tree):
             scope = ast.Module | ast.FunctionDef | ast.ClassDef
             if isinstance(node, scope) and ast.get_docstring(node) is not None:
                 del node.body[0]
         return ast.dump(tree).encode(errors="backslashreplace")
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except (ValueError, RecursionError):
         return source

@@ -10,10 +10,9 @@ import msgspec
 from msgspec import Struct
 
 from arena.errors import ArenaError
-from arena.roster.install import write_whole
+from arena.records.files import write_whole
 
 CourseSite = Literal["canvas", "moodle", "plain"]
-Site = CourseSite
 T = TypeVar("T")
 
 FILE: Final = ".students.json"
@@ -23,11 +22,15 @@ CLASS_LIST: Final = ".class-list.json"
 class Person(Struct, frozen=True, omit_defaults=True):
     """One row of a class list."""
 
-    name: str
+    name: str  # empty under blind marking
     site: CourseSite = "plain"  # whose number `id` is
     id: str = ""
     aliases: tuple[str, ...] = ()  # logins, mail addresses and other numbers
     group: str = ""
+
+    @property
+    def title(self) -> str:
+        return self.name or (f"Participant {self.id}" if self.site == "moodle" else self.id)
 
 
 class Student(Struct, kw_only=True, omit_defaults=True):
@@ -50,6 +53,19 @@ class Student(Struct, kw_only=True, omit_defaults=True):
     group: bool = False
     provisional: bool = False  # only holds a row in the gradebook until the next import
     members: tuple[Person, ...] = ()  # who this is on the class list
+
+    @property
+    def own_id(self) -> str:
+        """Moodle numbers groups apart from participants, so a group's number is no student's."""
+        return "" if self.group and self.site == "moodle" else self.id
+
+    @property
+    def people(self) -> tuple[Person, ...]:
+        """By their names on the class list. The download's number is the fresher."""
+        if self.members and (self.group or not self.id):
+            return self.members
+        name = self.members[0].name if self.members else ""
+        return (Person(name or self.name, self.site, self.own_id),)
 
 
 Register = dict[str, Student]

@@ -10,9 +10,9 @@ import pytest
 from support.made_up_class import CLASS_SIZE, NAMESAKES, canvas, code_of, moodle, zipped
 from support.project import FIRST, LAST
 
+from arena.classroom.names import bot_name
 from arena.classroom.submissions import archive
-from arena.classroom.submissions.importer import import_submissions
-from arena.classroom.submissions.names import bot_name
+from arena.classroom.submissions.importer import ImportOptions, import_submissions
 from arena.errors import ArenaError
 from arena.workbench.versions import restore
 
@@ -23,7 +23,7 @@ BOB = "Example Bob_2_assignsubmission_file_"
 def bring_in(project, content, **options):
     """`content` is a zip, or the files for one."""
     source = project.write("week.zip", content if isinstance(content, bytes) else zipped(content))
-    return import_submissions(source, project.folder / "bots", project.db, **options)
+    return import_submissions(source, project.folder / "bots", project.db, ImportOptions(**options))
 
 
 def bots_in(project):
@@ -99,7 +99,7 @@ def test_a_resubmission_wins_and_keeps_its_helpers(project):
         "ann/weights-2.json": "[]",
     }
     assert reasons(done) == {
-        "ann_1_9_mine.py": "a later upload replaces it",
+        "ann_1_9_mine.py": "a later file has the same name",
         "ann_1_13_essay.pdf": "it is a document, not code",
     }
 
@@ -163,7 +163,7 @@ def test_legacy_encodings_are_read_or_asked_about(project):
     assert names(russian, rest, struct.pack("<HH", 0x7075, len(field)) + field) == (["пример"], {})
     assert names("例表".encode("shift_jis"), rest, encoding="shift_jis") == (["例表"], {})
     found, unused = names(russian, rest)
-    assert (found, "cp866 gives Пример" in unused["bot.py"]) == ([], True)
+    assert (len(found), "cp866 gives Пример" in unused["bot.py"]) == (1, True)
     assert not (project.folder / "bots").exists()
 
 
@@ -201,11 +201,11 @@ def nested(depth):
     [
         (patched(nested(0), 8, b"\1"), "encrypted"),
         (patched(nested(0), 10, b"\x0c"), "unusual method"),
-        (patched(nested(0), 24, struct.pack("<I", 2**32 - 2)), "past the limit"),
+        (patched(nested(0), 24, struct.pack("<I", 2**32 - 2)), "limit for a bot"),
         (patched(zipped({"bot.py": bytes(1 << 22)}), 24, struct.pack("<I", 9)), "damaged"),
         (nested(0)[:-30], "not a zip"),
         (nested(4), "3 deep"),
-        (zipped({f"{number}.zip": zipped({}) for number in range(30)}), "20 zips"),
+        (zipped({f"{number}.zip": zipped({}) for number in range(30)}), "20 archives"),
         (zipped({"../bot.py": FIRST}), "leads out"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

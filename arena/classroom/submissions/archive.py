@@ -1,26 +1,31 @@
-"""Lists and reads the files of a zip or a folder, within limits. Nothing is unpacked to disk."""
+"""Lists and reads the files of an archive or a folder, within limits, and only in memory."""
 
+import gzip
 import io
 import os
 import re
 import stat
 import struct
+import tarfile
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import Any, Final
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from msgspec import Struct
 
+from arena.classroom.names import as_text
 from arena.errors import ArenaError
+from arena.roster.contents import MAX_BYTES as MAX_BOT_BYTES
 from arena.text import clipped
 
 MAX_BYTES: Final = 512 << 20
 """Of a download, packed or unpacked."""
 MAX_ENTRIES: Final = 100_000
-MAX_NESTING: Final = 3  # zips within the download
+MAX_NESTING: Final = 3  # archives within the download
 
 _MAX_INDEX: Final = 32 << 20  # bytes of a zip's list of entries
 _CHUNK: Final = 1 << 20
@@ -29,7 +34,17 @@ _ENCRYPTED: Final = 0x1
 _UTF8: Final = 0x800
 _UNICODE_PATH: Final = 0x7075
 _CLUTTER: Final = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini"})
-_DAMAGE: Final = (BadZipFile, zlib.error, struct.error, EOFError, ValueError, NotImplementedError)
+# PyTorch's custom is to call weights model.pth.tar, and a bot loads those as they are.
+_ARCHIVE: Final = re.compile(r"(?i)\.(?:zip|tgz|(?<!\.pth\.)(?<!\.pt\.)(?<!\.ckpt\.)tar(?:\.gz)?)$")
+_DAMAGE: Final = (
+    BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    struct.error,
+    EOFError,
+    ValueError,
+    NotImplementedError,
+)
 
 
 class Unreadable(ArenaError):
@@ -38,6 +53,11 @@ class Unreadable(ArenaError):
 
 class TooLarge(ArenaError):
     """The whole download is refused."""
+
+
+class Unused(Struct, frozen=True, order=True):
+    file: str
+    reason: str
 
 
 class Item(Struct, frozen=True, kw_only=True):
@@ -50,6 +70,18 @@ class Item(Struct, frozen=True, kw_only=True):
     executable: bool = False
     problem: str | None = None
     nesting: int = 0
+    upload: int = 0  # Canvas's number for it
+
+    @classmethod
+    def of(cls, name: str, content: bytes) -> "Item":
+        problem = _path_problem(name, (name,))
+        return cls(
+            origin=name, path=(name,), size=len(content), load=lambda: content, problem=problem
+        )
+
+    @property
+    def is_archive(self) -> bool:
+        return bool(_ARCHIVE.search(self.name))
 
     @property
     def name(self) -> str:
@@ -85,11 +117,12 @@ class Reader:
                 f"{name}: {error}. Download it again, or unpack it and import the folder."
             ) from None
 
-    def unzip(self, item: Item) -> list[Item]:
-        """The files of an inner zip, as if it were a folder. Raises `Unreadable`."""
+    def unpack(self, item: Item) -> list[Item]:
+        """The files of an inner archive, as if it were a folder. Raises `Unreadable`."""
         if item.nesting >= MAX_NESTING:
-            raise Unreadable(f"zips are opened only {MAX_NESTING} deep")
-        items = self._entries(io.BytesIO(self.read(item)), item)
+            raise Unreadable(f"archives are opened only {MAX_NESTING} deep")
+        packed = io.BytesIO(self.read(item))
+        items = self._entries(packed, item) if item.suffix == ".zip" else _tar_entries(packed, item)
         if len(items) > MAX_ENTRIES:
             raise Unreadable(f"it has more than {MAX_ENTRIES:,} files")
         return items
@@ -110,30 +143,30 @@ class Reader:
         except (*_DAMAGE, OverflowError):
             raise Unreadable("it is damaged") from None
 
+    def peek(self, item: Item) -> bytes:
+        """Nothing if it cannot be read."""
+        try:
+            return self.read(item)
+        except Unreadable:
+            return b""
+
     def _entries(self, file: Any, outer: Item | None) -> list[Item]:
         try:
             archive = ZipFile(_ShortReads(file))
         except (*_DAMAGE, OSError, OverflowError):
             raise Unreadable("it is not a zip, or is damaged") from None
-        items = []
-        for info in archive.infolist():
-            name = self._name_of(info).replace("\\", "/")
-            parts = tuple(part for part in name.split("/") if part not in ("", "."))
-            if name.endswith("/") or not parts:
-                continue
-            mode = info.external_attr >> 16
-            items.append(
-                Item(
-                    origin=f"{clipped(outer.origin, 500)}/{name}" if outer else name,
-                    path=(*outer.path, *parts) if outer else parts,
-                    size=info.file_size,
-                    load=partial(_unpacked, archive, info),
-                    executable=bool(mode & stat.S_IXUSR),
-                    problem=_path_problem(name, parts) or _mode_problem(mode) or _packing(info),
-                    nesting=outer.nesting + 1 if outer else 0,
-                )
+        found = (
+            _entry(
+                outer,
+                self._name_of(info),
+                info.file_size,
+                info.external_attr >> 16,
+                partial(_unpacked, archive, info),
+                _packing(info),
             )
-        return [item for item in items if not _is_clutter(item.path)]
+            for info in archive.infolist()
+        )
+        return list(filter(None, found))
 
     def _name_of(self, info: ZipInfo) -> str:
         if info.flag_bits & _UTF8:
@@ -142,12 +175,8 @@ class Reader:
         return _unicode_path(info.extra, raw) or self._decoded(raw)
 
     def _decoded(self, raw: bytes) -> str:
-        for encoding in ("utf-8", self._encoding or "utf-8"):
-            try:
-                return raw.decode(encoding)
-            except UnicodeError:
-                continue
-        return raw.decode("ascii", "surrogateescape")
+        name = raw.decode(errors="surrogateescape")
+        return as_text(name, self._encoding) if self._encoding else name
 
     def _walk(self, folder: Path, above: tuple[str, ...]) -> Iterator[Item]:
         for path in sorted(folder.iterdir()):
@@ -183,6 +212,52 @@ class _ShortReads(io.BufferedReader):
         if size is not None and size > _MAX_INDEX:
             raise Unreadable(f"its list of files is longer than {_MAX_INDEX >> 20} MB")
         return super().read(size)
+
+
+def _entry(
+    outer: Item | None,
+    name: str,
+    size: int,
+    mode: int,
+    load: Callable[[], bytes],
+    problem: str | None = None,
+) -> Item | None:
+    """None for a folder, and for clutter."""
+    name = name.replace("\\", "/")
+    parts = tuple(part for part in name.split("/") if part not in ("", "."))
+    if name.endswith("/") or not parts or _is_clutter(parts):
+        return None
+    return Item(
+        origin=f"{clipped(outer.origin, 500)}/{name}" if outer else name,
+        path=(*outer.path, *parts) if outer else parts,
+        size=size,
+        load=load,
+        executable=bool(mode & stat.S_IXUSR),
+        problem=_path_problem(name, parts) or _mode_problem(mode) or problem,
+        nesting=outer.nesting + 1 if outer else 0,
+    )
+
+
+def _tar_entries(packed: io.BytesIO, outer: Item) -> list[Item]:
+    """A tar has no index, so it is unpacked whole, and only up to the size of a bot."""
+    try:
+        zipped = packed.getvalue().startswith(b"\x1f\x8b")
+        data = (gzip.GzipFile(fileobj=packed) if zipped else packed).read(MAX_BOT_BYTES + 1)
+        if len(data) > MAX_BOT_BYTES:
+            raise Unreadable(f"it holds more than {MAX_BOT_BYTES >> 20} MB")
+        with tarfile.open(fileobj=io.BytesIO(data), mode="r:", encoding="utf-8") as archive:
+            members = [member for member in islice(archive, MAX_ENTRIES + 1) if not member.isdir()]
+    except (*_DAMAGE, OSError, RecursionError):
+        raise Unreadable("it is not a tar, or is damaged") from None
+
+    def entry(member: tarfile.TarInfo) -> Item | None:
+        ordinary = member.isreg() and not member.issparse()
+        kind = stat.S_IFREG if ordinary else stat.S_IFLNK if member.linkname else stat.S_IFIFO
+        start, end = member.offset_data, member.offset_data + member.size
+        mode = kind | member.mode & 0o777
+        return _entry(outer, member.name, member.size, mode, lambda: data[start:end])
+
+    return list(filter(None, map(entry, members)))
 
 
 def _unpacked(archive: ZipFile, info: ZipInfo) -> bytes:

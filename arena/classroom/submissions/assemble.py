@@ -1,42 +1,36 @@
-"""Makes a bot of one student's files, however they were named and wrapped."""
+"""Makes a bot of one person's files, however they were named and wrapped."""
 
-import os
-import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Final
 
-from msgspec import structs
+from msgspec import Struct, structs
 
-from arena.classroom.submissions.archive import Item, Reader, Unreadable
-from arena.classroom.submissions.layouts import Submission, Unused
-from arena.classroom.submissions.names import as_text
-from arena.roster.bundle import MAIN_FILE, MANIFEST, MAX_BYTES, MAX_FILES, Bundle, UnusableBot
+from arena.classroom.handouts import handouts, samples
+from arena.classroom.submissions import sources
+from arena.classroom.submissions.archive import Item, Reader, Unreadable, Unused
+from arena.classroom.submissions.filenames import mended, unfit, without_copy_marks
+from arena.roster import contents
+from arena.roster.bundle import Bundle, UnusableBot
+from arena.roster.contents import MAIN_FILE, MANIFEST, MAX_BYTES
+from arena.roster.likeness import fingerprint
 
-# What Canvas and browsers add to a name that they have seen before: bot-1.py, bot (2).py.
-_COPY: Final = r"(?:-[0-9]{1,3}|-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}| ?\([0-9]{1,3}\))"
-_COPY_MARKS: Final = re.compile(rf"(?<=.){_COPY}{{1,5}}(?=(?:\.[^.]*)?$)")
-_PLAYS: Final = re.compile(
-    rb"^(?:\xef\xbb\xbf)?(?:def +play\b|class +Bot\b|(?:play|Bot) *=)", re.MULTILINE
-)
-_IMPORT: Final = re.compile(rb"^[ \t]*(?:from|import) +(\w+)", re.MULTILINE)
-_LONGEST_PART: Final = 255  # bytes, as file systems allow
-_LONGEST_PATH: Final = 1000
-_MOST_ZIPS: Final = 20
-_NOT_FOR_A_BOT: Final = {
-    suffix: reason
-    for reason, suffixes in {
-        "it is a document, not code": ".pdf .doc .docx .odt .rtf .pages .pptx .html .htm",
-        "it is a picture or a video": ".png .jpg .jpeg .heic .gif .mp4 .mov",
-        "it is a notebook; ask for a .py file": ".ipynb",
-        "only zip archives are opened": ".rar .7z .tar .tgz",
-    }.items()
-    for suffix in suffixes.split()
-} | {".tar.gz": "only zip archives are opened"}
+_MOST_ARCHIVES: Final = 20
+_CODE: Final = (".py", ".toml", ".txt", ".ipynb", ".js", ".c", ".h", ".cpp", ".rs", ".go", ".java")
 
 
-def assemble(submission: Submission, reader: Reader, unused: list[Unused]) -> Bundle:
-    """A bundle that has no name yet. Raises `UnusableBot`. All that it leaves out is `unused`."""
-    return _Assembly(reader, unused).of(submission)
+class Assembled(Struct, frozen=True):
+    bundle: Bundle  # which has no name yet
+    notes: list[str]  # what was chosen or mended, for the author and the teacher to know
+
+
+def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None) -> Assembled:
+    """From one file: Python, a notebook or an archive. Raises `UnusableBot`."""
+    return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
+
+
+def assemble(items: list[Item], reader: Reader, unused: list[Unused]) -> Assembled:
+    """Raises `UnusableBot`. All that it leaves out is added to `unused`."""
+    return _Assembly(reader, unused).of(items)
 
 
 class _Assembly:
@@ -44,20 +38,23 @@ class _Assembly:
         self._reader = reader
         self._unused = unused
         self._first_unused = len(unused)
-        self._contents: dict[Item, bytes] = {}
-        self._unzipped = 0  # bytes of zips
-        self._zips = 0
+        self._notes: list[str] = []
+        self._contents: dict[Callable[[], bytes], bytes] = {}  # whatever a file is renamed to
+        self._archives = 0
+        self._archived_bytes = 0
 
-    def of(self, submission: Submission) -> Bundle:
-        if submission.sender.site == "canvas":
-            uploads = self._latest(submission.uploads)
-        else:
-            uploads = [item for _, item in submission.uploads]
-        items = self._usable(uploads)
-        while not self._mains(items) and any(item.suffix == ".zip" for item in items):
+    def of(self, items: list[Item]) -> Assembled:
+        if any(item.upload for item in items):
+            code = [item for item in items if item.suffix in _CODE]
+            small = sum(item.size for item in code) <= MAX_BYTES
+            items = without_copy_marks(items, b"\n".join(map(self._peek, code)) if small else b"")
+        items = self._usable(items)
+        while not self._has_bot(items) and any(item.is_archive for item in items):
             items = self._usable(inner for item in items for inner in self._opened(item))
+        if not self._own_bots(items):
+            items = self._usable(found for item in items for found in self._as_python(item))
         try:
-            return self._bundle(items, self._main(items))
+            return Assembled(self._bundle(items, self._main(items)), self._notes)
         except UnusableBot:
             for item in items:
                 self._leave(item, "no bot could be made with it")
@@ -66,71 +63,76 @@ class _Assembly:
     def _leave(self, item: Item, reason: str) -> None:
         self._unused.append(Unused(item.origin, reason))
 
-    def _latest(self, uploads: list[tuple[int, Item]]) -> list[Item]:
-        """Of the uploads of one file the last, under the name that the student gave it."""
-        code = [item for _, item in uploads if item.suffix in (".py", ".toml")]
-        small = sum(item.size for item in code) <= MAX_BYTES
-        sources = b"\n".join(self._peek(item) for item in code) if small else b""
-        named = []
-        for number, item in uploads:
-            top = item.path[0]
-            if item.suffix == ".py" or os.fsencode(top) not in sources:  # as "weights-2.json" is
-                top = _COPY_MARKS.sub("", top)
-            named.append((number, structs.replace(item, path=(top, *item.path[1:]))))
-        last = {item.path[0]: number for number, item in sorted(named, key=lambda pair: pair[0])}
-        for number, item in named:
-            if number < last[item.path[0]]:
-                self._leave(item, "a later upload replaces it")
-        return [item for number, item in named if number == last[item.path[0]]]
-
     def _usable(self, items: Iterable[Item]) -> list[Item]:
-        items = [structs.replace(item, path=_mended(item.path)) for item in items]
+        items = list(map(mended, items))
+        held = set(contents.held(map(_path, items)))
         environments = {item.path[:-1] for item in items if item.name == "pyvenv.cfg"} - {()}
         kept: dict[tuple[str, ...], Item] = {}
         skipped: dict[str, str] = {}  # by folder, so that .git is one line and not a thousand
         for item in items:
             if item.problem and not item.name.startswith("."):
                 self._leave(item, item.problem)
-            elif found := _skipped_part(item.path, environments):
+            elif found := _skipped_part(item.path, _path(item) in held, environments):
                 below, reason = found
                 skipped[item.origin.rsplit("/", below)[0] + "/" * bool(below)] = reason
-            elif why := _unfit(item):
+            elif why := unfit(item):
                 self._leave(item, why)
             else:
-                if item.path in kept:
-                    self._leave(kept[item.path], "a later file has the same name")
+                if twin := kept.get(item.path):
+                    self._leave(twin, "a later file has the same name")
+                    self._notes.append(f"Two files are called {item.name}: the later is used.")
                 kept[item.path] = item
         self._unused += (Unused(*pair) for pair in skipped.items())
         folders = {path[:depth] for path in kept for depth in range(1, len(path))}
         for path in folders.intersection(kept):
             self._leave(kept.pop(path), "a folder has the same name")
-        items = list(kept.values())
-        if len(items) > MAX_FILES or sum(item.size for item in items) > MAX_BYTES:
-            raise UnusableBot(
-                f"it is past the limit for a bot: {MAX_FILES:,} files and {MAX_BYTES >> 20} MB."
-            )
-        return items
+        if problem := contents.problem_with_size(len(kept), sum(i.size for i in kept.values())):
+            raise UnusableBot(problem)
+        return list(kept.values())
 
     def _opened(self, item: Item) -> list[Item]:
-        if item.suffix != ".zip":
+        if not item.is_archive:
             return [item]
-        self._unzipped += item.size
-        self._zips += 1
-        if self._unzipped > MAX_BYTES or self._zips > _MOST_ZIPS:
+        self._archives += 1
+        self._archived_bytes += item.size
+        if self._archived_bytes > MAX_BYTES or self._archives > _MOST_ARCHIVES:
             raise UnusableBot(
-                f"it has more than {_MOST_ZIPS} zips, or {MAX_BYTES >> 20} MB of them."
+                f"it has more than {_MOST_ARCHIVES} archives, or {MAX_BYTES >> 20} MB of them."
             )
         try:
-            return self._reader.unzip(item)
+            inner = self._reader.unpack(item)
         except Unreadable as error:
             self._leave(item, str(error))
             return []
+        if item.suffix != ".zip":  # a tar is held unpacked
+            self._archived_bytes += sum(file.size for file in inner)
+        return inner
+
+    def _as_python(self, item: Item) -> list[Item]:
+        """The files that a notebook, Colab's export or a text file stands for, or else itself."""
+        name = f"{item.name.rpartition('.')[0]}.py"
+        files: Mapping[str, bytes] = {}
+        if item.suffix == ".ipynb":
+            try:
+                files = sources.files_of_notebook(name, self._read(item))
+            except Unreadable as error:
+                self._leave(item, str(error))
+                return []
+        elif item.suffix == ".py":
+            files = sources.files_of_export(self._peek(item))
+        elif item.suffix == ".txt" and sources.defines_bot(self._peek(item)):
+            files = {name: self._peek(item)}
+        if files:
+            self._notes.append(f"The code was taken from {item.name}.")
+        return [
+            structs.replace(Item.of(name, code), origin=item.origin, path=(*item.path[:-1], name))
+            for name, code in files.items()
+        ] or [item]
 
     def _read(self, item: Item) -> bytes:
-        key = structs.replace(item, path=())  # the same file, whatever it has been renamed to
-        if key not in self._contents:
-            self._contents[key] = self._reader.read(item)
-        return self._contents[key]
+        if item.load not in self._contents:
+            self._contents[item.load] = self._reader.read(item)
+        return self._contents[item.load]
 
     def _peek(self, item: Item) -> bytes:
         try:
@@ -138,93 +140,134 @@ class _Assembly:
         except Unreadable:
             return b""
 
-    def _mains(self, items: list[Item]) -> list[Item]:
-        """The files that could be the bot itself: the outermost of the likeliest kind."""
-        named = [item for item in items if item.name in (MANIFEST, MAIN_FILE)]
-        plays = [item for item in items if item.suffix == ".py" and _PLAYS.search(self._peek(item))]
-        if named:
-            # A manifest and a bot.py side by side are one bot.
-            by_folder = {item.path[:-1]: item for item in sorted(named, key=lambda i: i.name)}
-            return _outermost(list(by_folder.values()))
-        plays = _outermost(plays)
-        imported = {name for item in plays for name in _IMPORT.findall(self._peek(item))}
-        plays = [i for i in plays if not i.name.lower().startswith("test")] or plays
-        return [item for item in plays if item.name[:-3].encode() not in imported] or plays
+    def _bots(self, items: list[Item]) -> list[Item]:
+        """Every file that could be a bot."""
+        return [
+            item
+            for item in items
+            if item.name == MANIFEST
+            or (item.suffix == ".py" and sources.defines_bot(self._peek(item)))
+        ]
+
+    def _own_bots(self, items: list[Item]) -> list[Item]:
+        return [item for item in self._bots(items) if not self._is_handout(item)]
+
+    def _has_bot(self, items: list[Item]) -> bool:
+        return bool(self._own_bots(items)) or any(item.name == MAIN_FILE for item in items)
+
+    def _is_handout(self, item: Item) -> bool:
+        return fingerprint(Bundle("", {MAIN_FILE: self._peek(item)})) in handouts()
 
     def _main(self, items: list[Item]) -> Item:
-        # A lone file is taken on trust: playing it gives a better account of what it lacks.
-        mains = self._mains(items)
         python = [item for item in items if item.suffix == ".py"]
-        if len(mains or python) == 1:
-            return (mains or python)[0]
-        names = ", ".join("/".join(item.path) for item in (mains or python)[:5])
-        if mains:
-            raise UnusableBot(f"several files could be the bot: {names}. Ask for one {MAIN_FILE}.")
-        if python:
-            raise UnusableBot(f"no file defines play or Bot: {names}.")
+        given = {f"{sample.name}.py" for sample in samples()}
+        # A sample under its own name is no rival even to a starter that has not been touched.
+        own = [item for item in python if not (item.name in given and self._is_handout(item))]
+        # A lone file is taken on trust: playing it gives a better account of what it lacks.
+        rivals = self._own_bots(items) or self._bots(own) or own or python
+        named = [item for item in items if item.name in (MANIFEST, MAIN_FILE)]
+        rivals += [item for item in named if item not in rivals and not self._is_handout(item)]
+        imported = self._imported(rivals)
+        likeliest = _outermost([item for item in rivals if item in named] or rivals)
+        for likely in (
+            lambda item: item.name == MANIFEST or not _has_manifest(item, named),
+            lambda item: not item.name.lower().startswith("test"),
+            lambda item: item.name[:-3] not in imported,
+            lambda item: item.name not in given,
+        ):
+            likeliest = list(filter(likely, likeliest)) or likeliest
+        if len(likeliest) != 1:
+            raise UnusableBot(self._why_none(likeliest))
+        (main,) = likeliest
+        others = [i for i in self._bots(python) if i is not main and (i in rivals or i in named)]
+        if others := [i for i in others if i.name[:-3] not in imported and main.name != MANIFEST]:
+            self._notes.append(f"{_path(main)} is taken for the bot, and not {_listed(others)}.")
+        return main
+
+    def _imported(self, items: list[Item]) -> set[str]:
+        python = (item for item in items if item.suffix == ".py")
+        return {name for item in python for name in sources.imports_of(self._peek(item))}
+
+    def _why_none(self, likeliest: list[Item]) -> str:
+        if self._bots(likeliest):
+            return f"several files could be the bot: {_listed(likeliest)}. Ask for one {MAIN_FILE}."
+        if likeliest:
+            return f"no file defines play or Bot: {_listed(likeliest)}."
         reasons = [
             f"{left.file.rstrip('/').rpartition('/')[2]}: {left.reason}"
             for left in self._unused[self._first_unused :][:3]
         ]
         why = f" ({'; '.join(reasons)})" if reasons else ""
-        raise UnusableBot(f"it has no .py file and no {MANIFEST} that can be used{why}.")
+        return f"it has no .py file and no {MANIFEST} that can be used{why}."
 
     def _bundle(self, items: list[Item], main: Item) -> Bundle:
         root = main.path[:-1]
-        files: dict[str, Item] = {}
-        outside = []
-        for item in items:
-            if item.path[: len(root)] != root:
-                outside.append(item)
-            elif item is main and item.name != MANIFEST:
-                files[MAIN_FILE] = item
+        inside = [item for item in items if item.path[: len(root)] == root]
+        imported = self._imported(inside)
+        left = {i: "it lies outside the bot's folder" for i in items if i.path[: len(root)] != root}
+        for item in inside:
+            if item.suffix == ".ipynb":
+                left[item] = "it is a notebook, and the bot is in another file"
+                if b"def play" in self._peek(item):
+                    self._notes.append(f"{main.name} is taken for the bot, and not {item.name}.")
+            elif item.suffix == ".py" and item is not main and main.name != MANIFEST:
+                unwanted = item.name[:-3] not in imported or item.name == MAIN_FILE
+                if unwanted and self._is_handout(item):
+                    left[item] = "it is a sample or the starter"
+        used = {"/".join(item.path[len(root) :]): item for item in inside if item not in left}
+        files = {path: self._content(item) for path, item in used.items()}
+        if main.name not in (MANIFEST, MAIN_FILE):
+            source, module = files[main.name], main.name[:-3]
+            helpers = [item for item in used.values() if item is not main]
+            if module in self._imported(helpers):  # so it has to keep its name
+                names = ", ".join(sources.entry_points(source)) or "*"
+                files[MAIN_FILE] = f"from {module} import {names}\n".encode()
             else:
-                files["/".join(item.path[len(root) :])] = item
-        if main.name != MANIFEST and any(path.startswith(f"{MAIN_FILE}/") for path in files):
-            raise UnusableBot(f"a folder is called {MAIN_FILE}.")
-        contents = {}
-        for path, item in files.items():
-            try:
-                contents[path] = self._read(item)
-            except Unreadable as error:
-                raise UnusableBot(f"{item.name}: {error}.") from None
-        for item in outside:
-            self._leave(item, "it lies outside the bot's folder")
+                files[MAIN_FILE] = files.pop(main.name)
+        if problem := contents.problem_with(files):
+            raise UnusableBot(problem)
+        for item, reason in left.items():
+            self._leave(item, reason)
         # Zips made on Windows mark every file executable or none, and only a manifest can care.
-        executable = [path for path, item in files.items() if item.executable and MANIFEST in files]
-        return Bundle("", contents, list(contents) == [MAIN_FILE], frozenset(executable))
+        executable = [path for path, item in used.items() if item.executable and MANIFEST in files]
+        return Bundle("", files, list(files) == [MAIN_FILE], frozenset(executable))
+
+    def _content(self, item: Item) -> bytes:
+        try:
+            content = self._read(item)
+        except Unreadable as error:
+            raise UnusableBot(f"{item.name}: {error}.") from None
+        if item.suffix == ".py":
+            content, mending = sources.runnable(content)
+            self._notes += [f"{item.name} {mending}."] * bool(mending)
+        return content
 
 
-def _mended(path: tuple[str, ...]) -> tuple[str, ...]:
-    """As text, and with the names that Windows and its editors make of bot.py put right."""
-    *folders, name = map(as_text, path)
-    if name.lower().endswith((".py.txt", ".py.py", ".toml.txt")):
-        name = name.rpartition(".")[0]
-    if name.lower() in (MAIN_FILE, MANIFEST):
-        name = name.lower()
-    return (*folders, name)
+def _outermost(items: list[Item]) -> list[Item]:
+    depth = min((len(item.path) for item in items), default=0)
+    return [item for item in items if len(item.path) == depth]
+
+
+def _has_manifest(item: Item, items: list[Item]) -> bool:
+    """A manifest and a bot.py side by side are one bot."""
+    return any(other.path == (*item.path[:-1], MANIFEST) for other in items)
 
 
 def _skipped_part(
-    path: tuple[str, ...], environments: set[tuple[str, ...]]
+    path: tuple[str, ...], held: bool, environments: set[tuple[str, ...]]
 ) -> tuple[int, str] | None:
     """How many parts of the path lie below one that no bot has a use for, and why it has none."""
     for depth, part in enumerate(path, 1):
-        if part.startswith("."):
+        if not held and contents.is_hidden(part):
             return len(path) - depth, "it is hidden"
         if path[:depth] in environments:
             return len(path) - depth, "it is a virtual environment"
     return None
 
 
-def _unfit(item: Item) -> str | None:
-    lengths = [len(part.encode()) for part in item.path]
-    if max(lengths) > _LONGEST_PART or sum(lengths) > _LONGEST_PATH:
-        return "its name is too long"
-    name = item.name.lower()
-    return next((why for end, why in _NOT_FOR_A_BOT.items() if name.endswith(end)), None)
+def _path(item: Item) -> str:
+    return "/".join(item.path)
 
 
-def _outermost(items: list[Item]) -> list[Item]:
-    depth = min((len(item.path) for item in items), default=0)
-    return [item for item in items if len(item.path) == depth]
+def _listed(items: list[Item]) -> str:
+    return ", ".join(map(_path, items[:5]))

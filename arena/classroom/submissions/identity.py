@@ -2,20 +2,52 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from itertools import count, pairwise
 
+from msgspec import structs
+
+from arena.classroom.names import bot_name
+from arena.classroom.people import GROUP_WORD, is_group_of, is_participant_word
 from arena.classroom.submissions.layouts import Sender
-from arena.classroom.submissions.names import bot_name
 from arena.roster.bundle import Bundle
 from arena.roster.discover import sample_paths
-from arena.roster.register import Register, Student
+from arena.roster.register import Person, Register, Student
+
+
+def with_groups(
+    senders: Collection[Sender], register: Register, people: list[Person], all_groups: bool
+) -> dict[Sender, Sender]:
+    """Neither site marks a group as one, and its number would pass for a person's."""
+    known = [student for student in register.values() if student.site == "canvas"]
+    name_of, names = {s.id: s.name for s in known}, {s.name for s in known}
+    named = [sender for sender in senders if not sender.anonymous]
+    all_groups = (
+        all_groups
+        or any(s.site == "moodle" and not s.id for s in named)
+        # Older Moodles have a folder for each member, called GROUP-MEMBER.
+        or all(re.search(GROUP_WORD, s.name) and "-" not in s.name for s in named)
+        # Somebody now hands in under a name that was another's: they have changed groups.
+        or any(s.name in names and name_of.get(s.id, s.name) != s.name for s in named if s.id)
+    )
+    groups = {student.name for student in register.values() if student.group}
+
+    def is_group(sender: Sender) -> bool:
+        return sender in named and (
+            all_groups
+            or sender.name in groups
+            or bool(re.fullmatch(f"{GROUP_WORD}[ _]?[0-9]+", sender.name))
+            or any(is_group_of(sender.name, person) for person in people)
+        )
+
+    return {sender: structs.replace(sender, group=is_group(sender)) for sender in senders}
 
 
 def name_bots(
     handed_in: Mapping[Sender, Bundle | None],
     register: Register,
     last_week: Callable[[str], Bundle | None],
+    attachments: Mapping[Sender, str],
 ) -> tuple[dict[Sender, str], set[Sender]]:
     """Each sender's bot, and the senders who could be told from a namesake only by their code."""
     names: dict[Sender, str] = {}
@@ -32,7 +64,15 @@ def name_bots(
                     del free[bot]
 
     claim(lambda a, b: (a.site, a.name, a.id) == (b.site, b.name, b.id))
-    claim(lambda a, b: a.site == b.site == "canvas" and a.id == b.id)  # the name has changed
+    claim(lambda a, b: a.group and (a.site, a.name) == (b.site, b.name))
+    claim(
+        lambda a, b: (
+            bool(b.attachment)
+            and (a.anonymous or b.anonymous)
+            and attachments.get(a) == b.attachment
+        )
+    )
+    claim(_same_number)
 
     # Other numbers do not last, so the rest go by name: namesakes by the likeness of their code.
     pairs = [
@@ -40,7 +80,8 @@ def name_bots(
         for sender in handed_in
         if sender not in names
         for bot, known in free.items()
-        if slug[sender.name] == slug[known.name] and not sender.site == known.site == "canvas"
+        if slug[sender.name] == slug[known.name]
+        and not (sender.site == known.site == "canvas" or sender.anonymous)
     ]
     choices = Counter(side for pair in pairs for side in pair)
     unsure = [(sender, bot) for sender, bot in pairs if choices[sender] + choices[bot] > 2]
@@ -60,10 +101,20 @@ def name_bots(
     return names, set(new_words)
 
 
+def _same_number(sender: Sender, known: Student) -> bool:
+    """Under another name: it has changed, or has been hidden or revealed."""
+    if sender.group or known.group or not sender.id:
+        return False
+    hidden = sender.anonymous or known.anonymous or is_participant_word(known.name)
+    return (sender.site, sender.id) == (known.site, known.id) and (
+        hidden or sender.site != "moodle"
+    )
+
+
 def _names_for(sender: Sender) -> Iterator[str]:
     name = bot_name(sender.name)
     yield name
-    if sender.site == "canvas":
+    if sender.site == "canvas" and sender.id:
         yield f"{name}-{sender.id}"
     yield from (f"{name}-{number}" for number in count(2))
 

@@ -1,90 +1,184 @@
 """Tells whose each file is, from the names that course sites give them."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterator
 from typing import Final
 
 from msgspec import Struct, structs
 
-from arena.classroom.submissions.archive import Item, Reader, Unreadable
-from arena.roster.bundle import MAIN_FILE, MANIFEST
-from arena.roster.register import Site
+from arena.classroom.people import GROUP_WORD, is_participant_word
+from arena.classroom.submissions.archive import Item, Reader, Unreadable, Unused
+from arena.classroom.submissions.filenames import mended, split_suffixes
+from arena.classroom.submissions.foreign import refuse_foreign, refuse_unless_canvas
+from arena.errors import ArenaError
+from arena.roster.contents import MAIN_FILE, MANIFEST
+from arena.roster.register import CourseSite
 
+_CANVAS_FILE: Final = r"(?:(?P<upload>[0-9]{1,20})_(?P<file>.+)|(?:text|link)\.html)"
 # The first number is the student's for good, and the second grows with each upload.
 _CANVAS: Final = re.compile(
-    r"(?P<name>.*?)_(?:(?P<late>(?i:late))_)?(?P<id>[0-9]{1,20})_"
-    r"(?:(?P<upload>[0-9]{1,20})_(?P<file>.+)|(?:text|link)\.html)",
+    rf"(?P<name>{GROUP_WORD}_[0-9]{{1,3}}|.*?)_(?:(?P<late>(?i:late))_)?(?P<id>[0-9]{{1,20}})_"
+    + _CANVAS_FILE,
     re.DOTALL,
 )
-# The number is the student's for this assignment only.
+_CANVAS_ANONYMOUS: Final = re.compile(
+    rf"(?:(?P<late>LATE)_)?(?P<name>anon_[0-9A-Za-z]{{5}})_{_CANVAS_FILE}", re.DOTALL
+)
+# The number is the student's for this assignment only, or a group's. One group has none.
 _MOODLE: Final = re.compile(
-    r"(?P<name>.*)_(?P<id>[0-9]{1,20})_assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
+    r"(?P<name>.*?)(?:_(?P<id>[0-9]{1,20}))?_assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
 )
 _LONGEST_MATCHED: Final = 1000  # characters
-
-
-class Unused(Struct, frozen=True, order=True):
-    file: str
-    reason: str
+_NOBODYS: Final = re.compile(
+    r"(?i)readme.*|notes?|index|licen[cs]e|requirements|manifest|grades?|marks|roster|todo|[\W_]*"
+)
+_DATA: Final = (".csv", ".tsv", ".json", ".yml", ".yaml", ".xml", ".md", ".toml", ".log", ".db")
 
 
 class Sender(Struct, frozen=True, order=True):
-    site: Site
+    site: CourseSite
     name: str
     id: str = ""
+    anonymous: bool = False
+    group: bool = False
 
 
 class Submission(Struct):
     sender: Sender
     late: bool = False
-    uploads: list[tuple[int, Item]] = []  # with Canvas's number for the upload, or 0
+    items: list[Item] = []
+
+
+_Claim = tuple[Sender, Item, bool]
+"""Whose a file is, the file by its path in their work, and whether it is late."""
+
+
+def compile_pattern(pattern: str) -> re.Pattern[str]:
+    try:
+        compiled = re.compile(pattern)
+    except re.error as error:
+        raise ArenaError(f"--pattern is no regular expression: {error}.") from None
+    if "student" not in compiled.groupindex:
+        raise ArenaError("--pattern needs a group for the student, as in (?P<student>[^_]+)_.")
+    return compiled
 
 
 def submissions_in(
-    items: list[Item], source: str, reader: Reader, unused: list[Unused]
+    items: list[Item],
+    source: str,
+    reader: Reader,
+    unused: list[Unused],
+    pattern: re.Pattern[str] | None = None,
 ) -> list[Submission]:
     """`source` names the student if the whole download is one bot."""
-    items, source = _unwrapped(items, source, reader, unused)
-    marks = [_mark(item) for item in items]
-    from_a_site = 2 * sum(mark is not None for mark in marks) > len(marks) or any(
-        mark and (mark[0] == 0 or mark[1].re is _MOODLE) for mark in marks
-    )
+    if pattern:
+        claims = list(_by_pattern(items, pattern, unused))
+    else:
+        items, source = _unwrapped(items, source, reader, unused)
+        marks = [_mark(item) for item in items]
+        if 2 * sum(mark is not None for mark in marks) > len(marks) or any(
+            mark and (mark[0] == 0 or mark[1].re is _MOODLE) for mark in marks
+        ):
+            claims = _by_site(items, unused)
+        elif is_one_bot(items):
+            claims = [(Sender("plain", source), item, False) for item in items]
+        else:
+            refuse_foreign(items, reader)
+            claims = list(_by_own_name(items, unused))
     found: dict[Sender, Submission] = {}
-
-    def add(sender: Sender, item: Item, path: tuple[str, ...], upload: int = 0) -> Submission:
+    for sender, item, late in claims:
         submission = found.setdefault(sender, Submission(sender))
-        submission.uploads.append((upload, structs.replace(item, path=path)))
-        return submission
+        submission.items.append(item)
+        submission.late |= late
+    return [found[sender] for sender in sorted(found)]
 
-    one_bot = _is_one_bot(items)
-    for item, mark in zip(items, marks, strict=True):
-        if from_a_site and mark:
-            depth, match = mark
-            parts = match.groupdict()
-            sender = Sender(
-                "canvas" if match.re is _CANVAS else "moodle", *match.group("name", "id")
-            )
-            path = (*filter(None, [parts["file"]]), *item.path[depth + 1 :]) or (item.name,)
-            submission = add(sender, item, path, int(parts.get("upload") or 0))
-            submission.late |= bool(parts.get("late"))
-        elif from_a_site:
-            unused.append(Unused(item.origin, item.problem or "its name does not say whose it is"))
-        elif one_bot:
-            add(Sender("plain", source), item, item.path)
-        elif item.path[0].startswith(".") or item.origin.startswith(("/", "..")):
+
+def is_one_bot(items: list[Item]) -> bool:
+    return any(item.path in ((MAIN_FILE,), (MANIFEST,)) for item in items)
+
+
+def _by_site(items: list[Item], unused: list[Unused]) -> list[_Claim]:
+    claims, strays = [], []
+    for item in items:
+        if not (mark := _mark(item)):
+            strays.append(item)
+            continue
+        depth, match = mark
+        parts = match.groupdict("")
+        site: CourseSite = "moodle" if match.re is _MOODLE else "canvas"
+        sender = Sender(site, parts["name"], parts.get("id", ""), match.re is _CANVAS_ANONYMOUS)
+        path = (*filter(None, [parts["file"]]), *item.path[depth + 1 :]) or (item.name,)
+        own = structs.replace(item, path=path, upload=int(parts.get("upload") or 0))
+        claims.append((sender, own, bool(parts.get("late"))))
+    if all(sender.site == "canvas" for sender, _, _ in claims):
+        refuse_unless_canvas([item for _, item, _ in claims], strays)
+    unused += (Unused(s.origin, s.problem or "its name does not say whose it is") for s in strays)
+    names = Counter(sender.name for sender in {sender for sender, _, _ in claims})
+
+    def unmasked(sender: Sender) -> Sender:
+        # Under blind marking, Moodle gives everyone the word for Participant as their name.
+        alike = len(names) == 1 and names.total() > 2
+        if sender.site == "moodle" and (alike or is_participant_word(sender.name)):
+            return Sender("moodle", f"{sender.name} {sender.id}", sender.id, anonymous=True)
+        return sender
+
+    return [(unmasked(sender), item, late) for sender, item, late in claims]
+
+
+def _by_own_name(items: list[Item], unused: list[Unused]) -> Iterator[_Claim]:
+    """A file, an archive or a folder for each student."""
+    for item in items:
+        stem, suffixes = split_suffixes(item.name)
+        if item.path[0].startswith(".") or item.origin.startswith(("/", "..")):
             unused.append(Unused(item.origin, item.problem or "it is hidden"))
         elif len(item.path) > 1:
-            add(Sender("plain", item.path[0].removesuffix(".zip")), item, item.path[1:])
-        elif item.suffix in (".py", ".zip"):
-            add(Sender("plain", item.name[: -len(item.suffix)]), item, item.path)
+            inside = structs.replace(item, path=item.path[1:])
+            yield Sender("plain", item.path[0].removesuffix(".zip")), inside, False
+        elif _is_somebodys(item):
+            yield Sender("plain", stem if suffixes else item.name), item, False
         else:
-            unused.append(Unused(item.origin, item.problem or "it is no .py, .zip or folder"))
-    return [found[sender] for sender in sorted(found)]
+            unused.append(Unused(item.origin, item.problem or "it is no student's work"))
+
+
+def _is_somebodys(item: Item) -> bool:
+    stem, suffixes = split_suffixes(item.name)
+    if item.suffix in (".py", ".zip"):
+        return True
+    return bool(suffixes) and item.suffix not in _DATA and not _NOBODYS.fullmatch(stem)
+
+
+def _by_pattern(
+    items: list[Item], pattern: re.Pattern[str], unused: list[Unused]
+) -> Iterator[_Claim]:
+    attempts: defaultdict[Sender, list[tuple[list[int], Item, bool]]] = defaultdict(list)
+    for item in items:
+        path = "/".join(item.path)
+        match = pattern.search(path[:_LONGEST_MATCHED])
+        if not (match and match["student"]):
+            unused.append(Unused(item.origin, item.problem or "--pattern does not match it"))
+            continue
+        parts = match.groupdict("")
+        rest = path[match.start("file") if parts.get("file") else match.end() :]
+        if not parts.get("file") and "/" in rest and not match[0].endswith("/"):
+            rest = rest.partition("/")[2]  # the end of the folder's name
+        inside = tuple(filter(None, rest.split("/"))) if rest[:1] not in ("", ".") else (item.name,)
+        attempt = [int(number) for number in re.findall(r"[0-9]+", parts.get("attempt", ""))]
+        attempts[Sender("plain", parts["student"], parts.get("id", ""))].append(
+            (attempt, structs.replace(item, path=inside or (item.name,)), bool(parts.get("late")))
+        )
+    for sender, files in attempts.items():
+        last = max(attempt for attempt, _, _ in files)
+        for attempt, item, late in files:
+            if attempt == last:
+                yield sender, item, late
+            else:
+                unused.append(Unused(item.origin, "a later attempt replaces it"))
 
 
 def _mark(item: Item) -> tuple[int, re.Match[str]] | None:
     """The outermost part of the path that names a student, and how deep it lies."""
-    for pattern in (_MOODLE, _CANVAS):
+    for pattern in (_MOODLE, _CANVAS_ANONYMOUS, _CANVAS):
         for depth, part in enumerate(item.path):
             if len(part) <= _LONGEST_MATCHED and (match := pattern.fullmatch(part)):
                 is_file = depth == len(item.path) - 1
@@ -94,19 +188,16 @@ def _mark(item: Item) -> tuple[int, re.Match[str]] | None:
     return None
 
 
-def _is_one_bot(items: list[Item]) -> bool:
-    return any(item.path in ((MAIN_FILE,), (MANIFEST,)) for item in items)
-
-
 def _unwrapped(
     items: list[Item], source: str, reader: Reader, unused: list[Unused]
 ) -> tuple[list[Item], str]:
-    """Take off each folder or zip that holds the whole class."""
-    while not _is_one_bot(items):
+    """Take off each folder or archive that holds the whole class."""
+    while not is_one_bot(items):
         tops: defaultdict[str, list[Item]] = defaultdict(list)
         strays = []
         for item in items:
-            loose = len(item.path) == 1 and item.suffix not in (".py", ".zip") and not _mark(item)
+            is_code = item.is_archive or mended(item).suffix in (".py", ".ipynb")
+            loose = len(item.path) == 1 and not (is_code or _mark(item))
             if loose or item.path[0].startswith(".") or item.origin.startswith("/"):
                 strays.append(item)
             else:
@@ -116,14 +207,16 @@ def _unwrapped(
         ((top, inside),) = tops.items()
         if (mark := _mark(inside[0])) and mark[0] == 0:
             break
-        if len(inside[0].path) == 1 and inside[0].suffix == ".zip":
+        if len(inside[0].path) == 1 and inside[0].is_archive:
             try:
-                inside = reader.unzip(inside[0])
+                inside = reader.unpack(inside[0])
             except Unreadable:
                 break  # it is listed as a student's, with the reason
-        if any(len(item.path) == 1 for item in inside):
+        if not inside or any(len(item.path) == 1 for item in inside):
             break
+        inside = [structs.replace(item, path=item.path[1:]) for item in inside]
+        if is_one_bot(inside) and any(len(s.path) == 1 and _is_somebodys(s) for s in strays):
+            break  # one student sent a bot, and the others something else
         unused += (Unused(s.origin, s.problem or "it is no student's work") for s in strays)
-        items = [structs.replace(item, path=item.path[1:]) for item in inside]
-        source = top.removesuffix(".zip")
+        items, source = inside, top.removesuffix(".zip")
     return items, source

@@ -1,6 +1,5 @@
 """`arena grade`."""
 
-import io
 from typing import Any
 
 import click
@@ -13,7 +12,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console, say
 from arena.cli.hints import command_line
-from arena.cli.output import print_csv, print_paragraph, print_rows, print_table
+from arena.cli.output import print_paragraph, print_rows, print_table
 from arena.errors import ArenaError
 from arena.runs.conditions import MAX_DEALS, Conditions
 from arena.runs.interrupt import Interrupted
@@ -103,9 +102,6 @@ def command(
     else:
         say(f"Warning: --max-time left some grades unfinished. To go on: {again}")
     if graded.out is not None:
-        text = io.StringIO()
-        print_csv(book.columns, book.rows(), text)
-        graded.out.write_text(text.getvalue(), encoding="utf-8")
         say(f"Wrote the gradebook to {graded.out}.")
     if output_format == "table":
         _print_book(book)
@@ -120,12 +116,7 @@ def _print_book(book: Gradebook) -> None:
     )
     print()
     passed = sum(grade.passed is True for grade in book.grades)
-    fair = f"a fair share of {1 / book.run.players:.3f}"
-    rule = {"beats": f"a 95% range above {fair}", "matches": f"a 95% range that reaches {fair}"}
-    print_paragraph(
-        f"{passed:,} of {len(book.grades):,} passed. That takes "
-        f"{rule.get(str(book.pass_mark), f'a score of {book.pass_mark}')}, against every baseline."
-    )
+    print_paragraph(f"{passed:,} of {len(book.grades):,} passed. {book.pass_rule}")
     notes = [f"{grade.label}: {grade.cause}" for grade in book.grades if grade.cause]
     code = {tuple(sorted([g.label, *g.same_code])) for g in book.grades if g.same_code}
     choices = {tuple(sorted([g.label, *g.same_choices])) for g in book.grades if g.same_choices}

@@ -1,0 +1,148 @@
+"""Tells which people of a class list handed in which bot. Where that is in doubt, it tells none."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import Final
+
+from arena.roster.register import Person, Register, Student
+
+GROUP_WORD: Final = (
+    "(?i:team|group|groupe|grupo|gruppo|gruppe|groep|grupp|grupa|équipe|equipo|группа)"
+)
+_PARTICIPANT: Final = re.compile(
+    r"(?i)participante?|partecipante|teilnehmer(?:[/:*_ ]?in)?|deelnemer|deltagare|deltager|"
+    r"deltaker|osallistuja|uczestnik|účastník|участник|учасник|参加者|参与者|參與者|참여자"
+)
+
+_Seeker = tuple[str, int]
+"""A bot, and which of the people behind it is looked for."""
+
+
+def is_participant_word(name: str) -> bool:
+    """Whether it is what Moodle calls someone whose name is hidden."""
+    return bool(_PARTICIPANT.fullmatch(name.strip()))
+
+
+@lru_cache(4096)
+def _name_forms(name: str) -> frozenset[str]:
+    """Shared by Ann Example, by "Example, Ann" and by Canvas's exampleann."""
+    words = _words(name)
+    return frozenset("".join(words[at:] + words[:at]) for at in range(len(words)))
+
+
+def is_group_of(name: str, person: Person) -> bool:
+    return bool(_letters(name)) and _letters(name) == _letters(person.group)
+
+
+def people_behind(students: Register, people: Sequence[Person]) -> dict[str, list[int]]:
+    """For each bot, places in `people`. Nobody has two bots, and this download's come first."""
+    found: dict[str, list[int]] = {bot: [] for bot in students}
+    free = dict(enumerate(people))
+
+    def give(bot: str, places: list[int]) -> None:
+        found[bot] += places
+        for place in places:
+            del free[place]
+
+    for current in (True, False):
+        tier = {b: s for b, s in students.items() if current == bool(s.source and not s.missed)}
+        for bot, student in tier.items():
+            give(bot, [at for at, person in free.items() if is_group_of(student.name, person)])
+        seekers = {
+            (bot, number): identities
+            for bot, student in tier.items()
+            if not found[bot]
+            for number, identities in enumerate(_identities(student))
+        }
+        for same in (_same_number, _same_alias, _same_name):
+            for (bot, _), place in _only_pairs(seekers, free, same):
+                give(bot, [place])
+        for bot, student in tier.items():
+            # Canvas names one member, and a list of the groups gives the rest.
+            if student.group and len(found[bot]) == 1 and (group := people[found[bot][0]].group):
+                give(bot, [at for at, person in free.items() if person.group == group])
+    return found
+
+
+def _identities(student: Student) -> list[list[Person]]:
+    """For each person behind the bot, all that they are known as."""
+    own = Person("" if student.anonymous else student.name, student.site, student.id)
+    if not student.group:
+        return [[own, *student.members]]
+    one_member = [[Person("", "canvas", student.id)]] if student.site == "canvas" else []
+    return [[member] for member in student.members] or one_member
+
+
+def _only_pairs(
+    seekers: dict[_Seeker, list[Person]],
+    free: dict[int, Person],
+    same: Callable[[Person, Person], bool],
+) -> list[tuple[_Seeker, int]]:
+    """Those who fit nobody else. A seeker who fits anybody looks no further."""
+    pairs = [
+        (seeker, place)
+        for seeker, identities in seekers.items()
+        for place, person in free.items()
+        if any(same(known, person) for known in identities)
+    ]
+    fits = Counter(side for pair in pairs for side in pair)
+    for seeker, _ in pairs:
+        seekers.pop(seeker, None)
+    return [(seeker, place) for seeker, place in pairs if fits[seeker] == fits[place] == 1]
+
+
+def _same_number(one: Person, other: Person) -> bool:
+    if not (one.id and one.id == other.id and one.site == other.site != "plain"):
+        return False
+    if one.site == "canvas" or not one.name:
+        return True
+    # A Moodle group's number may equal a participant's. Older releases put the group's name first.
+    if not other.name:
+        return not other.group
+    return _same_name(one, other) or _letters(one.name).endswith(_letters(other.name))
+
+
+def _same_alias(one: Person, other: Person) -> bool:
+    if one.site == other.site == "canvas" and one.id and other.id:
+        return False
+    shared = _keys(one) & _keys(other)
+    # Two series of small numbers may well meet, so a number needs the names not to differ.
+    by_number = all(key.isdigit() for key in shared) and one.site != other.site
+    named = all(person.name and not person.name.isdigit() for person in (one, other))
+    return bool(shared) and not (by_number and named and not _share_a_word(one, other))
+
+
+def _same_name(one: Person, other: Person) -> bool:
+    # Only Moodle's numbers change from one assignment to the next.
+    told_apart = one.id and other.id and one.site == other.site != "moodle"
+    return not told_apart and bool(_name_forms(one.name) & _name_forms(other.name))
+
+
+def _share_a_word(one: Person, other: Person) -> bool:
+    return any(
+        len(word) > 1 and word in _letters(b.name)
+        for a, b in ((one, other), (other, one))
+        for word in _words(a.name)
+    )
+
+
+@lru_cache(4096)
+def _keys(person: Person) -> frozenset[str]:
+    keys = [*person.aliases, *[person.id] * (person.site != "moodle")]
+    if person.site == "plain" and not keys:
+        keys.append(person.name)  # a file may be called by a login or a number
+    keys += [key.partition("@")[0] for key in keys]
+    return frozenset(key.casefold().lstrip("0") for key in keys) - {""}
+
+
+def _letters(name: str) -> str:
+    return "".join(_words(name))
+
+
+@lru_cache(4096)
+def _words(name: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", name).casefold()
+    return "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text).split()

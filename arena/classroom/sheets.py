@@ -1,0 +1,214 @@
+"""Reads a list of people: Canvas's gradebook, Moodle's grading worksheet, or a teacher's own."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Final
+
+import webencodings
+from msgspec import Struct
+
+from arena.classroom.headings import Role, role_of
+from arena.classroom.names import as_text, check_encoding, doubt_about, is_undecoded
+from arena.classroom.people import is_participant_word
+from arena.errors import ArenaError
+from arena.roster.register import CourseSite, Person
+
+MAX_BYTES: Final = 16 << 20
+MAX_PEOPLE: Final = 5000
+CANVAS_ASSIGNMENT: Final = re.compile(r"(?P<title>.*) \((?P<id>[0-9]+)\)", re.DOTALL)
+
+_EXCEL: Final = "cp1252"  # what its plain "CSV" is in on a Western European or American Windows
+_DEEPEST_HEADER: Final = 20  # rows
+_IDENTIFIER: Final = re.compile(r"(\D+?) ?([0-9]+)")
+_NUMBER: Final = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
+
+_Rows = list[list[str]]
+
+
+class Sheet(Struct, kw_only=True):
+    """Every cell is kept as it was, so that the sheet can be written back."""
+
+    path: Path
+    site: CourseSite
+    rows: _Rows
+    header: int  # its place in `rows`
+    people: dict[int, Person] = {}  # by place in `rows`
+    grade_column: int | None = None  # on Moodle, where its maximum follows it
+    delimiter: str = ","
+    newline: str = "\n"
+    encoding: str = "utf-8"  # that it was read in: utf-8-sig with a byte order mark
+
+    @property
+    def headings(self) -> list[str]:
+        return [heading.strip() for heading in self.rows[self.header]]
+
+    def columns(self, *roles: Role) -> list[int]:
+        """Those of the first role first."""
+        found = list(map(role_of, self.headings))
+        return [place for role in roles for place, own in enumerate(found) if own == role]
+
+    def cell(self, row: int, column: int) -> str:
+        return "".join(self.rows[row][column : column + 1]).strip()
+
+    def body(self) -> Iterator[int]:
+        """The rows below the header that hold anything."""
+        below = range(self.header + 1, len(self.rows))
+        return (row for row in below if "".join(self.rows[row]).strip())
+
+    @property
+    def points_possible(self) -> int | None:
+        """The row in which Canvas gives each assignment's maximum."""
+        return next((r for r in self.body() if self.cell(r, 0).lower() == "points possible"), None)
+
+
+def read_class_list(path: Path, encoding: str | None = None) -> list[Person]:
+    """Everyone once, though Canvas's list of groups has a row for each of their sections."""
+    people = read_sheet(path, encoding).people.values()
+    return [*dict.fromkeys(p for p in people if p.id), *(p for p in people if not p.id)]
+
+
+def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
+    """`encoding` is for a sheet that is in neither UTF-8 nor UTF-16."""
+    check_encoding(encoding)
+    text, read_as = _text_of(path)
+    legacy = is_undecoded(text)
+    sheet = _recognised(path, as_text(text, encoding or _EXCEL))
+    if legacy and not encoding:
+        cells = (cell for cell in re.split(r'[,;\t"\r\n]', text) if is_undecoded(cell))
+        doubts = [doubt_about(cell, _EXCEL) for cell in cells]
+        if 2 * sum(map(bool, doubts)) >= len(doubts):
+            raise ArenaError(f"{path}: {next(filter(None, doubts))}. Or save it as CSV UTF-8.")
+    sheet.encoding = (encoding or _EXCEL) if legacy else read_as
+    sheet.newline = "\r\n" if "\r\n" in text else "\n"
+    read = _participants if sheet.site == "moodle" else _listed
+    sheet.people = dict(read(sheet))
+    if not 0 < len(sheet.people) <= MAX_PEOPLE:
+        raise ArenaError(
+            f"{path} lists {len(sheet.people):,} people, and a class has 1 to {MAX_PEOPLE:,}."
+        )
+    return sheet
+
+
+def number_in(cell: str) -> float | None:
+    return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
+
+
+def _text_of(path: Path) -> tuple[str, str]:
+    if not path.is_file():
+        raise ArenaError(f"There is no sheet at {path}. Check the path.")
+    if path.stat().st_size > MAX_BYTES:
+        raise ArenaError(f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for a sheet.")
+    data = path.read_bytes()
+    try:
+        text, encoding = webencodings.decode(data, "utf-8", "surrogateescape")
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
+        raise ArenaError(f"{path} is no CSV file. In a spreadsheet, save it as CSV UTF-8.")
+    return text, "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else encoding.name
+
+
+def _recognised(path: Path, text: str) -> Sheet:
+    """By the delimiter and the row that give the most headings that we know."""
+    found = []
+    for delimiter in ",;\t":
+        try:
+            rows = list(csv.reader(io.StringIO(text, newline=""), delimiter=delimiter))
+        except csv.Error as error:
+            raise ArenaError(f"{path} is damaged: {error}. Download it again.") from None
+        for header in range(min(len(rows), _DEEPEST_HEADER)):
+            sheet = Sheet(path=path, site="plain", rows=rows, header=header, delimiter=delimiter)
+            known = sum(role_of(heading) is not None for heading in sheet.headings)
+            if _is_worksheet(sheet):
+                sheet.site, sheet.grade_column = "moodle", _grade_column(sheet)
+                return sheet
+            if sheet.columns("name", "last", "id", "canvas_id", "alias"):
+                found.append((known, -header, sheet))
+    if not found:
+        raise ArenaError(
+            f"{path} has no heading that says who a row is. Give Canvas's gradebook, Moodle's "
+            "grading worksheet, or a CSV with a column called Name, ID or Email."
+        )
+    sheet = max(found, key=lambda candidate: candidate[:2])[2]
+    headings = sheet.headings
+    from_canvas = sheet.points_possible or any(
+        heading.startswith("SIS ") or CANVAS_ASSIGNMENT.fullmatch(heading) for heading in headings
+    )
+    if from_canvas and {"id", "section"} <= {heading.lower() for heading in headings}:
+        sheet.site = "canvas"
+    return sheet
+
+
+def _is_worksheet(sheet: Sheet) -> bool:
+    """Its headings are in the teacher's language, so it is known by its cells."""
+    headings, first = sheet.headings, next(sheet.body(), None)
+    if (
+        len(headings) < 3
+        or not all(headings[:3])
+        or _IDENTIFIER.fullmatch(headings[0])
+        or not first
+    ):
+        return False
+    found = _IDENTIFIER.fullmatch(sheet.cell(first, 0))
+    if not found:
+        return False
+    return is_participant_word(found[1]) or (len(headings) > 6 and bool(_by_maximum(sheet)))
+
+
+def _grade_column(sheet: Sheet) -> int | None:
+    return next(iter(sheet.columns("grade")), None) or _by_maximum(sheet)
+
+
+def _by_maximum(sheet: Sheet) -> int | None:
+    """The grade stands just before the maximum, which is one number for everyone."""
+    for column in reversed(range(2, len(sheet.headings))):
+        maxima = {sheet.cell(row, column) for row in sheet.body()}
+        grades = {sheet.cell(row, column - 1) for row in sheet.body()} - {""}
+        if len(maxima) == 1 and all(map(_NUMBER.fullmatch, maxima | grades)):
+            return column - 1
+    return None
+
+
+def _participants(sheet: Sheet) -> Iterator[tuple[int, Person]]:
+    blind = 1 in sheet.columns("status", "group", "grade") or sheet.grade_column in (1, 2)
+    names = sheet.columns("name")[:1] or [1] * (not blind or bool(sheet.columns("name")))
+    aliases, groups = sheet.columns("alias", "id"), sheet.columns("group")[:1]
+    for row in sheet.body():
+        if found := _IDENTIFIER.fullmatch(sheet.cell(row, 0)):
+            known_as = _cells(sheet, row, [column for column in aliases if column])
+            name, group = (" ".join(_cells(sheet, row, columns)) for columns in (names, groups))
+            yield row, Person(name, "moodle", found[2], known_as, group)
+
+
+def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
+    # Beside a first name, "Name" is the family's.
+    first = sheet.columns("first")[:1]
+    names = (
+        first + sheet.columns("last", "name")[:1] if first else sheet.columns("name", "last")[:1]
+    )
+    numbers = sheet.columns("canvas_id", "id")
+    aliases, groups = numbers[1:] + sheet.columns("alias"), sheet.columns("group")[:1]
+    site = "canvas" if sheet.columns("canvas_id") else sheet.site
+    for row in sheet.body():
+        name, id, group = (" ".join(_cells(sheet, row, c)) for c in (names, numbers[:1], groups))
+        if len(sheet.headings) == 1 and names:  # nobody quotes "Example, Ann" in a bare list
+            name = ",".join(sheet.rows[row]).strip()
+        elif any(cell.strip() for cell in sheet.rows[row][len(sheet.headings) :]):
+            raise ArenaError(
+                f"{sheet.path}: row {row + 1} has more cells than there are headings. Put quotes "
+                f"around a name with a {sheet.delimiter} in it."
+            )
+        known_as = _cells(sheet, row, aliases)
+        if sheet.site == "canvas" and (not id or name == "Student, Test"):
+            continue  # its rows about the columns, and the stand-in of "Student view"
+        if (name or id or known_as) and sheet.rows[row] != sheet.rows[sheet.header]:
+            yield row, Person(name or "".join(known_as[:1]), site, id, known_as, group)
+
+
+def _cells(sheet: Sheet, row: int, columns: list[int]) -> tuple[str, ...]:
+    """Without the mark that keeps a spreadsheet from taking a name for a formula."""
+    cells = (" ".join(sheet.cell(row, column).split()) for column in columns)
+    return tuple(re.sub("^'(?=[=+@-])", "", cell) for cell in cells if cell)

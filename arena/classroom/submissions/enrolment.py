@@ -1,0 +1,39 @@
+"""Joins the register to the class list, so that everyone on it has a row in the gradebook."""
+
+from itertools import count
+
+from msgspec import structs
+
+from arena.classroom.names import bot_name
+from arena.classroom.people import people_behind
+from arena.roster.discover import sample_paths
+from arena.roster.register import Person, Register, Student
+
+
+def enrol(register: Register, people: list[Person]) -> tuple[list[str], list[str]]:
+    """Gives the people who have no bot, and the bots that have nobody on the list."""
+    if not people:
+        return [], []
+    for bot, student in register.items():
+        register[bot] = structs.replace(student, members=())
+    found = people_behind(register, people)
+    for bot, places in found.items():
+        register[bot].members = tuple(people[place] for place in places)
+    unlisted = [bot for bot, places in found.items() if not (places or register[bot].missed)]
+    placed = {place for places in found.values() for place in places}
+    missing = [person for place, person in enumerate(people) if place not in placed]
+    taken = sample_paths()
+    for person in missing:
+        base = bot_name(person.title)
+        names = (f"{base}-{number}" if number > 1 else base for number in count(1))
+        register[next(name for name in names if name not in register and name not in taken)] = (
+            Student(
+                name=person.title,
+                site=person.site,
+                id=person.id,
+                anonymous=not person.name,
+                provisional=True,
+                members=(person,),
+            )
+        )
+    return [person.title for person in missing], sorted(unlisted)

@@ -1,0 +1,96 @@
+"""Gives files the names that their author meant, and tells which no bot has a use for."""
+
+import re
+from collections import defaultdict
+from typing import Final
+
+from msgspec import structs
+
+from arena.classroom.names import as_text
+from arena.classroom.submissions.archive import Item
+from arena.roster.contents import MAIN_FILE, MANIFEST, problem_with_path
+
+# What Canvas and browsers add to a name that they have seen before: bot-1.py, bot (2).py.
+_UUID: Final = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+_COPY_MARK: Final = re.compile(
+    rf"(?<=.)(?:-{_UUID}|-[0-9]{{1,3}}| ?\([0-9]{{1,3}}\))(?=(?:\.[^.]*)*$)"
+)
+_SUFFIXES: Final = re.compile(r"(?i)(?<=.)(?:\.py\.txt|\.py\.py|\.tar\.\w+|\.\w{1,10})$")
+_NOT_FOR_A_BOT: Final = {
+    suffix: reason
+    for reason, suffixes in {
+        "it is a document, not code": ".pdf .doc .docx .odt .rtf .pages .pptx",
+        "it is a web page or online text, not a file of code": ".html .htm",
+        "it is a picture or a video": ".png .jpg .jpeg .heic .gif .mp4 .mov",
+        "only zip, tar and tar.gz archives are opened": ".rar .7z .tar.xz .tar.bz2",
+    }.items()
+    for suffix in suffixes.split()
+}
+
+
+def split_suffixes(name: str) -> tuple[str, str]:
+    """ann.example.tar.gz gives ann.example and .tar.gz."""
+    found = _SUFFIXES.search(name)
+    return (name[: found.start()], found[0]) if found else (name, "")
+
+
+def unfit(item: Item) -> str | None:
+    if problem_with_path("/".join(item.path)):
+        return "its name is too long"
+    name = item.name.lower()
+    return next((why for end, why in _NOT_FOR_A_BOT.items() if name.endswith(end)), None)
+
+
+def mended(item: Item) -> Item:
+    """As text, and with the names that Windows and its editors make of bot.py put right."""
+    *folders, name = map(as_text, item.path)
+    if name.lower().endswith((".py.txt", ".py.py", ".toml.txt")):
+        name = name.rpartition(".")[0]
+    if name.lower() in (MAIN_FILE, MANIFEST):
+        name = name.lower()
+    elif name.lower().endswith(".py"):
+        name = f"{name[:-3]}.py"
+    return structs.replace(item, path=(*folders, name))
+
+
+def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
+    """Canvas's uploads, oldest first. Their `code` tells weights-2.json from a second weights.json.
+
+    All were handed in together, so only a name that the code needs may be given to two.
+    """
+    families = defaultdict(set)
+    for item in items:
+        families[_forms(item.path[0])[-1]].add(item.path[0])
+    names = {top: _meant(top, family, code) for family in families.values() for top in family}
+    return [
+        structs.replace(item, path=(names[item.path[0]], *item.path[1:]))
+        for item in sorted(items, key=lambda item: item.upload)
+    ]
+
+
+def _meant(name: str, family: set[str], code: bytes) -> str:
+    forms = _forms(name)
+    if split_suffixes(name)[1].lower().startswith((".py", ".toml")):
+        return forms[-1]
+    if quoted := next((form for form in forms if _is_quoted(form, code)), None):
+        return quoted
+    numbered = _is_quoted(f"{forms[-1].partition('.')[0]}-", code)  # as in f"weights-{n}.json"
+    if len(family) == 1 and not numbered:
+        return forms[-1]
+    return forms[max(len(forms) - 2, 0)] if _first_marks_differ(family) else name
+
+
+def _first_marks_differ(family: set[str]) -> bool:
+    return len({_forms(name)[-2:][0] for name in family}) == len(family)
+
+
+def _is_quoted(name: str, code: bytes) -> bool:
+    return name.encode(errors="surrogateescape") in code
+
+
+def _forms(name: str) -> list[str]:
+    """The name, and what is left as each mark comes off."""
+    forms = [name]
+    while len(forms) <= 5 and (shorter := _COPY_MARK.sub("", forms[-1], count=1)) != forms[-1]:
+        forms.append(shorter)
+    return forms
