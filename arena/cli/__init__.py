@@ -20,7 +20,7 @@ COMMANDS: Final = {
     "Play": ("tournament", "compare", "play"),
     "Read results": ("ratings", "versus", "games", "replay", "export", "report", "serve"),
     "Write a bot": ("init", "new", "check", "debug"),
-    "Teach": ("import", "grade"),
+    "Teach": ("import", "grade", "marks", "feedback", "similar"),
     "Keep house": ("bots", "tag", "restore", "runs", "forget", "doctor"),
 }
 
