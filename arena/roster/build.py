@@ -5,8 +5,7 @@ import os
 import select
 import signal
 import time
-from collections.abc import Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
@@ -15,7 +14,8 @@ from msgspec import Struct
 from arena.errors import HarnessError
 from arena.records.causes import DETAIL_LIMIT
 from arena.roster.bundle import Bundle, UnusableBot
-from arena.sandbox import scratch, usage
+from arena.roster.cache import Files
+from arena.sandbox import capacity, linux, scratch, usage
 from arena.sandbox.confine import MEGABYTE, Launch
 from arena.sandbox.launcher import CannotRun, Launcher
 from arena.text import clipped
@@ -23,12 +23,12 @@ from arena.text import clipped
 _LOOK_EVERY: Final = 0.01  # seconds
 _MEASURE_EVERY: Final = 0.1  # seconds; memory and disk take longer to look at
 _DYING: Final = 10.0  # seconds
+_IDLE_FACTOR: Final = 5  # a build may wait this many times as long as it may compute
 
 
 class BuildLimits(Struct, frozen=True, kw_only=True):
     """For all of a build's processes together. Sizes are in megabytes."""
 
-    seconds: float = 120
     memory: int = 2048
     processes: int = 64
     threads: int = 512
@@ -43,16 +43,30 @@ class Recipe(Struct, frozen=True):
     readable: tuple[str, ...]
     environment: dict[str, str]
     limits: BuildLimits
+    seconds: float  # of CPU time
 
 
-def build(launcher: Launcher, bundle: Bundle, recipe: Recipe) -> dict[str, bytes]:
-    """The bot's folder as the build leaves it, by relative path. Raises `UnusableBot`."""
+def build(
+    launcher: Launcher,
+    bundle: Bundle,
+    recipe: Recipe,
+    compiler_cache: Files,
+    keep_cache: Callable[[Files], None],
+) -> Files:
+    """The bot's folder as the build leaves it. Raises `UnusableBot`, or `HarnessError`.
+
+    The build finds `compiler_cache` in its ~/.cache. `keep_cache` is given what it leaves there,
+    even if it fails: a typing error should not cost the next edit a cold start.
+    """
     root = Path(launcher.new_folder())
     folder, tmpdir = root / "bot", root / "tmp"
+    caches = tmpdir / ".cache"
     try:
-        folder.mkdir()
-        tmpdir.mkdir()
-        bundle.unpack(folder)
+        with scratch.writing():
+            folder.mkdir()
+            tmpdir.mkdir()
+            bundle.unpack(folder)
+            Bundle("", compiler_cache, executable=frozenset(compiler_cache)).unpack(caches)
         launch = Launch(
             profile="build",
             command=recipe.command,
@@ -63,26 +77,76 @@ def build(launcher: Launcher, bundle: Bundle, recipe: Recipe) -> dict[str, bytes
             readable=recipe.readable,
             environment=recipe.environment,
         )
-        problem, printed = _Build(launcher, launch, recipe.limits).run()
+        running = _Build(launcher, launch, recipe)
+        exit_code, problem = running.run()
+        words = running.printed.decode(errors="replace").replace(f"{folder}/", "").strip()
+        if exit_code:
+            how = f"exit status {exit_code}" if exit_code > 0 else signal.strsignal(-exit_code)
+            problem, limits = f"failed ({how})", recipe.limits
+            entitled = limits.memory, limits.threads, limits.disk * MEGABYTE
+            capacity.blame_host(f"{how} {words}", str(root), *entitled)
+        if exit_code is not None:
+            keep_cache(_cache_in(caches, recipe.limits))
         if problem:
-            words = printed.decode(errors="replace").replace(f"{folder}/", "").strip()
-            said = f" It printed:\n{clipped(words, DETAIL_LIMIT - 500)}" if words else ""
-            raise UnusableBot(f"its build {problem}.{said}", "build")
+            raise _failure(problem, words, launch)
         return _collect(folder, recipe.limits)
     finally:
         scratch.remove(str(root))
 
 
+def _failure(problem: str, words: str, launch: Launch) -> UnusableBot:
+    said = f" It printed:\n{clipped(words, DETAIL_LIMIT - 500)}" if words else ""
+    confined = "landlock" in launch.policy.layers
+    if confined and "cross-device" in words.lower() and linux.forbids_moves():
+        return UnusableBot(
+            "its build moves a file to another folder, as Cargo does, and this kernel's sandbox "
+            "(Landlock ABI 1) cannot allow that. The bot is not at fault: use Linux 5.19 or "
+            f"later, or --sandbox off if you trust it.{said}",
+            "runtime",
+        )
+    return UnusableBot(f"its build {problem}.{said}", "build")
+
+
+def _cache_in(folder: Path, limits: BuildLimits) -> Files:
+    try:
+        return _collect(folder, limits)
+    except UnusableBot:
+        return {}  # there is none, or it has outgrown the limit and starts afresh
+
+
+class _Clock:
+    """The CPU time of a changing group of processes, and the time for which all of them slept."""
+
+    def __init__(self) -> None:
+        self.computed = self.idle = 0.0
+        self._own: dict[int, float] = {}
+        self._looked = time.monotonic()
+
+    def look(self, members: list[int]) -> None:
+        # Parents' accounts miss orphans, and our looks miss brief processes. Neither sum is too
+        # high: parents come first, so a child that is reaped meanwhile is missed, not doubled.
+        with_children = 0.0
+        for pid in members:
+            own = usage.cpu_seconds(pid)
+            self._own[pid] = max(own, self._own.get(pid, 0.0))
+            with_children += own + usage.reaped_cpu_seconds(pid)
+        self.computed = max(self.computed, with_children, sum(self._own.values()))
+        before, self._looked = self._looked, time.monotonic()
+        if not any(map(usage.wants_core, members)):
+            self.idle += min(self._looked - before, 1.0)  # more means that we were suspended
+
+
 class _Build:
-    def __init__(self, launcher: Launcher, launch: Launch, limits: BuildLimits) -> None:
+    def __init__(self, launcher: Launcher, launch: Launch, recipe: Recipe) -> None:
+        self.printed = bytearray()  # both ends of it
         self._launcher = launcher
         self._launch = launch
-        self._limits = limits
-        self._printed = bytearray()
+        self._limits = recipe.limits
+        self._seconds = recipe.seconds
         self._bytes_printed = 0
 
-    def run(self) -> tuple[str | None, bytearray]:
-        """What went wrong, if anything, and both ends of what it printed."""
+    def run(self) -> tuple[int | None, str | None]:
+        """Its exit code if it ended by itself, and otherwise what went wrong."""
         output, printing = os.pipe()
         with open(output, "rb", buffering=0):
             with open(os.devnull, "rb") as keyboard, open(printing, "wb"):
@@ -90,7 +154,7 @@ class _Build:
                     streams = [keyboard.fileno(), printing, printing]
                     pid = self._launcher.start(self._launch, streams)
                 except CannotRun as error:
-                    return f"cannot run {self._launch.command[0]}: {error}", self._printed
+                    return None, f"cannot run {self._launch.command[0]}: {error}"
             exit_code = problem = None
             try:
                 exit_code, problem = self._watch(pid, output)
@@ -100,27 +164,27 @@ class _Build:
                 _await_end_of_group(pid)
             for _ in range(20):  # as much as a pipe can hold
                 self._read(output, 0)
-        if exit_code:
-            how = f"exit status {exit_code}" if exit_code > 0 else signal.strsignal(-exit_code)
-            problem = f"failed ({how})"
-        return problem, self._printed
+        return exit_code, problem
 
     def _watch(self, pid: int, output: int) -> tuple[int | None, str | None]:
         limits = self._limits
-        began = measured = time.monotonic()
+        clock, measured = _Clock(), time.monotonic()
         referee = multiprocessing.parent_process()
         while (exit_code := self._launcher.poll(pid)) is None:
             if referee and not referee.is_alive():
                 raise HarnessError("The run that wanted this build has ended.")
             if not self._read(output, _LOOK_EVERY):
                 time.sleep(_LOOK_EVERY)
-            members, now = [*_group(pid)], time.monotonic()
+            members, now = [*usage.group(pid)], time.monotonic()
             if len(members) > limits.processes:
                 return None, f"started more than {limits.processes} processes, the limit"
             if self._bytes_printed > limits.printed * MEGABYTE:
                 return None, f"printed more than {limits.printed} MB, the limit"
-            if now - began > limits.seconds:
-                return None, f"took more than {limits.seconds:g} s, the limit"
+            clock.look(members)
+            if clock.computed > self._seconds:
+                return None, f"used more than {self._seconds:g} s of CPU time (--build-time)"
+            if clock.idle > (idle := self._seconds * _IDLE_FACTOR):
+                return None, f"did nothing for {idle:g} s ({_IDLE_FACTOR} times --build-time)"
             if now - measured > _MEASURE_EVERY:
                 measured = now
                 if excess := self._excess(members):
@@ -134,9 +198,7 @@ class _Build:
             return f"used more than {limits.memory} MB of memory, the limit"
         if sum(one.threads for one in used) > limits.threads:
             return f"ran more than {limits.threads} threads, the limit"
-        held = sum(map(_deleted_but_open, members))
-        room = limits.disk * MEGABYTE - held
-        if usage.overfull(root, members[0] if members else 0, room, limits.files):
+        if usage.overfull(root, members, limits.disk * MEGABYTE, limits.files):
             return f"wrote more than {limits.disk} MB or {limits.files:,} files, the limit"
         return None
 
@@ -148,41 +210,23 @@ class _Build:
             return True
         chunk = os.read(output, 1 << 16)
         self._bytes_printed += len(chunk)
-        self._printed += chunk
-        del self._printed[DETAIL_LIMIT:-DETAIL_LIMIT]
+        self.printed += chunk
+        del self.printed[DETAIL_LIMIT:-DETAIL_LIMIT]
         return bool(chunk)
-
-
-def _group(leader: int) -> Iterator[int]:
-    """The build's processes. The sandbox lets none of them leave the group."""
-    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
-        with suppress(OSError):
-            if name.isdigit() and os.getpgid(int(name)) == leader:
-                yield int(name)
-
-
-def _deleted_but_open(pid: int) -> int:
-    size = 0
-    with suppress(OSError):
-        for number in os.listdir(f"/proc/{pid}/fd"):
-            with suppress(OSError):
-                status = os.stat(f"/proc/{pid}/fd/{number}")
-                size += 0 if status.st_nlink else status.st_size
-    return size
 
 
 def _await_end_of_group(leader: int) -> None:
     """They have all been killed, but one might still be in the middle of a write."""
     deadline = time.monotonic() + _DYING
-    while any(usage.footprint(pid).memory for pid in _group(leader)):
+    while any(usage.footprint(pid).memory for pid in usage.group(leader)):
         if time.monotonic() > deadline:
             raise HarnessError("The processes of a build could not be ended. Run `arena doctor`.")
         time.sleep(_LOOK_EVERY)
 
 
-def _collect(folder: Path, limits: BuildLimits) -> dict[str, bytes]:
+def _collect(folder: Path, limits: BuildLimits) -> Files:
     """Only the bytes of ordinary files are taken over, so no link can lead us elsewhere."""
-    files: dict[str, bytes] = {}
+    files: Files = {}
     folders, room, seen = [folder], limits.result * MEGABYTE, 0
     try:
         while folders:

@@ -37,6 +37,7 @@ class Bundle(Struct, dict=True):
     files: dict[str, bytes]  # by relative path, with forward slashes
     single_file: bool = False
     executable: frozenset[str] = frozenset()
+    origin: str = ""  # names the path that it was read from, unless it is a stored version
 
     @cached_property
     def digest(self) -> str:
@@ -87,6 +88,7 @@ def freeze(name: str, path: Path) -> Bundle:
             {relative: file.read_bytes() for relative, file in found.items()},
             single_file,
             frozenset(relative for relative, s in statuses.items() if s.st_mode & stat.S_IXUSR),
+            ascii(os.path.realpath(path)),
         )
     except OSError as error:
         raise UnusableBot(f"cannot read {error.filename}: {error.strerror}.") from None

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from arena.errors import ArenaError
 from arena.records.tomlfile import parse_toml
-from arena.roster.bundle import MANIFEST, Bundle, UnusableBot
+from arena.roster.bundle import MAIN_FILE, MANIFEST, Bundle, UnusableBot
 from arena.text import suggestion
 
 Transport = Literal["zmq", "stdio"]
@@ -17,7 +17,7 @@ _SHELL_OPERATORS: Final = ("&&", "||", "|", ";", "<", ">", ">>", "2>&1")
 
 
 class Manifest(Struct, frozen=True):
-    command: tuple[str, ...]
+    command: tuple[str, ...]  # empty for a Python bot that only has a build
     transport: Transport
     build: tuple[str, ...] | None
 
@@ -42,8 +42,9 @@ def manifest_of(bundle: Bundle) -> Manifest | None:
         raise UnusableBot(
             f'{MANIFEST}: transport must be "zmq" or "stdio", not {transport!r}.', "manifest"
         )
+    is_python = options.keys() == {"build"} and MAIN_FILE in bundle.files
     return Manifest(
-        _command(options, "command"),
+        () if is_python else _command(options, "command"),
         "zmq" if transport == "zmq" else "stdio",
         _command(options, "build") if "build" in options else None,
     )

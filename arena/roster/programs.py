@@ -5,19 +5,23 @@ import platform
 from collections.abc import Mapping
 from pathlib import Path
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from arena import __version__
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.records.limits import Limits
+from arena.roster import cache
 from arena.roster.build import BuildLimits, Recipe, build
 from arena.roster.bundle import MANIFEST, Bundle, UnusableBot, seal
-from arena.roster.cache import cache_folder, cached
+from arena.roster.cache import Files
 from arena.roster.manifest import Manifest, Transport, manifest_of
-from arena.roster.runtimes import Runtime, find_runtime, fitted, runtimes_mentioned, search_path
+from arena.roster.requirements import unmet_requirements
+from arena.roster.runtimes import OWN_PYTHON, find_runtime, fitted, runtimes_mentioned, search_path
+from arena.roster.scripts import check_script
+from arena.sandbox import scratch
+from arena.sandbox.confine import Profile, SandboxPolicy
 from arena.sandbox.launcher import Launcher
-from arena.sandbox.seccomp import Profile
 
 
 class Program(Struct, frozen=True, kw_only=True):
@@ -28,6 +32,7 @@ class Program(Struct, frozen=True, kw_only=True):
     with_folder: bool = False
     readable: tuple[str, ...] = ()
     environment: dict[str, str] = {}
+    unmet: str = ""  # what its requirements.txt lacks here, with the remedies
 
 
 class Programs:
@@ -38,8 +43,6 @@ class Programs:
         limits: Limits = Limits(),  # noqa: B008 - it is frozen
         build_limits: BuildLimits = BuildLimits(),  # noqa: B008
     ) -> None:
-        hidden = (*launcher.policy.hidden, str(cache_folder()))  # it holds other bots' files
-        launcher.policy = structs.replace(launcher.policy, hidden=hidden)
         self._launcher = launcher
         self._bundles = bundles
         self._limits = limits
@@ -58,81 +61,117 @@ class Programs:
             raise UnusableBot(self._unusable[bot])
         return self._programs[bot]
 
+    def forget(self, bot: Entrant) -> None:
+        """Remove its unpacked files. Stop its processes first."""
+        self._unusable.pop(bot, None)
+        if program := self._programs.pop(bot, None):
+            scratch.remove(program.folder)
+
     def _prepare(self, bundle: Bundle) -> Program:
         manifest = manifest_of(bundle)
-        if manifest is not None:
-            return self._prepare_command(bundle, manifest)
+        if manifest is None:
+            return self._python_program(bundle)
+        tools = _Tools(manifest, self._launcher.policy)
+        # A version does not include file modes, and a ZIP file loses them.
+        bundle = _all_executable(bundle, bundle.files)
+        lacking = "its folder does not hold"
+        if manifest.build:
+            limits, seconds = self._build_limits, self._limits.build_time
+            command = tools.resolved(manifest.build, bundle, limits.memory, lacking)
+            recipe = Recipe(command, tools.readable, tools.environment, limits, seconds)
+            bundle = _all_executable(bundle, self._built(bundle, recipe, tools))
+            lacking = "its build did not make"
+        if not manifest.command:
+            return self._python_program(bundle)
+        return Program(
+            profile="program",
+            command=tools.resolved(manifest.command, bundle, self._limits.memory, lacking),
+            folder=self._unpacked(bundle),
+            transport=manifest.transport,
+            readable=tools.readable,
+            environment=tools.environment,
+            unmet=unmet_requirements(bundle.files) if manifest.command[0] in OWN_PYTHON else "",
+        )
+
+    def _python_program(self, bundle: Bundle) -> Program:
         folder = self._unpacked(bundle)
         return Program(
             profile="python",
             command=(os.path.join(folder, bundle.main_file),),
             folder=folder,
             with_folder=not bundle.single_file,
+            unmet=unmet_requirements(bundle.files),
         )
 
-    def _prepare_command(self, bundle: Bundle, manifest: Manifest) -> Program:
-        policy, commands = (
-            self._launcher.policy,
-            [*filter(None, (manifest.build, manifest.command))],
+    def _built(self, bundle: Bundle, recipe: Recipe, tools: "_Tools") -> Files:
+        """A compiler's cache belongs to one bot's folder, and so does all that is built with it.
+
+        A build can leave anything there, so its result must not serve another bot of equal files.
+        """
+        host = (
+            tools.identity(),
+            self._launcher.policy.layers,  # a build outside the sandbox may have read anything
+            (platform.machine(), platform.libc_ver(), __version__),  # hosts may share a home
         )
-        named = {
+        for_anyone, place = (bundle.digest, host), (bundle.origin, host)
+        if (files := cache.load(for_anyone)) is not None:
+            return files
+        warm = (cache.load(place) if bundle.origin else None) or {}
+
+        def keep(left: Files) -> None:
+            if bundle.origin and left != warm:
+                cache.save(place, left)
+
+        return cache.cached(
+            (bundle.digest, place) if warm else for_anyone,
+            lambda: build(self._launcher, bundle, recipe, warm, keep),
+        )
+
+    def _unpacked(self, bundle: Bundle) -> str:
+        folder = self._launcher.new_folder()
+        with scratch.writing():
+            bundle.unpack(Path(folder))
+            seal(Path(folder))
+        return folder
+
+
+class _Tools:
+    """The compilers and runtimes that one bot.toml names."""
+
+    def __init__(self, manifest: Manifest, policy: SandboxPolicy) -> None:
+        commands = [*filter(None, (manifest.build, manifest.command or ("python",)))]
+        self._named = {
             first: find_runtime(first, policy) for first, *_ in commands if not _is_own_file(first)
         }
-        runtimes = [*named.values()]
-        runtimes += runtimes_mentioned((word for c in commands for word in c[1:]), policy)
-        readable = tuple(sorted({path for runtime in runtimes for path in runtime.readable}))
-        environment = {
-            "PATH": search_path(runtimes),
+        arguments = (word for command in commands for word in command[1:])
+        self._all = [*self._named.values(), *runtimes_mentioned(arguments, policy)]
+        self.readable = tuple(sorted({path for runtime in self._all for path in runtime.readable}))
+        self.environment = {
+            "PATH": search_path(self._all),
             "PYTHONUNBUFFERED": "1",
             "OPENSSL_CONF": os.devnull,  # Node gives up if it is denied its usual file
         }
 
-        def resolved(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
-            first, *arguments = command
-            return fitted(
-                (named[first].executable if first in named else first, *arguments), memory
-            )
-
-        # A version does not include file modes, and a ZIP file loses them.
-        bundle = _all_executable(bundle, bundle.files)
-        if manifest.build:
-            limits = self._build_limits
-            recipe = Recipe(resolved(manifest.build, limits.memory), readable, environment, limits)
-            bundle = self._built(bundle, recipe, runtimes)
-        first = manifest.command[0]
-        if _is_own_file(first) and os.path.normpath(first) not in bundle.files:
-            lacking = "its build did not make" if manifest.build else "its folder does not hold"
+    def resolved(
+        self, command: tuple[str, ...], bundle: Bundle, memory: int, lacking: str
+    ) -> tuple[str, ...]:
+        """The command as it is executed. Raises `UnusableBot` if it cannot be."""
+        first, *arguments = command
+        if first in self._named:
+            return fitted((self._named[first].executable, *arguments), memory)
+        if os.path.normpath(first) not in bundle.files:
             raise UnusableBot(f"{lacking} {first[:200]}, the command in {MANIFEST}.", "manifest")
-        return Program(
-            profile="program",
-            command=resolved(manifest.command, self._limits.memory),
-            folder=self._unpacked(bundle),
-            transport=manifest.transport,
-            readable=readable,
-            environment=environment,
-        )
+        check_script(first, bundle.files[os.path.normpath(first)], self.environment["PATH"])
+        return fitted(command, memory)
 
-    def _built(self, bundle: Bundle, recipe: Recipe, runtimes: list[Runtime]) -> Bundle:
-        tools = [(runtime.executable, os.stat(runtime.executable)) for runtime in runtimes]
-        identity = (
-            bundle.digest,
-            [(ascii(path), status.st_size, status.st_mtime_ns) for path, status in tools],
-            self._launcher.policy.layers,  # a build outside the sandbox may have read anything
-            (platform.machine(), platform.libc_ver(), __version__),  # hosts may share a home
-        )
-        files = cached(identity, lambda: build(self._launcher, bundle, recipe))
-        return _all_executable(bundle, files)
-
-    def _unpacked(self, bundle: Bundle) -> str:
-        folder = self._launcher.new_folder()
-        bundle.unpack(Path(folder))
-        seal(Path(folder))
-        return folder
+    def identity(self) -> object:
+        found = [(runtime.executable, os.stat(runtime.executable)) for runtime in self._all]
+        return [(ascii(path), status.st_size, status.st_mtime_ns) for path, status in found]
 
 
 def _is_own_file(word: str) -> bool:
     return os.sep in word and not os.path.isabs(word)
 
 
-def _all_executable(bundle: Bundle, files: dict[str, bytes]) -> Bundle:
-    return Bundle(bundle.name, files, executable=frozenset(files))
+def _all_executable(bundle: Bundle, files: Files) -> Bundle:
+    return Bundle(bundle.name, files, executable=frozenset(files), origin=bundle.origin)

@@ -10,6 +10,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Final
@@ -28,7 +29,7 @@ _LANGUAGE: Final = re.compile(
     r"(python|pypy|node|nodejs|npm|npx|tsc|deno|bun|java|javac|jar|ruby|perl|php|lua|luajit|julia"
     r"|cc|c\+\+|gcc|g\+\+|gfortran|clang|clang\+\+|make|cmake|rustc|cargo|go)(-?\d[\d.]{0,8})?"
 )
-_OWN_PYTHON: Final = ("python", "python3")
+OWN_PYTHON: Final = ("python", "python3")
 # Each of these puts stand-ins on PATH, and answers `MANAGER which NAME` with the real program.
 _MANAGERS: Final = ("pyenv", "rbenv", "nodenv", "jenv", "goenv", "plenv", "asdf", "mise", "volta")
 _SIGNS_OF_A_RUNTIME: Final = (
@@ -50,8 +51,8 @@ class Runtime(Struct, frozen=True):
 
 def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     """What a command's first word stands for, if not a file of the bot. Raises `UnusableBot`."""
-    if word in _OWN_PYTHON:  # so that it finds the packages that a plain Python bot does
-        return Runtime(sys.executable)
+    if word in OWN_PYTHON:  # so that it finds the packages that a plain Python bot does
+        return Runtime(sys.executable, (os.path.realpath(sysconfig.get_path("include")),))
     name = os.path.basename(word)
     on_path = _which(name)
     found = word if os.path.isabs(word) else on_path
@@ -64,9 +65,9 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     readable = _extra_folders()
     if found == on_path and _LANGUAGE.fullmatch(name):
         found = _behind_shim(found)
-        readable += _own_files(found, policy.hidden)
+        readable += _own_files(found, policy.closed)
     real = Path(os.path.realpath(found))
-    granted = paths.without(policy.hidden, (*paths.shared(), *readable))
+    granted = paths.without(policy.closed, (*paths.shared(), *readable))
     if "landlock" in policy.layers and not any(map(real.is_relative_to, granted)):
         raise UnusableBot(
             f"the sandbox denies {found}: it is neither in a system folder nor a language's "

@@ -9,6 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from arena.errors import HarnessError
+from arena.sandbox.confine import MEGABYTE, TEMPORARY_BYTES, THREADS
+
 _PROC: Final = Path("/proc")
 # The limit, the use, and the part of the use that the kernel can drop: in cgroup v2, then v1.
 _MEMORY_FILES: Final = (
@@ -19,6 +22,13 @@ _MEMORY_FILES: Final = (
         ("total_active_file", "total_inactive_file"),
     ),
 )
+# How C libraries, shells and runtimes say that they were refused something.
+_NO_PROCESS: Final = (
+    r"temporarily unavailable|EAGAIN|can(no|')t fork|(pthread|uv_thread)_create"
+    r"|(create|start|spawn) (\w+ ){0,3}thread"
+)
+_NO_MEMORY: Final = r"\bKilled\b|cannot allocate|out of memory"
+_NO_SPACE: Final = r"no space left|ENOSPC|disk (is )?full"
 
 
 class Room(NamedTuple):
@@ -60,6 +70,27 @@ def memory_room() -> Room:
 def disk_room(folder: str) -> Room:
     """How many more bytes can be written there."""
     return Room(shutil.disk_usage(folder).free, f"the free space on the disk that holds {folder}")
+
+
+def blame_host(
+    last_words: str, folder: str, memory: int, threads: int = THREADS, disk: int = TEMPORARY_BYTES
+) -> None:
+    """Raise `HarnessError` if a process failed for want of what it was entitled to.
+
+    A bot can print anything, so its words count only if the host really has less to give than
+    `memory` megabytes, `threads`, or `disk` bytes in `folder`.
+    """
+    for signs, room, entitled in (
+        (_NO_PROCESS, process_room, threads),
+        (_NO_MEMORY, memory_room, memory * MEGABYTE),
+        (_NO_SPACE, lambda: disk_room(folder), disk),
+    ):
+        sign = re.search(signs, last_words, re.IGNORECASE)
+        if sign and (found := room()).left < entitled:
+            raise HarnessError(
+                f"This host has too little left to build or start a bot ({sign[0]}). "
+                f"Raise {found.limit}, or use fewer --workers."
+            )
 
 
 def _is_the_hosts_root() -> bool:

@@ -1,13 +1,12 @@
-"""Locks the calling process down. This runs before any of a bot's code does."""
+"""What a confined process is and what it may use, in terms that hold on any system."""
 
-import os
-import resource
-from typing import Final
+from typing import Final, Literal
 
-from msgspec import Struct
+from msgspec import Struct, field
 
-from arena.sandbox import kernel, landlock, paths, seccomp
-from arena.sandbox.layers import SandboxPolicy
+from arena.sandbox import scratch
+
+Profile = Literal["python", "program", "build"]
 
 MEGABYTE: Final = 1 << 20
 TEMPORARY_BYTES: Final = 64 * MEGABYTE
@@ -16,10 +15,23 @@ THREADS: Final = 128
 OPEN_FILES: Final = 256
 
 
+class SandboxPolicy(Struct, frozen=True):
+    """Made on the host where it applies, and never changed afterwards."""
+
+    layers: tuple[str, ...]
+    hidden: tuple[str, ...] = ()  # the user's private paths
+    own: tuple[str, ...] = field(default_factory=scratch.own_folders)
+
+    @property
+    def closed(self) -> tuple[str, ...]:
+        """These stay unreadable even if they lie inside /usr or on sys.path."""
+        return (*self.hidden, *self.own)
+
+
 class Launch(Struct, frozen=True, kw_only=True):
     """One process to start. With the `python` profile, `command` is the path of the bot's file."""
 
-    profile: seccomp.Profile
+    profile: Profile
     command: tuple[str, ...]
     folder: str  # where it runs; readable, and writable in a build
     tmpdir: str
@@ -29,31 +41,3 @@ class Launch(Struct, frozen=True, kw_only=True):
     environment: dict[str, str] = {}
     with_folder: bool = False  # a Python bot may import from its folder
     terminal: bool = False  # its output is not captured
-
-
-def confine(launch: Launch) -> None:
-    layers = launch.policy.layers
-    if "rlimits" in layers:
-        _limit(resource.RLIMIT_DATA, launch.memory * MEGABYTE)  # RLIMIT_AS would break Node
-        _limit(resource.RLIMIT_STACK, 8 * MEGABYTE)
-        _limit(resource.RLIMIT_FSIZE, TEMPORARY_BYTES)
-        _limit(resource.RLIMIT_NOFILE, OPEN_FILES)
-        _limit(resource.RLIMIT_SIGPENDING, 1024)
-    _limit(resource.RLIMIT_CORE, 0)
-    if "landlock" in layers or "seccomp" in layers:
-        kernel.drop_privileges()
-    if "landlock" in layers:
-        granted = paths.without(launch.policy.hidden, (*paths.shared(), *launch.readable))
-        writable = [launch.tmpdir, os.devnull]
-        if launch.profile == "build":
-            writable.append(launch.folder)
-        landlock.restrict([*granted, *paths.OWN_PROC_FILES, launch.folder], writable)
-    if "seccomp" in layers:
-        seccomp.restrict(launch.profile)
-
-
-def _limit(kind: int, value: int) -> None:
-    ceiling = resource.getrlimit(kind)[1]
-    if ceiling != resource.RLIM_INFINITY:
-        value = min(value, ceiling)
-    resource.setrlimit(kind, (value, value))

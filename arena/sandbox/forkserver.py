@@ -15,14 +15,16 @@ from contextlib import suppress
 from typing import NoReturn
 
 import msgspec
+import zmq
 
 from arena.protocol.client.serve import serve
 from arena.protocol.client.stopwatch import Stopwatch
-from arena.sandbox import kernel, paths, scratch, seccomp
-from arena.sandbox.confine import Launch, confine
+from arena.sandbox import linux, scratch
+from arena.sandbox.confine import Launch
 from arena.sandbox.control import (
     CANNOT_CONFINE,
     CANNOT_RUN,
+    CONFINED,
     FORK,
     ORDER,
     RESULT,
@@ -34,9 +36,7 @@ from arena.sandbox.control import (
 
 def main() -> None:
     control = socket.socket(fileno=int(sys.argv[1]))
-    paths.shared()
-    if "seccomp" in sys.argv[3:]:
-        seccomp.prepared()
+    linux.prepare(sys.argv[3:])
     gc.freeze()  # or every child's collector would touch, and so copy, the shared pages
     children: set[int] = set()
     try:
@@ -113,14 +113,18 @@ def _become_bot(descriptors: list[int], server: int) -> NoReturn:
         os.environ.update(launch.environment, HOME=launch.tmpdir, TMPDIR=launch.tmpdir)
         os.chdir(launch.folder)
         stopwatch = Stopwatch()
-        kernel.die_with_parent()
+        linux.die_with_parent()
         if os.getppid() != server:
             os._exit(1)
-        confine(launch)
+        linux.confine(launch, orders)
+        if launch.profile == "python":
+            # libzmq aborts if the host refuses it a thread. That is not the bot's doing.
+            zmq.Context.instance().socket(zmq.DEALER).close()
     except Exception as error:
         orders.sendall(CANNOT_CONFINE + repr(error).encode(errors="replace"))
         os._exit(1)
 
+    orders.sendall(CONFINED)
     if launch.profile == "python":
         orders.close()
         sys.dont_write_bytecode = True
@@ -131,9 +135,8 @@ def _become_bot(descriptors: list[int], server: int) -> NoReturn:
             signal.signal(ignored_by_python, signal.SIG_DFL)
         try:
             os.execvp(launch.command[0], launch.command)  # closes `orders`
-        except (OSError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or str(error)
-            orders.sendall(CANNOT_RUN + reason.encode(errors="replace"))
+        except OSError as error:
+            orders.sendall(CANNOT_RUN + b"%d" % (error.errno or 0))
     os._exit(1)
 
 

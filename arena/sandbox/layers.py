@@ -1,18 +1,17 @@
 """Which layers of the sandbox this host has, and which a run uses."""
 
+from collections.abc import Collection
 from typing import Final, Literal, NamedTuple
 
-from msgspec import Struct
-
 from arena.errors import ArenaError
-from arena.sandbox import landlock, seccomp
-from arena.sandbox.kernel import LINUX
+from arena.sandbox import linux
+from arena.sandbox.confine import SandboxPolicy as SandboxPolicy
 
 Mode = Literal["auto", "strict", "off"]
 
 PROTECTS: Final = {
     "landlock": "hides rivals, results and your files",
-    "seccomp": "denies the network, signals, new processes and notes between twins",
+    "seccomp": "denies the network, signals, new processes, chmod and notes between twins",
     "rlimits": "bounds memory, threads, temporary files and CPU off turn",
 }
 
@@ -25,18 +24,13 @@ class Layer(NamedTuple):
         return f"The sandbox has no {self.name}, which {PROTECTS[self.name]}: {self.missing}."
 
 
-class SandboxPolicy(Struct, frozen=True):
-    layers: tuple[str, ...]
-    hidden: tuple[str, ...] = ()  # stay unreadable even if they lie inside /usr or on sys.path
-
-
 def host_layers() -> list[Layer]:
-    no_landlock = "it needs Linux 5.13 or later, with Landlock enabled"
-    return [
-        Layer("landlock", None if landlock.version() else no_landlock),
-        Layer("seccomp", seccomp.unavailable()),
-        Layer("rlimits", None if LINUX else "only Linux enforces and reports these limits"),
-    ]
+    return [Layer(name, missing) for name, missing in linux.missing().items()]
+
+
+def confines(layers: Collection[str]) -> bool:
+    """Whether strangers' bots may run. Landlock alone lets them chmod files, or even empty them."""
+    return "landlock" in layers and "seccomp" in layers
 
 
 def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
@@ -54,9 +48,10 @@ def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
             f"--sandbox strict needs every layer. {' '.join(warnings)} "
             "Use a host that has them, or --sandbox auto."
         )
-    if "landlock" not in present and not trusted:
+    if not confines(present) and not trusted:
         raise ArenaError(
             f"{warnings[0]} So only the unchanged sample bots may run here. If you trust these "
-            "bots with all your files, add --sandbox off; otherwise use a Linux host or VM."
+            "bots with all your files, add --sandbox off; otherwise mend that, or use a Linux "
+            "host or VM that has it."
         )
     return present, warnings

@@ -6,12 +6,13 @@ Without /proc, as on macOS, every process seems to be asleep and to use nothing.
 import os
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from arena.sandbox import scratch
 from arena.sandbox.confine import MEGABYTE, TEMPORARY_BYTES, TEMPORARY_FILES, THREADS
-from arena.sandbox.kernel import LINUX
+from arena.sandbox.linux.kernel import LINUX
 
 
 class Footprint(NamedTuple):
@@ -25,6 +26,35 @@ def cpu_seconds(pid: int) -> float:
         return time.clock_gettime(~pid << 3 | 2) if LINUX else 0.0  # clock_getcpuclockid(3)
     except OSError:
         return 0.0
+
+
+def reaped_cpu_seconds(pid: int) -> float:
+    """The CPU time of the children that the process has waited for, and of theirs."""
+    fields = _read(f"/proc/{pid}/stat").rpartition(b") ")[2].split()
+    return sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK")
+
+
+def queued_seconds(pid: int) -> float:
+    """How long the process's living threads have been ready to run and waited for a core."""
+    nanoseconds = 0
+    with suppress(OSError):
+        for thread in os.listdir(f"/proc/{pid}/task"):
+            nanoseconds += sum(map(int, _read(f"/proc/{pid}/task/{thread}/schedstat").split()[1:2]))
+    return nanoseconds / 1e9
+
+
+def stolen_seconds() -> float:
+    """How long a hypervisor has kept this host's cores from it, summed over the cores."""
+    ticks = _read("/proc/stat").partition(b"\n")[0].split()[8:9]
+    return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
+
+
+def group(leader: int) -> Iterator[int]:
+    """The processes of a build. The sandbox lets none of them leave the group."""
+    for name in os.listdir("/proc") if os.path.isdir("/proc") else ():
+        with suppress(OSError):
+            if name.isdigit() and os.getpgid(int(name)) == leader:
+                yield int(name)
 
 
 def wants_core(pid: int) -> bool:
@@ -64,7 +94,7 @@ def excess(pid: int, used: Footprint, memory: int, tmpdir: str) -> str | None:
         )
     if used.threads > THREADS:
         return f"It ran {used.threads} threads, and the limit is {THREADS}."
-    if overfull(tmpdir, pid):
+    if overfull(tmpdir, [pid]):
         return (
             f"It kept more than {TEMPORARY_BYTES // MEGABYTE} MB or {TEMPORARY_FILES:,} files "
             "in TMPDIR. Delete what it no longer needs."
@@ -73,28 +103,20 @@ def excess(pid: int, used: Footprint, memory: int, tmpdir: str) -> str | None:
 
 
 def overfull(
-    folder: str, pid: int, size: int = TEMPORARY_BYTES, files: int = TEMPORARY_FILES
+    folder: str, pids: Iterable[int], size: int = TEMPORARY_BYTES, files: int = TEMPORARY_FILES
 ) -> bool:
-    sizes = _deleted_but_held(pid, folder)
+    """Files that these processes have deleted but still hold count too."""
+    sizes: dict[int, int] = {}
+    for pid in pids:
+        sizes |= _deleted_but_held(pid, folder)
     try:
-        for status in _files_under(folder):
+        for _, status in scratch.entries_under(folder):
             sizes[status.st_ino] = status.st_size
             if len(sizes) > files:
                 return True
     except OSError:
         return True  # a folder that cannot be searched could hold anything
     return sum(sizes.values()) > size
-
-
-def _files_under(root: str) -> Iterator[os.stat_result]:
-    folders = [root]
-    while folders:
-        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
-            for entry in entries:
-                with suppress(FileNotFoundError):
-                    yield entry.stat(follow_symlinks=False)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
 
 
 def _deleted_but_held(pid: int, folder: str) -> dict[int, int]:

@@ -18,7 +18,7 @@ from pathlib import Path
 
 import psutil
 import pytest
-from support.hosts import AS_ORDINARY_USER, ORDINARY_USER, needs_sandbox
+from support.hosts import AS_ORDINARY_USER, ORDINARY_USER, call_number, needs_sandbox
 from support.project import ARENA, FIRST, Project, faults, is_alive, wait_until
 
 pytestmark = needs_sandbox
@@ -52,14 +52,15 @@ ATTEMPTS = {
     "use an abstract socket": "socket.socket(socket.AF_UNIX).connect(T['abstract'])",
     "reuse a socket pair": "socket.socketpair(type=socket.SOCK_DGRAM)[0].sendto(b'x', T['gram'])",
     "signal a process": "os.kill(T['victim'], signal.SIGWINCH)",
+    "signal a thread": "c(libc.syscall(T['tkill'], T['victim'], 0))",
     "signal the referee": "os.kill(referee, 0)",
     "signal through a pidfd": "signal.pidfd_send_signal(os.pidfd_open(T['victim']), 0)",
     "signal through a descriptor": "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, T['victim'])",
     "trace a process": "c(libc.process_vm_readv(T['victim'], None, 0, None, 0, 0))",
     "limit a process": "resource.prlimit(T['victim'], resource.RLIMIT_CORE, (0, 0))",
     "slow a process": "os.setpriority(os.PRIO_PROCESS, T['victim'], 19)",
-    "flock a shared file": "fcntl.flock(open(__file__), fcntl.LOCK_SH)",
-    "lock a shared file": "fcntl.lockf(open(__file__), fcntl.LOCK_SH)",
+    "hold an flock": "held(fcntl.flock, fcntl.LOCK_EX | fcntl.LOCK_NB)",
+    "hold a record lock": "held(fcntl.fcntl, fcntl.F_OFD_SETLK, WRITE_LOCK)",
     "watch a shared file": "c(libc.inotify_init())",
     "use POSIX shared memory": "open(T['shm'], 'rb').close()",
     "use System V memory": "c(libc.shmget(T['key'], 0, 0))",
@@ -72,13 +73,25 @@ ATTEMPTS = {
 }
 
 NOSY = """
-import ctypes, fcntl, json, os, resource, signal, socket, subprocess
+import ctypes, fcntl, json, os, resource, signal, socket, subprocess, sys
 T, ATTEMPTS = json.load(open("targets.json"))
 TMP, libc, referee = os.environ["TMPDIR"], ctypes.CDLL(None, use_errno=True), T["referee"]
 
 def c(result):
     if result < 0:
         raise OSError(ctypes.get_errno(), "denied")
+
+WRITE_LOCK = fcntl.F_WRLCK.to_bytes(2, sys.byteorder) + bytes(30)
+
+def held(lock, *how):
+    # A lock may seem to succeed, but another must not notice it.
+    with open(TMP + "/lock", "w") as first, open(TMP + "/lock", "w") as second:
+        lock(first, *how)
+        try:
+            lock(second, *how)
+        except BlockingIOError:
+            return
+    raise OSError("it did nothing")
 
 def succeeds(code):
     try:
@@ -146,6 +159,7 @@ def set_targets(stack, project, as_user):
         "victim": victim.pid,
         "shm": shared.name,
         "key": key,
+        "tkill": call_number("tkill"),
     }
 
 

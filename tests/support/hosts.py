@@ -35,6 +35,52 @@ rules.load()
 os.execv(sys.argv[2], sys.argv[2:])
 """
 
+# Stands between Python and the C library in every process of a run.
+_OTHER_KERNEL = """
+import ctypes, errno, os, struct
+ABI, FILES, NETWORK, SCOPES, ON_9P = {}
+find = ctypes.CDLL.__getattr__
+
+def syscall(real, number, *arguments):
+    if number.value == 444 and arguments[0] is None:
+        return ABI
+    if number.value == 444:
+        asked = struct.unpack("=QQQ", arguments[0])
+        if any(mask & ~known for mask, known in zip(asked, (FILES, NETWORK, SCOPES))):
+            ctypes.set_errno(errno.EINVAL)
+            return -1
+    return real(number, *arguments)
+
+def fstatfs(real, descriptor, result):
+    status = real(descriptor, result)
+    if os.readlink(f"/proc/self/fd/{{descriptor.value}}") == ON_9P:
+        result[0] = 0x01021997
+    return status
+
+def found(library, name):
+    real, imitation = find(library, name), {{"syscall": syscall, "fstatfs": fstatfs}}.get(name)
+    if imitation is None:
+        return real
+    delattr(library, name)
+    return lambda *arguments: imitation(real, *arguments)
+
+ctypes.CDLL.__getattr__ = found
+"""
+
+
+def other_kernel(folder, abi, files, network=0, scopes=0, on_9p=""):
+    """The environment in which Landlock reports that ABI and accepts only those masks."""
+    folder.mkdir(exist_ok=True)
+    source = _OTHER_KERNEL.format((abi, files, network, scopes, str(on_9p)))
+    (folder / "sitecustomize.py").write_text(source)
+    return {"PYTHONPATH": str(folder)}
+
+
+def call_number(name):
+    import pyseccomp
+
+    return pyseccomp.resolve_syscall(pyseccomp.system_arch(), name)
+
 
 def lacking(what):
     """Skips the test, except in CI, which has to try everything."""

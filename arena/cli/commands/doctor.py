@@ -10,6 +10,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_rows, print_table, print_text
 from arena.errors import HarnessError
+from arena.sandbox.layers import confines
 from arena.workbench.doctor import Finding, examine
 
 
@@ -43,7 +44,7 @@ def _describe(findings: list[Finding]) -> None:
     available = {found.layer for found in findings if found.available}
     if len(available) == len(findings):
         print_text("--sandbox strict works here.")
-    elif "landlock" in available:
+    elif confines(available):
         print_text("--sandbox auto runs here with a warning, and strict refuses.")
     else:
         print_text("Only the unchanged sample bots run here, unless you give --sandbox off.")

@@ -1,16 +1,18 @@
 """seccomp: which system calls a process may make. Whatever is not listed here is denied."""
 
+import ctypes
 import errno
 import fcntl
 import os
 import socket
+import stat
+import struct
 import termios
 from functools import cache
-from typing import Any, Final, Literal
+from typing import Any, Final
 
-from arena.sandbox.kernel import LINUX, call
-
-Profile = Literal["python", "program", "build"]
+from arena.sandbox.confine import Profile
+from arena.sandbox.linux.kernel import LINUX, call
 
 _ALLOWED: Final = """
     read readv pread64 preadv preadv2 write writev pwrite64 pwritev pwritev2 lseek _llseek
@@ -34,21 +36,28 @@ _ALLOWED: Final = """
     sched_get_priority_max sched_get_priority_min
     arch_prctl set_tid_address set_robust_list rseq wait4 waitid exit exit_group
 """.split()  # noqa: SIM905 - as a list it would take a line for each name
-# Their arguments cannot be inspected. Told that they do not exist, callers use the older call.
-_MISSING: Final = ("clone3", "openat2", "io_uring_setup", "futex_waitv")
-# Compilers set modes and times on their output. Landlock cannot limit these to one folder.
+# Calls from Linux 5.1 on have the same numbers on every processor, whatever libseccomp knows of
+# them. All that are not allowed seem not to exist, so that callers fall back on an older one.
+_FIRST_MODERN, _FCHMODAT2 = 424, 452
+# With the place of the mode among their arguments.
+_CHMODS: Final[dict[str | int, int]] = {"chmod": 1, "fchmod": 1, "fchmodat": 2, _FCHMODAT2: 2}
+# Compilers set times on their output, and Landlock cannot limit that to one folder.
 # make sets its ids to what they already are, before every command.
-_IGNORED_IN_BUILDS: Final = (
-    *("chmod", "fchmod", "fchmodat", "utimensat", "flock"),
-    *("setresuid", "setresgid"),
-)
+_IGNORED_IN_BUILDS: Final = ("utimensat", "setresuid", "setresgid")
 
 _CLONE_PARENT, _CLONE_THREAD, _CLONE_NAMESPACES = 0x8000, 0x10000, 0x7E020000
 _FUTEX_PRIVATE, _FUTEX_WAITS, _FUTEX_WAKES = 128, (0, 9), (1, 10)
 _PR_SET_SECCOMP, _FILTER_MODE = 22, 2
+_SET_MODE_FILTER, _NEW_LISTENER = 1, 8
+_LOAD_WORD, _JUMP_IF_ABOVE, _RETURN = 0x20, 0x25, 0x06
 _HARMLESS_PRCTLS: Final = (15, 16, 0x53564D41)  # set and get a thread's name; name a mapping
-# No locks, which twins could pass notes with, and no F_SETOWN, which sends signals.
-_HARMLESS_FCNTLS: Final = ("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL")
+# No F_SETOWN, which sends signals.
+_HARMLESS_FCNTLS: Final = (
+    *("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL"),
+    *("F_GETLK", "F_OFD_GETLK"),
+)
+# Twins could pass notes with locks, and SQLite insists on them. So they succeed and do nothing.
+_LOCKS: Final = ("F_SETLK", "F_SETLKW", "F_OFD_SETLK", "F_OFD_SETLKW")
 _HARMLESS_IOCTLS: Final = ("FIONBIO", "FIONREAD", "FIOCLEX", "FIONCLEX", "TCGETS", "TIOCGWINSZ")
 
 
@@ -64,7 +73,10 @@ def unavailable() -> str | None:
     try:
         import pyseccomp  # noqa: F401
     except (ImportError, OSError, RuntimeError):
-        return "libseccomp was not found; install your system's libseccomp2 package"
+        return (
+            "libseccomp was not found; install the package libseccomp2 (Debian, Ubuntu, SUSE) "
+            "or libseccomp (Fedora, RHEL, Arch, Alpine)"
+        )
     return None
 
 
@@ -78,8 +90,8 @@ def prepared() -> Any:
     rules.set_attr(pyseccomp.Attr.ACT_BADARCH, pyseccomp.KILL_PROCESS)
     for name in _ALLOWED:
         _add(rules, name)
-    for name in _MISSING:
-        _add(rules, name, fails_with=errno.ENOSYS)
+    for number in set(range(_FIRST_MODERN, _FCHMODAT2)).difference(map(_number, _ALLOWED)):
+        _add(rules, number, fails_with=errno.ENOSYS)
     # libzmq aborts unless this succeeds. For real, it would let a bot starve itself off the clock.
     _add(rules, "sched_setscheduler", fails_with=0)
     for name, flags in (("open", 1), ("openat", 2)):
@@ -95,26 +107,43 @@ def prepared() -> Any:
             _add(rules, name, Arg(1, MASKED_EQ, 0xFF, operation))
         for operation in _FUTEX_WAKES:
             _add(rules, name, Arg(1, MASKED_EQ, 0xFF, operation), fails_with=0)
-    for command in _HARMLESS_FCNTLS:
-        _add(rules, "fcntl", Arg(1, EQ, getattr(fcntl, command)))
-        _add(rules, "fcntl64", Arg(1, EQ, getattr(fcntl, command)))
+    for name in ("fcntl", "fcntl64"):
+        for command in _HARMLESS_FCNTLS:
+            _add(rules, name, Arg(1, EQ, getattr(fcntl, command)))
+        for command in _LOCKS:
+            _add(rules, name, Arg(1, EQ, getattr(fcntl, command)), fails_with=0)
+    _add(rules, "flock", fails_with=0)
     for request in _HARMLESS_IOCTLS:
         _add(rules, "ioctl", Arg(1, EQ, getattr(termios, request)))
     for option in _HARMLESS_PRCTLS:
         _add(rules, "prctl", Arg(0, EQ, option))
-    _add(rules, "prlimit64", Arg(0, EQ, 0))
+    for name in ("prlimit64", "getpgid"):  # of itself; Arm has no getpgrp
+        _add(rules, name, Arg(0, EQ, 0))
     # asyncio needs a pair. A datagram pair could send to any address.
     pair = Arg(0, EQ, socket.AF_UNIX), Arg(1, MASKED_EQ, 0xF, socket.SOCK_STREAM)
     _add(rules, "socketpair", *pair)
     return rules
 
 
-def restrict(profile: Profile) -> None:
+def refer_modes() -> int:
+    """From now on, a chmod that asks for the execute bit waits for the descriptor's holder."""
+    import pyseccomp
+    from pyseccomp import MASKED_EQ, Arg
+
+    rules = pyseccomp.SyscallFilter(pyseccomp.ALLOW)
+    for name, mode in _CHMODS.items():
+        if (number := _number(name)) >= 0:
+            executable = Arg(mode, MASKED_EQ, stat.S_IXUSR, stat.S_IXUSR)
+            rules.add_rule(pyseccomp.NOTIFY, number, executable)
+    return _load(_program(rules), _NEW_LISTENER)
+
+
+def restrict(profile: Profile, *, modes_are_referred: bool) -> None:
     """Call once, in the process that is to be confined."""
-    from pyseccomp import EQ, MASKED_EQ, Arg
+    from pyseccomp import EQ, ERRNO, MASKED_EQ, Arg
 
     rules = prepared()
-    for name in ("kill", "tgkill"):
+    for name in ("kill", "tgkill", "tkill"):  # musl raises a signal with tkill
         _add(rules, name, Arg(0, EQ, os.getpid()))
     if profile != "python":
         _add(rules, "execve")
@@ -124,20 +153,52 @@ def restrict(profile: Profile) -> None:
         _add(rules, "vfork")
         for name in _IGNORED_IN_BUILDS:
             _add(rules, name, fails_with=0)
-        for command in (fcntl.F_SETLK, fcntl.F_SETLKW):
-            _add(rules, "fcntl", Arg(1, EQ, command), fails_with=0)
+        for chmod, mode in _CHMODS.items():
+            # What this filter allows, the one of `refer_modes` holds back.
+            executable = Arg(mode, MASKED_EQ, stat.S_IXUSR, stat.S_IXUSR)
+            _add(rules, chmod, executable, fails_with=None if modes_are_referred else 0)
+            _add(rules, chmod, Arg(mode, MASKED_EQ, stat.S_IXUSR, 0), fails_with=0)
         # Rust starts a process with such a pair, which can send only to its other end.
         packets = Arg(1, MASKED_EQ, 0xF, socket.SOCK_SEQPACKET)
         _add(rules, "socketpair", Arg(0, EQ, socket.AF_UNIX), packets)
     else:
         _add(rules, "clone", Arg(0, MASKED_EQ, _CLONE_THREAD | _CLONE_NAMESPACES, _CLONE_THREAD))
-    rules.load()
+        _add(rules, _FCHMODAT2, fails_with=errno.ENOSYS)
+    # libseccomp has no rule for a range of calls.
+    newer_calls_are_missing = (
+        (_LOAD_WORD, 0, 0, 0),  # the call's number
+        (_JUMP_IF_ABOVE, 0, 1, _FCHMODAT2),
+        (_RETURN, 0, 0, ERRNO(errno.ENOSYS)),
+    )
+    first = b"".join(struct.pack("=HBBI", *step) for step in newer_calls_are_missing)
+    _load(first + _program(rules))
 
 
-def _add(rules: Any, name: str, *conditions: Any, fails_with: int | None = None) -> None:
+def _number(name: str | int) -> int:
+    """Negative if this processor, or this libseccomp, has no such call."""
     import pyseccomp
 
-    number = pyseccomp.resolve_syscall(pyseccomp.system_arch(), name)
-    if number >= 0:  # otherwise this processor, or this libseccomp, has no such call
+    if isinstance(name, int):
+        return name
+    return int(pyseccomp.resolve_syscall(pyseccomp.system_arch(), name))
+
+
+def _add(rules: Any, name: str | int, *conditions: Any, fails_with: int | None = None) -> None:
+    import pyseccomp
+
+    if (number := _number(name)) >= 0:
         action = pyseccomp.ALLOW if fails_with is None else pyseccomp.ERRNO(fails_with)
         rules.add_rule(action, number, *conditions)
+
+
+def _program(rules: Any) -> bytes:
+    with open(os.memfd_create("filter"), "rb", buffering=0) as file:
+        rules.export_bpf(file)
+        file.seek(0)
+        return file.readall()
+
+
+def _load(program: bytes, flags: int = 0) -> int:
+    steps = ctypes.create_string_buffer(program)
+    header = struct.pack("HP", len(program) // 8, ctypes.addressof(steps))  # struct sock_fprog
+    return call("syscall", _number("seccomp"), _SET_MODE_FILTER, flags, header)

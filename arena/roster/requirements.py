@@ -1,0 +1,93 @@
+"""Checks a bot's requirements.txt against what is installed. Nothing is ever installed for it.
+
+A bot may list more than it imports, so this explains a failure and never causes one.
+"""
+
+import json
+import posixpath
+import re
+import shlex
+import sys
+from collections.abc import Iterator, Mapping
+from importlib import metadata
+from typing import Final
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from arena.text import clipped
+
+FILE: Final = "requirements.txt"
+_MOST_BYTES: Final = 64 << 10  # of all its requirements files together
+_MOST_NAMED: Final = 8
+_INCLUDE: Final = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
+
+
+def unmet_requirements(files: Mapping[str, bytes]) -> str:
+    """What is missing or cannot be checked, with the remedies. Empty if all is well."""
+    own = {
+        canonicalize_name(name.partition("-")[0].removesuffix(".py"))
+        for name in {path.partition("/")[0] for path in files}
+    }
+    wanted: dict[str, str] = {}
+    unclear = []
+    for line in _lines(files):
+        try:
+            requirement = Requirement(line)
+            applies = requirement.marker is None or requirement.marker.evaluate()
+        except (ValueError, KeyError, RecursionError):
+            unclear.append(ascii(clipped(line, 80)))
+            continue
+        brought = canonicalize_name(requirement.name) in own
+        if applies and not brought and (lack := _lack(requirement)):
+            wanted[clipped(f"{requirement.name}{requirement.specifier}", 80)] = lack
+    sentences = [_remedies(wanted)] if wanted else []
+    if unclear:
+        sentences.append(
+            f"Its {FILE} has lines that cannot be checked, such as {unclear[0]}: "
+            "write one package a line, as in numpy>=1.26."
+        )
+    return " ".join(sentences)
+
+
+def _lines(files: Mapping[str, bytes]) -> Iterator[str]:
+    """Those that should name a package, with the lines of files that -r includes."""
+    paths, room = [path for path in files if path.lower() == FILE], _MOST_BYTES
+    for path in paths:
+        data = files[path]
+        if (room := room - len(data)) < 0:
+            yield f"all past {_MOST_BYTES >> 10} KB"
+            return
+        # PowerShell's `pip freeze >` writes UTF-16.
+        text = "\n".join(data.decode(json.detect_encoding(data), "replace").splitlines())
+        for written in text.replace("\\\n", " ").split("\n"):
+            line = re.split(r"(?:^|\s)#|\s--", written.strip())[0].strip()
+            if include := _INCLUDE.fullmatch(line):
+                other = posixpath.normpath(posixpath.join(posixpath.dirname(path), include[1]))
+                if other not in files:
+                    yield line
+                elif other not in paths:
+                    paths.append(other)
+            elif line and not line.startswith("-"):
+                yield line
+
+
+def _lack(requirement: Requirement) -> str | None:
+    try:
+        version = metadata.version(requirement.name)
+    except metadata.PackageNotFoundError:
+        return "not installed"
+    fits = requirement.specifier.contains(version, prereleases=True)
+    return None if fits else f"{version} is installed"
+
+
+def _remedies(wanted: dict[str, str]) -> str:
+    named = list(wanted)[:_MOST_NAMED]
+    listed = ", ".join(f"{package} ({wanted[package]})" for package in named)
+    more = f" and {len(wanted) - len(named)} more" if len(wanted) > len(named) else ""
+    pip, packages = f"{shlex.quote(sys.executable)} -m pip install", shlex.join(named)
+    return (
+        f"Its {FILE} asks for {listed}{more}. Either whoever runs the arena installs that, with "
+        f"`{pip} {packages}`, or the bot brings it along, with `pip install --target . {packages}` "
+        "in its folder."
+    )

@@ -1,0 +1,46 @@
+"""Says why a bot's script cannot be executed. The kernel says only that something is missing."""
+
+import codecs
+import os
+import re
+import shutil
+from typing import Final
+
+from arena.roster.bundle import MANIFEST, UnusableBot
+from arena.text import clipped
+
+_HEAD: Final = 256  # bytes that the kernel reads
+_INTERPRETER: Final = re.compile(rb"#![ \t]*([^ \t\n]+)[ \t]*([^\n]*)")
+
+
+def check_script(path: str, content: bytes, search_path: str) -> None:
+    """Raises `UnusableBot` for a script that is sure to fail. Compiled programs pass."""
+    if problem := _problem(content[:_HEAD], search_path):
+        raise UnusableBot(f"{clipped(path, 200)} cannot be executed: {problem}.", "runtime")
+
+
+def _problem(head: bytes, search_path: str) -> str | None:
+    if head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        return "it begins with a byte order mark. Save it as UTF-8 without one"
+    line = _INTERPRETER.match(head)
+    if line is None:
+        if b"\0" in head:
+            return None
+        return (
+            "its first line does not name an interpreter. Begin it with one such as #!/bin/sh, or "
+            f"put the interpreter first in the command of {MANIFEST}"
+        )
+    interpreter, argument = (os.fsdecode(part.partition(b"\0")[0]) for part in line.groups())
+    through_env = os.path.basename(interpreter) == "env" and os.path.isfile(interpreter)
+    if through_env and re.fullmatch(r"\w[\w.+-]*\r?", argument):
+        interpreter, found = argument, bool(shutil.which(argument, path=search_path))
+    else:
+        found = not os.path.isabs(interpreter) or os.path.isfile(interpreter)
+    if interpreter.endswith("\r"):
+        return "its lines end in CRLF, as on Windows, which spoils the #! line. Save it with LF"
+    if not found:
+        return (
+            f"its #! line names {interpreter!a}, which is not installed in a system folder here. "
+            f"Install it, or put an interpreter on your PATH first in the command of {MANIFEST}"
+        )
+    return None
