@@ -4,6 +4,7 @@ import atexit
 import gc
 import os
 import sqlite3
+import sys
 from importlib import import_module
 from typing import Any, Final
 
@@ -58,6 +59,11 @@ class _Arena(click.Group):
             ctx.exit(130)
         except ArenaError as error:
             say(f"Error: {error}")
+            ctx.exit(1)
+        except UnicodeEncodeError as error:
+            if sys.getfilesystemencoding() == "utf-8":
+                raise
+            say(f"Error: This locale has no way to write {error.object!r}. Set LC_ALL=C.UTF-8.")
             ctx.exit(1)
         except (OSError, sqlite3.Error) as error:
             say(f"Error: {error}. Check the path, its permissions and the free space on its disk.")

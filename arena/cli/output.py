@@ -4,7 +4,7 @@ import json
 import sys
 import textwrap
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TextIO
+from typing import Any
 
 import msgspec
 
@@ -24,13 +24,10 @@ def print_json(value: Any) -> None:
     print(json.dumps(msgspec.to_builtins(value), indent=2, allow_nan=False))
 
 
-def print_csv(
-    columns: Sequence[str], rows: Iterable[Mapping[str, Any]], file: TextIO | None = None
-) -> None:
-    text, file = csv_text(columns, rows), file or sys.stdout
-    if not text.isascii() and hasattr(file, "reconfigure"):
-        file.reconfigure(encoding="utf-8")
-    file.write(text)
+def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    if hasattr(sys.stdout, "reconfigure"):
+        sys.stdout.reconfigure(encoding="utf-8")  # whatever the terminal's is
+    sys.stdout.write(csv_text(columns, rows))
 
 
 def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, Any]]) -> None:

@@ -25,13 +25,13 @@ class _Outlet(io.FileIO):
 
     def write(self, data: Any) -> int:
         try:
-            return super().write(data)
+            return len(data) if self.unread else super().write(data)
         except OSError as error:
-            hung_up = error.errno == errno.EPIPE or (error.errno == errno.EIO and self._terminal)
-            if not (hung_up or self.fileno() == 2):  # a lost notice must not cost a run
-                raise
             self.unread = True
-            return len(data)
+            hung_up = error.errno == errno.EPIPE or (error.errno == errno.EIO and self._terminal)
+            if hung_up or self.fileno() == 2:  # a lost notice must not cost a run
+                return len(data)
+            raise
 
 
 def replace_streams() -> None:

@@ -5,7 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Final
 
-import webencodings  # type: ignore[import-untyped,unused-ignore]
+import webencodings
 
 from arena.errors import ArenaError
 from arena.game.rules import CLASSIC, RULE_SETS, Rules, RulesError, house_rules

@@ -61,8 +61,11 @@ def within(option: str, value: float, least: float, most: float) -> None:
 
 
 def check_text(option: str, text: str | None) -> None:
-    if text is not None and not (0 < len(text) <= 200 and text.isprintable()):
-        raise ArenaError(f"{option} must be 1 to 200 printable characters.")
+    if text is None:
+        return
+    unseen = [f" Retype it without U+{ord(c):04X}." for c in text[:200] if not c.isprintable()]
+    if unseen or not 0 < len(text) <= 200:
+        raise ArenaError(f"{option} must be 1 to 200 printable characters.{''.join(unseen[:1])}")
 
 
 def check_label(label: str | None) -> None:

@@ -1,5 +1,6 @@
 """Ctrl-C, SIGTERM and SIGHUP as a request to stop, met between two steps and not during one."""
 
+import os
 import signal
 import threading
 from collections.abc import Callable, Iterator
@@ -50,10 +51,11 @@ def termination_as_interrupt() -> Iterator[list[int]]:
     ignored, as under `nohup`, or that the caller handles is left alone.
     """
     received: list[int] = []
+    process = os.getpid()
 
     def interrupt(number: int, _: object) -> None:
         received.append(number)
-        if len(received) > 1:
+        if len(received) > 1 or os.getpid() != process:  # a forked worker waits to be stopped
             return
         if not _deferred:
             raise KeyboardInterrupt

@@ -1,15 +1,25 @@
 """Finds stored games by the names that a user gives."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
+from typing import get_args
 
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
+from arena.records.bots import Entrant
 from arena.records.games import StoredGame
-from arena.results.store.games import find_games, load_game
-from arena.results.store.runs import find_run, lineups
+from arena.results.store.games import Order, find_games, is_of_run, load_game
+from arena.results.store.runs import find_run
 from arena.runs.field import Field
+
+
+def all_games(
+    db: Database, *, run: str | None, order: Order, bots: Collection[Entrant] | None = None
+) -> Iterator[StoredGame]:
+    if order not in get_args(Order):
+        raise ArenaError(f"order must be finished or deals, not {order!r}.")
+    return find_games(db, run=None if run is None else find_run(db, run), bots=bots, order=order)
 
 
 def newest_games(
@@ -29,7 +39,7 @@ def newest_games(
         bots=None if bot is None else Field(folder, db).stored_versions(bot),
         lost=lost,
         faults=faults,
-        newest_first=True,
+        order="newest",
     )
     return (game for game in games if max_tricks is None or game.tricks <= max_tricks)
 
@@ -39,8 +49,7 @@ def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGam
     game = load_game(db, game_id)
     if run is not None:
         wanted = find_run(db, run)
-        taken_over = game.deal_number < wanted.deals and game.table in lineups(db, wanted)
-        if game.run != wanted.id and not taken_over:
+        if not is_of_run(db, game, wanted):
             raise ArenaError(
                 f"Game {game.id} is of run {game.run}, not of run {wanted.id}. Leave out --run, or "
                 f"find another with `arena games --run {wanted.id}`."

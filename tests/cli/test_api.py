@@ -1,12 +1,46 @@
+import inspect
+import pickle
 import re
 import subprocess
 import sys
+from itertools import groupby
 
+import msgspec
 import numpy
 import pytest
-from support.project import FIRST, ROOT
+from support.in_process import InProcess
+from support.manual import commands
+from support.project import FIRST, FORGETFUL, ROOT, comparable
 
+from arena import Rules, api
 from arena.api import ArenaError, games, tournament
+
+MANUAL = (ROOT / "docs/api.md").read_text()
+TELLER = """
+import json
+from arena import DRAW
+def play(view):
+    if view.stock_size % 17 == 0:
+        raise ValueError
+    move = view.rng.choice([*view.legal, *[DRAW] * view.can_draw])
+    print(json.dumps([view.seat, view.hand, view.legal, len(view.history), str(move)]))
+    return move
+"""
+
+
+@pytest.fixture
+def here(project, monkeypatch):
+    monkeypatch.chdir(project.folder)
+    return InProcess(project.folder)
+
+
+@pytest.fixture(scope="module")
+def played(tmp_path_factory):
+    project = InProcess(tmp_path_factory.mktemp("played"))
+    project.bot("teller", TELLER)
+    project.bot("forgetful", FORGETFUL)
+    project.run("tournament", "teller", "forgetful", "lowest", "--deals", 12, "--seed", "api")
+    return project
 
 
 def python(project, code):
@@ -17,7 +51,7 @@ def python(project, code):
 
 
 def test_the_manuals_example_runs_as_a_script_and_agrees_with_the_command(project):
-    (example,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/workbench.md").read_text(), re.S)
+    example = "".join(re.findall(r"```python\n(.*?)```", MANUAL, re.S))
     best = python(project, example).splitlines()[1].split()
     row = project.json("ratings")[0]
     assert best[:7] == [
@@ -55,8 +89,99 @@ def test_nothing_need_be_kept_and_names_stay_text(project, monkeypatch, capsys):
         ([], {"players": 9}, "2 to 6 players"),
         ([], {"sandbox": "no"}, "sandbox"),
         ([], {"rules": "clasic"}, "Did you mean classic"),
+        ([], {"trick_limit": 0}, "trick_limit must be a whole number from 1"),
+        ([], {"game_time": -1}, "game-time must be"),
+        ([], {"run": 1}, "run goes with resume"),
+        ([], {"resume": True, "deals": 7, "memory": 512}, "leave out deals, memory"),
     ],
 )
 def test_wrong_arguments_are_explained(names, options, words):
     with pytest.raises(ArenaError, match=words):
         tournament(*names, **options, db=None)
+
+
+def test_a_mistyped_keyword_is_named():
+    with pytest.raises(TypeError, match=r"'movetime'. Did you mean move_time"):
+        api.compare("counter", "chance", movetime=1)
+
+
+@pytest.mark.parametrize(
+    ("wrong", "words"), [({"base": "mine"}, "base"), ({"jokers": 3}, "jokers")]
+)
+def test_rules_that_make_no_game_are_refused_before_anything_is_stored(here, wrong, words):
+    options = {"base": "classic", "hand_size": 4, "jokers": 1, "upcard": False, "penalty": 5}
+    options |= {"keep_drawing": False, "trick_limit": 200}
+    with pytest.raises(ArenaError, match=f"{words} must be"):
+        tournament("highest", "lowest", deals=1, rules=Rules(**options | wrong))
+    assert not here.db.exists()
+
+
+@pytest.mark.parametrize("name", ["tournament", "compare", "grade", "ratings", "versus", "export"])
+def test_each_function_takes_its_commands_options_and_the_manual_lists_them(name):
+    flags = (max(option.opts, key=len) for option in dict(commands())[name].command.params)
+    wanted = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")} - {"format"}
+    wanted = {"pass_mark" if key == "pass" else key for key in wanted}
+    taken = set()
+    for key, given in inspect.signature(getattr(api, name, games)).parameters.items():
+        shared = given.kind is given.VAR_KEYWORD
+        taken |= given.annotation.__args__[0].__optional_keys__ if shared else {key}
+    assert wanted == taken - {"names", "new", "old", "bot"}
+    assert [key for key in wanted if f"`{key}`" not in MANUAL] == []
+
+
+def untimed(summary):
+    return {key: value for key, value in summary.items() if key != "seconds"}
+
+
+def test_playing_gives_what_the_commands_json_holds(here):
+    flags = ("--seed", 1, "--trick-limit", 9, "--workers", 1, "--game-time", 60, "--db", "cli.db")
+    options = {"seed": 1, "trick_limit": 9, "workers": 1, "game_time": 60}
+    result = tournament("highest", "lowest", deals=5, alone=True, **options)
+    printed = here.json("tournament", "highest", "lowest", "--deals", 5, "--alone", *flags)
+    assert untimed(msgspec.to_builtins(result)) == untimed(printed)
+    assert result["ratings"] == result.ratings
+    assert {game["rules"]["trick_limit"] for game in games()} == {9}
+
+    answer = api.compare("highest", "lowest", max_deals=20, **options)
+    printed = here.json("compare", "highest", "lowest", "--max-deals", 20, *flags)
+    assert untimed(answer) == untimed(printed) and answer.verdict == printed["verdict"]
+
+    book = api.grade("highest", baseline="lowest", deals=5, pass_mark=0.1, out="a.csv", **options)
+    exam = ("highest", "--baseline", "lowest", "--deals", 5, "--pass", 0.1, "--out", "b.csv")
+    assert book == here.json("grade", *exam, *flags) and "lowest_score" in repr(book)
+    assert (here.folder / "a.csv").read_bytes() == (here.folder / "b.csv").read_bytes()
+    for kept in (result, answer, book):
+        assert pickle.loads(pickle.dumps(kept)) == kept
+
+
+def test_a_tournament_is_resumed_and_updated(here):
+    here.bot("mine", FIRST)
+    first = tournament("mine", "lowest", deals=5, workers=1)
+    again = tournament(resume=True, run=first.run, workers=1)
+    assert (again.run, again.games, again.ratings) == (first.run, 0, first.ratings)
+    here.bot("mine", FORGETFUL)
+    updated = tournament(update=True, workers=1)
+    assert (updated.run, updated.seed, updated.games) == (first.run + 1, first.seed, 10)
+
+
+def test_reading_gives_what_the_commands_json_holds(played):
+    where = {"db": played.db, "bots": played.folder / "bots"}
+    assert api.ratings(**where) == played.json("ratings")
+    fewer = api.ratings(1, without="teller", **where)
+    assert fewer == played.json("ratings", "--run", 1, "--without", "teller") and len(fewer) == 2
+    assert api.versus(**where) == played.json("versus")
+    assert api.versus("teller", **where) == played.json("versus", "teller")
+    with pytest.raises(ArenaError, match="trick_limit=9"):
+        api.ratings(trick_limit=9, **where)
+
+
+@pytest.mark.parametrize("ahead", [1, 100_000])
+def test_the_order_of_the_deals_goes_round_the_tables(played, monkeypatch, ahead):
+    monkeypatch.setattr("arena.results.store.games._IDS_AHEAD", ahead)
+    by_deal = played.games("--order", "deals")
+    assert by_deal == list(games(1, order="deals", db=played.db))
+    assert comparable(by_deal) == comparable(played.games())
+    numbers = [int(deal.rpartition("-")[2]) for deal, _ in groupby(g["deal"] for g in by_deal)]
+    assert numbers == [number for number in range(12) for _table in range(3)]
+    with pytest.raises(ArenaError, match="finished or deals"):
+        next(games(order="id", db=played.db))

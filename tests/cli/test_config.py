@@ -35,6 +35,8 @@ def test_the_file_gives_defaults_a_flag_beats_it_and_the_command_says_so(project
     ("content", "status", "words"),
     [
         ("deals = 3", 1, "under their command"),
+        ("[tournament]\nlabel = 'week\xa02'", 1, "Retype it without U+00A0"),
+        ("[tournament]\ntrick-limit = 0", 2, "trick-limit in arena.toml"),
         ("[turnament]", 1, "Did you mean tournament"),
         ("[tournament]\ndeal = 3", 1, "Did you mean deals"),
         ("[tournament]\ndeals = 2.5", 2, "deals in arena.toml"),
@@ -75,3 +77,21 @@ def test_a_rules_file_is_read_however_it_was_saved(project, saved):
 def test_a_file_that_cannot_be_rules_is_refused(project, saved, words):
     with pytest.raises(ArenaError, match=words):
         load_rules(str(project.write("rules.toml", saved)))
+
+
+def test_a_path_that_the_locale_cannot_write_is_explained(project):
+    project.write("arena.toml", 'db = "résultats/a.db"')
+    plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    assert "LC_ALL=C.UTF-8" in project.run("runs", env=plain, status=1).stderr
+
+
+def test_trick_limit_is_short_for_the_house_rule(project):
+    project = InProcess(project.folder)
+    play = ("tournament", "lowest", "highest", "--deals", 3, "--seed", 1, "--workers", 1)
+    first = project.json(*play, *project.short_games(2, "family"))
+    short = ("--rules", "family", "--trick-limit", 2)
+    assert (first["games"], project.json(*play, *short)["games"]) == (6, 0)
+    project.run(*play, "--trick-limit", 3)
+    assert project.json("ratings", *short) == first["ratings"]
+    assert "classic (trick_limit=3)" in project.run("versus", "--trick-limit", 3).stdout
+    assert "--trick-limit" in project.run("tournament", "--resume", *short[2:], status=2).stderr

@@ -1,7 +1,9 @@
 """Finds stored games and reads them back whole."""
 
+import heapq
 from collections.abc import Collection, Iterator
-from typing import Any, Final
+from itertools import islice
+from typing import Any, Final, Literal
 
 from sqlite_utils import Database
 
@@ -14,8 +16,17 @@ from arena.results.store.database import NoResults
 from arena.results.store.runs import Run, as_json, list_runs
 from arena.results.store.versions import entrants_by_id, version_ids
 
+Order = Literal["finished", "deals"]
+"""Ids follow the order of finishing, in which short games come first. That of the deals takes
+deal 0 at every table, then deal 1, and so on: any start of it is a fair sample."""
+
 _PAGE: Final = 1000
+_IDS_AHEAD: Final = 100_000  # held in memory, over all tables, to put them in the order of deals
 _LARGEST_ID: Final = 2**63 - 1
+# SQL: a run played the game, or took it over as one of the deals that it wanted at that table.
+_OF_RUN: Final = """EXISTS (SELECT 1 FROM run_tables AS own
+    WHERE own.table_id = games.table_id AND own.run_id = :run
+    AND (games.run_id = :run OR deal < coalesce(own.deals, :deals)))"""
 SEAT: Final = "instr(seating, place) - 1"  # SQL: where a place sat in a game
 
 
@@ -26,13 +37,12 @@ def find_games(
     bots: Collection[Entrant] | None = None,
     lost: bool = False,
     faults: bool = False,
-    newest_first: bool = False,
+    order: Order | Literal["newest"] = "finished",
 ) -> Iterator[StoredGame]:
-    """Stream games in the order of their ids. `lost` and `faults` are about `bots`, if given."""
+    """Stream games. `lost` and `faults` are about `bots`, if given."""
     conditions, parameters = ["1"], dict[str, Any]()
     if run:
-        conditions.append("+table_id IN (SELECT table_id FROM run_tables WHERE run_id = :run)")
-        conditions.append("(run_id = :run OR deal < :deals)")
+        conditions.append(_OF_RUN)
         parameters |= {"run": run.id, "deals": run.deals}
     theirs = "1"
     if bots is not None:
@@ -47,16 +57,53 @@ def find_games(
         )
     if faults:
         conditions.append(f"EXISTS (SELECT 1 FROM faults WHERE game_id = games.id AND {theirs})")
+    where = " AND ".join(conditions)
+    # Page by page, so that a slow consumer never keeps a writer's log from being folded in.
+    if order == "deals":
+        return _by_deal(db, where, parameters, run)
+    return _by_id(db, where, parameters, newest_first=order == "newest")
+
+
+def _by_id(
+    db: Database, where: str, parameters: dict[str, Any], *, newest_first: bool
+) -> Iterator[StoredGame]:
     reader = GameReader(db)
     past, order = ("<", "DESC") if newest_first else (">", "ASC")
     last = _LARGEST_ID if newest_first else 0
-    # Page by page, so that a slow consumer never keeps a writer's log from being folded in.
     while page := reader.select(
-        f"{' AND '.join(conditions)} AND id {past} :last ORDER BY id {order} LIMIT {_PAGE}",
+        f"{where} AND id {past} :last ORDER BY id {order} LIMIT {_PAGE}",
         parameters | {"last": last},
     ):
         yield from page
         last = page[-1].id
+
+
+def _by_deal(
+    db: Database, where: str, parameters: dict[str, Any], run: Run | None
+) -> Iterator[StoredGame]:
+    """Merges the tables, each of which an index has in order, so that nothing is sorted whole."""
+    tables = db.execute(
+        "SELECT DISTINCT key, id FROM tables JOIN run_tables ON table_id = id "
+        "WHERE run_id = coalesce(?, run_id)",
+        [run and run.id],
+    ).fetchall()
+
+    def at_table(key: str, table_id: int) -> Iterator[tuple[int, str, int, int]]:
+        deal = rotation = -1
+        while page := db.execute(
+            "SELECT deal, rotation, id FROM games WHERE table_id = :table "
+            f"AND (deal, rotation) > (:deal, :rotation) AND {where} "
+            f"ORDER BY deal, rotation LIMIT {1 + _IDS_AHEAD // len(tables)}",
+            parameters | {"table": table_id, "deal": deal, "rotation": rotation},
+        ).fetchall():
+            for deal, rotation, id in page:
+                yield deal, key, rotation, id
+
+    reader, merged = GameReader(db), heapq.merge(*(at_table(*table) for table in tables))
+    while ids := [id for *_, id in islice(merged, _PAGE)]:
+        page = reader.select("id IN (SELECT value FROM json_each(:ids))", {"ids": as_json(ids)})
+        games = {game.id: game for game in page}
+        yield from (games[id] for id in ids if id in games)  # a run may be forgotten meanwhile
 
 
 def load_game(db: Database, game_id: int) -> StoredGame:
@@ -64,6 +111,13 @@ def load_game(db: Database, game_id: int) -> StoredGame:
     if not found:
         raise NoResults(f"There is no game {game_id}. `arena games` lists them.")
     return found[0]
+
+
+def is_of_run(db: Database, game: StoredGame, run: Run) -> bool:
+    """Whether the run played the game or took it over."""
+    parameters = {"id": game.id, "run": run.id, "deals": run.deals}
+    query = f"SELECT 1 FROM games WHERE id = :id AND {_OF_RUN}"
+    return db.execute(query, parameters).fetchone() is not None
 
 
 def deal_of(db: Database, game: StoredGame) -> Deal:

@@ -17,7 +17,8 @@ _Migrate = Callable[[sqlite3.Connection, Path], object]
 
 def is_read_only(path: Path) -> bool:
     """SQLite keeps its log beside the file, so it needs the folder too."""
-    return not (os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK))
+    places = (path, path.resolve().parent)
+    return not all(os.access(place, os.W_OK, effective_ids=True) for place in places)
 
 
 @contextmanager

@@ -1,0 +1,30 @@
+"""The arena from a script or a notebook. Each function takes its command's options as keywords.
+
+>>> from arena.api import tournament
+>>> tournament("counter", "chance", deals=100).ratings[0]["bot"]
+'counter'
+
+Times are in seconds, and arena.toml is not read. Warnings go to standard error, and what cannot
+be done raises `ArenaError`.
+"""
+
+from arena.api.answers import Result, Rows, Summary
+from arena.api.arguments import PlayOptions, SelectionOptions
+from arena.api.play import compare, grade, tournament
+from arena.api.read import games, ratings, versus
+from arena.errors import ArenaError
+
+__all__ = [
+    "ArenaError",
+    "PlayOptions",
+    "Result",
+    "Rows",
+    "SelectionOptions",
+    "Summary",
+    "compare",
+    "games",
+    "grade",
+    "ratings",
+    "tournament",
+    "versus",
+]

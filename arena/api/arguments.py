@@ -1,0 +1,123 @@
+"""Turns a caller's keywords into the library's own types, as the command line does its flags."""
+
+import os
+import signal
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, TypedDict, TypeVar
+
+import msgspec
+
+from arena.errors import ArenaError
+from arena.game.rules import Rules
+from arena.records.limits import Limits
+from arena.records.tomlfile import chosen_rules, load_rules
+from arena.runs.conditions import Conditions
+from arena.runs.interrupt import termination_as_interrupt
+from arena.runs.listener import Listener
+from arena.runs.queries import Selection
+from arena.sandbox.layers import Mode
+from arena.text import printable, suggestion
+
+PathLike = str | os.PathLike[str]
+_S = TypeVar("_S")
+
+
+class _CommonOptions(TypedDict, total=False):
+    rules: PathLike | Rules
+    trick_limit: int | None
+    players: int
+    bots: PathLike  # the folder
+
+
+class PlayOptions(_CommonOptions, total=False):
+    """The keywords of every function that plays games, with the commands' defaults."""
+
+    move_time: float
+    game_time: float | None
+    start_time: float
+    build_time: float
+    memory: int
+    max_time: float | None
+    workers: int | None
+    cluster: str | None
+    sandbox: Mode
+    db: PathLike | None  # None: nothing is kept
+
+
+class SelectionOptions(_CommonOptions, total=False):
+    """The keywords that choose which stored games are rated."""
+
+    all_versions: bool
+    without: str | Iterable[str]
+    db: PathLike
+
+
+class Warnings(Listener):
+    def warning(self, text: str) -> None:
+        print(f"Warning: {printable(text, keep=os.linesep)}", file=sys.stderr)
+
+
+@contextmanager
+def playing(options: PlayOptions) -> Iterator[Conditions]:
+    """SIGTERM and SIGHUP still end the caller's process, but only when its games are stored."""
+    values = _common(options, PlayOptions.__optional_keys__)
+    limits = {name: values.pop(name) for name in Limits.__struct_fields__ if name in values}
+    received: list[int] = []
+    try:
+        with termination_as_interrupt() as received, ExitStack() as stack:
+            if "db" in values and values["db"] is None:
+                values["db"] = Path(stack.enter_context(TemporaryDirectory()), "arena.db")
+            yield checked(Conditions, limits=checked(Limits, **limits), **values)
+    finally:
+        if received:
+            signal.raise_signal(received[0])
+
+
+def selection(run: int | str | None, options: SelectionOptions) -> Selection:
+    values = _common(options, SelectionOptions.__optional_keys__)
+    values["without"] = bot_names(values.get("without", ()))
+    return checked(Selection, run=as_text(run), **values)
+
+
+def bot_names(names: PathLike | Iterable[PathLike]) -> list[str]:
+    """Of one bot, or of several."""
+    listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
+    paths = [os.fspath(name) for name in listed if isinstance(name, str | os.PathLike)]
+    if len(paths) < len(listed):
+        raise ArenaError(
+            'Give each bot as its name or path, as in tournament("mybot", "counter"). A bot runs '
+            "in a sandbox of its own, so it has to be a file, not a function."
+        )
+    return paths
+
+
+def as_text(value: int | str | None) -> str | None:
+    return None if value is None else str(value)
+
+
+def checked(kind: type[_S], **values: Any) -> _S:
+    try:
+        return msgspec.convert({key: _plain(value) for key, value in values.items()}, kind)
+    except msgspec.ValidationError as error:
+        raise ArenaError(f"{error}. See help(arena.api).".replace("$.", "")) from None
+
+
+def _common(options: Mapping[str, Any], known: frozenset[str]) -> dict[str, Any]:
+    for key in options.keys() - known:
+        raise TypeError(f"Unexpected keyword argument {key!r}.{suggestion(key, known)}")
+    values = dict(options)
+    rules = values.pop("rules", None)
+    if not isinstance(rules, Rules | None):
+        rules = load_rules(os.fspath(rules))
+    if rules := chosen_rules(rules, _plain(values.pop("trick_limit", None))):
+        values["rules"] = rules
+    return values | {key: Path(values[key]) for key in ("bots", "db") if values.get(key)}
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's numbers pass as the numbers that they are."""
+    return value.item() if hasattr(value, "item") else value
