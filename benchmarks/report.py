@@ -17,11 +17,12 @@ from pathlib import Path
 from sqlite_utils import Database
 from whole_command import arena
 
-from arena.records.games import Fault, PlayedGame
+from arena.records.games import PlayedGame
 from arena.records.matches import MatchResult, Played, Table
 from arena.records.tally import Tally
 from arena.results.store import runs
 from arena.results.store.database import open_database
+from arena.results.store.highlights import games_by_id
 from arena.results.store.writer import Writer
 
 LIMIT = 3
@@ -53,11 +54,9 @@ def played_games(db: Database, table: Table) -> list[PlayedGame]:
         "FROM games WHERE table_id = ? ORDER BY deal, rotation",
         [table.id],
     )
-    query = "SELECT seat, kind, detail FROM faults WHERE game_id = ?"
-    return [
-        PlayedGame(*columns, tuple(Fault(*fault) for fault in db.execute(query, [id])))
-        for *columns, id in rows.fetchall()
-    ]
+    found = rows.fetchall()
+    whole = games_by_id(db, [id for *_, id in found])
+    return [PlayedGame(*columns, whole[id].faults) for *columns, id in found]
 
 
 def repeat_deals(path: Path, games: int) -> None:

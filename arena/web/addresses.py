@@ -25,3 +25,7 @@ def bot_path(name: str) -> str:
 
 def game_path(game_id: int) -> str:
     return f"game/{game_id}.html"
+
+
+def run_path(run_id: int) -> str:
+    return f"run/{run_id}.html"

@@ -1,14 +1,13 @@
-"""The live site, as a read-only web application."""
+"""The live site, as a read-only web application that others can add to."""
 
-import ipaddress
 import logging
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from threading import Lock
 from time import monotonic
-from typing import Any, Final, get_args
-from urllib.parse import unquote
+from typing import Any, Final
 
 from flask import Flask, Response, abort, redirect, request
 from sqlite_utils import Database
@@ -19,167 +18,156 @@ from arena.results.store import highlights
 from arena.results.store.database import NoResults, open_database, snapshot
 from arena.text import printable
 from arena.web.addresses import game_path
-from arena.web.botpage import dossier
+from arena.web.gamelist import game_list, number
 from arena.web.pages import ASSETS, OVERVIEWS, Pages, content_policy
-from arena.web.results import Results
-from arena.web.settings import Settings
+from arena.web.settings import SiteSettings, Visitor
+from arena.web.state import SiteState
 
-GAMES_PER_PAGE: Final = 50
 _REST: Final = 5  # times as long as rating took, before rating again: the bots need the cores
-_NO_ID: Final = 10**18
-_NO_GAME: Final = "No game of that number is stored."
 _HEADERS: Final = {
     "Content-Security-Policy": content_policy(live=True),
     "X-Content-Type-Options": "nosniff",
-    "Referrer-Policy": "no-referrer",
+    "Referrer-Policy": "same-origin",
     "Cross-Origin-Resource-Policy": "same-origin",
-    "Cache-Control": "no-cache",
+    "Cache-Control": "private, no-cache",
 }
 
 log: Final = logging.getLogger(__name__)
 
 
-class Watcher:
-    """Keeps the latest results for all visitors, so that a class costs no more than one."""
+class LiveSite:
+    """It keeps the latest results for all visitors, so that a class costs no more than one.
 
-    def __init__(self, db_path: Path, settings: Settings) -> None:
-        self.db_path, self.settings = db_path, settings
+    To build on it, register blueprints on `app`, and answer with `pages().render(...)` from a
+    folder of `templates` that extend base.html. `visitor` is called inside each request for a
+    page, and says whose private data and which further menu items that request gets.
+    """
+
+    def __init__(
+        self,
+        db_path: Path,
+        settings: SiteSettings,
+        *,
+        visitor: Callable[[], Visitor] = Visitor,
+        templates: tuple[Path, ...] = (),
+    ) -> None:
+        self._db_path, self._settings = db_path, settings
+        self._visitor, self._templates = visitor, templates
         self._lock = Lock()
-        self._results: Results | None = None
+        self._state: SiteState | None = None
         self._rest_until = 0.0
+        self.app = Flask(
+            __name__, static_folder=ASSETS, static_url_path="/assets", template_folder=None
+        )
+        self.app.after_request(_with_headers)
+        _add_pages(self)
+        _add_failures(self)
 
     @contextmanager
-    def reading(self) -> Iterator[tuple[Database, Results]]:
-        with open_database(self.db_path) as db:
+    def reading(self) -> Iterator[tuple[Database, SiteState]]:
+        """Raises `NoResults` while there is nothing to show."""
+        with open_database(self._db_path) as db:
             with self._lock:
-                results = self._current(db)
+                state = self._current(db)
             with snapshot(db):
-                yield db, results
+                yield db, state
 
-    def _current(self, db: Database) -> Results:
-        known, began = self._results, monotonic()
+    def waiting_for(self) -> str | None:
+        """Why there is nothing to show yet, if so."""
+        try:
+            with self.reading():
+                return None
+        except NoResults as error:
+            return str(error)
+
+    def pages(self, state: SiteState | None = None) -> Pages:
+        """For the visitor of this request, with `state` or else the latest results, if any."""
+        if state is None:
+            with suppress(ArenaError), self.reading() as (_, state):
+                pass
+        return Pages(
+            self._settings, state, live=True, visitor=self._visitor(), templates=self._templates
+        )
+
+    def _current(self, db: Database) -> SiteState:
+        known, began = self._state, monotonic()
         if known and (began < self._rest_until or known.fingerprint == highlights.fingerprint(db)):
             return known
-        self._results = Results(db, self.settings, known)
+        self._state = SiteState(db, self._settings, known)
         self._rest_until = monotonic() + _REST * (monotonic() - began)
-        return self._results
+        return self._state
 
 
-def create_app(watcher: Watcher, host_names: Collection[str] = ()) -> Flask:
-    """It answers to IP addresses, to localhost and to `host_names`."""
-    app = Flask(__name__, static_folder=ASSETS, static_url_path="/assets", template_folder=None)
-    names = {name.lower().rstrip(".") for name in ("localhost", *host_names)}
-
-    @app.before_request
-    def check_host() -> Response | None:
-        # Otherwise any web page could point a name of its own at this port, and read the results.
-        if _is_ours(request.headers.get("Host", ""), names):
-            return None
-        text = "This server does not answer to that name. Start it with --allow-host NAME.\n"
-        return Response(text, 400, mimetype="text/plain")
-
-    @app.after_request
-    def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
-        return response
-
-    _add_pages(app, watcher)
-    _add_failures(app, Pages(watcher.settings, None, live=True))
-    return app
+def _with_headers(response: Response) -> Response:
+    response.headers.update(_HEADERS)
+    return response
 
 
-def _add_pages(app: Flask, watcher: Watcher) -> None:
-    def pages(results: Results | None) -> Pages:
-        return Pages(watcher.settings, results, live=True)
+def _add_pages(site: LiveSite) -> None:
+    app = site.app
 
-    @app.get("/")
-    @app.get("/<path>")
-    def overview(path: str = "index.html") -> str:
-        if path not in OVERVIEWS:
-            abort(404)
-        with watcher.reading() as (_, results):
-            return pages(results).overview(path)
+    def overview(path: str) -> str:
+        with site.reading() as (_, state):
+            return site.pages(state).render(path)
+
+    app.add_url_rule("/", "front", partial(overview, "index.html"))
+    for path in OVERVIEWS:
+        app.add_url_rule(f"/{path}", path.removesuffix(".html"), partial(overview, path))
 
     @app.get("/fingerprint")
     def fingerprint() -> Response:
-        try:
-            with watcher.reading() as (_, results):
-                return Response(results.fingerprint, mimetype="text/plain")
-        except NoResults:
-            return Response("", mimetype="text/plain")
+        with suppress(NoResults), site.reading() as (_, state):
+            return Response(state.fingerprint, mimetype="text/plain")
+        return Response("", mimetype="text/plain")
+
+    @app.get("/run/<id>.html")
+    def run(id: str) -> str:
+        with site.reading() as (db, state):
+            found = state.shown_runs.get(number(id) or 0)
+            if found is None:
+                abort(404, "No run of that number is on this site.")
+            summary = state.summaries.get(found.id) or state.summariser.of_run(db, found)
+            return site.pages(state).run(summary)
 
     @app.get("/bot/<name>")
     def bot(name: str) -> str:
-        with watcher.reading() as (db, results):
-            found = next((bot for bot in results.bots if bot.path == f"bot/{name}"), None)
+        with site.reading() as (db, state):
+            found = next((bot for bot in state.bots if bot.path == f"bot/{name}"), None)
             if found is None:
                 abort(404, "No bot of that name is in these results.")
-            return pages(results).bot(found, dossier(db, results, found))
+            return site.pages(state).bot(db, found)[0]
 
     @app.get("/game/<id>.html")
-    def game(id: str) -> str:
-        with _reading_games(watcher) as (db, results):
-            found = list(highlights.games_by_id(db, [_game_id(id)]).values())
-        if not found:
-            abort(404, _NO_GAME)
-        return pages(results).game(found[0])
+    def game(id: str) -> str | tuple[str, int]:
+        with site.reading() as (db, state):
+            for found in highlights.games_by_id(db, [number(id) or 0]).values():
+                return site.pages(state).game(found)
+            stored = highlights.game_ids(db)
+            return site.pages(state).render("no_game.html", root="../", stored=stored), 404
 
     @app.get("/games.html")
     def games() -> Any:
         if wanted := request.args.get("id"):
-            return redirect(game_path(_game_id(wanted)))
-        bot = unquote(request.args.get("bot", "")) or None  # pages encode it: see games.html
-        result: Any = request.args.get("result") or None
-        if result not in (None, *get_args(highlights.Result)):
-            abort(400, "A result is won, lost, tied or fault.")
-        before = _game_id(request.args["before"]) if "before" in request.args else _NO_ID
-        with _reading_games(watcher) as (db, results):
-            found = highlights.games_before(db, before, GAMES_PER_PAGE + 1, bot, result)
-        older = len(found) > GAMES_PER_PAGE
-        return pages(results).games(found[:GAMES_PER_PAGE], bot=bot, result=result, older=older)
+            return redirect(game_path(number(wanted.strip()) or 0))
+        with site.reading() as (db, state):
+            found = game_list(db, state, request.args)
+            return site.pages(state).games(found.games, listing=found)
 
 
-@contextmanager
-def _reading_games(watcher: Watcher) -> Iterator[tuple[Database, Results | None]]:
-    """Games of `compare` and `grade` can be watched before there is any tournament."""
-    try:
-        with watcher.reading() as (_, found):
-            results: Results | None = found
-    except NoResults:
-        results = None
-    with open_database(watcher.db_path) as db:
-        yield db, results
-
-
-def _add_failures(app: Flask, pages: Pages) -> None:
-    @app.errorhandler(NoResults)
+def _add_failures(site: LiveSite) -> None:
+    @site.app.errorhandler(NoResults)
     def waiting(_: NoResults) -> str:
         text = "The results will appear here as soon as a tournament starts."
-        return pages.message("No results yet", text, waiting=True)
+        return site.pages().message("No results yet", text)
 
-    @app.errorhandler(ArenaError)
+    @site.app.errorhandler(ArenaError)
     def unreadable(error: ArenaError) -> tuple[str, int]:
         log.error("Error: %s", printable(str(error)))  # it names paths, which visitors need not see
         text = "The terminal that runs this server gives the cause."
-        return pages.message("The results cannot be read", text, waiting=True), 503
+        return site.pages().message("The results cannot be read", text), 503
 
-    @app.errorhandler(HTTPException)
+    @site.app.errorhandler(HTTPException)
     def refused(error: HTTPException) -> Any:
         response = error.get_response()
-        response.data = pages.message(error.name, error.description or "")
+        response.data = site.pages().message(error.name, error.description or "")
         return response
-
-
-def _game_id(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < len(str(_NO_ID))):
-        abort(404, _NO_GAME)
-    return int(text)
-
-
-def _is_ours(host: str, names: Collection[str]) -> bool:
-    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
-    try:
-        ipaddress.ip_address(name)
-    except ValueError:
-        return name.lower().rstrip(".") in names
-    return True

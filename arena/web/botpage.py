@@ -1,6 +1,6 @@
 """What one bot's page holds. The work follows the number of its tables, not of its games."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Final
 
 from msgspec import Struct
@@ -10,92 +10,87 @@ from arena.records.bots import Entrant, Lineup
 from arena.records.games import StoredGame
 from arena.records.limits import TimeUsed
 from arena.records.tally import Tally
-from arena.results.ratings import Profile, Row, profile
-from arena.results.store import highlights
-from arena.results.store.highlights import Result
-from arena.results.store.runs import Run
+from arena.results.ratings import Profile
+from arena.results.store import highlights, runs
+from arena.results.store.highlights import GameResult
 from arena.results.store.usage import time_at
 from arena.results.store.versions import Version, list_versions, load_bundle
 from arena.web.causes import FaultGroup, by_cause
-from arena.web.results import Bot, Results
+from arena.web.progress import Appearance, appearances
+from arena.web.settings import Private
+from arena.web.state import BotPage, SiteState
+from arena.web.summaries import RunSummary
 
 FAULTS_READ: Final = 1000
 CAUSES_SHOWN: Final = 10
 SOURCE_SHOWN: Final = 200_000  # bytes of one bot
-_EXAMPLES: Final[dict[Result, int]] = {"lost": 3, "won": 3, "tied": 1}
+_EXAMPLES: Final[dict[GameResult, int]] = {"lost": 3, "won": 3, "tied": 1}
 _CANDIDATES: Final = 8  # games among which one example is chosen
 _EVENTS_PER_SEAT: Final = 16  # in a game that is long enough to watch and short enough to follow
 
 
-class Appearance(Struct, frozen=True):
-    run: Run
-    row: Row
-    field: int  # how many were ranked
-
-
-class Dossier(Struct, kw_only=True):
+class BotDetails(Struct, kw_only=True):
     profile: Profile | None = None
     time: TimeUsed
     versions: list[Version]
     appearances: list[Appearance]
     causes: list[FaultGroup] = []
     causes_left_out: int = 0
-    faults: int = 0  # in the games behind its scores
     faults_read: int = 0
-    examples: list[tuple[Result, int]] = []
+    examples: list[tuple[GameResult, int]] = []
     games: dict[int, StoredGame] = {}  # of the examples and the causes
     source: dict[str, str | None] = {}  # None for a file that is not text, or past the limit
 
 
-def dossier(db: Database, results: Results, bot: Bot) -> Dossier:
-    name, entrant = bot.entry.name, bot.entry.entrant
-    found = Dossier(
+def bot_details(
+    db: Database, site: SiteState, bot: BotPage, visible: Collection[Private]
+) -> BotDetails:
+    found = BotDetails(
         time=TimeUsed(),
-        versions=sorted(list_versions(db, name), key=lambda version: -version.id),
-        appearances=[
-            Appearance(past.run, row, sum(other.group == row.group for other in past.rows))
-            for past in reversed(results.history)
-            for row in past.rows
-            if row.bot == name
-        ],
+        versions=sorted(list_versions(db, bot.name), key=lambda version: version.id),
+        appearances=list(appearances(site, bot.name)),
     )
-    if entrant is None:
+    line, front = bot.line, site.front
+    if line is None or (entrant := line.entrant) is None:
         return found
-    include = results.settings.include
     version_id = next(version.id for version in found.versions if version.entrant == entrant)
-    all_tables = results.rated_tables if bot.row else results.own_tables
-    tables = {id: lineup for id, lineup in all_tables.items() if entrant in lineup}
-
+    tables = _tables(db, site, entrant, counted=bool(line.scores))
     found.time = time_at(db, entrant, tables)
-    scored = results.graded.of(entrant).values() if results.graded else ()
-    found.faults = bot.row.faults if bot.row else sum(against.faults for against in scored)
 
     # The tally's count ends the search as soon as the last fault has been found.
-    wanted = min(found.faults, FAULTS_READ) if bot.row or scored else FAULTS_READ
+    wanted = min(line.faults, FAULTS_READ) if line.scores else FAULTS_READ
     faults = highlights.latest_faults(db, version_id, tables, wanted)
-    causes = by_cause(faults, tracebacks="tracebacks" in include)
+    causes = by_cause(faults, tracebacks="tracebacks" in visible)
     found.causes, found.faults_read = causes[:CAUSES_SHOWN], len(faults)
     found.causes_left_out = len(causes) - len(found.causes)
 
-    if bot.row:
-        found.profile = profile(results.board.evidence, entrant)
-        found.examples = list(_examples(db, results, entrant, version_id, tables))
-    elif results.graded and scored:
-        played = {id: lineup for id, lineup in tables.items() if lineup in results.graded.evidence}
-        found.examples = list(_examples(db, results, entrant, version_id, played))
+    if line.row:
+        found.profile = front.board.profile(entrant)
+    if line.scores:
+        found.examples = list(_examples(db, front, entrant, version_id, tables))
     ids = {id for _, id in found.examples} | {cause.game for cause in found.causes}
     found.games = highlights.games_by_id(db, ids)
-    if "source" in include:
+    if "source" in visible:
         found.source = dict(_source(db, entrant))
     return found
 
 
+def _tables(db: Database, site: SiteState, bot: Entrant, *, counted: bool) -> dict[int, Lineup]:
+    """Those behind its scores, or else those that the run gave it before it was benched."""
+    if counted:
+        seated = {id: s.lineup for id, s in site.front.board.samples.items() if s.tally.deals}
+    else:
+        seated = runs.lineups(db, site.front.run)
+    left_out = site.summariser.left_out
+    return {id: bots for id, bots in seated.items() if bot in bots and left_out.isdisjoint(bots)}
+
+
 def _examples(
-    db: Database, results: Results, bot: Entrant, version_id: int, tables: dict[int, Lineup]
-) -> Iterator[tuple[Result, int]]:
+    db: Database, summary: RunSummary, bot: Entrant, version_id: int, tables: dict[int, Lineup]
+) -> Iterator[tuple[GameResult, int]]:
     """Of each result, games from the bot's hardest table, its easiest, and one in between."""
-    evidence = (results.graded or results.board).evidence
-    ideal = _EVENTS_PER_SEAT * results.run.players
+    evidence = summary.board.evidence
+    ideal = _EVENTS_PER_SEAT * summary.run.players
 
     def score(table_id: int) -> float:
         lineup = tables[table_id]
@@ -118,7 +113,7 @@ def _examples(
                 yield result, game_id
 
 
-def _count(tally: Tally, place: int, result: Result) -> int:
+def _count(tally: Tally, place: int, result: GameResult) -> int:
     won, tied = tally.wins[place], tally.ties[place]
     return {"won": won, "tied": tied}.get(result, tally.games - won - tied)
 

@@ -9,8 +9,10 @@ from arena.results.store.highlights import StoredFault
 
 class FaultGroup(Struct):
     title: str
+    fix: str
     detail: str | None  # of the example; None unless tracebacks were asked for
     game: int  # the example: the shortest game, which is the easiest to follow
+    seat: int
     count: int = 0
 
 
@@ -21,6 +23,7 @@ def by_cause(faults: Iterable[StoredFault], *, tracebacks: bool) -> list[FaultGr
         cause = fault.cause
         key = (cause.title, cause.origin if tracebacks else "")
         if key not in groups:
-            groups[key] = FaultGroup(cause.title, cause.detail if tracebacks else None, fault.game)
+            detail = cause.detail if tracebacks else None
+            groups[key] = FaultGroup(cause.title, cause.fix, detail, fault.game, fault.seat)
         groups[key].count += 1
     return sorted(groups.values(), key=lambda group: -group.count)

@@ -1,37 +1,125 @@
-"""The arithmetic behind range bars and the heat map."""
+"""The arithmetic behind range bars, line charts and the heat map."""
 
 import math
 from bisect import bisect
-from collections.abc import Iterable
-from typing import Final
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from typing import Final, NamedTuple, Protocol
 
-from arena.results.ratings import Matchup
+from msgspec import Struct
+
+from arena.results.ratings import Matchup, Row
 
 _STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
+_RANK_STEPS: Final = (1, 2, 5, 10, 20, 50, 100, 200)
 _MOST_STEPS: Final = 6
 _SHADES: Final = (0.02, 0.06, 0.12, 0.2)  # distances from an even split at which the shade deepens
 
+Span = tuple[float, float]
+
+
+class Ranged(Protocol):
+    @property
+    def low(self) -> float: ...
+    @property
+    def high(self) -> float: ...
+
+
+class _Point(NamedTuple):
+    value: float
+    low: float
+    high: float
+
 
 class Axis:
-    """A scale of scores with round ticks. It holds every value, and the fair share."""
+    """Maps values from `start` to `end` onto 0 to 100. `ticks` has a text for each round value."""
 
-    def __init__(self, values: Iterable[float], fair: float) -> None:
+    def __init__(self, start: float, end: float, ticks: dict[float, str]) -> None:
+        self.start, self.end, self.ticks = start, end, ticks
+
+    def at(self, value: float) -> float:
+        """What lies beyond an end is put at that end."""
+        return round(100 * min(max((value - self.start) / (self.end - self.start), 0), 1), 2)
+
+
+class ScoreAxis(Axis):
+    """It holds the fair share and every range, except a few so far out that they would squeeze
+    all the others: those of a bot that always crashes, and of the games against it."""
+
+    def __init__(self, ranged: Iterable[Ranged], fair: float) -> None:
         self.fair = fair
-        held = [fair, *values]
+        ranges = [(one.low, one.high) for one in ranged]
+        held = [fair, *(end for span in _without_outliers(ranges, fair) for end in span)]
         padding = max((max(held) - min(held)) / 20, _STEPS[0])
-        self._low, self._high = max(min(held) - padding, 0), min(max(held) + padding, 1)
-        step = next(step for step in _STEPS if self._high - self._low <= _MOST_STEPS * step)
-        first, last = math.ceil(self._low / step), math.floor(self._high / step)
-        self.ticks = [round(number * step, 3) for number in range(first, last + 1)]
-
-    def at(self, score: float) -> str:
-        return f"{(score - self._low) / (self._high - self._low):.2%}"
+        low, high = max(min(held) - padding, 0), min(max(held) + padding, 1)
+        step = next(step for step in _STEPS if high - low <= _MOST_STEPS * step)
+        numbers = range(math.ceil(low / step), math.floor(high / step) + 1)
+        super().__init__(low, high, {n * step: f"{round(n * step * 100, 1):g}%" for n in numbers})
 
 
-def sign(matchup: Matchup, *, alone: bool = False) -> str:
-    """What the shade says, for those who cannot see it. `alone`: with no figure beside it."""
-    undecided = {"up1": "+", "down1": "\N{MINUS SIGN}"}.get(shade(matchup), "·") if alone else "≈"
-    return {"ahead": "▲", "behind": "▼"}.get(matchup.verdict, undecided)
+def _without_outliers(ranges: list[Span], fair: float) -> list[Span]:
+    usual = [(low, high) for low, high in ranges if high >= fair / 2 and low <= (1 + fair) / 2]
+    if len(usual) < max(2, len(ranges) / 2):
+        return ranges
+    start, end = min(fair, *(low for low, _ in usual)), max(fair, *(high for _, high in usual))
+    reach = (end - start) / 2
+    return [(low, high) for low, high in ranges if high >= start - reach and low <= end + reach]
+
+
+def _rank_axis(worst: int) -> Axis:
+    step = next((step for step in _RANK_STEPS if worst <= _MOST_STEPS * step), worst)
+    padding = max(worst / 25, 0.3)
+    ranks = (1, *range(step, worst + 1, step))
+    return Axis(worst + padding, 1 - padding, {rank: str(rank) for rank in ranks})
+
+
+class Curve(Struct, frozen=True):
+    """SVG paths in a square of 100."""
+
+    line: str
+    dots: str
+    ranges: str
+
+
+class LineChart:
+    """Ranks or scores over `runs` runs, each of which has an equal column."""
+
+    def __init__(self, rows: Iterable[Row | None], runs: int, fair: float | None = None) -> None:
+        """Of scores if it is given their `fair` share, and otherwise of ranks."""
+        self.fair, self._column = fair, 100 / runs
+        points = [self._point(row) for row in rows if row]
+        worst = max((int(point.high) for point in points), default=1)
+        self.axis = _rank_axis(worst) if fair is None else ScoreAxis(points, fair)
+        self.leaves_out = not all(map(self._fits, points))
+
+    def down(self, value: float) -> float:
+        return round(100 - self.axis.at(value), 1)
+
+    def curve(self, rows: Sequence[Row | None], shift: float = 0) -> Curve:
+        """No row, or one off the scale, leaves a gap. `shift` keeps bots' ranges apart."""
+        line = dots = ranges = ""
+        points = [p if row and self._fits(p := self._point(row)) else None for row in rows]
+        for number, point in enumerate(points):
+            if point:
+                x = round((number + 0.5) * self._column + shift * min(self._column / 10, 1.5), 1)
+                y, low, high = map(self.down, point)
+                line += f"{'L' if number and points[number - 1] else 'M'}{x} {y}"
+                dots += f"M{x} {y}h0"
+                ranges += f"M{x} {low}V{high}"
+        return Curve(line, dots, ranges)
+
+    def _fits(self, point: _Point) -> bool:
+        return self.fair is None or self.axis.start <= point.value <= self.axis.end
+
+    def _point(self, row: Row) -> _Point:
+        if self.fair is None:
+            return _Point(row.rank, row.rank_best, row.rank_worst)
+        return _Point(row.score, row.score_low, row.score_high)
+
+
+def sign(matchup: Matchup) -> str:
+    """What the shade says, for those who cannot see it."""
+    return {"ahead": "▲", "behind": "▼", "open": "≈"}[matchup.verdict]
 
 
 def shade(matchup: Matchup) -> str:
@@ -43,7 +131,8 @@ def shade(matchup: Matchup) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{share:.1%}"
+    """The terminal's three decimals. Multiplying first would round some halves the other way."""
+    return f"{Decimal(f'{share:.3f}'):.1%}"
 
 
 def duration(seconds: float) -> str:

@@ -14,10 +14,10 @@ from typing import Final
 import msgspec
 
 from arena.errors import ArenaError
+from arena.records.files import DRAFT_PREFIX, write_whole
 
 LIST: Final = ".arena-report.json"
-_PARTIAL: Final = ".arena-report.partial"
-_OWN_PATH: Final = re.compile(r"((assets|bot|game)/)?[\w-]+\.(html|css|js|svg)")
+_OWN_PATH: Final = re.compile(r"((assets|bot|game|run)/)?[\w-]+\.(html|css|js|svg)")
 
 Hashes = dict[str, list[str]]
 
@@ -30,19 +30,21 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         earlier = _read_list(folder)
         present = {path: _check(folder, path, earlier) for path in sorted({*files, *earlier})}
         hashes = {path: [_hash(content)] for path, content in files.items()}
-        folder.mkdir(parents=True, exist_ok=True)
+        for holder in {(folder / path).parent for path in present}:
+            for draft in holder.glob(f"{DRAFT_PREFIX}*"):  # of a report that was killed
+                draft.unlink()
         # Both reports' files are listed meanwhile, so that the next one can mend an interruption.
         both = {path: found + hashes.get(path, []) for path, found in present.items()}
-        _write(folder, LIST, msgspec.json.encode(both))
+        write_whole(folder / LIST, msgspec.json.encode(both))
         for path, found in present.items():
             if path not in files:
                 (folder / path).unlink(missing_ok=True)
             elif found != hashes[path]:
-                _write(folder, path, files[path])
+                write_whole(folder / path, files[path])
         for emptied in {Path(path).parent for path in earlier} - {Path()}:
             with suppress(OSError):  # it is still in use
                 (folder / emptied).rmdir()
-        _write(folder, LIST, msgspec.json.encode(hashes))
+        write_whole(folder / LIST, msgspec.json.encode(hashes))
         own = {LIST, *(Path(path).parts[0] for path in files)}
         return sorted(entry.name for entry in folder.iterdir() if entry.name not in own)
     except OSError as error:
@@ -85,14 +87,6 @@ def _in_the_way(path: Path, why: str) -> ArenaError:
         f"{path} {why}, and this report would replace it. Nothing was changed. "
         "Move it away, or give another --out."
     )
-
-
-def _write(folder: Path, path: str, content: bytes) -> None:
-    partial, target = folder / _PARTIAL, folder / path
-    partial.unlink(missing_ok=True)
-    partial.write_bytes(content)
-    target.parent.mkdir(exist_ok=True)
-    partial.replace(target)
 
 
 def _hash(content: bytes) -> str:

@@ -1,26 +1,30 @@
 """Fills the templates. The static site and the live server both get their pages here."""
 
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+from sqlite_utils import Database
 
 from arena import __version__
 from arena.records.games import StoredGame
 from arena.sandbox.layers import PROTECTS
 from arena.text import counted, printable
-from arena.web import charts, replay
-from arena.web.addresses import game_path
-from arena.web.botpage import Dossier
-from arena.web.results import Bot, Results
-from arena.web.settings import Settings
+from arena.web import charts, progress, replay
+from arena.web.addresses import game_path, run_path
+from arena.web.botpage import BotDetails, bot_details
+from arena.web.settings import ANYONE, SiteSettings, Visitor
+from arena.web.state import BotPage, SiteState
+from arena.web.summaries import RunSummary
 
 ASSETS: Final = Path(__file__).with_name("assets")
 HEAT_MAP_BOTS: Final = 100
-OVERVIEWS: Final = ("index.html", "versus.html", "runs.html")
-"""The pages that need nothing but `Results`. Each has a template of its name."""
+OVERVIEWS: Final[tuple[str, ...]] = ("index.html", "versus.html", "progress.html", "runs.html")
+"""The pages that need nothing but a `SiteState`. Each has a template of its name."""
 
 
 def content_policy(*, live: bool) -> str:
@@ -34,43 +38,73 @@ def content_policy(*, live: bool) -> str:
 
 
 class Pages:
-    """`results` is None while there are none, when only `message` can be shown."""
+    """`site` is None while there are no results. `templates` are searched before our own."""
 
-    def __init__(self, settings: Settings, results: Results | None, *, live: bool) -> None:
-        self._include = settings.include
-        self._graded = bool(results and results.graded)
+    def __init__(
+        self,
+        settings: SiteSettings,
+        site: SiteState | None,
+        *,
+        live: bool,
+        visitor: Visitor = ANYONE,
+        templates: tuple[Path, ...] = (),
+    ) -> None:
+        self._settings, self._site, self._visitor = settings, site, visitor
+        self._templates = _environment(templates)
         self._shared = {
-            "results": results,
-            "include": settings.include,
+            "site": site,
+            "settings": settings,
+            "menu": [*menu(site).items(), *visitor.menu],
             "site_title": settings.title or "Page One Arena",
             "live": live,
             "policy": content_policy(live=live),
         }
 
-    def overview(self, path: str) -> str:
-        return self._render("baselines.html" if self._graded and path == "index.html" else path)
+    @property
+    def site(self) -> SiteState:
+        assert self._site is not None
+        return self._site
 
-    def bot(self, bot: Bot, dossier: Dossier) -> str:
-        return self._render("bot.html", root="../", bot=bot, dossier=dossier)
+    def run(self, summary: RunSummary) -> str:
+        return self.render("run.html", root="../", summary=summary)
+
+    def bot(self, db: Database, bot: BotPage) -> tuple[str, BotDetails]:
+        """The page, and what it holds."""
+        visible = self._visitor.may_see(self._settings, bot.name)
+        details = bot_details(db, self.site, bot, visible)
+        page = self.render("bot.html", root="../", bot=bot, details=details, visible=visible)
+        return page, details
 
     def game(self, game: StoredGame) -> str:
-        data = replay.viewer_data(game, self._include)
-        return self._render("game.html", root="../", game=game, data=data)
+        visible = [self._visitor.may_see(self._settings, bot.name) for bot in game.seats]
+        names = self.site.names.of_seats(game)
+        data = replay.viewer_data(game, names, visible)
+        return self.render("game.html", root="../", game=game, data=data)
 
     def games(self, games: Iterable[StoredGame], **search: Any) -> str:
-        return self._render("games.html", games=list(games), search=search)
+        return self.render("games.html", games=list(games), **search)
 
-    def message(self, heading: str, text: str, *, waiting: bool = False) -> str:
-        return self._render("message.html", root="/", heading=heading, text=text, waiting=waiting)
+    def message(self, heading: str, text: str) -> str:
+        return self.render("message.html", root="/", heading=heading, text=text)
 
-    def _render(self, template: str, root: str = "", **values: Any) -> str:
-        return _templates().get_template(template).render(self._shared, root=root, **values)
+    def render(self, template: str, root: str = "", **values: Any) -> str:
+        """`root` leads from the page to the top of the site."""
+        return self._templates.get_template(template).render(self._shared, root=root, **values)
+
+
+def menu(site: SiteState | None) -> dict[str, str]:
+    """The text of each path that has something to show."""
+    kind = site.front.run.kind if site else "tournament"
+    items = {"index.html": {"tournament": "Leaderboard", "compare": "Verdict"}.get(kind, "Scores")}
+    if kind == "tournament":
+        items |= {"versus.html": "Head to head", "progress.html": "Progress"}
+    return items | {"games.html": "Games", "runs.html": "Runs"}
 
 
 @cache
-def _templates() -> Environment:
+def _environment(folders: tuple[Path, ...]) -> Environment:
     templates = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        loader=FileSystemLoader([*folders, Path(__file__).with_name("templates")]),
         autoescape=True,
         auto_reload=False,
         finalize=_plain,
@@ -80,20 +114,32 @@ def _templates() -> Environment:
     )
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters.update(
-        counted=counted, percent=charts.percent, duration=charts.duration, number="{:,}".format
+        code=_with_code,
+        counted=counted,
+        percent=charts.percent,
+        duration=charts.duration,
+        number="{:,}".format,
     )
     templates.globals.update(
-        Axis=charts.Axis,
+        ScoreAxis=charts.ScoreAxis,
+        LineChart=charts.LineChart,
+        progress=progress,
         shade=charts.shade,
         sign=charts.sign,
         ending=replay.ending,
-        fault_move=replay.fault_move,
+        fault_moves=replay.fault_moves,
         game_path=game_path,
+        run_path=run_path,
         heat_map_bots=HEAT_MAP_BOTS,
         protects=PROTECTS,
         release=__version__,
     )
     return templates
+
+
+def _with_code(sentence: str) -> Markup:
+    """Our own sentences put commands between backticks."""
+    return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(printable(sentence)))))
 
 
 def _plain(value: object) -> object:

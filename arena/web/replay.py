@@ -1,18 +1,17 @@
 """One game as the replay viewer's data. What is private is left out here, not hidden there."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 import msgspec
 
-from arena.records.bots import Entrant
-from arena.records.games import StoredGame
+from arena.records.games import Fault, StoredGame
 from arena.text import printable
 from arena.web.settings import Private
 
 
-def ending(game: StoredGame) -> str:
-    winner = game.names[game.winners[0]]
+def ending(game: StoredGame, names: Sequence[str]) -> str:
+    winner = names[game.winners[0]]
     return {
         "out": f"{winner} went out",
         "forfeit": f"{winner} won by forfeit",
@@ -21,36 +20,49 @@ def ending(game: StoredGame) -> str:
     }[game.end]
 
 
-def fault_move(game: StoredGame, bot: Entrant) -> int:
-    """The number of the move, from 1, at which a bot left the table."""
-    return next(
-        move
-        for move, event in enumerate(game.events(), 1)
-        if event.type == "fault" and event.seat is not None and game.seats[event.seat] == bot
-    )
+def fault_moves(game: StoredGame) -> Iterator[tuple[int, Fault]]:
+    """Each fault, with the number of its move, from 1."""
+    of_seat = {fault.seat: fault for fault in game.faults}
+    for move, event in enumerate(game.events() if of_seat else (), 1):
+        if event.type == "fault" and event.seat is not None:
+            yield move, of_seat[event.seat]
 
 
-def viewer_data(game: StoredGame, include: Collection[Private]) -> dict[str, Any]:
-    events: list[dict[str, Any]] = []
-    for event in game.events():
-        shown = msgspec.to_builtins(event)
-        detail = shown.pop("detail", "")
-        if event.kind:
-            shown["title"] = next(f.cause.title for f in game.faults if f.seat == event.seat)
-            if "tracebacks" in include:
-                shown["detail"] = printable(detail, keep="\n\t")
-        events.append(shown)
-    for output in game.output if "output" in include else ():
-        shown = events[min(output.event, len(events) - 1)]
-        shown.setdefault("printed", []).append([output.seat, printable(output.text, keep="\n\t")])
+def viewer_data(
+    game: StoredGame, names: Sequence[str], visible: Sequence[Collection[Private]]
+) -> dict[str, Any]:
+    """`names` and `visible` are by seat."""
+    events = list(_public_events(game))
+    for move, fault in fault_moves(game):
+        events[move - 1]["title"] = fault.cause.title
+        if "tracebacks" in visible[fault.seat]:
+            events[move - 1]["detail"] = printable(fault.detail, keep="\n\t")
+    for output in game.output:
+        if "output" in visible[output.seat]:
+            printed = events[min(output.event, len(events) - 1)].setdefault("printed", [])
+            printed.append([output.seat, printable(output.text, keep="\n\t")])
     return {
-        "names": [*map(printable, game.names)],
+        "names": [*map(printable, names)],
         "hands": game.hands,
         "upcard": game.upcard,
         "stock": game.rules.deck_size - sum(map(len, game.hands)) - bool(game.upcard),
         "penalty": game.rules.penalty,
         "saysStop": game.rules.base == "family" and game.end == "out",
         "events": events,
+        "hasRemarks": any("detail" in event or "printed" in event for event in events),
         "winners": game.winners,
-        "ending": printable(ending(game)),
+        "ending": printable(ending(game, names)),
     }
+
+
+def _public_events(game: StoredGame) -> Iterator[dict[str, Any]]:
+    sizes = [len(hand) for hand in game.hands]
+    for event in game.events():
+        shown = msgspec.to_builtins(event)
+        shown.pop("detail", None)
+        if event.seat is not None:
+            sizes[event.seat] += {"draw": 1, "play": -1}.get(event.type, 0)
+            missed = event.type == "play" and sizes[event.seat] == 1 and not event.announce
+            if missed and not game.rules.penalty:  # a penalty is an event of its own
+                shown["missedCall"] = True
+        yield shown

@@ -5,29 +5,25 @@ import ipaddress
 import logging
 import socket
 from collections.abc import Collection
-from pathlib import Path
 
+from flask import Flask, Response, request
 from waitress.server import create_server
 
 from arena.errors import ArenaError
-from arena.results.store.database import NoResults
-from arena.web.app import Watcher, create_app
-from arena.web.settings import Settings
 
 
-class Server:
+class WebServer:
     """It listens from the moment that it is made, and answers once `run` is called."""
 
     def __init__(
-        self, db_path: Path, settings: Settings, host: str, port: int, names: Collection[str] = ()
+        self,
+        app: Flask,
+        host: str,
+        port: int,
+        names: Collection[str] = (),
+        largest_request: int = 1024,
     ) -> None:
-        watcher = Watcher(db_path, settings)
-        self.waiting_for: str | None = None  # why there is nothing to show yet
-        try:
-            with watcher.reading():
-                pass
-        except NoResults as error:
-            self.waiting_for = str(error)
+        """It answers to IP addresses, to localhost, to `host` and to `names`."""
         listener = _listen(host, port)
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
@@ -36,20 +32,43 @@ class Server:
         shown = own_name if address.is_unspecified else host
         self.url = f"http://[{shown}]:{port}/" if ":" in shown else f"http://{shown}:{port}/"
         known = [host, *names, *(() if self.local else (own_name, f"{own_name}.local"))]
+        _answer_only_to(app, known)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
         self._server = create_server(
-            create_app(watcher, known),
+            app,
             sockets=[listener],
             ident="arena",
             connection_limit=500,  # a browser keeps up to six open, and a class has sixty
             asyncore_use_poll=True,
             channel_timeout=30,
-            max_request_body_size=1024,
+            max_request_body_size=largest_request,
         )
 
     def run(self) -> None:
         """Returns after Ctrl-C."""
         self._server.run()
+
+
+def _answer_only_to(app: Flask, host_names: Collection[str]) -> None:
+    """Otherwise any web page could point a name of its own at this port, and read the results."""
+    names = {name.lower().rstrip(".") for name in ("localhost", *host_names)}
+
+    def check_host() -> Response | None:
+        if _is_ours(request.headers.get("Host", ""), names):
+            return None
+        text = "This server does not answer to that name. Start it with --allow-host NAME.\n"
+        return Response(text, 400, mimetype="text/plain")
+
+    app.before_request_funcs.setdefault(None, []).insert(0, check_host)
+
+
+def _is_ours(host: str, names: Collection[str]) -> bool:
+    name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+    try:
+        ipaddress.ip_address(name)
+    except ValueError:
+        return name.lower().rstrip(".") in names
+    return True
 
 
 def _listen(host: str, port: int) -> socket.socket:

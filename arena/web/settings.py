@@ -5,21 +5,44 @@ from typing import Final, Literal, get_args
 
 from msgspec import Struct
 
+from arena.errors import ArenaError
 from arena.game.rules import Rules
 from arena.runs.conditions import DEFAULT_BOTS
 
 Private = Literal["tracebacks", "output", "source", "seed"]
 PRIVATE: Final[tuple[Private, ...]] = get_args(Private)
+_AUTHORS_OWN: Final[frozenset[Private]] = frozenset({"tracebacks", "output"})
 
 
-class Settings(Struct, frozen=True, kw_only=True):
-    """All but `title` and `include` choose the games, as they do for `arena ratings`."""
+class SiteSettings(Struct, frozen=True, kw_only=True):
+    """From `run` on they choose the games, as they do for `arena ratings`."""
 
     title: str | None = None
-    include: frozenset[Private] = frozenset()
+    include: frozenset[Private] = frozenset()  # for every visitor
+    pseudonyms: bool = False
     run: str | None = None
     rules: Rules | None = None
     players: int | None = None
     all_versions: bool = False
     without: tuple[str, ...] = ()
     bots: Path = DEFAULT_BOTS
+
+    def __post_init__(self) -> None:
+        if self.pseudonyms and (telling := sorted(self.include - {"seed"})):
+            raise ArenaError(
+                f"--pseudonyms cannot go with --include {', '.join(telling)}: a bot's own text "
+                "may hold its author's name. Leave out one of them, here or in arena.toml."
+            )
+
+
+class Visitor(Struct, frozen=True, kw_only=True):
+    """What one request is shown besides what everyone is."""
+
+    own_bots: frozenset[str] = frozenset()  # names whose tracebacks and output it may read
+    menu: tuple[tuple[str, str], ...] = ()  # further items: a path from the root, and its text
+
+    def may_see(self, settings: SiteSettings, bot: str) -> frozenset[Private]:
+        return settings.include | _AUTHORS_OWN if bot in self.own_bots else settings.include
+
+
+ANYONE: Final = Visitor()

@@ -1,4 +1,4 @@
-"""One stored class for the tests of the site, and ways to serve and read it."""
+"""A stored class and a stored term for the tests of the site, and ways to serve and read it."""
 
 import fcntl
 import http.client
@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
-from support.project import FIRST, Project
+from support.project import FIRST, FORGETFUL, Project
 
 NASTY = '<script>document.title="owned"<\\script>=1+1\x1b[31m'
 NASTY_SHOWN = NASTY.replace("\x1b", "\\x1b")
@@ -44,29 +44,88 @@ BOTS = {
 }
 
 
-def stored_class(tmp_path_factory):
-    """Played once for all test processes. Read it, or copy it.
+BY_RANK = """
+def play(view):
+    return {}(view.legal, key=lambda card: "23456789TJQKA".find(card[0]) % 14)
+"""
+CRASHER = """
+def play(view):
+    print("my hand:", *view.hand)
+    return view.best_card
+"""
+WEEKS = {"week1": 1, "week2": 2, "week3": 4}
 
-    Run 1 is family rules at four seats. Runs 2 and 3 are classic at two, with `plain` edited.
+
+def stored_class(tmp_path_factory):
+    """Run 1 is family rules at four seats. Runs 2 and 3 are classic at two, with `plain` edited."""
+    return _stored(tmp_path_factory, "web-class", _play_class)
+
+
+def stored_term(tmp_path_factory):
+    """`WEEKS`, with a gauntlet as run 3. Ada is edited in week 2; in week 3 that is undone, and Cy
+    is benched. Run 5 is a grade and 6 its regrade. Runs 7 to 9 are comparisons: of two bots, at
+    six seats, and with games that never end.
     """
+    return _stored(tmp_path_factory, "web-term", _play_term)
+
+
+def _stored(tmp_path_factory, name, play):
+    """Played once for all test processes. Read it, or copy it."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    project = Project(shared / "web-class")
-    with open(shared / "web-class.lock", "w") as lock:
+    project = Project(shared / name)
+    with open(shared / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (project.folder / "complete").exists():
             shutil.rmtree(project.folder, ignore_errors=True)
-            for name, source in BOTS.items():
-                project.bot(name, source)
-            project.write("bots/hollow/notes.txt", "")
-            play = ("tournament", "--workers", 1, "--deals")
-            four = ("plain", NASTY, "李 silent", "chance", "--players", 4, "--rules", "family")
-            project.run(*play, 10, *four, "--seed", "OTHER-SEED")
-            project.run(*play, 10, "plain", "李 silent", "--seed", "one", "--label", "week1")
-            project.bot("plain", BOTS["plain"] + "# edited\n")
-            project.run(*play, 40, "--seed", SEED, "--label", "<i>week2")
+            play(project)
             project.write("complete", "")
     return project
+
+
+def _play_class(project):
+    for name, source in BOTS.items():
+        project.bot(name, source)
+    project.write("bots/hollow/notes.txt", "")
+    play = ("tournament", "--workers", 1, "--deals")
+    four = ("plain", NASTY, "李 silent", "chance", "--players", 4, "--rules", "family")
+    project.run(*play, 10, *four, "--seed", "OTHER-SEED")
+    project.run(*play, 10, "plain", "李 silent", "--seed", "one", "--label", "week1")
+    project.bot("plain", BOTS["plain"] + "# edited\n")
+    project.run(*play, 40, "--seed", SEED, "--label", "<i>week2")
+
+
+def _play_term(project):
+    def play(seed, *arguments):
+        project.run_here(*arguments, "--seed", seed, "--workers", 1)
+
+    def week(label):
+        play(label, "tournament", "--deals", 40, "--label", label)
+
+    project.bot("example_ada", BY_RANK.format("max"))
+    project.bot("example_ben", BY_RANK.format("min"))
+    project.bot("example_cy", FIRST)
+    project.bot("example_crash", CRASHER)
+    week("week1")
+    project.bot("example_ada", FORGETFUL)
+    week("week2")
+    play("g", "tournament", "--deals", 20, "--gauntlet", "counter")
+    project.bot("example_ada", BY_RANK.format("max"))
+    project.bot("example_cy", "def choose(view): pass\n")
+    week("week3")
+    exam = ("--baseline", "chance", "--deals", 20, "--out", "grades.csv")
+    play("exam", "grade", *exam)
+    project.bot("example_cy", FIRST)
+    play("exam", "grade", "example_cy", *exam)
+    play("c", "compare", "example_ada", "example_ada@prev", "--max-deals", 60)
+    play("c6", "compare", "example_ada", "example_ben", "--players", 6, "--max-deals", 2)
+    play("long", "compare", "example_ada@prev", "example_ada@prev", "--max-deals", 1)
+
+
+def shown(score):
+    """A score as the terminal prints it, in percent."""
+    whole, decimals = f"{score:.3f}".split(".")
+    return f"{int(whole + decimals[:2])}.{decimals[2]}%"
 
 
 @contextmanager

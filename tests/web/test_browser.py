@@ -1,28 +1,23 @@
 """Both forms of the site in headless Chromium. Any console error fails a test."""
 
 import re
-import shutil
 import signal
+from itertools import pairwise, product
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
-from support.hosts import lacking
-from support.project import FIRST
-from support.web_site import NASTY, NASTY_SHOWN, SHOUT_SHOWN, serving
+from playwright.sync_api import Locator, expect
+from support.browser import LAPTOP, PHONE, PROJECTOR
+from support.browser import browser as browser
+from support.browser import page as page
+from support.project import FIRST, wait_until
+from support.web_site import NASTY, NASTY_SHOWN, SHOUT_SHOWN, WEEKS, serving
+from support.web_site import shown as as_percent
 
 from arena.game.events import history_of
 from arena.results.store.database import open_database
 from arena.results.store.games import find_games
 from arena.web.addresses import bot_path
 
-FLAGS = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-gpu",
-    "--disable-quic",
-    "--disable-sync",
-    "--no-first-run",
-]
 # What the page shows after each move, stepping with its own button.
 EVERY_POSITION = """() => {
   const all = (root, query) => [...root.querySelectorAll(query)];
@@ -41,29 +36,7 @@ EVERY_POSITION = """() => {
   });
 }"""
 
-expect.set_options(timeout=60_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    names = ("chromium", "chromium-browser", "google-chrome")
-    path = next(filter(None, map(shutil.which, names)), None)
-    if path is None:
-        lacking("Chromium on PATH, as from `apt-get install chromium`")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
-
-
-@pytest.fixture
-def page(browser):
-    problems = []
-    page = browser.new_page(reduced_motion="reduce")
-    page.set_default_timeout(60_000)
-    page.on("console", lambda said: said.type == "error" and problems.append(said.text))
-    page.on("pageerror", problems.append)
-    yield page
-    page.close()
-    assert problems == []
+pytestmark = pytest.mark.slow
 
 
 @pytest.fixture(scope="module")
@@ -87,6 +60,25 @@ def site(request):
 def games(school):
     with open_database(school.db) as db:
         return list(find_games(db))
+
+
+@pytest.fixture(scope="module")
+def term_live(term):
+    with serving(term, "--include", "all") as address:
+        yield address
+
+
+@pytest.fixture(scope="module")
+def term_games(term):
+    with open_database(term.db) as db:
+        return list(find_games(db))
+
+
+def in_view(locator):
+    return locator.evaluate(
+        "e => { const box = e.getBoundingClientRect();"
+        "return box.height > 0 && box.top >= 0 && box.bottom <= innerHeight + 1 }"
+    )
 
 
 def at_move(page):
@@ -127,12 +119,16 @@ def test_the_table_follows_the_engine(page, live, games, moment):
     assert len(shown) == len(events) + 1
     for state in game.states():
         moves = len(history_of(state.log))
-        assert shown[moves]["hands"] == [sorted(map(str, hand)) for hand in state.hands]
+        hands = [sorted(map(str, hand)) for hand in state.hands]
+        if moves and (fault := events[moves - 1]).type == "fault":  # its hand lingers for one move
+            hands[fault.seat] = sorted(fault.cards)
+        assert shown[moves]["hands"] == hands
         assert shown[moves]["piles"][0] == len(state.stock)
         if not moves or events[moves - 1].type != "trick":  # a won trick lingers for one move
             upcard = [state.upcard] if state.upcard else []
             assert shown[moves]["trick"] == upcard + [card for _, card in state.trick]
-            assert shown[moves]["piles"][1] == len(state.discards)
+            lingering = len(events[moves - 1].cards or ()) if moves else 0
+            assert shown[moves]["piles"][1] == len(state.discards) - lingering
     words = {"reshuffle": "shuffled", "penalty": "missed the call", "fault": "leaves the table"}
     words |= {"play": "plays", "draw": "draws", "trick": "takes the trick"}
     for event, after in zip(events, shown[1:], strict=True):
@@ -178,7 +174,7 @@ def test_a_fault_links_to_its_move_and_a_bots_words_stay_text(page, site):
     page.goto(f"{site}index.html")
     page.get_by_role("link", name=NASTY_SHOWN).click()
     page.locator(".cause", has_text="SecretError").get_by_role("link").click()
-    expect(page.locator("#caption")).to_contain_text(f"{NASTY_SHOWN} crashed")
+    expect(page.locator("#caption")).to_contain_text(f"{NASTY_SHOWN} leaves the table: crashed")
     expect(page.locator("#remarks pre")).to_contain_text([SHOUT_SHOWN, SHOUT_SHOWN])
     assert page.title().startswith("Game ")
     other = page.locator(".seat:not(.gone) .number").inner_text()
@@ -187,10 +183,17 @@ def test_a_fault_links_to_its_move_and_a_bots_words_stay_text(page, site):
 
 
 def test_every_page_fits_a_phone(page, site):
-    page.set_viewport_size({"width": 360, "height": 700})
+    page.set_viewport_size(PHONE)
     page.goto(f"{site}games.html")
     replay = page.locator("#game-list a").first.get_attribute("href")
-    overviews = ("index.html", "versus.html", "runs.html", "games.html")
+    overviews = (
+        "index.html",
+        "versus.html",
+        "progress.html",
+        "runs.html",
+        "run/3.html",
+        "games.html",
+    )
     for path in (*overviews, bot_path(NASTY), bot_path("typo"), replay):
         page.goto(site + path)
         boxes = page.locator("html, .panel:not(.scrolls)")
@@ -228,3 +231,178 @@ def test_the_live_table_changes_during_a_run(page, project):
                 tournament.send_signal(signal.SIGINT)
                 tournament.communicate()
         page.goto("about:blank")  # or the page would report the server's end as an error
+
+
+@pytest.mark.parametrize("form", ["static", "live"])
+def test_each_weeks_table_is_two_clicks_away(page, term, term_live, tmp_path, form):
+    start = term_live if form == "live" else term.run_here("report", "--out", tmp_path).stdout
+    for label in WEEKS:
+        page.goto(start.strip())
+        page.get_by_role("link", name="Runs", exact=True).click()
+        page.get_by_role("link", name=label).click()
+        rated = term.json("ratings", "--run", label)
+        expect(page.locator("#leaderboard .name")).to_have_text([row["bot"] for row in rated])
+        scores = [as_percent(row["score"]) for row in rated]
+        expect(page.locator("#leaderboard .strong")).to_have_text(scores)
+
+
+def test_a_faults_row_leads_to_its_hand_with_the_traceback_in_view(page, term_live, term_games):
+    page.set_viewport_size(LAPTOP)
+    page.goto(f"{term_live}games.html?result=fault")
+    page.get_by_role("link", name="example_crash: Crashed with AttributeError").first.click()
+    expect(page.locator("#remarks")).to_contain_text("view.best_card")
+    game = term_games[int(re.search(r"(\d+)\.html", page.url)[1]) - 1]
+    hand = page.locator(".gone [data-card]").evaluate_all("all => all.map(c => c.dataset.card)")
+    assert sorted(hand) == sorted(game.events()[at_move(page) - 1].cards) != []
+    assert in_view(page.locator("#remarks")) and in_view(page.locator("#table"))
+
+
+@pytest.mark.parametrize("size", [PHONE, LAPTOP])
+def test_nothing_moves_while_stepping(page, live, games, size):
+    page.set_viewport_size(size)
+    page.goto(f"{live}game/{next(game.id for game in games if game.faults and game.output)}.html")
+    layouts = page.evaluate("""() => [...document.querySelectorAll("#log li")].map(() => {
+      const tops = ["#play", "#log", "footer"].map((part) =>
+        Math.round(document.querySelector(part).getBoundingClientRect().top));
+      document.querySelector("#next").click();
+      return String(tops);
+    })""")
+    assert len(layouts) > 3 and len(set(layouts)) == 1
+
+
+def test_six_seats_on_a_phone_have_counts_controls_and_copies_by_seat(page, term_live, term_games):
+    game = next(game for game in term_games if len(game.seats) == 6)
+    page.set_viewport_size(PHONE)
+    page.goto(f"{term_live}game/{game.id}.html")
+    expect(page.locator(".count:visible")).to_have_text(["4"] * 6, use_inner_text=True)
+    assert in_view(page.locator("#play"))
+    copies = {seat for seat, bot in enumerate(game.seats) if bot.name == "example_ben"}
+    named = re.findall(r"example_ben \(seat (\d)\) plays", page.inner_text("#log"))
+    assert set(map(int, named)) == copies
+
+
+def test_a_missed_call_is_marked_where_it_costs_nothing(page, live, games):
+    def missed(game):
+        *_, end = game.states()
+        return len(end.missed_calls)
+
+    game = next(game for game in games if game.rules.base == "family" and missed(game))
+    page.goto(f"{live}game/{game.id}.html")
+    expect(page.locator("#marks .penalty")).to_have_count(missed(game))
+    page.locator("#marks span.penalty").first.click()
+    expect(page.locator("#caption")).to_contain_text("misses the call")
+
+
+def test_the_signs_of_a_long_game_do_not_overlap(page, term_live, term_games):
+    game = max(term_games, key=lambda game: len(game.log))
+    assert len(game.events()) >= 1000
+    page.goto(f"{term_live}game/{game.id}.html")
+    boxes = sorted(
+        (b["x"], b["width"]) for b in map(Locator.bounding_box, page.locator("#marks span").all())
+    )
+    assert 5 < len(boxes) < page.locator("#marks > *").count()
+    assert all(x + width <= beyond for (x, width), (beyond, _) in pairwise(boxes))
+
+
+def test_keys_keep_to_the_moves_after_the_mouse(page, live, games):
+    game = next(game for game in games if len(game.events()) > 20)
+    page.goto(f"{live}game/{game.id}.html")
+    steps = page.evaluate("history.length")
+    for select, value in (("#view", "0"), ("#speed", "1")):
+        page.dispatch_event(select, "pointerdown")
+        page.focus(select)
+        page.select_option(select, value)
+        for key, move in (("End", len(game.events())), ("Home", 0)):
+            page.keyboard.press(key)
+            assert (at_move(page), page.input_value(select)) == (move, value)
+    page.click("#first")
+    page.keyboard.press(" ")
+    expect(page.locator("#play")).to_have_text("Pause")
+    for move in (3, 5):
+        page.locator("#log a").nth(move).click()
+        assert at_move(page) == move
+    assert page.evaluate("history.length") == steps
+
+    page.focus("#play")
+    page.keyboard.press("Tab")  # to the button for the next move, which Space then presses
+    page.keyboard.press(" ")
+    assert (at_move(page), page.inner_text("#play")) == (6, "Play")
+
+
+def test_a_phone_shows_faults_and_what_is_too_close_to_call(page, term_live):
+    page.set_viewport_size(PHONE)
+    page.goto(term_live)
+    expect(page.get_by_role("columnheader", name="Faults")).to_be_visible()
+    page.goto(f"{term_live}bot/example_ben.html")
+    shares = page.locator("#opponents + div .strong:visible")
+    expect(shares).to_have_text([re.compile("^[▲▼≈] ")] * 2)
+
+
+def test_a_bot_that_always_crashes_does_not_squeeze_the_others(page, term_live):
+    page.goto(f"{term_live}run/1.html")
+    expect(page.locator("tr", has_text="example_crash")).to_contain_text("off scale")
+    shares = page.locator(".bar .range").evaluate_all(
+        "all => all.map(bar => bar.getBBox().width / bar.parentNode.clientWidth)"
+    )
+    assert len(shares) == 3 and min(shares) > 0.15
+
+
+def test_the_focus_never_hides_under_the_heading(page, term_live):
+    page.set_viewport_size({"width": 800, "height": 300})
+    page.goto(f"{term_live}games.html")
+    page.locator("#game-list a").nth(40).focus()
+    for _ in range(30):
+        page.keyboard.press("Shift+Tab")
+        heading = page.locator("thead th").first.bounding_box()
+        assert page.locator(":focus").bounding_box()["y"] >= heading["y"] + heading["height"]
+
+
+def test_the_heat_map_is_legible_and_fills_its_panel(page, project, term_live):
+    names = [project.bot(f"example_{number}", FIRST).stem for number in range(17)]
+    project.run_here("tournament", *names, "--deals", 1, "--workers", 1, *project.short_games(3))
+    dense = project.run_here("report").stdout.strip().replace("index", "versus")
+    for address, size in product((dense, f"{term_live}versus.html"), (LAPTOP, PROJECTOR)):
+        page.set_viewport_size(size)
+        page.goto(address)
+        sizes = page.locator(".heat *").evaluate_all(
+            "all => all.map(e => parseFloat(getComputedStyle(e).fontSize))"
+        )
+        table, panel = (page.locator(part).bounding_box() for part in (".heat", "#heat-map"))
+        assert min(sizes) >= 12 and table["width"] > 0.95 * panel["width"]
+        assert all(re.search(r"\d", text) for text in page.locator("td[title]").all_inner_texts())
+
+
+def test_a_missing_game_gives_the_range_and_a_box(page, live, games):
+    page.goto(f"{live}game/99999.html")
+    expect(page.locator("main")).to_contain_text(f"from 1 to {len(games)}.")
+    page.problems.clear()  # the 404
+    page.get_by_label("Game number").fill("7")
+    page.keyboard.press("Enter")
+    expect(page.locator("h1")).to_have_text("Game 7")
+
+
+def test_an_open_page_follows_the_kind_of_run_and_keeps_a_click(page, project):
+    def play(*arguments):
+        project.run_here(*arguments, "--workers", 1)
+
+    play("compare", "lowest", "highest", "--max-deals", 2)
+    with serving(project) as address:
+        page.goto(f"{address}games.html")
+        expect(page.locator("[name=bot] option")).to_have_text(["any", "highest", "lowest"])
+        page.goto(f"{address}bot/chance.html")
+        expect(page.locator("h1")).to_have_text("Not Found")
+        expect(page.locator("nav a")).to_have_text(["Verdict", "Games", "Runs"])
+        play("tournament", "lowest", "chance", "--deals", 2)
+        expect(page.locator("h1")).to_contain_text("chance")
+        expect(page.locator("nav a").first).to_have_text("Leaderboard")
+        page.problems.clear()  # the 404
+
+        page.get_by_role("link", name="lowest", exact=True).hover()
+        page.mouse.down()
+        fetched = []
+        page.on("response", lambda answer: answer.url == page.url and fetched.append(answer))
+        play("tournament", "lowest", "chance", "--deals", 2)
+        wait_until(lambda: page.evaluate("0") or len(fetched) >= 2)  # it had news, and held it back
+        page.mouse.up()
+        expect(page.locator("h1")).to_contain_text("lowest")
+        page.goto("about:blank")

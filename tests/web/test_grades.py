@@ -2,7 +2,7 @@
 
 import pytest
 from support.in_process import InProcess
-from support.web_site import Page, fetch, serving
+from support.web_site import Page, fetch, serving, shown
 
 from arena.web import botpage
 
@@ -28,9 +28,9 @@ def page(project, path, run):
 def test_the_scores_are_those_of_the_gradebook(regraded, run):
     book = regraded.books[run - 1]
     rows = [row for row in page(regraded, "index.html", run).rows if row[0] != "Bot"]
-    for baseline, shown in (("chance", rows[:3]), ("lowest", rows[3:])):
-        assert sorted((row[0], row[1], int(row[4])) for row in shown) == sorted(
-            (row["bot"], f"{row[f'{baseline}_score']:.1%}", row["games"] // 2) for row in book
+    for baseline, listed in (("chance", rows[:3]), ("lowest", rows[3:])):
+        assert sorted((row[0], row[1], int(row[4])) for row in listed) == sorted(
+            (row["bot"], shown(row[f"{baseline}_score"]), row["games"] // 2) for row in book
         )
     assert sum(int(row[5]) for row in rows) == sum(row["faults"] for row in book) > 0
 

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from support.made_up_games import bot
+from support.web_site import shown
 
 from arena.records.causes import Cause
 from arena.results.ratings import Matchup
@@ -33,21 +34,39 @@ def test_published_addresses_stay_as_they_are():
     assert bot_path("Zoë Smith") == "bot/zoe-smith--daf97ec81f65.html"
 
 
-@given(st.lists(st.floats(0, 1), max_size=4), st.integers(2, 6))
-def test_an_axis_holds_every_score_and_has_a_few_ticks(scores, players):
-    axis = charts.Axis(scores, 1 / players)
+def around(*scores):
+    return [Matchup(bot("a"), bot("b"), s, max(s - 0.01, 0), min(s + 0.01, 1), 1) for s in scores]
+
+
+@given(st.lists(st.floats(0, 1), max_size=6), st.integers(2, 6))
+def test_an_axis_holds_most_scores_and_has_a_few_ticks(scores, players):
+    axis = charts.ScoreAxis(around(*scores), 1 / players)
     assert 1 <= len(axis.ticks) <= 7
-    assert all(0 <= float(axis.at(value)[:-1]) <= 100 for value in (*scores, *axis.ticks))
+    assert sum(axis.start <= score <= axis.end for score in scores) >= len(scores) / 2
+
+
+@pytest.mark.parametrize(
+    ("scores", "held"),
+    [((0.66, 0.62, 0.0), 2), ((0.52, 0.48, 1.0), 2), ((0.56, 0.54, 0.4), 3), ((0.9, 0.1), 2)],
+)
+def test_only_a_far_outlier_is_off_the_scale(scores, held):
+    axis = charts.ScoreAxis(around(*scores), 0.5)
+    assert sum(axis.start <= score <= axis.end for score in scores) == held
+
+
+def test_a_percentage_has_the_digits_of_the_terminal():
+    assert charts.percent(0.4625) == "46.3%"
+    assert all(charts.percent(n / 2000) == shown(n / 2000) for n in range(2001))
 
 
 def test_a_gap_that_luck_could_explain_is_pale_and_has_no_arrow():
     def looks(*figures):
         matchup = Matchup(bot("a"), bot("b"), *figures, games=10)
-        return charts.shade(matchup), charts.sign(matchup), charts.sign(matchup, alone=True)
+        return charts.shade(matchup), charts.sign(matchup)
 
-    assert looks(0.8, 0.45, 0.95) == ("up1", "≈", "+")
-    assert looks(0.8, 0.75, 0.85) == ("up4", "▲", "▲")
-    assert looks(0.4, 0.35, 0.45) == ("down2", "▼", "▼")
+    assert looks(0.8, 0.45, 0.95) == ("up1", "≈")
+    assert looks(0.8, 0.75, 0.85) == ("up4", "▲")
+    assert looks(0.4, 0.35, 0.45) == ("down2", "▼")
 
 
 @pytest.mark.parametrize(
@@ -59,13 +78,13 @@ def test_durations(seconds, text):
 
 def test_one_cause_is_one_line_of_code_whatever_the_cards_were():
     def crash(line, message):
-        return "crash", Cause("exception", f"KeyError: {message}", "KeyError", f"a.py:{line}")
+        return Cause("exception", f"KeyError: {message}", "KeyError", f"a.py:{line}")
 
     def illegal(card):
-        return "illegal", Cause("illegal_move", f"It answered '{card}'")
+        return Cause("illegal_move", f"It answered '{card}'")
 
     causes = [crash(3, "2C"), crash(3, "AS"), crash(9, "2C"), illegal("2C"), illegal("AS")]
-    faults = [StoredFault(id, 50 - id, *cause) for id, cause in enumerate(causes)]
+    faults = [StoredFault(id, 50 - id, 0, cause) for id, cause in enumerate(causes)]
 
     def found(tracebacks):
         return sorted((c.title, c.count, c.game) for c in by_cause(faults, tracebacks=tracebacks))

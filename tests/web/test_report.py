@@ -8,14 +8,17 @@ from contextlib import closing
 
 import pytest
 from support.project import faults
-from support.web_site import NASTY, NASTY_SHOWN, SECRETS, SHOUT_SHOWN, Page
+from support.web_site import NASTY, NASTY_SHOWN, SECRETS, SHOUT_SHOWN, Page, shown
 
 from arena.errors import ArenaError
+from arena.records.files import DRAFT_PREFIX
 from arena.web import botpage
 from arena.web import folder as folders
 from arena.web.addresses import bot_path
 from arena.web.report import write_report
-from arena.web.settings import PRIVATE, Settings
+from arena.web.settings import PRIVATE, SiteSettings
+
+MOVE = re.compile(r" (new|[▲▼△▽]\d+)$")
 
 
 @pytest.fixture(scope="module")
@@ -35,7 +38,7 @@ def games(school):
 @pytest.fixture
 def build(school, tmp_path):
     def build(*include, **settings):
-        write_report(school.db, tmp_path, Settings(include=frozenset(include), **settings))
+        write_report(school.db, tmp_path, SiteSettings(include=frozenset(include), **settings))
         return tmp_path
 
     return build
@@ -60,11 +63,11 @@ def revealed(site):
 
 def test_the_leaderboard_is_that_of_arena_ratings(school, site):
     rows = [row for row in read(site, "index.html").rows if row[0].isdigit()]
-    assert [(row[0], row[1], row[3], row[6], row[8]) for row in rows] == [
+    assert [(row[0], MOVE.sub("", row[1]), row[3], row[6], row[8]) for row in rows] == [
         (
             str(row["rank"]),
             row["bot"].replace("\x1b", "\\x1b"),
-            f"{row['score']:.1%}",
+            shown(row["score"]),
             f"{row['rating']:.2f}",
             str(row["faults"]),
         )
@@ -79,7 +82,7 @@ def test_the_heat_map_reads_from_row_to_column(site, games):
     row = next(row for row in rows if row[0].endswith("plain"))
     assert columns == [row[0] for row in rows]
     column = next(n for n, heading in enumerate(columns, 1) if heading.endswith(NASTY_SHOWN))
-    assert row[column] == f"▲ {points / len(met):.0%}"
+    assert row[column] == f"▲ {shown(points / len(met))}"
 
 
 def test_bots_that_cannot_play_are_listed_with_the_cause(site):
@@ -133,18 +136,6 @@ def test_past_the_limit_the_page_says_that_its_counts_are_partial(build, games, 
     assert sum(map(int, re.findall(r"(\d+) times? ", text))) == 5
 
 
-def test_a_page_shows_each_version_with_its_own_run(school, site):
-    old, new = (
-        next(row for row in school.json("ratings", "--run", run) if row["bot"] == "plain")
-        for run in (2, 3)
-    )
-    assert re.search(
-        rf"{new['version']} stored.*Run 3 · <i>week2 {new['score']:.1%}.*"
-        rf"{old['version']} stored.*Run 2 · week1 {old['score']:.1%}",
-        read(site, "bot/plain.html").text,
-    )
-
-
 def test_nothing_private_is_published_by_default(school, site):
     assert revealed(site) == set()
     everything = b"".join(contents(site).values())
@@ -160,8 +151,8 @@ def test_each_include_reveals_its_own_kind_alone(build, kind):
 
 
 def test_only_the_seeds_of_the_games_on_show_are_revealed(build):
-    assert "OTHER-SEED" not in read(build("seed"), "runs.html").text
-    assert "OTHER-SEED" in read(build("seed", run="1"), "runs.html").text
+    assert "OTHER-SEED" not in read(build("seed"), "run/1.html").text
+    assert "OTHER-SEED" in read(build("seed", run="1"), "run/1.html").text
 
 
 def test_what_bots_and_users_wrote_stays_text(school, tmp_path):
@@ -210,15 +201,16 @@ def test_a_new_report_leaves_nothing_of_the_old_one_and_all_other_files(build, s
 
 def test_an_interrupted_report_is_mended_by_the_next(build, site, monkeypatch):
     build(*PRIVATE)
-    write = folders._write
+    write = folders.write_whole
 
-    def until_the_replays(folder, path, content):
-        if path.startswith("game/"):
+    def until_the_replays(path, content):
+        if path.parent.name == "game":
+            path.with_name(f"{DRAFT_PREFIX}0").write_bytes(content)  # as SIGKILL would leave it
             raise KeyboardInterrupt
-        write(folder, path, content)
+        write(path, content)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(folders, "_write", until_the_replays)
+        patch.setattr(folders, "write_whole", until_the_replays)
         build(*PRIVATE, run="1")
     assert contents(build()) == contents(site)
 

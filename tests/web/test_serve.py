@@ -3,13 +3,17 @@
 import re
 import shutil
 import socket
-from urllib.parse import urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import pytest
+from flask import request
 from support.project import wait_until
 from support.web_site import NASTY, SECRETS, Page, fetch, serving
 
 from arena.web.addresses import bot_path
+from arena.web.app import LiveSite
+from arena.web.gamelist import GAMES_PER_PAGE
+from arena.web.settings import SiteSettings, Visitor
 
 
 @pytest.fixture(scope="module")
@@ -25,13 +29,13 @@ def games(school):
     return school.games()
 
 
-def listed_games(server, path):
-    """Follows "Older games" to the end."""
+def listed_games(server, path, direction="next"):
+    """Follows "Older games", or "Newer games", to the end."""
     ids = []
     while path:
         page = Page(fetch(server, path).text)
         ids += [int(row[0].split()[1]) for row in page.rows[1:]]
-        path = next((attrs["href"] for _, attrs in page.tags if attrs.get("rel") == "next"), None)
+        path = next((tag["href"] for _, tag in page.tags if tag.get("rel") == direction), None)
     return ids
 
 
@@ -39,6 +43,39 @@ def test_the_list_reaches_every_game_of_every_run(server, games):
     assert listed_games(server, "games.html") == [game["id"] for game in reversed(games)]
     assert "family rules" in fetch(server, "game/1.html").text
     assert fetch(server, "games.html?id=7").getheader("Location") == "game/7.html"
+
+
+def test_games_are_found_by_opponent_and_length_in_both_directions(server, games):
+    expected = [
+        game["id"]
+        for game in games
+        if {"plain", NASTY} <= {seat["bot"] for seat in game["seats"]}
+        and 1 <= sum(event["type"] == "trick" for event in game["events"]) <= 9
+    ]
+    query = urlencode({"bot": "plain", "opponent": quote(NASTY), "shortest": 1, "longest": 9})
+    assert listed_games(server, f"games.html?{query}") == expected[::-1]
+    assert sorted(listed_games(server, f"games.html?{query}&after=0", "prev")) == expected
+    assert len(expected) > GAMES_PER_PAGE
+
+
+def test_an_author_sees_private_data_of_their_own_bots_alone(school, games, tmp_path):
+    def visitor():
+        return Visitor(own_bots=frozenset(request.args.getlist("me")), menu=(("me", "My bot"),))
+
+    (tmp_path / "me.html").write_text('{% extends "base.html" %}{% block main %}Hi{% endblock %}')
+    site = LiveSite(school.db, SiteSettings(), visitor=visitor, templates=(tmp_path,))
+    site.app.add_url_rule("/me", "me", lambda: site.pages().render("me.html"))
+    client = site.app.test_client()
+    game = next(g for g in games if "SECRET-MESSAGE" in str(g) and "plain" in str(g["seats"]))
+
+    def secrets(me):
+        paths = (bot_path(NASTY), bot_path("plain"), f"game/{game['id']}.html")
+        text = "".join(client.get(path, query_string={"me": me}).text for path in paths)
+        return {kind for kind, words in SECRETS.items() if any(word in text for word in words)}
+
+    assert secrets(NASTY) == {"tracebacks", "output"}
+    assert secrets("plain") == set()
+    assert re.search("Runs My bot .* Hi", Page(client.get("/me").text).text)
 
 
 @pytest.mark.parametrize("result", ["won", "lost", "fault"])
@@ -70,7 +107,15 @@ def test_a_bots_page_leads_to_its_tied_games(project):
 
 
 def test_nothing_private_is_served_by_default(server, games):
-    paths = ["", "versus.html", "runs.html", "games.html?result=fault"]
+    paths = [
+        "",
+        "versus.html",
+        "progress.html",
+        "run/1.html",
+        "run/3.html",
+        "runs.html",
+        "games.html?result=fault",
+    ]
     paths += map(bot_path, ("plain", NASTY, "typo", "hollow"))
     paths += (f"game/{game['id']}.html" for game in games[::5])
     for path in paths:
@@ -112,6 +157,9 @@ def test_only_known_host_names_are_answered(server, host, status):
         ("GET", f"game/{'9' * 5000}.html", 404),
         ("GET", "games.html?before=-1", 404),
         ("GET", "games.html?result=sideways", 400),
+        ("GET", "games.html?shortest=few", 400),
+        ("GET", "run/99.html", 404),
+        ("GET", "run/week1.html", 404),
         ("GET", "games.html?bot=%00%27%25ff", 200),
         ("GET", "assets/../app.py", 404),
     ],

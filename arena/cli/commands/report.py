@@ -10,7 +10,7 @@ from arena.cli.console import say
 from arena.cli.output import print_text
 from arena.cli.site import say_what_is_private, site_options
 from arena.text import counted
-from arena.web.settings import Settings
+from arena.web.settings import SiteSettings
 
 
 @click.command("report", cls=Command)
@@ -22,11 +22,12 @@ from arena.web.settings import Settings
     help="The folder to write. An earlier report in it is replaced; other files stay.",
 )
 @site_options
-def command(out: Path, db: Path, settings: Settings) -> None:
+def command(out: Path, db: Path, settings: SiteSettings) -> None:
     """Write the results as a static site.
 
-    It has the leaderboard, a head-to-head map, a page for each bot and a choice of replays, and
-    works from a folder or on any static host. Prints the address of its first page.
+    It has the leaderboard, a head-to-head map, charts of progress, a page for each run and each
+    bot, and a choice of replays. It works from a folder or on any static host. Prints the address
+    of its first page.
     """
     from arena.web.report import write_report
 

@@ -10,7 +10,7 @@ from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.output import print_text
 from arena.cli.site import say_what_is_private, site_options
-from arena.web.settings import Settings
+from arena.web.settings import SiteSettings
 
 
 @click.command("serve", cls=Command)
@@ -35,7 +35,7 @@ from arena.web.settings import Settings
 )
 @site_options
 def command(
-    host: str, port: int, allow_host: tuple[str, ...], db: Path, settings: Settings
+    host: str, port: int, allow_host: tuple[str, ...], db: Path, settings: SiteSettings
 ) -> None:
     """Show the results live in a browser.
 
@@ -44,11 +44,14 @@ def command(
     """
     if not host.strip():  # to a socket, an empty address means every network
         raise click.BadParameter("give an address, such as 127.0.0.1.", param_hint="--host")
-    from arena.web.server import Server
+    from arena.web.app import LiveSite
+    from arena.web.server import WebServer
 
-    server = Server(db, settings, host, port, allow_host)
-    if server.waiting_for:
-        say(f"{server.waiting_for} The pages will fill in by themselves.")
+    site = LiveSite(db, settings)
+    waiting_for = site.waiting_for()
+    server = WebServer(site.app, host, port, allow_host)
+    if waiting_for:
+        say(f"{waiting_for} The pages will fill in by themselves.")
     if not server.local:
         say("Warning: anyone who can reach this computer can read the results and every game.")
     say_what_is_private(settings)

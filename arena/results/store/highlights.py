@@ -1,22 +1,20 @@
 """Finds a few games and faults worth showing, without reading all the others."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from hashlib import blake2b
 from typing import Final, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from sqlite_utils import Database
 
-from arena.game.events import FaultKind
 from arena.records.causes import Cause
 from arena.records.games import StoredGame
-from arena.results.store.evidence import BENCHED_TABLES
 from arena.results.store.games import SEAT, GameReader
-from arena.results.store.runs import Run, as_json
+from arena.results.store.runs import as_json
 
-Result = Literal["won", "lost", "tied", "fault"]
+GameResult = Literal["won", "lost", "tied", "fault"]
 
-_RESULTS: Final[dict[Result | None, str]] = {
+_RESULTS: Final[dict[GameResult | None, str]] = {
     None: "1",
     "won": f"length(winners) = 1 AND instr(winners, {SEAT})",
     "lost": f"NOT instr(winners, {SEAT})",
@@ -28,8 +26,41 @@ _RESULTS: Final[dict[Result | None, str]] = {
 class StoredFault(Struct, frozen=True):
     game: int
     events: int  # of the game
-    kind: FaultKind
+    seat: int
     cause: Cause
+
+
+class GameSearch(Struct, frozen=True, kw_only=True):
+    """`result` is that of `bot`, or without one of any seat. Lengths are in tricks."""
+
+    bot: str | None = None
+    opponent: str | None = None
+    result: GameResult | None = None
+    shortest: int | None = None
+    longest: int | None = None
+
+    def conditions(self) -> Iterator[str]:
+        named = "version_id IN (SELECT id FROM versions WHERE bot = :{})".format
+        for role in ("bot", "opponent"):
+            if getattr(self, role) is not None:
+                seats = 2 if self.bot == self.opponent else 1  # a bot may meet itself
+                yield (
+                    f"+table_id IN (SELECT table_id FROM places WHERE {named(role)} "
+                    f"GROUP BY table_id HAVING count(*) >= {seats})"
+                )
+        if self.shortest is not None:
+            yield "tricks >= :shortest"
+        if self.longest is not None:
+            yield "tricks <= :longest"
+        if self.result == "fault":
+            yield "id IN (SELECT game_id FROM faults)"
+        elif self.result == "tied":
+            yield "length(winners) > 1"
+        if self.result is not None:
+            yield (
+                "EXISTS (SELECT 1 FROM places WHERE table_id = games.table_id "
+                f"AND (:bot IS NULL OR +{named('bot')}) AND {_RESULTS[self.result]})"
+            )
 
 
 def fingerprint(db: Database) -> str:
@@ -37,48 +68,15 @@ def fingerprint(db: Database) -> str:
     queries = (
         "SELECT id, label, started, finished, deals, sandbox FROM runs",
         "SELECT run_id, sum(games) FROM tallies GROUP BY run_id",
-        "SELECT run_id, bot FROM entries WHERE benched IS NOT NULL",
+        "SELECT run_id, bot, version_id, benched IS NULL, dismissed FROM entries",
         "SELECT bot, label, version_id FROM tags",
     )
     state = as_json([db.execute(query).fetchall() for query in queries])
     return blake2b(state.encode(), digest_size=8).hexdigest()
 
 
-def rated_tables(db: Database, run: Run, *, pooled: bool) -> dict[int, set[int]]:
-    """Each table's id, with the runs that played there.
-
-    They are the tables of `rated_evidence` if `pooled`, and otherwise those of `run_evidence`.
-    """
-    chosen = (
-        "kind = 'tournament' AND rules = :rules AND players = :players "
-        f"AND table_id NOT IN ({BENCHED_TABLES})"
-        if pooled
-        else "table_id IN (SELECT table_id FROM run_tables WHERE run_id = :run)"
-    )
-    tables: dict[int, set[int]] = {}
-    for table_id, run_id in db.execute(
-        f"SELECT table_id, run_id FROM tallies JOIN runs ON runs.id = run_id WHERE {chosen}",
-        {"rules": as_json(run.rules), "players": run.players, "run": run.id},
-    ):
-        tables.setdefault(table_id, set()).add(run_id)
-    return tables
-
-
-def progress(db: Database, run: Run) -> tuple[int, int]:
-    """The games stored and the games scheduled, at the run's tables that have no benched bot."""
-    tables, stored = db.execute(
-        "SELECT count(*), total(min(:each, games)) FROM ("
-        "  SELECT (SELECT total(games) FROM tallies WHERE table_id = run_tables.table_id) AS games"
-        "  FROM run_tables WHERE run_id = :run AND table_id NOT IN ("
-        "    SELECT table_id FROM entries CROSS JOIN places USING (version_id)"
-        "    WHERE run_id = :run AND benched IS NOT NULL))",
-        {"run": run.id, "each": run.deals * run.players},
-    ).fetchone()
-    return int(stored), tables * run.deals * run.players
-
-
 def first_games(
-    db: Database, table_id: int, version_id: int, result: Result, limit: int
+    db: Database, table_id: int, version_id: int, result: GameResult, limit: int
 ) -> list[tuple[int, int, bool]]:
     """A bot's earliest deals with this result: each game's id, length, and if it has a fault."""
     rows = db.execute(
@@ -95,13 +93,13 @@ def latest_faults(
     db: Database, version_id: int, tables: Collection[int], limit: int
 ) -> list[StoredFault]:
     rows = db.execute(
-        "SELECT game_id, length(log) / 2, kind, cause, detail, exception, origin "
+        "SELECT game_id, length(log) / 2, seat, cause, detail, exception, origin "
         "FROM faults CROSS JOIN games ON id = game_id "
         "WHERE version_id = ? AND +table_id IN (SELECT value FROM json_each(?)) "
         "ORDER BY game_id DESC LIMIT ?",
         [version_id, as_json(list(tables)), limit],
     )
-    return [StoredFault(id, events, kind, Cause(*cause)) for id, events, kind, *cause in rows]
+    return [StoredFault(id, events, seat, Cause(*cause)) for id, events, seat, *cause in rows]
 
 
 def games_by_id(db: Database, ids: Collection[int]) -> dict[int, StoredGame]:
@@ -111,24 +109,23 @@ def games_by_id(db: Database, ids: Collection[int]) -> dict[int, StoredGame]:
     return {game.id: game for game in found}
 
 
-def games_before(
-    db: Database, before: int, limit: int, bot: str | None = None, result: Result | None = None
+def versions_with_games(db: Database) -> set[int]:
+    rows = db.execute("SELECT DISTINCT version_id FROM tallies JOIN places USING (table_id)")
+    return {version_id for (version_id,) in rows}
+
+
+def game_ids(db: Database) -> tuple[int, int] | None:
+    """The lowest and the highest that are stored."""
+    row = db.execute("SELECT (SELECT min(id) FROM games), (SELECT max(id) FROM games)").fetchone()
+    return None if row[0] is None else row
+
+
+def games_next_to(
+    db: Database, search: GameSearch, game_id: int, limit: int, *, newer: bool
 ) -> list[StoredGame]:
-    """The newest games below an id. `result` is that of `bot`, or without one of any seat."""
-    seated = "version_id IN (SELECT id FROM versions WHERE bot = :bot)"
-    conditions = ["id < :before"]
-    if bot is not None:
-        conditions.append(f"+table_id IN (SELECT table_id FROM places WHERE {seated})")
-    if result == "fault":
-        conditions.append("id IN (SELECT game_id FROM faults)")
-    elif result == "tied":
-        conditions.append("length(winners) > 1")
-    if result is not None:
-        conditions.append(
-            "EXISTS (SELECT 1 FROM places WHERE table_id = games.table_id "
-            f"AND (:bot IS NULL OR +{seated}) AND {_RESULTS[result]})"
-        )
+    """The nearest games on one side of an id, the nearest first."""
+    conditions = [f"id {'>' if newer else '<'} :id", *search.conditions()]
     return GameReader(db).select(
-        f"{' AND '.join(conditions)} ORDER BY id DESC LIMIT :limit",
-        {"before": before, "bot": bot, "limit": limit},
+        f"{' AND '.join(conditions)} ORDER BY id {'ASC' if newer else 'DESC'} LIMIT :limit",
+        structs.asdict(search) | {"id": game_id, "limit": limit},
     )

@@ -3,7 +3,9 @@
 {
   const PERIOD = 1000;
   const button = document.getElementById("live");
+  const AFTER_A_PRESS = 400; // a tap's click comes a little after the finger has left
   let paused = false;
+  let heldUntil = 0;
 
   async function read(address) {
     const response = await fetch(address, { signal: AbortSignal.timeout(30_000) });
@@ -13,12 +15,13 @@
 
   function replace(old, fresh) {
     const focused = old.contains(document.activeElement) ? document.activeElement : null;
-    const scrolled = [...old.querySelectorAll(".scrolls")].map((box) => [box.id, box.scrollLeft]);
+    const boxes = [...old.querySelectorAll(".scrolls")];
+    const scrolled = boxes.map((box) => [box.id, box.scrollLeft, box.scrollTop]);
     for (const details of fresh.querySelectorAll("details")) {
       details.open = document.getElementById(details.id)?.open ?? details.open;
     }
     old.replaceWith(fresh);
-    for (const [id, left] of scrolled) document.getElementById(id)?.scrollTo(left, 0);
+    for (const [id, left, top] of scrolled) document.getElementById(id)?.scrollTo(left, top);
     if (focused) {
       const twins = [...fresh.querySelectorAll(focused.localName)];
       const same = (other) =>
@@ -32,9 +35,12 @@
     if ((await read("/fingerprint")) === main.dataset.fingerprint) return;
     if (!main.dataset.fingerprint) return location.reload(); // a notice gives way to a whole page
     const page = new DOMParser().parseFromString(await read(location.href), "text/html");
-    if (paused) return;
+    // A link that is replaced between press and release gets no click.
+    if (paused || performance.now() < heldUntil) return;
     document.title = page.title;
-    replace(main, page.querySelector("main"));
+    for (const part of ["main", ".top nav"]) {
+      replace(document.querySelector(part), page.querySelector(part));
+    }
   }
 
   function show(state) {
@@ -50,6 +56,10 @@
     setTimeout(poll, PERIOD);
   }
 
+  addEventListener("pointerdown", () => (heldUntil = Infinity));
+  for (const release of ["pointerup", "pointercancel", "contextmenu"]) {
+    addEventListener(release, () => (heldUntil = performance.now() + AFTER_A_PRESS));
+  }
   button.hidden = false;
   button.addEventListener("click", () => {
     paused = !paused;

@@ -14,21 +14,27 @@ function handOrder(card) {
   return card === "JK" ? 99 : "CDSH".indexOf(card[1]) * 13 + RANKS.indexOf(card[0]);
 }
 
-// A trick that has been won stays on the table for one move, so that it can be seen.
+// A trick that has been won, and the hand of a bot that faults, stay on the table for one move, so
+// that they can be seen.
 function positionAfter(game, moves) {
   const position = {
     hands: game.hands.map((hand) => [...hand]),
     trick: game.upcard ? [{ seat: null, card: game.upcard }] : [],
     takenBy: null,
+    leaving: null,
     stock: game.stock,
     discards: [],
     gone: new Set(),
   };
-  for (const { type, seat, card, cards } of game.events.slice(0, moves)) {
+  for (const { type, seat, card } of game.events.slice(0, moves)) {
     const hand = position.hands[seat];
     if (position.takenBy !== null) {
       position.discards.push(...position.trick.splice(0).map((played) => played.card));
       position.takenBy = null;
+    }
+    if (position.leaving !== null) {
+      position.discards.push(...position.hands[position.leaving].splice(0));
+      position.leaving = null;
     }
     if (type === "play") {
       hand.splice(hand.indexOf(card), 1);
@@ -41,8 +47,7 @@ function positionAfter(game, moves) {
     } else if (type === "reshuffle") {
       position.stock = position.discards.splice(0).length;
     } else if (type === "fault") {
-      hand.length = 0;
-      position.discards.push(...cards);
+      position.leaving = seat;
       position.gone.add(seat);
     }
   }
@@ -65,6 +70,7 @@ function describe(game, event, viewer) {
   const who = game.names[event.seat];
   switch (event.type) {
     case "play":
+      if (event.missedCall) return `${who} plays ${cardText(event.card)} and misses the call`;
       return `${who} plays ${cardText(event.card)}${event.announce ? " and calls “Page One”" : ""}`;
     case "draw":
       return `${who} draws ${[null, event.seat].includes(viewer) ? cardText(event.card) : "a card"}`;
@@ -75,12 +81,13 @@ function describe(game, event, viewer) {
     case "reshuffle":
       return "The discards are shuffled into a new stock";
     default:
-      return `${who} ${event.title[0].toLowerCase()}${event.title.slice(1)}, and leaves the table`;
+      return `${who} leaves the table: ${event.title[0].toLowerCase()}${event.title.slice(1)}`;
   }
 }
 
 // The kind of a move that stands out, or null.
 function momentOf(event) {
   if (event.announce) return "call";
+  if (event.missedCall) return "penalty";
   return ["penalty", "reshuffle", "fault"].includes(event.type) ? event.type : null;
 }

@@ -6,14 +6,16 @@
   const seats = [...document.querySelectorAll(".seat")];
   const LAST = game.events.length;
   const MOVE_TIME = 900;
-  const SIGNS = { call: "①", penalty: "!", reshuffle: "↻", fault: "✕" };
+  const SIGNS = { fault: "✕", penalty: "!", call: "①", reshuffle: "↻" }; // the weightiest first
   const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
   let move = 0;
   let viewer = null;
   let player = null;
   let addressTimer = null;
+  let focusByPointer = false;
 
+  const nameAt = (seat) => seats[seat].querySelector(".name").textContent;
   const sees = (seat) => viewer === null || viewer === seat;
 
   function element(tag, className, ...children) {
@@ -70,7 +72,8 @@
     box.dataset.place = (seat - (viewer ?? 0) + seats.length) % seats.length;
     box.classList.toggle("acting", event?.seat === seat);
     box.classList.toggle("gone", position.gone.has(seat));
-    box.querySelector(".count").textContent = `${cards.length} card${cards.length === 1 ? "" : "s"}`;
+    const unit = element("span", "unit", cards.length === 1 ? " card" : " cards");
+    box.querySelector(".count").replaceChildren(cards.length, unit);
     const says = box.querySelector(".says");
     [says.dataset.kind, says.textContent] = saying(position, event, seat);
   }
@@ -86,7 +89,8 @@
     $("trick").replaceChildren(
       ...position.trick.map(({ seat, card }) => {
         const outcome = position.takenBy === null ? "" : position.takenBy === seat ? "best" : "beaten";
-        const owner = element("figcaption", "", seat === null ? "Upcard" : game.names[seat]);
+        const who = seat === null ? ["Upcard"] : [element("b", "number", seat), nameAt(seat)];
+        const owner = element("figcaption", "", ...who);
         return element("figure", outcome, cardElement(card), owner);
       }),
     );
@@ -95,12 +99,12 @@
   function drawRemarks(event) {
     const remarks = (event?.printed ?? []).map(([seat, text]) => [seat, "printed", text]);
     if (event?.detail) remarks.unshift([event.seat, "failed", event.detail]);
-    $("remarks").replaceChildren(
+    $("remarks")?.replaceChildren(
       ...remarks
         .filter(([seat]) => sees(seat))
         .map(([seat, verb, text]) => {
           const heading = element("h3", "", `${game.names[seat]} ${verb}:`);
-          return element("section", "panel cause", heading, element("pre", "", text));
+          return element("section", verb, heading, element("pre", "", text));
         }),
     );
   }
@@ -115,6 +119,7 @@
       const text = element("span", "", `${moment ? SIGNS[moment] + " " : ""}${line}${printed}`);
       const link = element("a", "", element("small", "", number), text);
       link.href = addressOf(number);
+      link.dataset.move = number;
       link.tabIndex = -1; // the arrow keys reach every move, without a thousand tab stops
       log.append(element("li", moment ?? event?.type ?? "trick", link));
     });
@@ -141,6 +146,7 @@
     $("scrub").value = move;
     $("permalink").textContent = `Move ${move} of ${LAST}`;
     $("permalink").href = addressOf(move);
+    $("permalink").dataset.move = move;
   }
 
   // Each seat keeps room for its largest hand, so that the table never jumps during a game.
@@ -152,13 +158,35 @@
     });
   }
 
-  // The table is as large as leaves its controls on the screen. A phone scrolls instead.
+  // The table is as large as leaves its controls on the screen.
   function fitTable() {
     for (let scale = 1.25; scale > 0.7; scale -= 0.05) {
       $("table").style.setProperty("--scale", scale);
       reserveRoom();
-      if ($("scrub").getBoundingClientRect().bottom + scrollY + 12 < innerHeight) break;
+      const bottom = $("table").getBoundingClientRect().bottom + scrollY + $("dock").offsetHeight;
+      if (bottom + 6 < innerHeight) break;
     }
+  }
+
+  // Where signs would overlap, the weightiest keeps its sign and the others become dots.
+  function drawMarks() {
+    const moments = game.events.map(momentOf);
+    const apart = (LAST * 1.1 * $("marks").offsetHeight) / $("marks").offsetWidth;
+    const signed = [];
+    const marks = [];
+    for (const [kind, sign] of Object.entries(SIGNS)) {
+      moments.forEach((moment, index) => {
+        if (moment !== kind) return;
+        const fits = signed.every((other) => Math.abs(other - index) >= apart);
+        if (fits) signed.push(index);
+        const mark = fits ? element("span", kind, sign) : element("i", kind);
+        mark.title = `${index + 1}: ${describe(game, game.events[index], null)}`;
+        mark.style.left = `${((index + 1) / LAST) * 100}%`;
+        mark.dataset.move = index + 1;
+        marks.push(mark);
+      });
+    }
+    $("marks").replaceChildren(...marks);
   }
 
   function fly(event) {
@@ -226,6 +254,7 @@
     drawLog();
     draw();
     fitTable();
+    drawMarks();
     goTo(move);
   }
 
@@ -239,8 +268,9 @@
 
   function onKey(press) {
     const { key, target, shiftKey } = press;
-    const sideways = key === "ArrowLeft" || key === "ArrowRight";
-    const ownKey = target.matches("select") ? !sideways : key === " " && target.matches("button");
+    if (key === "Tab") focusByPointer = false;
+    // Space belongs to a control only for someone who came to it by keyboard.
+    const ownKey = key === " " && !focusByPointer && target.matches("button, select");
     if (ownKey || press.altKey || press.ctrlKey || press.metaKey) return;
     if (key === "ArrowRight") jump(shiftKey ? nextTrick(1) : move + 1);
     else if (key === "ArrowLeft") jump(shiftKey ? nextTrick(-1) : move - 1);
@@ -250,17 +280,17 @@
     else if (/^[aA]$/.test(key) || (/^\d$/.test(key) && Number(key) < seats.length)) viewFrom(key);
     else return;
     press.preventDefault();
+    if (focusByPointer) target.blur(); // Firefox's lists act on a key even so
   }
 
-  game.events.forEach((event, index) => {
-    const moment = momentOf(event);
-    if (!moment) return;
-    const mark = element("span", moment, SIGNS[moment]);
-    mark.title = describe(game, event, null);
-    mark.style.left = `${((index + 1) / LAST) * 100}%`;
-    mark.addEventListener("click", () => jump(index + 1));
-    $("marks").append(mark);
-  });
+  // Following such a link would add a step to the browser's history for every move.
+  function onClick(click) {
+    const link = click.target.closest("[data-move]");
+    if (!link || click.ctrlKey || click.metaKey || click.shiftKey) return;
+    click.preventDefault();
+    jump(Number(link.dataset.move));
+  }
+
   $("first").addEventListener("click", () => jump(0));
   $("back").addEventListener("click", () => jump(move - 1));
   $("play").addEventListener("click", playOrPause);
@@ -268,10 +298,13 @@
   $("last").addEventListener("click", () => jump(LAST));
   $("scrub").addEventListener("input", () => jump(Number($("scrub").value)));
   $("view").addEventListener("change", () => viewFrom($("view").value));
+  addEventListener("click", onClick);
+  addEventListener("pointerdown", () => (focusByPointer = true));
   addEventListener("keydown", onKey);
   addEventListener("hashchange", followAddress);
   addEventListener("resize", () => {
     fitTable();
+    drawMarks();
     draw();
   });
   followAddress();

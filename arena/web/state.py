@@ -1,0 +1,142 @@
+"""The results at one moment: all that the pages share, worked out once."""
+
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Final
+
+from msgspec import Struct
+from sqlite_utils import Database
+
+from arena.classroom.assignment import latest_assignment
+from arena.records.bots import Entrant
+from arena.results.leaderboard import chosen_run, current_board
+from arena.results.ratings import HeadToHead
+from arena.results.store import highlights, runs
+from arena.results.store.database import snapshot
+from arena.results.store.runs import Run
+from arena.results.store.versions import list_versions
+from arena.runs.field import Field
+from arena.web.addresses import bot_path, run_path
+from arena.web.names import PublicNames
+from arena.web.settings import SiteSettings
+from arena.web.summaries import RunLine, RunSummary, Summariser
+
+RUNS_OF_A_KIND: Final = 50
+"""The latest runs of each kind that a report has pages for, and that a bot's page looks back on."""
+
+
+class BotPage(Struct, frozen=True):
+    """`name` is the real one. It has a `line` if it is in the run of the first page."""
+
+    label: str
+    name: str
+    line: RunLine | None = None
+
+    @property
+    def path(self) -> str:
+        return bot_path(self.label)
+
+
+class SiteState:
+    """It keeps no connection, so the live server's threads can share it."""
+
+    def __init__(
+        self, db: Database, settings: SiteSettings, earlier: "SiteState | None" = None
+    ) -> None:
+        """`earlier` saves working out again the runs that have not changed."""
+        self.settings = settings
+        names = earlier.names if earlier else PublicNames(settings)
+        self.names: PublicNames = names
+        with snapshot(db):
+            field = Field(settings.bots, db)
+            left_out = {bot for name in settings.without for bot in field.stored_versions(name)}
+            self.summariser = Summariser(names, frozenset(left_out))
+            self.fingerprint = highlights.fingerprint(db)
+            self.runs = runs.list_runs(db)
+            self.games_by_run = runs.games_by_run(db)
+            first = self._first_run(db)
+            self.shown_runs = {run.id: run for run in self.runs if self._is_shown(run, first)}
+            self._inputs: dict[int, object] = {}
+            self.summaries: dict[int, RunSummary] = {
+                run.id: self._summary(db, run, earlier)
+                for run in sorted(self._recent(first), key=lambda run: run.id)
+            }
+            self.front = self._front(db, self.summaries[first.id])
+            with_games = highlights.versions_with_games(db)
+            self.players = {
+                names.of(version.entrant.name): version.entrant.name
+                for version in list_versions(db)
+                if version.id in with_games and version.entrant not in left_out
+            }
+            """The real name of every bot that has games, by its public one."""
+        self.bots = list(self._bots())
+        self._by_name = {bot.name: bot for bot in reversed(self.bots)}
+        self._by_entrant = {bot.line.entrant: bot for bot in self.bots if bot.line}
+
+    @cached_property
+    def versus(self) -> HeadToHead:
+        return self.front.board.head_to_head()
+
+    def page_of(self, bot: Entrant | RunLine) -> BotPage | None:
+        """That version's page, or else that of another version of the bot."""
+        entrant = bot.entrant if isinstance(bot, RunLine) else bot
+        return (self._by_entrant.get(entrant) if entrant else None) or self._by_name.get(bot.name)
+
+    def run_path(self, run_id: int) -> str:
+        """Its page, or its line in the list if not every form of the site has that page."""
+        return run_path(run_id) if run_id in self.summaries else f"runs.html#run-{run_id}"
+
+    def _first_run(self, db: Database) -> Run:
+        """The run of the first page: a tournament if there is one, else a grade, else any."""
+        chosen = self.settings
+        if chosen.run is not None:
+            return chosen_run(db, chosen.run, chosen.rules, chosen.players)
+        fitting = [run for run in self.runs if run.fits(chosen.rules, chosen.players)]
+        if not fitting or any(run.kind == "tournament" for run in fitting):
+            return runs.latest_tournament(db, chosen.rules, chosen.players)
+        return latest_assignment(fitting) or fitting[-1]
+
+    def _is_shown(self, run: Run, first: Run) -> bool:
+        """Whoever names a run may not want later ones, or a grade, to be public."""
+        alike = run.kind == "tournament" and run.fits(first.rules, first.players)
+        return self.settings.run is None or run.id == first.id or (alike and run.id < first.id)
+
+    def _recent(self, first: Run) -> Iterator[Run]:
+        seen = Counter[str]()
+        for run in reversed(self.shown_runs.values()):
+            seen[run.kind] += 1
+            if seen[run.kind] <= RUNS_OF_A_KIND or run.id == first.id:
+                yield run
+
+    def _summary(self, db: Database, run: Run, earlier: "SiteState | None") -> RunSummary:
+        # Only runs of one seed share tables, or a gradebook.
+        sharing = [(r, self.games_by_run.get(r.id)) for r in self.runs if r.seed == run.seed]
+        self._inputs[run.id] = inputs = (
+            sharing,
+            runs.entries_of(db, run),
+            self.summariser.left_out,
+        )
+        if earlier and earlier._inputs.get(run.id) == inputs:
+            return earlier.summaries[run.id]
+        return self.summariser.of_run(db, run)
+
+    def _front(self, db: Database, own: RunSummary) -> RunSummary:
+        if own.run.kind != "tournament" or self.settings.run is not None:
+            return own
+        board = current_board(
+            db,
+            rules=self.settings.rules,
+            players=self.settings.players,
+            all_versions=self.settings.all_versions,
+            without=self.summariser.left_out,
+        )
+        if board.evidence == own.board.evidence:
+            return own
+        return self.summariser.of_board(db, board, pools=True)
+
+    def _bots(self) -> Iterator[BotPage]:
+        yield from (BotPage(line.label, line.name, line) for line in self.front.lines)
+        everyone = {line.name for summary in self.summaries.values() for line in summary.lines}
+        absent = everyone - {line.name for line in self.front.lines}
+        yield from (BotPage(self.names.of(name), name) for name in sorted(absent))

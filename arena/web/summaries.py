@@ -1,0 +1,196 @@
+"""One run of any kind as lines of a table. Every figure comes from the terminal's own readers."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct, structs
+from sqlite_utils import Database
+
+from arena.classroom.gradebook import gradebook_of
+from arena.records.bots import Entrant
+from arena.records.causes import Cause
+from arena.results.basis import Basis
+from arena.results.comparison import stored_comparison
+from arena.results.leaderboard import Board, run_board
+from arena.results.ratings import Row, Standings
+from arena.results.store import runs
+from arena.results.store.evidence import pooled, samples_of
+from arena.results.store.runs import Entry, Run
+from arena.web.names import PublicNames
+
+
+class LineScore(Struct, frozen=True):
+    score: float
+    low: float
+    high: float
+    games: int
+    faults: int
+    against: str | None = None  # a label, unless it is against the whole field
+    partial: bool = False
+
+
+class RunLine(Struct, frozen=True):
+    """One bot in one run. Pages show `label`: `name` and `entrant` are real."""
+
+    label: str
+    name: str
+    entrant: Entrant | None
+    benched: Cause | None = None
+    scores: list[LineScore] = []  # none if it is benched, or has not played yet
+    row: Row | None = None  # in a tournament
+
+    @property
+    def faults(self) -> int:
+        return sum(score.faults for score in self.scores)
+
+
+class RunSummary(Struct, frozen=True, kw_only=True):
+    lines: list[RunLine]  # the ranked ones first
+    board: Board  # the games behind the figures
+    basis: Basis
+    pooled: bool = False  # with other runs' games among this run's bots
+    standings: Standings | None = None
+    challenger: RunLine | None = None  # of a gauntlet
+    baselines: list[str] = []  # of a grade
+    carried: frozenset[str] = frozenset()  # names whose rows a regrade left as they were
+    verdict: tuple[str, ...] = ()  # of a comparison, and then its figures
+
+    @property
+    def run(self) -> Run:
+        return self.board.run
+
+    def lines_of(self, name: str) -> list[RunLine]:
+        return [line for line in self.lines if line.name == name]
+
+    def against(self, label: str | None = None) -> list[tuple[RunLine, LineScore]]:
+        """The scores against one bot, or all of them. The best first."""
+        found = [(ln, s) for ln in self.lines for s in ln.scores if label in (None, s.against)]
+        return sorted(found, key=lambda pair: -pair[1].score)
+
+    def bands(self) -> Iterator[tuple[list[RunLine], bool]]:
+        """Neighbours that the games do not part, or one bot alone; and whether they are equal."""
+        assert self.standings
+        together = {group.start: group for group in self.standings.close_groups}
+        equal = {call.index for call in self.standings.close_calls if call.equal}
+        start = 0
+        while start < len(self.standings.rows):
+            group = together.get(start, range(start, start + 1))
+            yield self.lines[start : group.stop], equal.issuperset(group[:-1])
+            start = group.stop
+
+
+class Summariser(Struct, frozen=True):
+    names: PublicNames
+    left_out: frozenset[Entrant]
+
+    def of_run(self, db: Database, run: Run) -> RunSummary:
+        if run.kind == "grade":
+            return self._of_grade(db, run)
+        board = run_board(db, run).without(self.left_out)
+        if run.kind == "compare":
+            return self._of_comparison(db, board)
+        return self.of_board(db, board)
+
+    def of_board(self, db: Database, board: Board, *, pools: bool = False) -> RunSummary:
+        standings = self._renamed(board).standings()
+        real = {self.names.entrant(bot): bot for bot in board.bots}
+        rows = {real[row.entrant]: row for row in standings.rows}
+        entries = runs.entries_of(db, board.run)
+        others = [e for e in entries if e.entrant not in rows and not e.dismissed]
+        label = self.names.labels([*rows, *(e.entrant for e in others if e.entrant)])
+        lines = [
+            RunLine(label[bot], bot.name, bot, None, [_score_in(row)], row)
+            for bot, row in rows.items()
+        ]
+        gauntlet = board.run.options.get("gauntlet") and not pools
+        everywhere = (ln for ln in lines if all(ln.entrant in seated for seated in board.evidence))
+        return RunSummary(
+            lines=lines + self._lines(((entry, []) for entry in others), label),
+            board=board,
+            basis=board.basis,
+            pooled=pools,
+            standings=standings,
+            challenger=next(everywhere, None) if gauntlet else None,
+        )
+
+    def _of_grade(self, db: Database, run: Run) -> RunSummary:
+        """Who passed, and whose code is whose, stay in the teacher's gradebook."""
+        book = gradebook_of(db, run)
+        grades = [grade for grade in book.grades if grade.status != "missing"]
+        entries = [grade.entry for grade in grades]
+        label = self.names.labels(
+            [*book.baselines.values(), *(e.entrant for e in entries if e.entrant)]
+        )
+        baselines = {key: label[b] for key, b in book.baselines.items() if b not in self.left_out}
+        scores = [
+            [
+                LineScore(r.score, r.low, r.high, r.games, r.faults, shown, r.passed is None)
+                for key, shown in baselines.items()
+                if (r := grade.results.get(key))
+            ]
+            for grade in grades
+        ]
+        playing = {*book.baselines.values(), *(e.entrant for e in entries if e.entrant and e.plays)}
+        samples = samples_of(db, book.runs)
+        whole = Board(run, pooled(samples.values()), samples, pool=book.runs)
+        board = whole.among(playing - self.left_out)
+        lines = self._lines(zip(entries, scores, strict=True), label)
+        return RunSummary(
+            lines=lines,
+            board=board,
+            basis=board.basis,
+            baselines=[*baselines.values()],
+            carried=frozenset(g.entry.name for g in grades if g.run.id != run.id),
+        )
+
+    def _of_comparison(self, db: Database, board: Board) -> RunSummary:
+        duel, entries = stored_comparison(db, board.run), runs.entries_of(db, board.run)
+        if not self.left_out.isdisjoint((duel.new.bot, duel.old.bot)):
+            return RunSummary(lines=[], board=board, basis=board.basis)
+        label = self.names.labels((duel.new.bot, duel.old.bot))
+        new, old = (structs.replace(side, label=label[side.bot]) for side in (duel.new, duel.old))
+        duel, result = structs.replace(duel, new=new, old=old), duel.result
+        seats = board.run.players
+        score, low, high = (1 / seats + gap for gap in (result.difference, result.low, result.high))
+        rest, rest_low, rest_high = ((1 - share) / (seats - 1) for share in (score, high, low))
+        scores = {
+            old.bot: LineScore(rest, rest_low, rest_high, old.games, old.fault_count, new.label),
+            new.bot: LineScore(score, low, high, new.games, new.fault_count, old.label),
+        }
+        played = scores if result.games and board.evidence else {}
+        lines = ((e, [played[e.entrant]] if e.entrant in played else []) for e in entries)
+        return RunSummary(
+            lines=sorted(self._lines(lines, label), key=lambda line: line.entrant != new.bot),
+            board=board,
+            basis=board.basis,
+            verdict=(duel.verdict_text(), duel.figures_text()) if played else (),
+        )
+
+    def _lines(
+        self, scored: Iterable[tuple[Entry, list[LineScore]]], label: dict[Entrant, str]
+    ) -> list[RunLine]:
+        """By label, since the order of the real names would say something of them."""
+        lines = (
+            RunLine(
+                label[entry.entrant] if entry.entrant else self.names.of(entry.name),
+                entry.name,
+                entry.entrant,
+                entry.benched,
+                scores,
+            )
+            for entry, scores in scored
+            if entry.entrant not in self.left_out
+        )
+        return sorted(lines, key=lambda line: line.label)
+
+    def _renamed(self, board: Board) -> Board:
+        """For rating, whose notes name bots."""
+        public = {bot: self.names.entrant(bot) for bot in board.bots | board.entrants}
+        return structs.replace(
+            board,
+            evidence={tuple(public[bot] for bot in k): v for k, v in board.evidence.items()},
+            entrants=frozenset(public[bot] for bot in board.entrants),
+        )
+
+
+def _score_in(row: Row) -> LineScore:
+    return LineScore(row.score, row.score_low, row.score_high, row.games, row.faults)
