@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -17,15 +18,22 @@ from arena.roster.bundle import MANIFEST, Bundle, UnusableBot, seal
 from arena.roster.cache import Files
 from arena.roster.manifest import Manifest, Transport, manifest_of
 from arena.roster.requirements import unmet_requirements
-from arena.roster.runtimes import OWN_PYTHON, find_runtime, fitted, runtimes_mentioned, search_path
+from arena.roster.runtimes import (
+    OWN_PYTHON,
+    find_runtime,
+    fitted,
+    is_denied,
+    runtimes_mentioned,
+    search_path,
+)
 from arena.roster.scripts import check_script
 from arena.sandbox import scratch
-from arena.sandbox.confine import Profile, SandboxPolicy
+from arena.sandbox.confine import SandboxPolicy, SandboxProfile
 from arena.sandbox.launcher import Launcher
 
 
 class Program(Struct, frozen=True, kw_only=True):
-    profile: Profile
+    profile: SandboxProfile
     command: tuple[str, ...]
     folder: str
     transport: Transport = "zmq"
@@ -140,6 +148,7 @@ class _Tools:
 
     def __init__(self, manifest: Manifest, policy: SandboxPolicy) -> None:
         commands = [*filter(None, (manifest.build, manifest.command or ("python",)))]
+        self._policy = policy
         self._named = {
             first: find_runtime(first, policy) for first, *_ in commands if not _is_own_file(first)
         }
@@ -161,8 +170,12 @@ class _Tools:
             return fitted((self._named[first].executable, *arguments), memory)
         if os.path.normpath(first) not in bundle.files:
             raise UnusableBot(f"{lacking} {first[:200]}, the command in {MANIFEST}.", "manifest")
-        check_script(first, bundle.files[os.path.normpath(first)], self.environment["PATH"])
+        check_script(first, bundle.files[os.path.normpath(first)], self._can_run)
         return fitted(command, memory)
+
+    def _can_run(self, interpreter: str) -> bool:
+        found = shutil.which(interpreter, path=self.environment["PATH"])
+        return found is not None and not is_denied(found, self.readable, self._policy)
 
     def identity(self) -> object:
         found = [(runtime.executable, os.stat(runtime.executable)) for runtime in self._all]

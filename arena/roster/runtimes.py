@@ -66,15 +66,19 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     if found == on_path and _LANGUAGE.fullmatch(name):
         found = _behind_shim(found)
         readable += _own_files(found, policy.closed)
-    real = Path(os.path.realpath(found))
-    granted = paths.without(policy.closed, (*paths.shared(), *readable))
-    if "landlock" in policy.layers and not any(map(real.is_relative_to, granted)):
+    if is_denied(found, readable, policy):
         raise UnusableBot(
             f"the sandbox denies {found}: it is neither in a system folder nor a language's "
             f"runtime on PATH. To let every bot read a folder, list it in {EXTRA_FOLDERS}.",
             "runtime",
         )
     return Runtime(found, tuple(readable))
+
+
+def is_denied(program: str, readable: Iterable[str], policy: SandboxPolicy) -> bool:
+    real = Path(os.path.realpath(program))
+    granted = paths.without(policy.closed, (*paths.shared(), *readable))
+    return "landlock" in policy.layers and not any(map(real.is_relative_to, granted))
 
 
 def runtimes_mentioned(words: Iterable[str], policy: SandboxPolicy) -> Iterator[Runtime]:

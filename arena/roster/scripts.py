@@ -3,7 +3,7 @@
 import codecs
 import os
 import re
-import shutil
+from collections.abc import Callable
 from typing import Final
 
 from arena.roster.bundle import MANIFEST, UnusableBot
@@ -13,13 +13,13 @@ _HEAD: Final = 256  # bytes that the kernel reads
 _INTERPRETER: Final = re.compile(rb"#![ \t]*([^ \t\n]+)[ \t]*([^\n]*)")
 
 
-def check_script(path: str, content: bytes, search_path: str) -> None:
+def check_script(path: str, content: bytes, can_run: Callable[[str], bool]) -> None:
     """Raises `UnusableBot` for a script that is sure to fail. Compiled programs pass."""
-    if problem := _problem(content[:_HEAD], search_path):
+    if problem := _problem(content[:_HEAD], can_run):
         raise UnusableBot(f"{clipped(path, 200)} cannot be executed: {problem}.", "runtime")
 
 
-def _problem(head: bytes, search_path: str) -> str | None:
+def _problem(head: bytes, can_run: Callable[[str], bool]) -> str | None:
     if head.startswith((codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "it begins with a byte order mark. Save it as UTF-8 without one"
     line = _INTERPRETER.match(head)
@@ -33,14 +33,14 @@ def _problem(head: bytes, search_path: str) -> str | None:
     interpreter, argument = (os.fsdecode(part.partition(b"\0")[0]) for part in line.groups())
     through_env = os.path.basename(interpreter) == "env" and os.path.isfile(interpreter)
     if through_env and re.fullmatch(r"\w[\w.+-]*\r?", argument):
-        interpreter, found = argument, bool(shutil.which(argument, path=search_path))
-    else:
-        found = not os.path.isabs(interpreter) or os.path.isfile(interpreter)
+        interpreter = argument
+    elif not os.path.isabs(interpreter) and not interpreter.endswith("\r"):
+        return None  # a file of its own
     if interpreter.endswith("\r"):
         return "its lines end in CRLF, as on Windows, which spoils the #! line. Save it with LF"
-    if not found:
+    if not can_run(interpreter):
         return (
-            f"its #! line names {interpreter!a}, which is not installed in a system folder here. "
-            f"Install it, or put an interpreter on your PATH first in the command of {MANIFEST}"
+            f"its #! line names {interpreter!a}, which is not installed where the sandbox can run "
+            f"it. Install it, or put an interpreter on your PATH first in {MANIFEST}'s command"
         )
     return None

@@ -47,6 +47,8 @@ def test_a_python_bot_compiles_an_extension(project):
 
 def test_a_script_that_cannot_be_executed_is_told_why(project):
     require()
+    private = project.write("private/python", "#!/bin/sh\n")
+    private.chmod(0o755)
     good = "#!/usr/bin/env sh\nexec python3 client.py\n"
     scripts = {
         "bare": ("echo hello\n", "does not name an interpreter"),
@@ -55,6 +57,7 @@ def test_a_script_that_cannot_be_executed_is_told_why(project):
         "bom": ("\ufeff" + good, "byte order mark"),
         "missing": ("#!/opt/none/ruby -w\n", "'/opt/none/ruby', which is not installed"),
         "env_missing": ("#!/usr/bin/env rubby\n", "'rubby', which is not installed"),
+        "denied": (f"#!{private}\n", "where the sandbox can run it"),
         "good": (good, ""),
     }
     for name, (script, _) in scripts.items():
