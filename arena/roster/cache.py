@@ -14,6 +14,7 @@ from typing import Final
 
 import msgspec
 
+from arena.records.files import write_whole
 from arena.sandbox.scratch import cache_folder
 
 Files = dict[str, bytes]
@@ -42,7 +43,7 @@ def load(identity: object) -> Files | None:
     except OSError:
         return None
     if _checksum(entry, data[_CHECKSUM:]) != data[:_CHECKSUM]:
-        return None  # as after a crash, on a full disk, or while it is being written
+        return None  # as after a crash of the host
     return msgspec.msgpack.decode(data[_CHECKSUM:], type=Files)
 
 
@@ -50,8 +51,7 @@ def save(identity: object, files: Files) -> None:
     entry, packed = _entry(identity), msgspec.msgpack.encode(files)
     with suppress(OSError):
         _prepare_folder()
-        with entry.open("wb") as file:
-            file.writelines([_checksum(entry, packed), packed])
+        write_whole(entry, _checksum(entry, packed) + packed)
         _drop_least_used(entry.parent)
 
 

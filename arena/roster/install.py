@@ -4,11 +4,11 @@ Dot-files that no version holds are never touched. Neither is anything behind a 
 """
 
 import os
-import tempfile
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from arena.errors import ArenaError
+from arena.records.files import write_whole
 from arena.roster.bundle import Bundle, UnusableBot, files_in, freeze
 
 
@@ -61,16 +61,6 @@ def install(folder: Path, bundle: Bundle) -> Path:
         write_whole(home / relative, content, executable=relative in bundle.executable)
     file.unlink(missing_ok=True)
     return home
-
-
-def write_whole(path: Path, content: bytes, *, executable: bool = False) -> None:
-    """By renaming, so that no reader sees half a file and no hard link is written through."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as staging:
-        draft = Path(staging, "draft")
-        draft.touch(0o777 if executable else 0o666)
-        draft.write_bytes(content)
-        draft.replace(path)
 
 
 def _places(folder: Path, name: str) -> tuple[Path, Path]:

@@ -3,7 +3,6 @@
 A bot may list more than it imports, so this explains a failure and never causes one.
 """
 
-import json
 import posixpath
 import re
 import shlex
@@ -12,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from importlib import metadata
 from typing import Final
 
+import webencodings  # type: ignore[import-untyped,unused-ignore]
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -58,8 +58,7 @@ def _lines(files: Mapping[str, bytes]) -> Iterator[str]:
         if (room := room - len(data)) < 0:
             yield f"all past {_MOST_BYTES >> 10} KB"
             return
-        # PowerShell's `pip freeze >` writes UTF-16.
-        text = "\n".join(data.decode(json.detect_encoding(data), "replace").splitlines())
+        text = "\n".join(webencodings.decode(data, "utf-8")[0].splitlines())
         for written in text.replace("\\\n", " ").split("\n"):
             line = re.split(r"(?:^|\s)#|\s--", written.strip())[0].strip()
             if include := _INCLUDE.fullmatch(line):

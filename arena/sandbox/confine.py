@@ -6,7 +6,7 @@ from msgspec import Struct, field
 
 from arena.sandbox import scratch
 
-Profile = Literal["python", "program", "build"]
+SandboxProfile = Literal["python", "program", "build"]
 
 MEGABYTE: Final = 1 << 20
 TEMPORARY_BYTES: Final = 64 * MEGABYTE
@@ -31,7 +31,7 @@ class SandboxPolicy(Struct, frozen=True):
 class Launch(Struct, frozen=True, kw_only=True):
     """One process to start. With the `python` profile, `command` is the path of the bot's file."""
 
-    profile: Profile
+    profile: SandboxProfile
     command: tuple[str, ...]
     folder: str  # where it runs; readable, and writable in a build
     tmpdir: str

@@ -11,7 +11,7 @@ import termios
 from functools import cache
 from typing import Any, Final
 
-from arena.sandbox.confine import Profile
+from arena.sandbox.confine import SandboxProfile
 from arena.sandbox.linux.kernel import LINUX, call
 
 _ALLOWED: Final = """
@@ -138,7 +138,7 @@ def refer_modes() -> int:
     return _load(_program(rules), _NEW_LISTENER)
 
 
-def restrict(profile: Profile, *, modes_are_referred: bool) -> None:
+def restrict(profile: SandboxProfile, *, modes_are_referred: bool) -> None:
     """Call once, in the process that is to be confined."""
     from pyseccomp import EQ, ERRNO, MASKED_EQ, Arg
 
