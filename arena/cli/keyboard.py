@@ -8,7 +8,6 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final, NamedTuple
 
-from arena.cli.narration import Narrator, card_text, cards_text, options_text, seat_names
 from arena.game.cards import DRAW, JOKER_TEXT, ORDER
 from arena.game.cut import Cut
 from arena.game.events import Event
@@ -18,6 +17,7 @@ from arena.game.view import View
 from arena.records.bots import Entrant
 from arena.text import clipped, printable
 from arena.workbench.casual import Choice
+from arena.workbench.narration import Narrator, card_text, cards_text, options_text, seat_names
 
 HELP: Final = (
     "Type a card, such as QS, TH (the ten) or JK (a joker), or else draw, help or quit.\n"

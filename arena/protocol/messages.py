@@ -29,6 +29,7 @@ class Start(Struct, tag="start"):
     move_time: float
     batch: int  # the most decisions that the referee would put in one request
     timed: bool  # false under a debugger
+    game_time: float | None = None
 
 
 class Decision(Struct, gc=False):
@@ -44,12 +45,25 @@ class Decision(Struct, gc=False):
     stock_size: int
     seed: int
     events: str
+    time_left: float | None
 
 
-CompactDecision = tuple[
-    int, int, int, int, bool, str | None, list[int], Card | None, tuple[int, ...], int, int, str
-]
-"""A `Decision`'s values in order, with the engine's sets for cards and its plays for the trick."""
+class CompactDecision(Struct, array_like=True, gc=False):
+    """A `Decision` as an array, with the engine's sets for cards and its plays for the trick."""
+
+    game: int
+    seat: int
+    hand: int
+    legal: int
+    can_draw: bool
+    suit: str | None
+    trick: list[int]
+    upcard: Card | None
+    hand_sizes: tuple[int, ...]
+    stock_size: int
+    seed: int
+    events: str
+    time_left: float | None = None  # sent only with a time bank
 
 
 class Decide(Struct, tag="decide"):
@@ -63,10 +77,15 @@ class Ready(Struct, tag="ready", omit_defaults=True):
     batch: Annotated[int, Meta(ge=1)] = 1
     output: str = ""
     compact: bool = False
+    times: bool = False
+    side_by_side: bool | None = None
 
 
-class Failed(Struct, tag="failed"):
+class Failed(Struct, tag="failed", omit_defaults=True):
     detail: str
+    exception: str = ""
+    origin: str = ""
+    no_play: bool = False
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
@@ -76,6 +95,8 @@ class Answer(Struct, frozen=True, omit_defaults=True):
     announce: bool = True
     fault: Literal["crash", "timeout", "memory", "illegal", "protocol"] | None = None
     detail: str = ""
+    exception: str = ""
+    origin: str = ""
     output: str = ""
 
 
@@ -85,6 +106,7 @@ class Moves(Struct, tag="moves", omit_defaults=True):
     at: int = 0
     seconds: Seconds | None = None
     slowest: Seconds | None = None
+    times: list[Seconds] | None = None
 
 
 Reply = Ready | Failed | Moves
@@ -112,9 +134,9 @@ def encode_decide(
 
 
 def _keyed(decision: CompactDecision) -> Decision:
-    game, seat, hand, legal, can_draw, suit, trick = decision[:7]
+    game, seat, hand, legal, can_draw, suit, trick, *rest = msgspec.structs.astuple(decision)
     return Decision(
-        game, seat, cards_in(hand), cards_in(legal), can_draw, suit, trick_of(trick), *decision[7:]
+        game, seat, cards_in(hand), cards_in(legal), can_draw, suit, trick_of(trick), *rest
     )
 
 

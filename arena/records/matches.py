@@ -1,6 +1,8 @@
 """What a worker is asked to play, and what it sends back."""
 
-from msgspec import Struct
+from collections.abc import Container
+
+from msgspec import Struct, structs
 
 from arena.records.bots import Entrant, Lineup
 from arena.records.causes import Cause
@@ -35,14 +37,33 @@ class Strikes(Struct):
     deals: list[int]  # the deal number of each strike
 
 
+class Trial(Struct, frozen=True):
+    """What a bot's first start showed. See `arena.referee.trial`."""
+
+    memory: int  # bytes, once it had loaded
+    side_by_side: bool  # one process may play many games at once
+    keeps_shared_notes: bool = False  # which is why not
+
+
 class MatchSpec(Struct, kw_only=True):
     id: int
     pieces: list[Piece]
     strikes: list[tuple[Entrant, Strikes]]
-    try_out: list[Entrant]  # bots to start, only to see that they load
+    try_out: list[Entrant]  # bots to start, only for their trial
     budget: float  # seconds after which no further deal is begun
     deadline: float | None = None  # seconds after which unfinished deals are given up
     may_hold: bool = False  # deals in play may be left for this worker's next match to finish
+    trials: list[tuple[Entrant, Trial]] = []  # that need not be held again
+    dismissed: list[tuple[int, Entrant]] = []  # numbered, since a bot may come back
+
+    @property
+    def bots(self) -> set[Entrant]:
+        return {*self.try_out, *(bot for piece in self.pieces for bot in piece.table.lineup)}
+
+    def among(self, bots: Container[Entrant]) -> "MatchSpec":
+        """Without the work of any other bot."""
+        pieces = [piece for piece in self.pieces if all(b in bots for b in piece.table.lineup)]
+        return structs.replace(self, pieces=pieces, try_out=[b for b in self.try_out if b in bots])
 
 
 class Played(Struct):
@@ -58,6 +79,7 @@ class MatchResult(Struct, kw_only=True):
     unplayed: list[Piece]
     held: list[Piece] = []  # still in play on this worker
     benched: list[tuple[Entrant, Cause]]
+    trials: list[tuple[Entrant, Trial]] = []
     time_used: list[tuple[Entrant, TimeUsed]]
     warnings: list[str]
     seconds: float

@@ -1,61 +1,52 @@
-"""Plays a match: many deals side by side, in passes that give each bot its decisions together."""
+"""Plays a worker's matches: which deals to begin, and which bots to serve next."""
 
 import logging
 from collections import deque
-from collections.abc import Callable, Hashable
-from functools import partial
+from collections.abc import Callable, Iterable
 from itertools import chain
-from operator import itemgetter
 from time import monotonic
-from typing import Final
+from typing import Final, NamedTuple
 
-from arena.game.deal import Deal
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
-from arena.records.games import PlayedGame, digits, pack_hands, pack_log
-from arena.records.limits import TimeUsed
-from arena.records.matches import MatchResult, MatchSpec, Piece, Played, Strikes, Table
-from arena.records.seating import seating
-from arena.records.seeds import deal_key
-from arena.records.tally import Tally
+from arena.records.matches import MatchResult, MatchSpec, Piece, Played, Strikes, Table, Trial
 from arena.referee import bench
-from arena.referee.lane import Lane
-from arena.referee.live import LiveGame
+from arena.referee.instance import Instance
 from arena.referee.pool.pool import Cancelled, Pool
-from arena.referee.pool.process import BotProcess
-from arena.roster.bundle import UnusableBot
+from arena.referee.referee import Referee
+from arena.referee.trial import try_out
 
 log = logging.getLogger(__name__)
 
-# Enough in play that a message's fixed cost is spread thin, over few lanes or many.
+# Enough in play that a message's fixed cost is spread thin, over few instances or many.
 _DEALS_AT_ONCE: Final = 2048
-_GAMES_PER_LANE: Final = 128
+_GAMES_PER_INSTANCE: Final = 128
 _DEALS_AT_FIRST: Final = 512
 _DEALS_PER_SECOND_LEFT: Final = 100  # fewer than instant bots can finish
+_MOST_GAMES: Final = 2048  # of one instance
+_FEW_GAMES: Final = 64
+_PASS_SECONDS: Final = 0.1  # how long one pass over an instance's games should take
+_SLOW: Final = 0.002  # seconds a decision
 _SHORT_QUEUE: Final = 0.9  # of the longest
 _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
+_GATHER_EVERY: Final = 0.05  # seconds
+_MOST_PASSED_OVER: Final = 64  # pieces that wait for a slow bot while later ones begin
 
 
-class _TableInPlay:
-    def __init__(self, table: Table, lanes: list[list[Lane]]) -> None:
-        self.table = table
-        self.lanes = lanes  # [rotation][place in the lineup]
-        self.games: list[PlayedGame] = []
-        self.missed_calls = [0] * len(table.lineup)
+class _Key(NamedTuple):
+    bot: Entrant
+    row: int  # one for each rotation, so that no process meets a deal twice
+    copy: int  # where the bot stands in the lineup several times
+    private_to: int | None  # a table
 
 
-class _DealInPlay:
-    __slots__ = ("games", "number", "seatings", "table", "unfinished")
-
-    def __init__(self, table: _TableInPlay, number: int) -> None:
-        self.table = table
-        self.number = number
-        self.games: list[LiveGame] = []
-        self.seatings: list[tuple[int, ...]] = []
-        self.unfinished = len(table.lanes)
+class _Seated(NamedTuple):
+    table: Table
+    rows: list[list[Instance]]  # each by place in the lineup
+    instances: list[Instance]
 
 
-class Referee:
+class MatchRunner:
     """Plays one pool's matches, one after the other.
 
     A match that is played out ends on its few longest games, in hundreds of tiny and costly
@@ -65,57 +56,63 @@ class Referee:
     def __init__(self, pool: Pool, cancelled: Callable[[], bool] = lambda: False) -> None:
         self._pool = pool
         self._told_to_stop = cancelled
+        self._referee = Referee(pool, cancelled=self._cancelled)
+        self._games = self._referee.games
+        self._instances: dict[_Key, Instance] = {}
+        self._tables: dict[int, _Seated] = {}
+        self._trials: dict[Entrant, Trial] = {}
         self._strikes: dict[Entrant, Strikes] = {}
-        self._lanes: dict[Hashable, Lane] = {}
-        self._tables: dict[int, _TableInPlay] = {}
-        self._deals: set[_DealInPlay] = set()
+        self._dismissed: dict[Entrant, int] = {}  # the number of its latest dismissal
+        self._pieces: deque[Piece] = deque()
         self._finished = 0  # deals
-        self._leashed: set[Entrant] = set()
+        self._next_slow_turn = 0.0
 
     def play(self, spec: MatchSpec) -> MatchResult:
         self._take_up(spec)
         may_hold = spec.may_hold and not any(piece.table.private for piece in spec.pieces)
+        least = _LEAST_SECONDS if spec.pieces else spec.budget
         try:
-            self._try_out()
+            self._try_out(spec.try_out)
             while self._begin_deals():
                 self._pass()
-                if may_hold and self._elapsed() > _LEAST_SECONDS and not self._may_begin():
-                    self._clear_benched()
+                if may_hold and self._elapsed() > least and not self._may_begin():
                     break
         except Cancelled:
             self._pool.clear()  # its processes have seen deals that will be dealt again
-            self._pieces += self._unfinished()
-            self._deals.clear()
-            self._lanes.clear()
-        result = self._result()
-        games = sum(len(played.games) for played in result.played)
-        log.info("match %d: %d games in %.2f s", spec.id, games, result.seconds)
-        return result
+            self._gather()
+            self._give_back(self._tables)
+            self._instances.clear()
+        return self._result()
 
     def _take_up(self, spec: MatchSpec) -> None:
         self._spec = spec
-        self._began = monotonic()
+        self._began = self._gathered = monotonic()
+        self._played: dict[int, Played] = {}
+        self._unplayed: list[Piece] = []
+        self._benched: dict[Entrant, Cause] = {}
+        self._tried: dict[Entrant, Trial] = {}
+        self._dismiss(spec.dismissed)
         self._pieces = deque(spec.pieces)
         self._strikes.update(spec.strikes)
-        self._benched: dict[Entrant, Cause] = {}
-        self._cleared: set[Entrant] = set()
-        self._tables = {deal.table.table.id: deal.table for deal in self._deals}
-        self._lanes = {
-            lane.key: lane for table in self._tables.values() for lane in chain(*table.lanes)
-        }
-        for table in self._tables.values():
-            table.games, table.missed_calls = [], [0] * len(table.lanes)
-        for conduct in self._pool.conduct.values():
-            conduct.time_in_match = TimeUsed()
+        self._trials.update(spec.trials)
+        held = {table for table, _ in self._games.unfinished()}
+        self._tables = {id: seated for id, seated in self._tables.items() if id in held}
+        self._in_use = {one: None for seated in self._tables.values() for one in seated.instances}
         # A private table's processes serve no other, so they need not wait around.
-        owners = {None, *self._tables, *(piece.table.id for piece in self._pieces)}
-        self._pool.keep_only(lambda key: key[-1] in owners)
+        owners = {None, *held, *(piece.table.id for piece in self._pieces)}
+        self._stop(key for key in self._instances if key.private_to not in owners)
+
+    def _dismiss(self, dismissals: list[tuple[int, Entrant]]) -> None:
+        for number, bot in dismissals:
+            if number > self._dismissed.get(bot, 0):
+                self._dismissed[bot] = number
+                self._leave_out([bot])
+                self._pool.forget(bot)
+                for notes in (self._referee.conduct, self._trials, self._strikes):
+                    notes.pop(bot, None)
 
     def _may_begin(self) -> bool:
         return bool(self._pieces) and (not self._tables or self._elapsed() < self._spec.budget)
-
-    def _unfinished(self) -> list[Piece]:
-        return [Piece(deal.table.table, deal.number, deal.number + 1) for deal in self._deals]
 
     def _cancelled(self) -> bool:
         deadline = self._spec.deadline
@@ -124,197 +121,179 @@ class Referee:
     def _elapsed(self) -> float:
         return monotonic() - self._began
 
-    def _try_out(self) -> None:
-        starting = []
-        for bot in self._spec.try_out:
-            key = _lane_key(bot, rotation=0, copy=0, table=None)
-            self._pool.make_room([key], lambda key: key in self._lanes)
-            self._lanes[key] = Lane(key, bot, self._pool)
-            try:
-                starting.append(self._pool.process(key, bot))
-            except UnusableBot as error:
-                self._benched[bot] = error.cause
-        for process in self._pool.wait(starting, self._cancelled):
-            if process.failure and not process.failure.maybe_ours:
-                self._benched[process.bot] = Cause("load_failed", process.failure.detail)
+    def _try_out(self, bots: list[Entrant]) -> None:
+        for bot, outcome in try_out(self._pool, bots, self._cancelled) if bots else ():
+            if isinstance(outcome, Trial):
+                self._trials[bot] = self._tried[bot] = outcome
+            else:
+                self._benched[bot] = outcome
+                self._leave_out([bot])
 
     def _begin_deals(self) -> bool:
         """Top up the games in play. False when the match is over."""
-        self._clear_benched()
-        while self._may_begin():
-            piece = self._pieces[0]
-            table = self._table(piece.table)
-            lanes = [*chain(*table.lanes)]
-            room = min(self._most_deals() - len(self._deals), *(lane.room for lane in lanes))
-            if self._deals and room <= 0:
+        passed_over: list[Piece] = []
+        while self._may_begin() and len(passed_over) < _MOST_PASSED_OVER:
+            piece, in_play = self._pieces[0], self._games.deals_in_play
+            if piece.table.id not in self._tables:
+                self._pieces.extendleft(reversed(passed_over))
+                passed_over.clear()
+                self._seat(piece.table)
+                continue
+            seated, room = self._tables[piece.table.id], self._most_deals() - in_play
+            if in_play and room <= 0:
                 break
-            wanted = {lane.key for lane in lanes}
-            if not self._pool.make_room(wanted, self._in_use) and self._deals:
+            tightest = min(seated.instances, key=self._room)
+            count = min(piece.stop - piece.start, max(room, 1), self._room(tightest))
+            if count > 0:
+                if not self._pool.make_room(seated.instances, needed=not in_play):
+                    break
+                self._begin(seated, count)
+            elif self._is_slow(tightest):
+                passed_over.append(self._pieces.popleft())
+            else:
                 break
-            stop = min(piece.stop, piece.start + max(room, 1))
-            for number in range(piece.start, stop):
-                self._begin_deal(table, number)
-            for lane in lanes:
-                lane.conduct.games += stop - piece.start
-            if stop < piece.stop:
-                self._pieces[0] = Piece(piece.table, stop, piece.stop)
-                break
-            self._pieces.popleft()
-        return bool(self._deals)
+        self._pieces.extendleft(reversed(passed_over))
+        return bool(self._games.deals_in_play)
+
+    def _begin(self, seated: _Seated, count: int) -> None:
+        """The first deals of the first piece."""
+        piece, table = self._pieces.popleft(), seated.table
+        numbers = range(piece.start, piece.start + count)
+        queues = [[instance.queue for instance in row] for row in seated.rows]
+        self._games.begin_deals(table.id, table.stream, numbers, queues)
+        if numbers.stop < piece.stop:
+            self._pieces.appendleft(Piece(table, numbers.stop, piece.stop))
 
     def _most_deals(self) -> int:
-        """An early stop drops the deals in play, mostly long ones, so they stay a small share."""
-        for_the_lanes = _GAMES_PER_LANE * len(self._lanes) // self._pool.setup.players
-        most = min(max(_DEALS_AT_ONCE, for_the_lanes), _DEALS_AT_FIRST + self._finished // 10)
+        """An early stop drops the deals in play, so they stay a small share."""
+        for_each = _GAMES_PER_INSTANCE * len(self._in_use) // self._pool.setup.players
+        most = min(max(_DEALS_AT_ONCE, for_each), _DEALS_AT_FIRST + self._finished // 10)
         if self._spec.deadline is None:
             return most
         return min(most, int((self._spec.deadline - self._elapsed()) * _DEALS_PER_SECOND_LEFT))
 
-    def _in_use(self, key: Hashable) -> bool:
-        return key in self._lanes and bool(self._lanes[key].games)
+    def _room(self, instance: Instance) -> int:
+        """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
+        time = instance.conduct.time
+        if not self._trials[instance.bot].side_by_side:
+            most = 1
+        elif instance.batch == 1 or self._pool.usage[instance.bot].near_limit:
+            most = _FEW_GAMES  # more would save no message, or might not fit
+        else:
+            most = _MOST_GAMES
+        at_its_pace = int(_PASS_SECONDS / max(time.mean, 1e-9))
+        return min(most, 1 + time.decisions, 1 + at_its_pace) - instance.queue.seated
 
-    def _table(self, table: Table) -> _TableInPlay:
-        if table.id not in self._tables:
-            lineup, owner = table.lineup, table.id if table.private else None
-            lanes = [
-                [
-                    self._lane(_lane_key(bot, rotation, lineup[:place].count(bot), owner), bot)
-                    for place, bot in enumerate(lineup)
-                ]
-                for rotation in range(len(lineup))
-            ]
-            self._tables[table.id] = _TableInPlay(table, lanes)
-        return self._tables[table.id]
+    def _is_slow(self, instance: Instance) -> bool:
+        return instance.conduct.time.mean > _SLOW or not self._trials[instance.bot].side_by_side
 
-    def _lane(self, key: Hashable, bot: Entrant) -> Lane:
-        if key not in self._lanes:
-            self._lanes[key] = Lane(key, bot, self._pool)
-        return self._lanes[key]
+    def _seat(self, table: Table) -> None:
+        lineup = table.lineup
+        # A bot that has come back is dealt again what its opponents' processes may have seen.
+        owner = table.id if table.private or self._dismissed.keys() & lineup else None
+        self._try_out([bot for bot in dict.fromkeys(lineup) if bot not in self._trials])
+        if not self._benched.keys().isdisjoint(lineup):
+            return
+        copies = [(bot, lineup[:place].count(bot)) for place, bot in enumerate(lineup)]
+        rows = [
+            [self._instance(_Key(bot, row, copy, owner)) for bot, copy in copies]
+            for row in range(len(lineup))
+        ]
+        self._tables[table.id] = _Seated(table, rows, [*chain(*rows)])
+        self._in_use |= dict.fromkeys(chain(*rows))
 
-    def _begin_deal(self, table: _TableInPlay, number: int) -> None:
-        players = len(table.lanes)
-        cards = Deal(self._pool.setup.rules, players, deal_key(table.table.stream, number))
-        deal = _DealInPlay(table, number)
-        self._deals.add(deal)
-        when_over = partial(self._game_over, deal)
-        for rotation, lanes in enumerate(table.lanes):
-            places = seating(players, number, rotation)
-            game = LiveGame(cards, itemgetter(*places)(lanes), when_over)
-            deal.games.append(game)
-            deal.seatings.append(places)
-            game.move_on()
+    def _instance(self, key: _Key) -> Instance:
+        if key not in self._instances:
+            self._instances[key] = self._referee.instance(key.bot)
+        return self._instances[key]
 
     def _pass(self) -> None:
         """Quick bots think together. Slow ones take turns, so that each has a whole core.
 
-        A message costs as much as dozens of decisions, so short queues are left to grow.
+        A message costs as much as dozens of decisions, so short queues are left to grow. The slow
+        bots' tables get half of the time, and so neither kind waits for the other.
         """
-        lanes = [lane for lane in self._lanes.values() if lane.queue]
-        slow = [lane for lane in lanes if lane.is_slow]
-        quick = [lane for lane in lanes if lane not in slow] if slow else lanes
-        enough = max((len(lane.queue) for lane in quick), default=0) * _SHORT_QUEUE
-        self._serve([lane for lane in quick if len(lane.queue) >= enough])
-        for lane in slow:
-            self._serve([lane])
+        playing = [instance for instance in self._in_use if instance.queue.seated]
+        slow = [instance for instance in playing if self._is_slow(instance)]
+        quick = [instance for instance in playing if len(instance.queue) and instance not in slow]
+        began = monotonic()
+        if slow and (began >= self._next_slow_turn or not quick):
+            waiting = [instance for instance in slow if len(instance.queue)]
+            if waiting:
+                self._serve([min(waiting, key=lambda one: one.conduct.unreported.seconds)])
+            self._serve(quick)
+            self._next_slow_turn = 2 * monotonic() - began
+        else:
+            enough = max(len(instance.queue) for instance in quick) * _SHORT_QUEUE
+            self._serve([instance for instance in quick if len(instance.queue) >= enough])
+        benched = {one.bot: one.conduct.benched for one in playing if one.conduct.benched}
+        self._benched |= benched
+        self._leave_out(list(benched))
+        if monotonic() > self._gathered + _GATHER_EVERY:
+            self._gather()
 
-    def _serve(self, lanes: list[Lane]) -> None:
-        lane_of: dict[BotProcess, Lane] = {}
-        busy: list[BotProcess] = []
+    def _serve(self, instances: list[Instance]) -> None:
+        self._referee.serve(instances, 2 * _PASS_SECONDS)
 
-        def advance(lane: Lane, done: BotProcess | None) -> None:
-            try:
-                if done:
-                    lane.settle(done)
-                if lane.bot not in self._benched and (process := lane.proceed()):
-                    lane_of[process] = lane
-                    busy.append(process)
-            except UnusableBot as error:
-                self._benched.setdefault(lane.bot, error.cause)
+    def _gather(self) -> None:
+        """Benching is the coordinator's to decide. A bot that it must bench only waits for that."""
+        self._gathered = monotonic()
+        for played in self._games.finished():
+            self._finished += played.tally.deals
+            so_far = self._played.setdefault(played.table, played)
+            if so_far is not played:
+                so_far.games += played.games
+                so_far.tally.add(played.tally)
+            lineup = self._tables[played.table].table.lineup
+            for place, deal, _ in (
+                bench.strikes_in(played.games) if any(played.tally.faults) else ()
+            ):
+                if strikes := self._strikes.get(lineup[place]):
+                    strikes.deals.append(deal)
+                    if bench.is_out(strikes):
+                        self._leave_out([lineup[place]], give_back=True)
 
-        for lane in lanes:
-            lane.begin_pass()
-            advance(lane, None)
-        for process in self._pool.wait(busy, self._cancelled):
-            advance(lane_of[process], process)
-
-    def _game_over(self, deal: _DealInPlay) -> None:
-        deal.unfinished -= 1
-        if deal.unfinished:
+    def _leave_out(self, bots: Iterable[Entrant], *, give_back: bool = False) -> None:
+        """Stop these bots and their tables."""
+        if not (out := set(bots)):
             return
-        self._deals.remove(deal)
-        self._finished += 1
-        table, cards = deal.table, deal.games[0].deal
-        hands = pack_hands(cards.hands)
-        for rotation, (game, places) in enumerate(zip(deal.games, deal.seatings, strict=True)):
-            state = game.state
-            assert state.end is not None
-            played = PlayedGame(
-                deal.number,
-                rotation,
-                digits(places),
-                hands,
-                cards.upcard,
-                pack_log(state.log),
-                state.end,
-                digits(state.winners),
-                state.tricks,
-                game.faults,
-                game.output,
-            )
-            table.games.append(played)
-            for seat in state.missed_calls:
-                table.missed_calls[places[seat]] += 1
-            if game.faults:
-                self._count_strikes(table.table, played)
-        deal.games.clear()
+        tables = {id for id, seated in self._tables.items() if out & {*seated.table.lineup}}
+        if give_back:
+            self._give_back(tables)
+            self._unplayed += (piece for piece in self._pieces if out & {*piece.table.lineup})
+        self._games.abandon(tables)
+        self._pieces = deque(piece for piece in self._pieces if out.isdisjoint(piece.table.lineup))
+        self._stop(key for key in self._instances if key.bot in out)
 
-    def _count_strikes(self, table: Table, game: PlayedGame) -> None:
-        for place, number, fault in bench.strikes_in([game]):
-            bot = table.lineup[place]
-            if bot in self._strikes:
-                self._strikes[bot].deals.append(number)
-                if bench.is_out(self._strikes[bot]):
-                    self._benched.setdefault(bot, bench.reason(fault.kind, fault.detail))
+    def _give_back(self, tables: Iterable[int]) -> None:
+        ids = set(tables)
+        self._unplayed += (piece for piece in self._unfinished() if piece.table.id in ids)
+        self._games.abandon(ids)
 
-    def _clear_benched(self) -> None:
-        """Between passes, give up the deals of bots that were benched during the last."""
-        if len(self._cleared) == len(self._benched):
-            return
-        out = self._benched.keys() - self._cleared
-        self._cleared |= out
-        self._pieces = deque(p for p in self._pieces if out.isdisjoint(p.table.lineup))
-        for deal in [deal for deal in self._deals if not out.isdisjoint(deal.table.table.lineup)]:
-            self._deals.remove(deal)
-            for game in deal.games:
-                game.leave()
-        for lane in self._lanes.values():
-            lane.drop_abandoned()
-        for bot in out:
-            self._pool.clear(bot)
+    def _stop(self, keys: Iterable[_Key]) -> None:
+        for key in list(keys):
+            self._pool.stop(self._instances.pop(key))
+
+    def _unfinished(self) -> list[Piece]:
+        deals = self._games.unfinished()
+        return [Piece(self._tables[table].table, number, number + 1) for table, number in deals]
 
     def _result(self) -> MatchResult:
-        played = []
-        for table in self._tables.values():
-            if table.games:
-                tally = Tally.of(table.games, len(table.lanes))
-                tally.missed_calls = table.missed_calls
-                played.append(Played(table.table.id, table.games, tally))
-        conducts = self._pool.conduct.items()
-        leashed = {bot for bot, conduct in conducts if conduct.leashed} - self._leashed
-        self._leashed |= leashed
+        self._gather()
+        times = [(bot, conduct.take_time()) for bot, conduct in self._referee.conduct.items()]
+        games = sum(len(played.games) for played in self._played.values())
+        log.info("match %d: %d games in %.2f s", self._spec.id, games, self._elapsed())
         return MatchResult(
-            played=played,
-            unplayed=list(self._pieces),
+            played=list(self._played.values()),
+            unplayed=[*self._pieces, *self._unplayed],
             held=self._unfinished(),
             benched=list(self._benched.items()),
-            time_used=[(bot, c.time_in_match) for bot, c in conducts if c.time_in_match.decisions],
+            trials=list(self._tried.items()),
+            time_used=[(bot, used) for bot, used in times if used.decisions],
             warnings=[
                 f"{bot.name} used the CPU off its turn, so it is now stopped between its turns."
-                for bot in leashed
+                for bot, usage in self._pool.usage.items()
+                if usage.frozen
             ],
             seconds=self._elapsed(),
         )
-
-
-def _lane_key(bot: Entrant, rotation: int, copy: int, table: int | None) -> Hashable:
-    return (bot, rotation, copy, table)

@@ -6,11 +6,12 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from arena.errors import ArenaError
-from arena.referee.pool.setup import Setup
+from arena.referee.setup import Setup
 from arena.referee.workers import Workers
-from arena.referee.workers.cluster.orders import Listing, Orders
+from arena.referee.workers.cluster.orders import Orders
 from arena.referee.workers.local import LocalWorkers, usable_cores
 from arena.referee.workers.logs import log_to
+from arena.roster.bundle import Bundle
 from arena.roster.discover import is_unchanged_sample
 from arena.runs.conditions import Conditions
 from arena.runs.field import Field
@@ -47,7 +48,11 @@ def log_path(db: Path) -> Path:
 
 @contextmanager
 def _on_this_host(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
-    with closing(LocalWorkers(local_setup(conditions, field, listener))) as workers:
+    def vet(bundles: list[Bundle]) -> None:
+        choose(conditions.sandbox, trusted=all(map(is_unchanged_sample, bundles)))
+
+    setup = local_setup(conditions, field, listener)
+    with closing(LocalWorkers(setup, vet, listener.warning)) as workers:
         yield workers
 
 
@@ -69,7 +74,6 @@ def _on_cluster(conditions: Conditions, field: Field, listener: Listener) -> Ite
         sandbox=conditions.sandbox,
         trusted=_only_samples(field),
         hidden=_private_paths(conditions, field),
-        bots=[Listing.of(bot, bundle) for bot, bundle in field.bundles.items()],
     )
     workers = ClusterWorkers(
         conditions.cluster, orders, field.bundles, at_once=conditions.workers, warn=listener.warning

@@ -1,7 +1,7 @@
 """A casual game between a person and bots. It is neither stored nor rated."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from itertools import cycle, islice
 from typing import NamedTuple, Protocol
 
@@ -13,15 +13,15 @@ from arena.game.deal import Deal, shuffled
 from arena.game.events import Event, history_of
 from arena.game.state import State
 from arena.game.view import View, view_of
+from arena.protocol.messages import Answer
 from arena.records.bots import Entrant
-from arena.referee.live import LiveGame
 from arena.referee.pool.pool import Pool
+from arena.referee.watched import WatchedReferee
 from arena.results.store.database import open_if_any
 from arena.runs.conditions import Conditions
 from arena.runs.field import Field
 from arena.runs.hosts import local_setup
 from arena.runs.listener import Listener
-from arena.workbench.guest import invite
 
 
 class Choice(NamedTuple):
@@ -67,44 +67,42 @@ def play_game(pool: Pool, bots: Sequence[Entrant], person: Person, key: bytes) -
     """Cut, deal and play to the end."""
     players = len(bots) + 1
     cut = cut_for_deal(players, lambda deck, number: shuffled(deck, b"cut %d " % number + key))
-    game = LiveGame(Deal(pool.setup.rules, players, key))
-    state, own_seat = game.state, cut.seating.index(0)
-    with ExitStack() as stack:
-        guests = {
-            seat: stack.enter_context(invite(pool, bots[player - 1]))
-            for seat, player in enumerate(cut.seating)
-            if player
-        }
-        person.begin(cut, bots, game.deal.hands[own_seat], game.deal.upcard)
-        while state.end is None:
+    deal, own_seat = Deal(pool.setup.rules, players, key), cut.seating.index(0)
+    with WatchedReferee(pool) as referee:
+        rivals = {seat: referee.seat(bots[n - 1]) for seat, n in enumerate(cut.seating) if n}
+        for rival in rivals.values():
+            referee.turns(rival)
+        own = referee.games.queue()
+        queues = [rivals[seat].queue if seat in rivals else own for seat in range(players)]
+        game = referee.games.begin_game(key, queues)
+        person.begin(cut, bots, deal.hands[own_seat], deal.upcard)
+        while (state := referee.games.position(game)).end is None:
+            person.see(history_of(state.log, own_seat))
             if state.turn == own_seat:
-                take_turn(state, person)
+                for answer in take_turn(state, person):
+                    own.apply([answer])
             else:
-                person.see(history_of(state.log, own_seat))
-                guests[state.turn].take_turns([game])
+                referee.turns(rivals[state.turn])
         person.see(history_of(state.log, own_seat))
     return state
 
 
-def take_turn(state: State, person: Person) -> None:
+def take_turn(state: State, person: Person) -> list[Answer]:
     """The engine takes the call with the play, so the play is held until the time for it is up.
 
     A person has until the next card is played, their own lead included.
     """
     seat = state.turn
-    person.see(history_of(state.log, seat))
     move, called = person.choose(view_of(state, seat))
-    if move == DRAW:
-        state.draw()
-        return
-    if state.sizes[seat] != 2 or called:
-        state.play(move)
-        return
+    if move == DRAW or state.sizes[seat] != 2 or called:
+        return [Answer(move)]
     ahead = state.copy()
     ahead.play(move)
     plays = [event for event in history_of(ahead.log[len(state.log) :]) if event.type == "play"]
     lead = plays[1].card if len(plays) > 1 and plays[1].seat == seat else None
     called = person.calls_before_leading(move, lead) if lead else person.calls_in_time(move)
-    state.play(move, announce=called)
-    if lead and state.end is None and state.sizes[seat] > 2:
-        state.play(lead)  # the card that ended their time stands, after the penalty
+    after = state.copy()
+    after.play(move, announce=called)
+    if lead and after.end is None and after.sizes[seat] > 2:
+        return [Answer(move, called), Answer(lead)]  # the card that ended their time stands
+    return [Answer(move, called)]

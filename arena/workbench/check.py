@@ -1,6 +1,9 @@
 """Tries one bot through named steps, and explains the ones that fail. Nothing is stored."""
 
+import math
+import re
 from collections.abc import Callable, Iterator
+from itertools import chain
 from time import monotonic
 from typing import Final, Literal
 
@@ -8,9 +11,13 @@ from msgspec import Struct, structs
 
 from arena.game.rules import CLASSIC, FAMILY, MIN_PLAYERS, RULE_SETS, Rules
 from arena.records.bots import Entrant
+from arena.records.limits import TimeUsed
+from arena.referee.instance import Instance
 from arena.referee.pool.pool import Pool
+from arena.referee.practice import Record, first_difference, practise
+from arena.referee.watched import CannotPlay, Turn, WatchedReferee
 from arena.results.store.database import open_if_any
-from arena.roster.bundle import MANIFEST, UnusableBot
+from arena.roster.bundle import UnusableBot
 from arena.roster.manifest import manifest_of
 from arena.runs.conditions import Conditions
 from arena.runs.field import Field
@@ -18,8 +25,6 @@ from arena.runs.hosts import local_setup
 from arena.runs.listener import Listener
 from arena.sandbox.confine import MEGABYTE
 from arena.text import clipped, counted
-from arena.workbench.guest import Guest, Turn, shows_denial
-from arena.workbench.sparring import Bout, play_bouts
 
 STEPS: Final = (
     *("found", "builds", "starts", "answers", "legal"),
@@ -29,21 +34,30 @@ GAMES: Final = 40
 """At each table, unless they take longer than `_SECONDS_A_TABLE`."""
 _SECONDS_A_TABLE: Final = 1.5
 _FEWEST_GAMES: Final = 2
-_PLAYED_AGAIN: Final = ((CLASSIC, 2), (FAMILY, 4))
+_HEAVY: Final = 1.0  # seconds to load, from which few tables are tried: each takes a new process
 
+TableKind = tuple[Rules, int]
+_FIRST: Final = (CLASSIC, MIN_PLAYERS)
+_TABLES: Final = [
+    (rules, players)
+    for rules in RULE_SETS.values()
+    for players in range(MIN_PLAYERS, rules.max_players + 1)
+]
+_FEW_TABLES: Final = [_FIRST, (FAMILY, FAMILY.max_players)]
+_PLAYED_AGAIN: Final = [_FIRST, (FAMILY, 4)]
+
+# The kernel refuses without telling us, so only the bot's own words can show it.
+_DENIAL: Final = re.compile(
+    r"PermissionError|Permission denied|Operation not permitted|\bEACCES\b|\bEPERM\b|Cannot fork"
+    r"|AccessDenied|failure in name resolution|EAI_AGAIN|the sandbox denies",
+    re.IGNORECASE,
+)
 _DENIED: Final = (
     "The sandbox denied something. A bot reads only its own folder and installed software, writes "
     "only to TMPDIR, and has no network and no other processes. A build may also start processes "
     "and write in the bot's folder."
 )
 _BENCHED: Final = "Mend that. Until then, a tournament benches the bot."
-_FIXES: Final = {
-    "crash": "Mend that error: in a tournament it loses the game.",
-    "illegal": "Answer with one of the legal cards; draw only when can_draw is true.",
-    "timeout": "Answer sooner. A search should stop after a fixed amount of work.",
-    "memory": "Keep less, and drop the notes of finished games.",
-    "protocol": "Send exactly one reply to each request, as protocol/README.md describes.",
-}
 
 
 class Step(Struct, frozen=True):
@@ -72,8 +86,8 @@ def check_bot(
         field.add_all([name])
         setup = local_setup(conditions, field, listener)
     if field.unreadable:
-        fix = "A bot is NAME.py, or a folder with bot.py or bot.toml. `arena new NAME` starts one."
-        yield Step(STEPS[0], "failed", cause=field.unreadable[name].detail, fix=fix)
+        cause = field.unreadable[name]
+        yield Step(STEPS[0], "failed", cause=cause.detail, fix=cause.fix)
         yield from (Step(step, "skipped") for step in STEPS[1:])
         return
     with Pool(structs.replace(setup, workers=1)) as pool:
@@ -86,7 +100,9 @@ class _Check:
         self._bot = bot
         self._games = games
         self._layers = pool.setup.policy.layers
-        self._bouts: dict[tuple[Rules, int], list[Bout]] = {}
+        self._referees: list[WatchedReferee] = []
+        self._records: dict[TableKind, Record] = {}
+        self._heavy = False
         self._warning = ""
         self._denial = ""  # the first line that it printed of one
         self._denial_told = False
@@ -113,11 +129,13 @@ class _Check:
             step = Step(name, "ok", method(), warning=self._warning)
         except UnusableBot as error:
             step = Step(name, "failed", cause=str(error), fix=_BENCHED)
+        except CannotPlay as error:
+            step = Step(name, "failed", cause=error.cause.detail, fix=_BENCHED)
         except _Failed as failure:
             step = Step(name, "failed", cause=failure.cause, fix=failure.fix, turn=failure.turn)
         if not {"landlock", "seccomp"} & {*self._layers}:
             return step
-        if shows_denial(step.cause):
+        if _DENIAL.search(step.cause):
             return structs.replace(step, denied=True, fix=_DENIED)
         if self._denial and not self._denial_told:
             self._denial_told = True
@@ -127,12 +145,14 @@ class _Check:
     def _found(self) -> str:
         bundle = self._pool.setup.bundles[self._bot]
         manifest = manifest_of(bundle)
-        kind = f"run by {manifest.command[0]} over {manifest.transport}" if manifest else "Python"
+        kind = "Python"
+        if manifest and manifest.command:
+            kind = f"run by {manifest.command[0]} over {manifest.transport}"
         return f"{self._bot}: {counted(len(bundle.files), 'file')}, {kind}"
 
     def _builds(self) -> str:
         began = monotonic()
-        self._pool.programs.program(self._bot)
+        self._warning = self._pool.programs.program(self._bot).unmet
         manifest = manifest_of(self._pool.setup.bundles[self._bot])
         if manifest and manifest.build:
             return f"with {manifest.build[0]}, ready in {monotonic() - began:.1f} s"
@@ -140,36 +160,37 @@ class _Check:
 
     def _starts(self) -> str:
         began = monotonic()
+        self._first = referee, instance = self._seat(_FIRST)
         try:
-            with self._guest(CLASSIC, 2) as guest:
-                self._hear(guest.greeting)
-        except UnusableBot as error:
-            program, fix = self._pool.programs.program(self._bot), _BENCHED
-            if program.profile != "python" and program.transport == "zmq":
-                fix += f' If it talks on standard input, add transport = "stdio" to {MANIFEST}.'
-            raise _Failed(f"It did not get ready.\n{error}", fix) from None
+            referee.turns(instance)
+        except CannotPlay as error:
+            raise _Failed(f"It did not get ready.\n{error.cause}", _BENCHED) from None
+        assert instance.ready is not None
+        self._hear(instance.ready.output)
+        self._heavy = instance.start_seconds > _HEAVY
         sandbox = f"the sandbox ({', '.join(self._layers)})" if self._layers else "no sandbox"
         return f"ready in {monotonic() - began:.2f} s, in {sandbox}"
 
     def _answers(self) -> str:
-        with self._guest(CLASSIC, 2) as guest:
-            turn = next(play_bouts(guest, [Bout(CLASSIC, 2, 0)]))
+        self._going_on = self._one_by_one(*self._first, self._records.setdefault(_FIRST, {}))
+        turn = self._first_turn = next(self._going_on)
         if turn.action.kind != "illegal":
             self._judge(turn)
         return "its first decision"
 
     def _legal(self) -> str:
-        tables = [
-            (rules, players)
-            for rules in RULE_SETS.values()
-            for players in range(MIN_PLAYERS, rules.max_players + 1)
-        ]
-        for rules, players in tables:
-            self._bouts[rules, players] = self._one_by_one(rules, players, self._games)
-        games = sum(map(len, self._bouts.values()))
+        with self._first[0]:
+            for turn in chain([self._first_turn], self._going_on):
+                self._judge(turn)
+        for table in (_FEW_TABLES if self._heavy else _TABLES)[1:]:
+            self._records[table] = self._played(table)
         sizes = [f"{name} {MIN_PLAYERS} to {r.max_players}" for name, r in RULE_SETS.items()]
+        if self._heavy:
+            sizes = [f"{rules.name} {players}" for rules, players in _FEW_TABLES]
+        games = counted(sum(map(len, self._records.values())), "game")
         decisions = counted(sum(1 for _ in self._turns()), "decision")
-        return f"{decisions} in {counted(games, 'game')}; {' and '.join(sizes)} seats"
+        why = ", since it loads slowly" if self._heavy else ""
+        return f"{decisions} in {games}; {' and '.join(sizes)} seats{why}"
 
     def _calls(self) -> str:
         due = [t for t in self._turns() if t.action.type == "play" and t.call_due]
@@ -183,30 +204,49 @@ class _Check:
         return f'"Page One" in {len(due)} of {counted(len(due), "play")} that left it one card'
 
     def _repeatable(self) -> str:
-        return self._the_same(
-            self._one_by_one,
-            "in a new process",
-            "Take chance only from view.rng or the random module (in other languages, from the "
-            "decision's seed), and let no choice depend on the clock.",
-        )
+        for table in self._played_again:
+            again = self._played(table, len(self._records[table]))
+            if turns := first_difference(self._records[table], again):
+                old, new = (turn.action.card or "DRAW" for turn in turns)
+                raise _Failed(
+                    f"Here it first chose {old}, but {new} in a new process.",
+                    "Take chance only from view.rng or the random module (in other languages, "
+                    "from the decision's seed), and let no choice depend on the clock.",
+                    turns[1],
+                )
+        return f"the same {self._choices_again} in a new process"
 
     def _side_by_side(self) -> str:
-        return self._the_same(
-            self._together,
-            "with many games at once",
-            "A tournament gives one process many games at once, so notes and chance must be kept "
-            "for each game: on self in a class Bot (in other languages, by the decision's game).",
-        )
+        for table in self._played_again:
+            first, again = self._records[table], Record()
+            referee, instance = self._seat(table, batches=True)
+            with referee:
+                for _ in practise(referee, instance, dict.fromkeys(first, math.inf), again):
+                    if instance.failure:
+                        break
+            if failure := instance.failure:
+                cause = f"{failure.kind}, with many games at once: {failure.cause}"
+                raise _Failed(cause, failure.cause.fix)
+            if first_difference(first, again):
+                self._warning = (
+                    "Its games share their notes, as in a global, so a tournament gives it one "
+                    "game at a time. It will be quicker with its notes on self, in a class Bot (in "
+                    "other languages, kept by the decision's game)."
+                )
+                return "other choices with many games at once"
+        return f"the same {self._choices_again} with many games at once"
 
     def _resources(self) -> str:
-        conduct, limits = self._pool.conduct[self._bot], self._pool.setup.limits
-        time, megabytes = conduct.time, conduct.peak_memory / MEGABYTE
+        usage, limits = self._pool.usage[self._bot], self._pool.setup.limits
+        time, megabytes = TimeUsed(), usage.memory / MEGABYTE
+        for referee in self._referees:
+            time.add(referee.conduct[self._bot].time)
         warnings = {
             "Its slowest move took over half the limit: on a slower host it may lose games.": (
                 time.slowest > limits.move_time / 2
             ),
             "It is near the memory limit.": megabytes > 0.8 * limits.memory,
-            "It computes off its turn, so it is stopped between turns.": conduct.leashed,
+            "It computes off its turn, so it is stopped between turns.": usage.frozen,
         }
         self._warning = " ".join(warning for warning, holds in warnings.items() if holds)
         return (
@@ -214,57 +254,48 @@ class _Check:
             f"{limits.move_time * 1000:,.0f} ms; {megabytes:.0f} of {limits.memory:,} MB"
         )
 
-    def _the_same(self, play: Callable[[Rules, int, int], list[Bout]], how: str, fix: str) -> str:
-        decisions = 0
-        for table in _PLAYED_AGAIN:
-            first = self._bouts[table]
-            for bout, again in zip(first, play(*table, len(first)), strict=True):
-                for before, now in zip(bout.turns, again.turns, strict=False):
-                    if now.action != before.action:
-                        old, new = (turn.action.card or "DRAW" for turn in (before, now))
-                        raise _Failed(f"Here it first chose {old}, but {new} {how}.", fix, now)
-                decisions += len(bout.turns)
-        return f"the same {counted(decisions, 'choice')} {how}"
+    @property
+    def _played_again(self) -> list[TableKind]:
+        return [_FIRST] if self._heavy else _PLAYED_AGAIN
 
-    def _one_by_one(self, rules: Rules, players: int, games: int | None) -> list[Bout]:
-        bouts: list[Bout] = []
-        with self._guest(rules, players) as guest:
-            deadline = monotonic() + _SECONDS_A_TABLE
-            for number in range(games or GAMES):
-                if games is None and number >= _FEWEST_GAMES and monotonic() > deadline:
-                    break
-                bouts.append(Bout(rules, players, number))
-                for turn in play_bouts(guest, bouts[-1:]):
-                    self._judge(turn)
-        return bouts
+    @property
+    def _choices_again(self) -> str:
+        games = (turns for table in self._played_again for turns in self._records[table].values())
+        return counted(sum(map(len, games)), "choice")
 
-    def _together(self, rules: Rules, players: int, games: int) -> list[Bout]:
-        with self._guest(rules, players, batches=True) as guest:
-            bouts = [Bout(rules, players, number) for number in range(games)]
-            for turn in play_bouts(guest, bouts):
-                if turn.action.type == "fault":
-                    raise _Failed(
-                        f"{turn.action.kind}, with many games at once: {turn.action.detail}",
-                        "Keep notes for each game apart: on self in a class Bot (in other "
-                        "languages, by the decision's game).",
-                        None if guest.lost and guest.batch > 1 else turn,
-                    )
-        return bouts
+    def _seat(self, table: TableKind, *, batches: bool = False) -> tuple[WatchedReferee, Instance]:
+        setup = structs.replace(self._pool.setup, rules=table[0], players=table[1])
+        self._referees.append(referee := WatchedReferee(self._pool, setup))
+        return referee, referee.seat(self._bot, batches=batches)
 
-    def _guest(self, rules: Rules, players: int, *, batches: bool = False) -> Guest:
-        """Each guest is a new process, so one pool can serve every table in turn."""
-        self._pool.setup = structs.replace(self._pool.setup, rules=rules, players=players)
-        return Guest(self._pool, self._bot, batches=batches)
+    def _played(self, table: TableKind, games: int | None = None) -> Record:
+        record: Record = {}
+        referee, instance = self._seat(table)
+        with referee:
+            for turn in self._one_by_one(referee, instance, record, games):
+                self._judge(turn)
+        return record
+
+    def _one_by_one(
+        self, referee: WatchedReferee, instance: Instance, record: Record, games: int | None = None
+    ) -> Iterator[Turn]:
+        games = games or self._games
+        referee.turns(instance)
+        deadline = monotonic() + _SECONDS_A_TABLE
+        for number in range(games or GAMES):
+            if games is None and number >= _FEWEST_GAMES and monotonic() > deadline:
+                break
+            yield from practise(referee, instance, {number: math.inf}, record)
 
     def _judge(self, turn: Turn) -> None:
         self._hear(turn.output)
-        if kind := turn.action.kind:
-            raise _Failed(f"{kind}: {turn.action.detail}", _FIXES[kind], turn)
+        if turn.cause:
+            raise _Failed(f"{turn.action.kind}: {turn.cause}", turn.cause.fix, turn)
 
     def _hear(self, output: str) -> None:
         if output and not self._denial:
-            line = next(filter(shows_denial, output.splitlines()), None)
+            line = next(filter(_DENIAL.search, output.splitlines()), None)
             self._denial = f"It printed: {clipped(line, 200)}" if line else ""
 
     def _turns(self) -> Iterator[Turn]:
-        return (turn for bouts in self._bouts.values() for bout in bouts for turn in bout.turns)
+        return (turn for record in self._records.values() for turn in chain(*record.values()))

@@ -1,18 +1,20 @@
 """Puts a stored game's decisions to a bot again, with no clock."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from msgspec import Struct, structs
 
 from arena.errors import ArenaError
+from arena.game.cards import DRAW
 from arena.game.deal import Deal
-from arena.game.events import Event
+from arena.game.events import Event, history_of
 from arena.game.view import View, view_of
+from arena.protocol.messages import Answer
 from arena.records.bots import Entrant
 from arena.records.games import StoredGame
-from arena.referee.live import LiveGame
 from arena.referee.pool.pool import Pool
+from arena.referee.watched import Turn, WatchedReferee
 from arena.results.store.database import open_database
 from arena.results.store.games import deal_of
 from arena.results.store.runs import find_run
@@ -20,50 +22,66 @@ from arena.runs.conditions import Conditions
 from arena.runs.field import Field
 from arena.runs.hosts import local_setup
 from arena.runs.listener import Listener
-from arena.workbench.guest import Turn, action_at, invite
 from arena.workbench.lookup import check_seat, stored_game
 
 
-class Question(Struct, frozen=True):
+class StoredChoice(Struct, frozen=True):
     """A decision of the stored game, and what was chosen then."""
 
     view: View
     stored: Event
 
     def differs(self, turn: Turn) -> bool:
-        return structs.replace(turn.action, detail=None) != self.stored
+        return turn.choice != self.stored
 
 
 class Rerun:
     """The game always goes on as it is stored, whatever the bot answers now."""
 
-    def __init__(self, game: StoredGame, deal: Deal, seat: int, bot: Entrant, pool: Pool) -> None:
+    def __init__(
+        self, game: StoredGame, deal: Deal, seat: int, bot: Entrant, referee: WatchedReferee
+    ) -> None:
         self.game = game
         self.seat = seat
         self.bot = bot
-        self._pool = pool
-        self._deal = deal
+        self._referee = referee
+        self._instance = referee.seat(bot)
+        self._others = referee.games.queue()
+        self._key = deal.key
 
     def start(self) -> str:
         """Gives what the bot printed as it loaded."""
-        self._guest = invite(self._pool, self.bot)
-        self._live = LiveGame(self._deal)
-        return self._guest.greeting
+        self._referee.turns(self._instance)
+        assert self._instance.ready is not None
+        return self._instance.ready.output
 
     @property
     def lost(self) -> bool:
-        return self._guest.lost
+        return self._instance.failure is not None
 
-    def questions(self) -> Iterator[Question]:
+    def choices(self) -> Iterator[StoredChoice]:
         """Call `ask` after each."""
-        for state in self.game.states():
-            if state.end is None and state.turn == self.seat:
-                self._live.state = state.copy()
-                stored = action_at(self.game.log, len(state.log))
-                yield Question(view_of(state, self.seat), stored)
+        games, own, seats = self._referee.games, self._instance.queue, range(len(self.game.seats))
+        id = games.begin_game(self._key, [own if s == self.seat else self._others for s in seats])
+        while (state := games.position(id)).end is None:
+            stored = _action_at(self.game.log, len(state.log))
+            if state.turn == self.seat:
+                yield StoredChoice(view_of(state, self.seat), stored)
+            else:
+                self._others.apply([_as_answer(stored)])
 
-    def ask(self) -> Turn:
-        return self._guest.take_turns([self._live])[0]
+    def ask(self, choice: StoredChoice) -> Turn:
+        return self._referee.turns(self._instance, instead=_as_answer(choice.stored))[0]
+
+
+def _action_at(log: Sequence[int], index: int) -> Event:
+    """The choice that led to the log's entries from `index` on."""
+    event = history_of(log[index : index + 1])[0]
+    return Event("draw") if event.type in ("draw", "reshuffle") else event
+
+
+def _as_answer(action: Event) -> Answer:
+    return Answer(action.card or DRAW, bool(action.announce), action.kind)
 
 
 @contextmanager
@@ -89,7 +107,7 @@ def open_rerun(
         )
         setup = local_setup(conditions, field, listener)
     with Pool(structs.replace(setup, terminal=terminal, timed=False)) as pool:
-        yield Rerun(game, deal, seat, bot, pool)
+        yield Rerun(game, deal, seat, bot, WatchedReferee(pool))
 
 
 def _seat_of(game: StoredGame, bot: Entrant, wanted: int | None) -> int:

@@ -13,7 +13,8 @@ from arena.errors import HarnessError
 from arena.game.rules import CLASSIC
 from arena.records.limits import Limits
 from arena.referee.pool.pool import Pool
-from arena.referee.pool.setup import Setup
+from arena.referee.referee import Referee
+from arena.referee.setup import Setup
 from arena.roster.bundle import MAIN_FILE, Bundle
 from arena.sandbox.layers import PROTECTS, SandboxPolicy, host_layers
 
@@ -78,11 +79,12 @@ def _try_out(layers: tuple[str, ...]) -> dict[str, list[str]]:
         probe = Bundle("probe", {MAIN_FILE: (targets + _PROBE).encode()}, single_file=True)
         setup = Setup(CLASSIC, 2, Limits(memory=256), SandboxPolicy(layers), {probe.entrant: probe})
         with Pool(setup) as pool:
-            (process,) = pool.wait([pool.process(0, probe.entrant)])
-    if process.failure:
+            referee = Referee(pool)
+            referee.serve([instance := referee.instance(probe.entrant)])
+    if instance.ready is None:
         raise HarnessError(
-            f"A trial bot could not start in the sandbox, so no bot can: {process.failure.detail}\n"
-            "If you trust your bots, --sandbox off may still work."
+            "A trial bot could not start in the sandbox, so no bot can: "
+            f"{instance.conduct.benched}\nIf you trust your bots, --sandbox off may still work."
         )
-    leaks: dict[str, list[str]] = json.loads(process.printed.splitlines()[-1])
+    leaks: dict[str, list[str]] = json.loads(instance.ready.output.splitlines()[-1])
     return leaks

@@ -7,12 +7,12 @@ import random
 import sys
 from collections import Counter
 
-from arena.game.deal import Deal
 from arena.game.rules import CLASSIC
 from arena.protocol import messages
+from arena.protocol.messages import Answer
 from arena.protocol.transport import zmtp
 from arena.protocol.transport.channel import Violation
-from arena.referee.live import LiveGame
+from arena.referee.games import Games
 
 SEEDS = [
     b'{"type":"ready","protocol":1,"batch":64,"output":"hi"}',
@@ -42,11 +42,14 @@ def mutated(data, rng):
 def carry_out(message):
     reply = messages.decode_reply(message)
     for answer in reply.moves if isinstance(reply, messages.Moves) else ():
-        game = LiveGame(Deal(CLASSIC, 2, b"fuzz"))
-        hash(answer)
-        game.answer(answer)
-        assert game.state.log
-        messages.encode([game.faults, game.output])  # so it can be sent on, and stored
+        games = Games(CLASSIC, 2)
+        queues = [games.queue(), games.queue()]
+        games.begin_deals(1, b"fuzz", range(1), [queues, queues])
+        queues[0].apply([answer])
+        while waiting := next(filter(len, queues), None):
+            waiting.apply([Answer(fault="crash")])
+        (played,) = games.finished()
+        messages.encode(played)  # so it can be sent on, and stored
 
 
 def fuzz(rounds, seed):

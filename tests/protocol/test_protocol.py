@@ -3,18 +3,20 @@
 import json
 import re
 from collections import defaultdict
+from itertools import zip_longest
 
-import msgspec
 import pytest
+import zmq
 from jsonschema import Draft202012Validator
+from support.project import wait_until
 from support.traffic import SCENES, TRANSCRIPTS, record, setup_for
 
-from arena.game.deal import Deal
 from arena.game.events import tokens
 from arena.game.rules import FAMILY
 from arena.protocol import messages
 from arena.records.games import unpack_log
-from arena.referee.live import LiveGame
+from arena.referee.games import Games
+from arena.referee.pool.child import Child
 from arena.referee.pool.pool import Pool
 
 SPEC = (TRANSCRIPTS.parent / "README.md").read_text()
@@ -42,7 +44,7 @@ def spelled_out(decision):
     """As the specification says, without the arena's own code."""
     if isinstance(decision, dict):
         return decision
-    keyed = dict(zip(SCHEMAS["referee"]["$defs"]["decision"]["properties"], decision, strict=True))
+    keyed = dict(zip_longest(SCHEMAS["referee"]["$defs"]["decision"]["properties"], decision))
     trick = [[play // 64, CARDS[play % 64]] for play in keyed["trick"]]
     return keyed | {"hand": cards(keyed["hand"]), "legal": cards(keyed["legal"]), "trick": trick}
 
@@ -88,19 +90,26 @@ def test_real_traffic_fits_the_schemas_the_specification_and_the_transcript(scen
 def test_the_python_client_answers_a_transcript_as_recorded(scene):
     setup, lines, answers = setup_for(scene), transcript(scene), []
     with Pool(setup) as pool:
-        (process,) = pool.wait([pool.process(0, next(iter(setup.bundles)))])
-        for request in (line["referee"] for line in lines[2:] if "referee" in line):
-            process.finished_games = request["finished"]
-            process.ask("".join(f"{json.dumps(d)}\n" for d in request["decisions"]).encode())
-            answers += next(pool.wait([process])).answers
-    assert msgspec.to_builtins(answers) == said(lines, "bot", "moves")
+        program = pool.programs.program(next(iter(setup.bundles)))
+        child = Child(program, setup, pool.launcher, zmq.Context.instance())
+        for request in (line["referee"] for line in lines if "referee" in line):
+            child.channel.send(json.dumps(request).encode())
+            due = len(request.get("decisions", [None]))
+            while due:
+                for reply in map(json.loads, wait_until(lambda: [*child.channel.receive()])):
+                    answers += reply.get("moves", [])
+                    due -= len(reply.get("moves", [None]))
+        child.stop()
+    assert answers == said(lines, "bot", "moves")
 
 
 def test_a_compact_decision_says_what_a_keyed_one_does():
     for number in range(50):
-        game = LiveGame(Deal(FAMILY, 3, b"%d" % number))
-        while (state := game.state).end is None:
-            asked = game.decision(state)
+        games = Games(FAMILY, 3)
+        queue = games.queue()
+        game = games.begin_game(b"%d" % number, [queue] * 3)
+        while len(queue):
+            asked = queue.pending(1)[1]
             requests = [
                 json.loads(messages.encode_decide(1, asked, [], compact=form))
                 for form in (False, True)
@@ -109,7 +118,7 @@ def test_a_compact_decision_says_what_a_keyed_one_does():
                 check_shape("referee", requests[0])
             keyed, compact = (request["decisions"][0] for request in requests)
             assert isinstance(compact, list) and spelled_out(compact) == keyed
-            state.play(state.legal[0])
+            queue.apply([games.position(game).legal[0]])
 
 
 def test_the_specifications_examples_are_valid():

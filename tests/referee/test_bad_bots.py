@@ -39,7 +39,7 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
         found = faults(games, name)
         assert {fault["kind"] for fault in found} == {kind}, (name, found)
         assert any(all(word in fault["detail"] for word in words) for fault in found), found
-        assert not any("arena/sdk" in fault["detail"] for fault in found)
+        assert not any("arena/protocol" in fault["detail"] for fault in found)
         if name != "twice":  # it is charged at its next decision
             assert all(bad_bots.TRIGGER in fault["cards"] for fault in found), name
     assert not any(faults(games, name) for name in SAMPLES)
@@ -168,13 +168,13 @@ def test_a_bot_past_the_size_limits_is_benched_unread(project):
     assert "64 MB" in large and "2,000 files" in many
 
 
-def test_a_slow_bot_is_named_and_max_time_ends_the_run_fairly(project):
+def test_a_slow_bot_is_named_gets_games_and_holds_up_no_other_table(project):
     project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.03)\n    return v.legal[0]")
     options = ("--deals", 100_000, "--max-time", 6, *project.short_games(2))
     stderr = project.run("tournament", "slow", "lowest", "highest", *options).stderr
     assert "slow is slow" in stderr and "arena tournament --resume" in stderr
-    games = [row["games"] for row in project.json("ratings")]
-    assert len(games) == 3 and 0 < max(games) <= 4 * min(games)
+    games = {row["bot"]: row["games"] for row in project.json("ratings")}
+    assert 0 < 3 * games["slow"] < games["lowest"]  # the quick table did not wait
 
 
 def test_terminal_escapes_from_a_bot_are_spelled_out(project):

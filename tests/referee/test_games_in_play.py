@@ -7,7 +7,7 @@ import pytest
 from support.in_process import project_in_process  # noqa: F401
 from support.project import faults
 
-from arena.referee import lane, match
+from arena.referee import match
 
 # The first game and every 10th after it say how many this process has in play.
 COUNTING = """
@@ -40,16 +40,17 @@ def test_a_quick_bot_gets_hundreds_and_no_more_than_the_manual_says(project):
 
 def test_the_deals_in_play_grow_with_the_processes_up_to_a_limit_for_each(project, monkeypatch):
     monkeypatch.setattr(match, "_DEALS_AT_ONCE", 20)
-    monkeypatch.setattr(match, "_GAMES_PER_LANE", 25)
+    monkeypatch.setattr(match, "_GAMES_PER_INSTANCE", 25)
     assert 40 < most_in_play(project, "--deals", 400) <= 25 * 4 // 2
 
     project.db.unlink()
-    monkeypatch.setattr(lane, "_MOST_GAMES", 30)
+    monkeypatch.setattr(match, "_MOST_GAMES", 30)
     assert 20 < most_in_play(project, "--deals", 400) <= 30
 
 
-def test_a_near_deadline_leaves_few_to_drop(project):
-    assert most_in_play(project, "--deals", 1500, "--max-time", 4) <= 400
+def test_a_near_deadline_leaves_few_to_drop(project, monkeypatch):
+    monkeypatch.setattr(match, "_DEALS_PER_SECOND_LEFT", 0.5)
+    assert 30 < most_in_play(project, "--deals", 400, "--max-time", 200) <= 100
 
 
 @pytest.mark.parametrize(

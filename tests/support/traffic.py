@@ -10,11 +10,11 @@ from unittest import mock
 from arena.game.rules import RULE_SETS
 from arena.protocol.transport.zeromq import ZeroMQChannel
 from arena.records.limits import Limits
-from arena.records.matches import MatchSpec, Piece, Table
-from arena.referee.match import Referee
+from arena.records.matches import MatchSpec, Piece, Table, Trial
+from arena.referee.match import MatchRunner
 from arena.referee.pool.pool import Pool
 from arena.referee.pool.process import BotProcess
-from arena.referee.pool.setup import Setup
+from arena.referee.setup import Setup
 from arena.roster.bundle import Bundle
 from arena.sandbox.layers import SandboxPolicy, choose
 
@@ -49,9 +49,9 @@ def setup_for(scene):
 
 
 def record(scene):
-    """The messages to and from the first bot's process for the first rotation, and the games."""
+    """The messages to and from one process of the first bot, and the games."""
     setup, deals = setup_for(scene), SCENES[scene][3]
-    lineup, heard = tuple(setup.bundles), {}
+    lineup, heard, processes = tuple(setup.bundles), {}, {}
     send, hear = ZeroMQChannel.send, BotProcess._hear
 
     def sending(channel, message):
@@ -60,19 +60,22 @@ def record(scene):
         send(channel, message)
 
     def hearing(process, message):
+        processes.setdefault(process.instance, process.child.channel)
         heard[process.child.channel].append({"bot": json.loads(message)})
         hear(process, message)
 
+    trials = [(bot, Trial(0, side_by_side=True)) for bot in lineup]
     piece = Piece(Table(1, lineup, b"transcript"), deals.start, deals.stop)
-    spec = MatchSpec(id=1, pieces=[piece], strikes=[], try_out=[], budget=600)
+    spec = MatchSpec(id=1, pieces=[piece], strikes=[], try_out=[], budget=600, trials=trials)
     with (
         mock.patch.object(ZeroMQChannel, "send", sending),
         mock.patch.object(BotProcess, "_hear", hearing),
         Pool(setup) as pool,
     ):
-        result = Referee(pool).play(spec)
-        process = pool.process((lineup[0], 0, 0, None), lineup[0])
-        return heard[process.child.channel], result.played[0].games
+        runner = MatchRunner(pool)
+        result = runner.play(spec)
+        channel = processes[runner._instances[lineup[0], 0, 0, None]]
+        return heard[channel], result.played[0].games
 
 
 if __name__ == "__main__":

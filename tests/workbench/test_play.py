@@ -9,10 +9,11 @@ import pytest
 from arena.cli.keyboard import Keyboard, TerminalPerson, understand
 from arena.game.cardsets import set_of
 from arena.game.cut import Cut, cut_for_deal
-from arena.game.events import tokens
+from arena.game.events import history_of, tokens
 from arena.game.rules import CLASSIC, FAMILY
 from arena.game.state import State
 from arena.records.bots import Entrant
+from arena.referee.rulings import carry_out
 from arena.workbench.casual import take_turn
 
 
@@ -64,7 +65,9 @@ def turn():
         os.write(writing, typed.encode())
         typist = threading.Timer(0.1 if later else 0, os.write, [writing, later.encode()])
         typist.start()
-        take_turn(state, player)
+        player.see(history_of(state.log, state.turn))
+        for answer in take_turn(state, player):
+            carry_out(state, answer)
         typist.join()
         return " ".join(tokens(state.log))
 

@@ -9,13 +9,13 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console
-from arena.cli.narration import position, quoted
 from arena.cli.output import print_rows, print_text
 from arena.errors import ArenaError
 from arena.records.limits import Limits
 from arena.runs.conditions import Conditions
 from arena.sandbox.layers import Mode
 from arena.workbench.check import GAMES, Step, check_bot
+from arena.workbench.narration import position, quoted
 
 _INDENT = 18
 

@@ -9,7 +9,13 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console, say
-from arena.cli.narration import (
+from arena.cli.output import print_text
+from arena.referee.watched import Turn
+from arena.runs.conditions import Conditions
+from arena.sandbox.layers import Mode
+from arena.text import counted
+from arena.workbench.debug import Rerun, StoredChoice, open_rerun
+from arena.workbench.narration import (
     action_text,
     cards_text,
     options_text,
@@ -17,12 +23,6 @@ from arena.cli.narration import (
     situation,
     trick_number,
 )
-from arena.cli.output import print_text
-from arena.runs.conditions import Conditions
-from arena.sandbox.layers import Mode
-from arena.text import counted
-from arena.workbench.debug import Question, Rerun, open_rerun
-from arena.workbench.guest import Turn
 
 _LIFTED: Final = (
     "--interactive gives the bot this terminal: it can read what you type and write anything to "
@@ -73,18 +73,18 @@ def command(
 
 def _go_through(rerun: Rerun, interactive: bool) -> None:
     asked = changed = 0
-    for question in rerun.questions():
-        view = question.view
+    for choice in rerun.choices():
+        view = choice.view
         print_text(f"\nTrick {trick_number(view)}: {situation(view)}")
         print_text(f"  hand {cards_text(view.hand)}; legal {options_text(view)}")
         sys.stdout.flush()
-        turn = rerun.ask()
-        if turn.left_debugger:
+        turn = rerun.ask(choice)
+        if "BdbQuit" in (turn.action.detail or ""):
             say("You left the debugger." if interactive else "breakpoint() needs --interactive.")
             return
-        asked, changed = asked + 1, changed + question.differs(turn)
+        asked, changed = asked + 1, changed + choice.differs(turn)
         _show(quoted(turn.output, 2))
-        print_text(_verdict(question, turn))
+        print_text(_verdict(choice, turn))
         _show(quoted(turn.action.detail or "", 2))
         if rerun.lost:
             print_text("Its process has ended, so no later decision can be put to it.")
@@ -92,9 +92,9 @@ def _go_through(rerun: Rerun, interactive: bool) -> None:
     print_text(f"\nIt now chooses otherwise in {changed} of {counted(asked, 'decision')}.")
 
 
-def _verdict(question: Question, turn: Turn) -> str:
-    now, then = (action_text(a, call_due=turn.call_due) for a in (turn.action, question.stored))
-    return f"* CHANGED: now {now}; in the game it {then}" if question.differs(turn) else f"  {now}"
+def _verdict(choice: StoredChoice, turn: Turn) -> str:
+    now, then = (action_text(a, call_due=turn.call_due) for a in (turn.action, choice.stored))
+    return f"* CHANGED: now {now}; in the game it {then}" if choice.differs(turn) else f"  {now}"
 
 
 def _show(lines: list[str]) -> None:

@@ -1,8 +1,11 @@
 """Puts a bot's mistakes into words that a beginner can act on."""
 
+import difflib
 import os
+import re
 import reprlib
 import traceback
+from typing import NamedTuple
 
 from arena.records.causes import DETAIL_LIMIT
 from arena.text import clipped
@@ -21,16 +24,55 @@ _HINTS: dict[type[BaseException], str] = {
         "in the bot's own folder."
     ),
 }
+_SELF = "In a class, every method takes self first: def play(self, view)."
+_BY_WORDS = {
+    r"\.\w+\(\) takes \d positional arguments? but|name 'self' is not": _SELF,
+    r"\bplay\(\) (missing|takes)": "play gets one argument, the view: def play(view).",
+    r"'View' object (is not|has no attribute '(sort|pop|index|count)')|of type 'View'": (
+        "play gets a view, not a list of cards. The hand is view.hand, and the cards that may be "
+        "played are view.legal."
+    ),
+}
 
 
-def exception(error: BaseException, folder: str) -> str:
+class Explanation(NamedTuple):
+    detail: str
+    exception: str
+    origin: str
+
+
+def exception(error: BaseException, folder: str) -> Explanation:
     """The traceback from the bot's own file on, with paths relative to the bot's folder."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
     text = "".join(traceback.format_exception(type(error), error, frames))
-    hint = next((hint for kind, hint in _HINTS.items() if isinstance(error, kind)), "")
-    return encodable(f"{text.replace(folder + os.sep, '')}{hint}".rstrip())
+    inside = folder + os.sep
+    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(frames)]
+    own = [
+        f"{path.removeprefix(inside)}:{line}" for path, line in places if path.startswith(inside)
+    ]
+    detail = f"{text.replace(inside, '')}{_hint(error, folder)}".rstrip()
+    name = type(error).__name__
+    return Explanation(encodable(detail), encodable(name), encodable(own[-1] if own else ""))
+
+
+def _hint(error: BaseException, folder: str) -> str:
+    if isinstance(error, FileNotFoundError) and isinstance(error.filename, str):
+        return _about_missing_file(error.filename, folder)
+    if isinstance(error, TypeError | AttributeError | NameError):
+        words = "".join(traceback.format_exception_only(error))
+        return next((hint for sign, hint in _BY_WORDS.items() if re.search(sign, words)), "")
+    return next((hint for kind, hint in _HINTS.items() if isinstance(error, kind)), "")
+
+
+def _about_missing_file(wanted: str, folder: str) -> str:
+    paths = (os.path.join(parent, name) for parent, _, names in os.walk(folder) for name in names)
+    files = {path.lower(): path for path in (os.path.relpath(path, folder) for path in paths)}
+    relative = wanted.removeprefix(folder + os.sep)
+    if near := difflib.get_close_matches(relative.lower(), files, n=1, cutoff=0.7):
+        return f"Its folder has {files[near[0]]!r}. A name has to match exactly, letter case too."
+    return "A bot reads only files of its own folder, beside bot.py. A single file has none."
 
 
 def not_a_move(returned: object) -> str:

@@ -15,6 +15,10 @@ class NotABot(Exception):
     pass
 
 
+class NoPlay(NotABot):
+    pass
+
+
 class LoadedBot(NamedTuple):
     new_game: Callable[[], Play]
     play_batch: Callable[[list[View]], Any] | None
@@ -22,11 +26,12 @@ class LoadedBot(NamedTuple):
 
 def load(path: str, *, with_folder: bool) -> LoadedBot:
     """The module is always called `bot`, so a file named random.py shadows nothing."""
-    if with_folder:
-        sys.path.insert(0, os.path.dirname(path))
     sys.argv = [os.path.basename(path)]
     module = sys.modules["bot"] = ModuleType("bot")
     module.__file__ = path
+    if with_folder:
+        sys.path.insert(0, os.path.dirname(path))
+        module.__package__, module.__path__ = "bot", sys.path[:1]  # for `from .helper import x`
     with open(path, "rb") as source:  # as bytes, so that Python honours a BOM or a coding line
         code = source.read()
     if code.startswith((b"\xff\xfe", b"\xfe\xff")):
@@ -42,7 +47,7 @@ def load(path: str, *, with_folder: bool) -> LoadedBot:
         return LoadedBot(lambda: bot_class().play, None)
     if callable(play):
         return LoadedBot(lambda: play, None)
-    raise NotABot(
+    raise NoPlay(
         "not a bot: it defines neither play(view) nor a class Bot with play(self, view). "
         "If it is a helper file, start its name with _ or move it into its bot's folder."
     )

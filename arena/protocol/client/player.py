@@ -25,6 +25,7 @@ from arena.protocol.messages import (
 )
 
 _NOTABLE: Final = 0.005  # seconds of a decision, from which its waits for a core are taken off
+_NOTABLE_IN_BANK: Final = 0.0002
 _TEXT_PER_MESSAGE: Final = 100_000  # characters; even escaped, they fit the message limit
 _VIEWS_PER_BATCH: Final = 256
 
@@ -51,6 +52,7 @@ class Player:
         self._plays: dict[Memory, Play] = {}
         self._no_game = chance.memory
         self._unsent_text = 0
+        self._times: list[float] = []  # of the unsent moves, if there is a time bank
 
     @property
     def batch(self) -> int:
@@ -72,34 +74,37 @@ class Player:
         memories, start = self._memories, self._start
         players, rules, move_time = start.players, start.rules, start.move_time
         for decision in map(decode_decision, decisions):
-            game, seat, held, choices, draw, suit, laid, up, sizes, stock, seed, news = decision
+            game, held, choices, laid = decision.game, decision.hand, decision.legal, decision.trick
             memory = memories.get(game)
             if memory is None:
-                memory = memories[game] = Memory(seed)
-            told = memory.told = f"{memory.told}{news} "
+                memory = memories[game] = Memory(decision.seed)
+            told = memory.told = f"{memory.told}{decision.events} "
             legal = cards_in(choices)
             yield View(
-                seat,
+                decision.seat,
                 players,
                 legal if held == choices else cards_in(held),
                 legal,
-                draw,
-                suit,
+                decision.can_draw,
+                decision.suit,
                 trick_of(laid) if laid else (),
-                up,
-                sizes,
-                stock,
+                decision.upcard,
+                decision.hand_sizes,
+                decision.stock_size,
                 rules,
                 move_time,
                 memory,
                 len(told),
+                game,
+                decision.time_left,
             )
 
     def _play_each(self, request: Decide, views: Iterable[View]) -> None:
         plays, chance, printed = self._plays, self._chance, self._capture.held
-        notable, hold = min(_NOTABLE, self._start.move_time), hold_time(self._start.move_time)
+        notable = _NOTABLE_IN_BANK if self._start.game_time else _NOTABLE
+        hold = hold_time(self._start.move_time)
         moves: list[str | Answer] = []
-        sent, slowest = 0, 0.0
+        sent, slowest, banked = 0, 0.0, self._start.game_time is not None
         self._stopwatch.mark()
         opened = began = perf_counter()
         for view in views:
@@ -115,15 +120,17 @@ class Player:
                 move = self._failure(error)
             ended = perf_counter()
             took = ended - began
+            if took > notable:
+                took = self._stopwatch.own_time(began, ended)
+                move = self._if_in_time(move, took)
             if took > slowest:
-                if took > notable:
-                    took = self._stopwatch.own_time(began, ended)
-                    move = self._if_in_time(move, took)
-                slowest = max(slowest, took)
+                slowest = took
+            if banked:
+                self._times.append(took)
             if printed or type(move) is Answer:
                 move = self._with_output(move)
                 if move.fault == "memory":  # the referee replaces this process and asks again
-                    self._send(Moves(request.id, [*moves, move], sent))
+                    self._flush(Moves(request.id, [*moves, move], sent), opened, slowest)
                     return
             moves.append(move)
             began = ended
@@ -154,12 +161,15 @@ class Player:
             return False
         if self._capture.held:
             moves[0] = self._with_output(moves[0])
+        if self._start.game_time:
+            self._times = [took / len(views)] * len(views)
         self._flush(Moves(request.id, moves), began, took / len(views))
         return True
 
     def _flush(self, reply: Moves, opened: float, slowest: float) -> None:
         reply.seconds = self._stopwatch.own_time(opened, perf_counter())
         reply.slowest = min(slowest, reply.seconds)
+        reply.times, self._times = self._times or None, []
         self._unsent_text = 0
         self._capture.allow_more()
         self._send(reply)
@@ -168,8 +178,10 @@ class Player:
         if isinstance(error, MemoryError):
             self._plays.clear()  # make room to explain it
             _release_locals(error)
-        detail = explain.exception(error, self._folder)
-        return Answer(fault="memory" if isinstance(error, MemoryError) else "crash", detail=detail)
+        detail, exception, origin = explain.exception(error, self._folder)
+        if isinstance(error, MemoryError):
+            return Answer(fault="memory", detail=detail, origin=origin)
+        return Answer(fault="crash", detail=detail, exception=exception, origin=origin)
 
     def _if_in_time(self, move: str | Answer, took: float) -> str | Answer:
         limit = self._start.move_time

@@ -12,7 +12,7 @@ from arena.protocol import messages
 from arena.protocol.client import explain
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
-from arena.protocol.client.loader import NotABot, load
+from arena.protocol.client.loader import NoPlay, NotABot, load
 from arena.protocol.client.player import Player
 from arena.protocol.client.stopwatch import Stopwatch
 
@@ -45,13 +45,19 @@ def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool)
     try:
         bot = load(path, with_folder=with_folder)
     except BaseException as error:
-        cause = str(error) if isinstance(error, NotABot) else explain.exception(error, folder)
-        send(messages.Failed(cause))
+        if isinstance(error, NotABot):
+            send(messages.Failed(str(error), no_play=isinstance(error, NoPlay)))
+        else:
+            send(messages.Failed(*explain.exception(error, folder)))
         socket.recv()  # leaving now could lose the message
         return
 
     player = Player(bot, start, folder, send, chance, capture, stopwatch)
-    send(messages.Ready(messages.PROTOCOL, player.batch, capture.take(), compact=True))
+    ready = messages.Ready(
+        messages.PROTOCOL, player.batch, capture.take(), compact=True, times=True
+    )
+    ready.side_by_side = True if bot.play_batch else None  # its author asked for many games
+    send(ready)
     capture.pass_through = start.batch == 1
     while True:
         request = messages.decode_request(socket.recv())

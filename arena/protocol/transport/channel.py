@@ -19,7 +19,6 @@ class TooLong(Violation):
 
 class Channel(Protocol):
     hung_up: bool
-    overflowed: bool  # set when the bot may have had to wait for us to read; the caller clears it
 
     def fileno(self) -> int:
         """Readable when `receive` may have something."""

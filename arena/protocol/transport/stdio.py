@@ -13,7 +13,7 @@ class StdioChannel:
         self._reader, self.bot_stdout = os.pipe()
         os.set_blocking(self._writer, False)
         os.set_blocking(self._reader, False)
-        self.hung_up = self.overflowed = False
+        self.hung_up = False
         self._unsent = bytearray()
         self._unread = b""
 
@@ -35,7 +35,6 @@ class StdioChannel:
         except BlockingIOError:
             return
         self.hung_up = not chunk
-        self.overflowed |= len(chunk) == PIPE_BYTES
         *lines, self._unread = (self._unread + chunk).split(b"\n")
         for line in lines:
             if len(line) > MAX_MESSAGE:

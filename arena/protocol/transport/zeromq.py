@@ -27,7 +27,7 @@ class ZeroMQChannel:
 
     def __init__(self, context: zmq.Context[zmq.Socket[bytes]], path: str) -> None:
         self.endpoint = f"ipc://{path}"
-        self.hung_up = self.overflowed = False
+        self.hung_up = False
         self._path = path
         with socket.socket(socket.AF_UNIX) as listening:
             listening.bind(path)

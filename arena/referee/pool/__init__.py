@@ -1,1 +1,1 @@
-"""One worker's long-lived bot processes: starting them, asking them, and timing them."""
+"""The referee's I/O: one worker's bot processes, their channels, clocks and share of the host."""

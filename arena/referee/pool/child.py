@@ -13,7 +13,7 @@ from arena.protocol.transport.channel import PIPE_BYTES, Channel
 from arena.protocol.transport.stdio import StdioChannel
 from arena.protocol.transport.zeromq import ZeroMQChannel
 from arena.records.limits import OUTPUT_PER_GAME
-from arena.referee.pool.setup import Setup
+from arena.referee.setup import Setup
 from arena.roster.bundle import UnusableBot
 from arena.roster.programs import Program
 from arena.sandbox import scratch
@@ -34,7 +34,7 @@ class Child:
     ) -> None:
         self.program = program
         self.tmpdir = launcher.new_folder()
-        self.output_ended = self._output_overflowed = False
+        self.output_ended = False
         self._launcher = launcher
         self._exit_code: int | None = None
         self._printed = bytearray()
@@ -90,23 +90,15 @@ class Child:
         except BlockingIOError:
             return False
         self.output_ended = not chunk
-        self._output_overflowed |= len(chunk) == PIPE_BYTES
         self._printed += chunk
         del self._printed[OUTPUT_PER_GAME:-OUTPUT_PER_GAME]
         return bool(chunk)
 
-    @property
-    def has_output(self) -> bool:
-        return bool(self._printed)
-
-    def waited_for_us(self) -> bool:
-        """Whether one of its pipes has been full since the last call."""
-        waited = self._output_overflowed or self.channel.overflowed
-        self._output_overflowed = self.channel.overflowed = False
-        return waited
+    def peek_output(self) -> str:
+        return self._printed.decode(errors="replace")
 
     def take_output(self) -> str:
-        text = self._printed.decode(errors="replace")
+        text = self.peek_output()
         self._printed.clear()
         return text
 
@@ -123,8 +115,8 @@ class Child:
                 if not (waiting.poll(wait * 1000) and self.read_output()):
                     break
 
-    def leash(self, *, held: bool) -> None:
-        self.signal(signal.SIGSTOP if held else signal.SIGCONT)
+    def freeze(self, frozen: bool) -> None:
+        self.signal(signal.SIGSTOP if frozen else signal.SIGCONT)
 
     def stop(self) -> None:
         try:

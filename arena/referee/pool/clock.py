@@ -1,57 +1,59 @@
-"""The referee's clock for one silent process. It charges only time that the bot could use."""
+"""The referee's clock for one process. It charges only time that the bot could use. No I/O.
 
-import os
-from typing import Final
+Computing counts, by the process's CPU time. Sleeping counts too, and has to be inferred: it is the
+time in which we sat listening and the bot did not compute, less all that the host kept either of us
+waiting. So a crowded host, a hypervisor, a suspended run and our own work charge it nothing.
+"""
 
-from arena.sandbox import usage
+from typing import Final, NamedTuple
 
 TICK: Final = 0.02
 """Seconds between looks at the processes that owe an answer."""
-_AWAY: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
-_BUSY: Final = 0.9  # of the time
+_STALL: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
+_NOTABLE: Final = 0.002  # seconds of sleep, below which the costly question is not asked
+
+
+class Reading(NamedTuple):
+    now: float
+    cpu: float  # the process's, since it began
+    listened: float  # seconds that the pool has spent blocked, waiting for any message
 
 
 class Clock:
-    """Computing and sleeping count. Queueing for a core, and a suspended run, do not."""
+    def __init__(self, reading: Reading) -> None:
+        self._kept_waiting = 0.0
+        self.restart(reading)
 
-    __slots__ = ("_cpu", "_looked", "_pid", "_was_away", "_watched", "used")
+    def restart(self, reading: Reading, *, stalled: bool = False) -> None:
+        self.computed = self._slept = self._unexplained = self._watched = 0.0
+        self.stalled = stalled
+        self._last = reading
 
-    def __init__(self, pid: int) -> None:
-        self._pid = pid
-        self.used = self._watched = self._cpu = self._looked = 0.0
-        self._was_away = False
+    @property
+    def used(self) -> float:
+        return self.computed + self._slept
 
-    def restart(self, now: float, cpu: float) -> None:
-        self.used = self._watched = 0.0
-        self._looked, self._cpu, self._was_away = now, cpu, False
+    def advance(self, reading: Reading) -> bool:
+        """True if it may have slept, which `explain` then settles."""
+        last, self._last = self._last, reading
+        gap = reading.now - last.now
+        computed = min(gap, reading.cpu - last.cpu)  # its threads may run at once
+        self.computed += computed
+        self._unexplained += max(0.0, reading.listened - last.listened - computed)
+        self._watched += min(gap, _STALL)
+        self.stalled |= gap > _STALL
+        return self._unexplained > _NOTABLE
 
-    def heard(self, now: float, cpu: float) -> None:
-        """A part of an answer restarts the clock. It may have been sent before a pause."""
-        was_away = self._was_away or now - self._looked > _AWAY
-        self.restart(now, cpu)
-        self._was_away = was_away
+    def excuse(self, listened: float) -> None:
+        """Since the last reading it may have been waiting for us."""
+        self._last = self._last._replace(listened=listened)
 
-    def kept_computing(self, now: float, cpu: float) -> bool:
-        """Since the last look. Then the costly questions, dead or asleep, can wait."""
-        return cpu - self._cpu > _BUSY * (now - self._looked)
-
-    def look(self, now: float, cpu: float, *, held_up: bool) -> None:
-        gap, computed = now - self._looked, cpu - self._cpu
-        may_sleep = gap < _AWAY and not self.kept_computing(now, cpu)
-        self._looked, self._cpu = now, cpu
-        # Our own ZeroMQ thread may be the one that is queueing, with the answer in its hands.
-        asleep = may_sleep and not (usage.wants_core(self._pid) or usage.wants_core(os.getpid()))
-        self.used += gap if asleep and not held_up else min(gap, computed)
-        self._watched += min(gap, _AWAY)
-        self._was_away |= gap > _AWAY
-
-    def may_have_stood_still(self, now: float, cpu: float, limit: float) -> bool:
-        """Whether the process can be past `limit` only by time in which we did not run either."""
-        gap = now - self._looked
-        unwatched = gap > _AWAY or self._was_away
-        return (
-            unwatched and max(self._watched + min(gap, _AWAY), self.used + cpu - self._cpu) < limit
-        )
+    def explain(self, kept_waiting: float) -> None:
+        """`kept_waiting` is a running total of the host's delays, with none of them under way."""
+        delay, self._kept_waiting = max(0.0, kept_waiting - self._kept_waiting), kept_waiting
+        self._slept += max(0.0, self._unexplained - delay)
+        self._unexplained = 0.0
+        self.stalled |= delay > _NOTABLE
 
     def past(self, limit: float) -> bool:
         """The second test ends the wait on a host so crowded that the first never would."""

@@ -1,33 +1,30 @@
-"""Keeps bot processes alive between matches, within this worker's share of the host."""
+"""Gives instances their processes, within this worker's share of the host, and waits for them."""
 
 import logging
-import os
-import resource
 import selectors
 from collections import defaultdict
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from time import monotonic
-from typing import Any, Final
+from typing import Final
 
 import zmq
 
 from arena.errors import HarnessError
 from arena.records.bots import Entrant
+from arena.referee.failure import BotFailure
+from arena.referee.instance import Instance
+from arena.referee.pool import share
 from arena.referee.pool.child import Child
 from arena.referee.pool.clock import TICK
-from arena.referee.pool.failure import BotFailure
-from arena.referee.pool.process import BotProcess
-from arena.referee.pool.setup import Conduct, Setup
+from arena.referee.pool.process import BotProcess, BotUsage
+from arena.referee.setup import Setup
+from arena.roster.bundle import UnusableBot
 from arena.roster.programs import Programs
 from arena.sandbox.launcher import Launcher
 
 log = logging.getLogger(__name__)
 
-HOST_PROCESSES: Final = 720
-"""Bot processes that all workers of one host keep, at most: 60 bots at 6 seats on 2 workers."""
-_FILES_PER_PROCESS: Final = 3
-_SPARE_FILES: Final = 100
 _IDLE_LOOK: Final = 0.2  # seconds
 
 
@@ -36,20 +33,18 @@ class Cancelled(Exception):
 
 
 class Pool:
-    """A process is found by a key of the caller's choice, and belongs to that key alone."""
+    """A process stays with its instance between matches, until its room is needed."""
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
-        self.conduct: defaultdict[Entrant, Conduct] = defaultdict(Conduct)
+        self.usage: defaultdict[Entrant, BotUsage] = defaultdict(BotUsage)
+        self._share = setup.share or share.of_host(setup.workers)
         self.launcher = Launcher(setup.policy)
         self.programs = Programs(self.launcher, setup.bundles, setup.limits)
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._selector = selectors.DefaultSelector()
-        self._processes: dict[Hashable, BotProcess] = {}  # least recently used first
-        self._most_processes = min(HOST_PROCESSES // setup.workers, _processes_that_files_allow())
-        host_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-        self._most_memory = host_memory // 2 // setup.workers
-        self._next_look = self._next_idle_look = self._next_weighing = 0.0
+        self._processes: dict[Instance, BotProcess] = {}  # least recently wanted first
+        self._listened = self._next_look = self._next_idle_look = self._next_weighing = 0.0
 
     def __enter__(self) -> "Pool":
         return self
@@ -57,103 +52,108 @@ class Pool:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def process(self, key: Hashable, bot: Entrant) -> BotProcess:
-        """The key's process, started anew if it has none. Raises `UnusableBot`."""
-        process = self._processes.pop(key, None)
-        if process is None or process.failure:
-            process = self._start(bot)
-        self._processes[key] = process
-        return process
-
-    def make_room(self, wanted: Collection[Hashable], in_use: Callable[[Hashable], bool]) -> bool:
-        """Stop unused processes until the wanted ones fit. False if they still do not."""
-        missing = sum(key not in self._processes for key in wanted)
-        if not missing and monotonic() < self._next_weighing:
-            return True
-        self._next_weighing = monotonic() + _IDLE_LOOK
-        memory = sum(process.memory for process in self._processes.values())
-        unused = (key for key in list(self._processes) if key not in wanted and not in_use(key))
-        while len(self._processes) + missing > self._most_processes or memory > self._most_memory:
-            key = next(unused, None)
-            if key is None:
-                return not missing
-            memory -= self._processes[key].memory
-            self.discard(key)
-        return True
-
-    def discard(self, key: Hashable) -> None:
-        process = self._processes.pop(key, None)
-        if process and not process.failure:
-            self._forget(process)
-            process.child.stop()
-
-    def keep_only(self, wanted: Callable[[Any], bool]) -> None:
-        for key in [key for key in self._processes if not wanted(key)]:
-            self.discard(key)
-
-    def clear(self, bot: Entrant | None = None) -> None:
-        """Stop all processes, or one bot's."""
-        for key, process in list(self._processes.items()):
-            if bot in (None, process.bot):
-                self.discard(key)
-
-    def wait(
-        self, processes: list[BotProcess], cancelled: Callable[[], bool] = lambda: False
-    ) -> Iterator[BotProcess]:
-        """Yield each process when it is no longer busy, until all are idle.
-
-        A process that is asked again, or added to the list, before the next turn of the loop
-        is waited for too.
-        """
-        fresh = processes.copy()
-        while processes:
-            for process in fresh:
-                if process.busy and process.child.channel.needs_attention():
-                    self._attend(process, process.receive)
-            if all(process.busy for process in processes):
-                self._listen(TICK)
-            now = monotonic()
-            if now >= self._next_look:
-                self._look(processes, now, cancelled)
-            fresh = []
-            for process in [process for process in processes if not process.busy]:
-                processes.remove(process)
-                before = len(processes)
-                yield process
-                fresh += processes[before:]
-
-    def idle(self) -> None:
-        """Call now and then between matches, so that no process runs unwatched."""
-        self._listen(0)
-        self._look([], monotonic(), lambda: False)
-
-    def close(self) -> None:
-        self.launcher.close()  # kills them all at once
-        for process in self._processes.values():
-            if not process.failure:
-                process.child.release()
-        self._selector.close()
-        self._context.destroy(linger=0)
-
-    def _start(self, bot: Entrant) -> BotProcess:
+    def start(self, instance: Instance) -> None:
+        bot = instance.bot
         try:
             child = Child(self.programs.program(bot), self.setup, self.launcher, self._context)
+        except UnusableBot as error:
+            instance.cannot_start(error.cause)
+            return
         except (OSError, zmq.ZMQError) as error:
             raise HarnessError(
                 f"Could not start {bot.name}: {error}. Check that the temporary folder has room, "
                 "or try fewer --workers."
             ) from None
         log.debug("started %s as process %d", bot, child.pid)
-        process = BotProcess(bot, child, self.setup, self.conduct[bot])
+        process = BotProcess(instance, child, self.setup, self.usage[bot], lambda: self._listened)
+        self._processes[instance] = process
         self._selector.register(child.channel.fileno(), selectors.EVENT_READ, process)
         self._selector.register(child.output, selectors.EVENT_READ, process)
-        return process
+
+    def ask(self, instance: Instance) -> None:
+        self._processes[instance].ask()
+
+    def stop(self, instance: Instance) -> None:
+        if instance in self._processes:
+            self._take_out(instance).child.stop()
+            instance.stopped()
+
+    def clear(self) -> None:
+        for instance in list(self._processes):
+            self.stop(instance)
+
+    def forget(self, bot: Entrant) -> None:
+        """It has no process left, and will not play again soon."""
+        self.programs.forget(bot)
+        self.usage.pop(bot, None)
+
+    def make_room(self, wanted: Collection[Instance], *, needed: bool = True) -> bool:
+        """Stop unused processes until the wanted ones fit. False if they still do not.
+
+        Those that are `needed` may pass this pool's share, as long as the host has the memory.
+        """
+        missing = [instance for instance in wanted if instance not in self._processes]
+        if not missing and monotonic() < self._next_weighing:
+            return True
+        self._next_weighing = monotonic() + _IDLE_LOOK
+        for instance in self._processes.keys() & wanted:
+            self._processes[instance] = self._processes.pop(instance)
+        more = sum(self.usage[instance.bot].memory for instance in missing)
+        memory = more + sum(process.memory for process in self._processes.values())
+        unused = (one for one in list(self._processes) if not (one in wanted or one.queue.seated))
+        most = self._share
+        while len(self._processes) + len(missing) > most.processes or memory > most.memory:
+            if (spare := next(unused, None)) is None:
+                if needed:
+                    share.check_memory(more)
+                return needed or not missing
+            memory -= self._processes[spare].memory
+            self.stop(spare)
+        return True
+
+    def wait(self, instances: list[Instance], cancelled: Callable[[], bool]) -> Iterator[Instance]:
+        """Yield each instance when it is no longer busy, until all are idle. Raises `Cancelled`.
+
+        One that is added to the list before the next turn of the loop is waited for too.
+        """
+        fresh = instances.copy()
+        while instances:
+            for process in [self._processes[instance] for instance in fresh if instance.busy]:
+                if process.child.channel.needs_attention():
+                    self._attend(process, process.receive)
+            if all(instance.busy for instance in instances):
+                self._listen(TICK)
+            if (now := monotonic()) >= self._next_look:
+                if cancelled():
+                    raise Cancelled
+                self._look(instances, now)
+            fresh = []
+            for instance in [instance for instance in instances if not instance.busy]:
+                instances.remove(instance)
+                before = len(instances)
+                yield instance
+                fresh += instances[before:]
+
+    def idle(self) -> None:
+        """Call now and then between matches, so that no process runs unwatched."""
+        self._listen(0)
+        self._look([], monotonic())
+
+    def close(self) -> None:
+        self.launcher.close()  # kills them all at once
+        for process in self._processes.values():
+            process.child.release()
+        self._selector.close()
+        self._context.destroy(linger=0)
 
     def _listen(self, timeout: float) -> None:
-        for key, _ in self._selector.select(timeout):
+        began = monotonic()
+        events = self._selector.select(timeout)
+        self._listened += min(timeout, monotonic() - began)
+        for key, _ in events:
             process: BotProcess = key.data
             child = process.child
-            if process.failure:
+            if process.instance not in self._processes:
                 continue
             if key.fd == child.output:
                 child.read_output()
@@ -161,42 +161,30 @@ class Pool:
             else:
                 self._attend(process, process.receive)
                 ended = child.channel.hung_up
-            if ended and not process.failure:
+            if ended and process.instance in self._processes:
                 self._selector.unregister(key.fd)  # or it would be readable for ever
 
-    def _look(self, busy: list[BotProcess], now: float, cancelled: Callable[[], bool]) -> None:
-        if cancelled():
-            raise Cancelled
-        for process in busy:
-            if process.busy:
-                self._attend(process, process.look)
+    def _look(self, instances: list[Instance], now: float) -> None:
+        for process in [self._processes[instance] for instance in instances if instance.busy]:
+            self._attend(process, process.look)
         if now >= self._next_idle_look:
             self._next_idle_look = now + _IDLE_LOOK
-            for process in self._processes.values():
-                if not (process.busy or process.failure):
-                    self._attend(process, process.look_idle)
+            for process in [one for one in self._processes.values() if not one.instance.busy]:
+                self._attend(process, process.look_idle)
         self._next_look = now + TICK
 
     def _attend(self, process: BotProcess, step: Callable[[], None]) -> None:
         try:
             step()
         except BotFailure as failure:
-            self._forget(process)
-            process.fail(failure)
-            log.info("%s: %s: %r", process.bot, failure.kind, failure.detail[:200])
+            instance = process.instance
+            self._take_out(instance).fail(failure)
+            log.info("%s: %s: %r", instance.bot, failure.kind, failure.cause.detail[:200])
+            instance.lost(failure)
 
-    def _forget(self, process: BotProcess) -> None:
+    def _take_out(self, instance: Instance) -> BotProcess:
+        process = self._processes.pop(instance)
         for descriptor in (process.child.channel.fileno(), process.child.output):
             with suppress(KeyError):
                 self._selector.unregister(descriptor)
-
-
-def _processes_that_files_allow() -> int:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = HOST_PROCESSES * _FILES_PER_PROCESS + _SPARE_FILES
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
-            soft = raised
-    return HOST_PROCESSES if soft < 0 else (soft - _SPARE_FILES) // _FILES_PER_PROCESS
+        return process

@@ -1,8 +1,11 @@
 """Where matches are played: processes on this host, or a Dask cluster."""
 
+from collections.abc import Iterable
 from typing import Protocol
 
+from arena.records.bots import Entrant
 from arena.records.matches import MatchResult, MatchSpec
+from arena.roster.bundle import Bundle
 
 
 class Workers(Protocol):
@@ -19,10 +22,16 @@ class Workers(Protocol):
     @property
     def in_flight(self) -> int: ...
 
+    def admit(self, bundles: Iterable[Bundle]) -> None:
+        """These versions may be in later matches. Raises `ArenaError` if they may not run here."""
+
+    def dismiss(self, bot: Entrant) -> None:
+        """Drop its processes, its files, and the deals that workers hold of it."""
+
     def submit(self, spec: MatchSpec) -> None: ...
 
     def play_out(self) -> None:
-        """No further match is at hand: have idle workers finish the deals that they hold."""
+        """No further match is at hand: have idle workers go on with the deals that they hold."""
 
     def collect(self, timeout: float) -> list[MatchResult]:
         """The matches that have ended, waiting up to `timeout` seconds for one."""

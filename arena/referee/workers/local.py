@@ -2,25 +2,30 @@
 
 import gc
 import logging
-import math
 import multiprocessing
 import os
 import signal
 import sys
 import warnings
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from time import monotonic
 from typing import Final
 
 import msgspec
-from msgspec import structs
+from msgspec import Raw, Struct, structs
 
 from arena.errors import HarnessError
+from arena.records.bots import Entrant
 from arena.records.matches import MatchResult, MatchSpec, Piece
-from arena.referee.match import Referee
+from arena.referee.match import MatchRunner
+from arena.referee.pool import share
 from arena.referee.pool.pool import Pool
-from arena.referee.pool.setup import Setup
+from arena.referee.setup import Setup
+from arena.referee.workers.known import KnownBots
+from arena.roster.bundle import Bundle
+from arena.sandbox import capacity
 
 log = logging.getLogger(__name__)
 
@@ -29,11 +34,19 @@ TRIES: Final = 3
 CANCEL: Final = b""
 _IDLE_LOOK: Final = 0.1  # seconds
 _COLLECT_EVERY: Final = 60.0  # seconds
+_PLAY_OUT: Final = 2.0  # seconds, after which a worker reports although it still holds deals
 _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+class Assignment(Struct):
+    """What a worker process is sent. `bots` is for the `admit` that it was started with."""
+
+    spec: Raw
+    bots: Raw
 
 
 class _Worker:
@@ -42,11 +55,12 @@ class _Worker:
         self.spec: MatchSpec | None = None
         self.held: list[Piece] = []
         self.tries = 0
+        self.bots = set(setup.bundles)
         self.connection, theirs = multiprocessing.Pipe()
         inherited = [self.connection, *(other.connection for other in others)]
         # Forked, so that a script or notebook needs no main guard and nothing is imported twice.
         self.process = multiprocessing.get_context("fork").Process(
-            target=work, args=(setup, theirs, inherited), name=f"worker-{number}", daemon=True
+            target=_forked, args=(setup, theirs, inherited), name=f"worker-{number}", daemon=True
         )
         with theirs, warnings.catch_warnings():
             warnings.simplefilter("ignore", DeprecationWarning)  # our threads are only the log's
@@ -58,14 +72,25 @@ class _Worker:
 
 
 class LocalWorkers:
-    def __init__(self, setup: Setup) -> None:
-        self._setup = setup
+    def __init__(
+        self, setup: Setup, vet: Callable[[list[Bundle]], None], warn: Callable[[str], None]
+    ) -> None:
+        """`vet` raises if further bots may not run on this host."""
+        self._slots = share.workers_with_processes(setup.workers, setup.players, warn)
+        self._bundles = dict(setup.bundles)
+        self._setup = structs.replace(
+            setup, bundles=self._bundles, workers=self._slots, share=share.of_host(self._slots)
+        )
+        self._vet, self._warn = vet, warn
+        self._known = KnownBots(warn)
+        self._memory_room = capacity.memory_room()
+        self._table_memory = self._memory_announced = 0
         self._workers: list[_Worker] = []
         self._cancelled = False
 
     @property
     def slots(self) -> int:
-        return self._setup.workers
+        return self._slots
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -75,15 +100,27 @@ class LocalWorkers:
     def in_flight(self) -> int:
         return sum(worker.spec is not None for worker in self._workers)
 
+    def admit(self, bundles: Iterable[Bundle]) -> None:
+        new = [bundle for bundle in bundles if bundle.entrant not in self._bundles]
+        self._vet(new)
+        self._bundles |= {bundle.entrant: bundle for bundle in new}
+
+    def dismiss(self, bot: Entrant) -> None:
+        self._bundles.pop(bot, None)
+        self._known.dismiss(bot)
+
     def submit(self, spec: MatchSpec) -> None:
-        idle = (worker for worker in self._workers if worker.spec is None)
-        worker = next(idle, None) or self._hire(len(self._workers) + 1)
+        if spec.pieces:
+            self._announce_memory()
+        idle = [w for w in self._workers if w.spec is None and w.number <= self._slots]
+        worker = min(idle, key=lambda worker: len(worker.held), default=None)
+        worker = worker or self._hire(len(self._workers) + 1)
         self._assign(worker, structs.replace(spec, may_hold=True), tries=1)
 
     def play_out(self) -> None:
+        spec = MatchSpec(id=0, pieces=[], strikes=[], try_out=[], budget=_PLAY_OUT, may_hold=True)
         for worker in self._workers:
             if worker.spec is None and worker.held:
-                spec = MatchSpec(id=0, pieces=[], strikes=[], try_out=[], budget=math.inf)
                 self._assign(worker, spec, tries=1)
 
     def collect(self, timeout: float) -> list[MatchResult]:
@@ -103,6 +140,7 @@ class LocalWorkers:
             else:
                 worker.spec, worker.held = None, outcome.held
                 results.append(outcome)
+                self._note(outcome)
         return results
 
     def cancel(self) -> None:
@@ -119,6 +157,21 @@ class LocalWorkers:
             worker.process.kill()  # its fork server still stops its bots
             worker.process.join()
 
+    def _note(self, result: MatchResult) -> None:
+        self._known.note(result)
+        if result.trials:
+            setup, sizes = self._setup, (trial.memory for trial in self._known.trials.values())
+            self._table_memory = each = share.table_memory(sizes, setup.players)
+            self._slots = share.workers_with_memory(setup.workers, each, self._memory_room)
+
+    def _announce_memory(self) -> None:
+        each, wanted = self._table_memory, self._setup.workers
+        if each > 2 * self._memory_announced and (
+            notice := share.memory_notice(wanted, self._slots, each, self._memory_room)
+        ):
+            self._memory_announced = each
+            self._warn(notice)
+
     def _hire(self, number: int) -> _Worker:
         try:
             self._workers.append(_Worker(self._setup, number, self._workers))
@@ -128,7 +181,11 @@ class LocalWorkers:
 
     def _assign(self, worker: _Worker, spec: MatchSpec, tries: int) -> None:
         worker.spec, worker.tries = spec, tries
-        worker.send(msgspec.msgpack.encode(spec))
+        present = self._bundles.keys()
+        spec = self._known.added_to(spec.among(present))
+        changes = [self._bundles[bot] for bot in present - worker.bots], worker.bots - present
+        worker.bots = set(present)
+        worker.send(assignment(msgspec.msgpack.encode(spec), msgspec.msgpack.encode(changes)))
 
     def _replace(self, worker: _Worker, cause: str) -> None:
         log.warning("lost worker-%d: %s", worker.number, cause)
@@ -144,11 +201,28 @@ class LocalWorkers:
         self._assign(self._hire(worker.number), again, worker.tries + 1)
 
 
-def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
-    """A worker process's whole life, here or on a cluster: specs in, results or a cause out."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the referee to handle
+def assignment(spec: bytes, bots: bytes) -> bytes:
+    return msgspec.msgpack.encode(Assignment(Raw(spec), Raw(bots)))
+
+
+def _forked(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
     for other in inherited:
-        other.close()  # or the referee's death would not end these pipes
+        other.close()  # or the coordinator's death would not end these pipes
+    bundles = dict(setup.bundles)
+
+    def admit(bots: Raw) -> None:
+        new, gone = msgspec.msgpack.decode(bots, type=tuple[list[Bundle], list[Entrant]])
+        bundles.update({bundle.entrant: bundle for bundle in new})
+        for bot in gone:
+            del bundles[bot]
+
+    work(structs.replace(setup, bundles=bundles), connection, admit)
+
+
+def work(setup: Setup, connection: Connection, admit: Callable[[Raw], None]) -> None:
+    """A worker process's whole life, here or on a cluster: specs in, results or a cause out."""
+    for request_to_stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(request_to_stop, signal.SIG_IGN)  # it is for the coordinator to handle
     if sys.platform == "linux":
         # Bots inherit this. One that is woken then waits until the worker has asked the others.
         with suppress(OSError):
@@ -157,9 +231,9 @@ def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> N
     gc.disable()  # games make many objects and no cycles; it runs between matches
     try:
         with Pool(setup) as pool:
-            _serve(pool, connection)
+            _serve(pool, connection, admit)
     except (EOFError, ConnectionError):
-        pass  # the referee has finished, or has died
+        pass  # the coordinator has finished, or has died
     except Exception as error:
         foreseen = isinstance(error, HarnessError)
         log.exception("this worker cannot go on" if foreseen else "this worker failed")
@@ -168,15 +242,17 @@ def work(setup: Setup, connection: Connection, inherited: list[Connection]) -> N
             connection.send_bytes(msgspec.msgpack.encode(cause))
 
 
-def _serve(pool: Pool, connection: Connection) -> None:
-    referee, collected = Referee(pool, connection.poll), monotonic()
+def _serve(pool: Pool, connection: Connection, admit: Callable[[Raw], None]) -> None:
+    runner, collected = MatchRunner(pool, connection.poll), monotonic()
     while True:
         while not connection.poll(_IDLE_LOOK):
             pool.idle()
         message = connection.recv_bytes()
         if message != CANCEL:
-            spec = msgspec.msgpack.decode(message, type=MatchSpec)
-            connection.send_bytes(msgspec.msgpack.encode(referee.play(spec)))
+            given = msgspec.msgpack.decode(message, type=Assignment)
+            admit(given.bots)
+            spec = msgspec.msgpack.decode(given.spec, type=MatchSpec)
+            connection.send_bytes(msgspec.msgpack.encode(runner.play(spec)))
             if monotonic() > collected + _COLLECT_EVERY:
                 gc.collect()
                 collected = monotonic()

@@ -1,6 +1,6 @@
 """Matches on Dask distributed. Each module has one place where it runs.
 
-    referee's process    workers (its main thread) > dispatch > handle > link
+    coordinator's process    workers (its main thread) > dispatch > handle > link
     Dask worker          remote, one for each run > cache
     worker's children    slot, one for each match at a time
 

@@ -9,6 +9,7 @@ import msgspec
 
 from arena.errors import HarnessError
 from arena.records.bots import Entrant
+from arena.records.files import write_whole
 from arena.referee.workers.cluster.orders import Listing
 from arena.roster.bundle import Bundle
 
@@ -26,14 +27,13 @@ def lacking(folder: Path, digests: Iterable[str]) -> list[str]:
 
 def store(folder: Path, digest: str, files: bytes) -> None:
     """Whole or not at all, since a slot of another run may be reading."""
-    partial = folder / f"{digest}.partial"
-    partial.write_bytes(files)
-    partial.replace(folder / digest)
+    write_whole(folder / digest, files)
 
 
 def prune(folder: Path, in_use: Collection[str]) -> None:
     """Drop the oldest of the spare versions."""
-    spare = [(e.stat(), e.path) for e in os.scandir(folder) if e.name not in in_use]
+    digests = {name for name in os.listdir(folder) if name.isalnum()}.difference(in_use)
+    spare = [(e.stat(), e.path) for e in os.scandir(folder) if e.name in digests]
     kept = 0
     for status, path in sorted(spare, key=lambda entry: -entry[0].st_mtime):
         kept += status.st_size
@@ -44,9 +44,13 @@ def prune(folder: Path, in_use: Collection[str]) -> None:
 class CachedBundles(Mapping[Entrant, Bundle]):
     """Reads a bot when it is asked for, so that no slot holds a whole class in memory."""
 
-    def __init__(self, folder: Path, bots: Iterable[Listing]) -> None:
+    def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._listings = {listing.entrant: listing for listing in bots}
+        self._listings: dict[Entrant, Listing] = {}
+
+    def admit(self, listings: msgspec.Raw) -> None:
+        for listing in msgspec.msgpack.decode(listings, type=list[Listing]):
+            self._listings[listing.entrant] = listing
 
     def __getitem__(self, bot: Entrant) -> Bundle:
         listing = self._listings[bot]

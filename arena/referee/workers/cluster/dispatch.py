@@ -1,7 +1,7 @@
 """Follows a cluster's workers as they come and go, and hands each match to one of them.
 
 Every task is tied to one worker, so Dask never moves a match to a host that was not admitted.
-All of this runs on one event loop, and tells the referee's thread what happens through `news`.
+All of this runs on one event loop, and tells the coordinator's thread what happens through `news`.
 """
 
 # mypy: allow-untyped-calls
@@ -16,8 +16,10 @@ from time import monotonic
 from typing import Final, NamedTuple
 
 from distributed import Client
+from msgspec import structs
 
 from arena.errors import ArenaError, HarnessError
+from arena.records.bots import Entrant
 from arena.records.matches import MatchResult, MatchSpec
 from arena.referee.workers.cluster.handle import Unfit, WorkerHandle
 from arena.referee.workers.cluster.orders import Orders
@@ -55,18 +57,18 @@ class Dispatcher:
     def __init__(
         self,
         orders: Orders,
-        bundles: Mapping[str, Bundle],
+        bundles: Mapping[Entrant, Bundle],
         at_once: int | None,
         patience: float,
         news: SimpleQueue[News],
     ) -> None:
-        """`bundles` are by digest. `patience` is the seconds to go on without any worker."""
+        """`patience` is the seconds to go on without any worker."""
         self.slots = 1
         self.layers: tuple[str, ...] | None = None  # of every worker that was ever admitted
         self.threads: list[int] = []  # of each worker that is admitted now
         self.settled = False  # no worker is still being admitted
         self._orders = orders
-        self._bundles = bundles
+        self._bundles = dict(bundles)
         self._at_once = at_once
         self._patience = patience
         self._news = news
@@ -98,6 +100,16 @@ class Dispatcher:
         finally:
             for worker in self._workers.values():
                 worker.dismiss()
+
+    def admit(self, bundles: list[Bundle], *, trusted: bool) -> None:
+        if self._orders.trusted and not trusted:  # each worker has to say anew whether it is fit
+            self._orders = structs.replace(self._orders, trusted=False)
+            for worker in list(self._workers.values()):
+                self._dismiss(worker)
+        self._bundles |= {bundle.entrant: bundle for bundle in bundles}
+
+    def drop(self, bot: Entrant) -> None:
+        self._bundles.pop(bot, None)
 
     def submit(self, spec: MatchSpec) -> None:
         self._waiting.append(_Match(spec))
@@ -151,8 +163,8 @@ class Dispatcher:
             self._warn(f"Worker {worker.address}: {difference}")
         ready = await worker.open(self._orders, next(self._tickets))
         async with self._uploads:
-            await worker.send_bots(ready, self._bundles)
-        log.info("admitted %s, sent %d bots: %s", worker.address, len(ready.lacks), ready.layers)
+            sent = await worker.send_bots(ready.run, self._bundles)
+        log.info("admitted %s, sent %d bots: %s", worker.address, sent, ready.layers)
         for warning in ready.warnings:
             by_choice = self._orders.sandbox == "off"  # the same for all, so it is said once
             self._warn(warning if by_choice else f"Worker {worker.address}: {warning}")
@@ -164,7 +176,10 @@ class Dispatcher:
     async def _play(self, worker: WorkerHandle, ticket: int) -> None:
         threads = sum(m.threads for m in self._workers.values() if m.host == worker.host)
         pools = min(threads, self._at_once or threads)
-        result = await worker.play(ticket, self._playing[ticket].spec, pools)
+        bundles = self._bundles.copy()  # a bot may be dismissed while its files travel
+        result = await worker.play(
+            ticket, self._playing[ticket].spec.among(bundles), bundles, pools
+        )
         worker.tickets.remove(ticket)
         del self._playing[ticket], self._failures[worker.address]
         for bot, _ in result.benched:

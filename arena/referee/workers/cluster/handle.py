@@ -1,4 +1,4 @@
-"""The referee's side of one remote run: admits a Dask worker to a run, and plays matches on it."""
+"""The coordinator's handle on one Dask worker: admits it to a run, and plays matches on it."""
 
 # mypy: allow-untyped-calls
 
@@ -10,10 +10,20 @@ from typing import Any, Final
 import msgspec
 from distributed import Client, Future
 
+from arena import __version__
 from arena.errors import ArenaError
+from arena.records.bots import Entrant
 from arena.records.matches import MatchResult, MatchSpec
 from arena.referee.workers.cluster import cache, remote
-from arena.referee.workers.cluster.orders import Admission, Orders, Refusal, Ticket
+from arena.referee.workers.cluster.orders import (
+    PROTOCOL,
+    Admission,
+    Listing,
+    Orders,
+    Refusal,
+    Ticket,
+)
+from arena.referee.workers.local import assignment
 from arena.roster.bundle import Bundle
 
 _PARCEL_BYTES: Final = 8 << 20
@@ -36,6 +46,8 @@ class WorkerHandle:
         self.tickets: set[int] = set()  # of the matches that it has now
         self.jobs: set[asyncio.Task[None]] = set()
         self._client = client
+        self._sent: set[str] = set()  # digests
+        self._sending = asyncio.Lock()
         self._lease: Future[bytes] | None = None
 
     @property
@@ -65,19 +77,31 @@ class WorkerHandle:
             raise Unfit(answer.reason)
         return answer
 
-    async def send_bots(self, ready: Admission, bundles: Mapping[str, Bundle]) -> None:
-        """Not as tasks, whose arguments the scheduler would keep."""
-        parcel: dict[str, bytes] = {}
-        for digest in ready.lacks:
-            parcel[digest] = cache.packed(bundles[digest])
-            if digest == ready.lacks[-1] or sum(map(len, parcel.values())) >= _PARCEL_BYTES:
-                await self._call(remote.receive_bots, ready.run, parcel)
-                parcel = {}
+    async def send_bots(self, run: str, bundles: Mapping[Entrant, Bundle]) -> int:
+        """Those that it lacks. Not as tasks, whose arguments the scheduler would keep."""
+        async with self._sending:
+            by_digest = {bundle.digest: bundle for bundle in bundles.values()}
+            if by_digest.keys() <= self._sent:
+                return 0
+            lacks: list[str] = await self._call(remote.lacking, run, list(by_digest))
+            parcel: dict[str, bytes] = {}
+            for digest in lacks:
+                parcel[digest] = cache.packed(by_digest[digest])
+                if digest == lacks[-1] or sum(map(len, parcel.values())) >= _PARCEL_BYTES:
+                    await self._call(remote.receive_bots, run, parcel)
+                    parcel = {}
+            self._sent = set(by_digest)
+            return len(lacks)
 
-    async def play(self, number: int, spec: MatchSpec, pools_on_host: int) -> MatchResult:
+    async def play(
+        self, number: int, spec: MatchSpec, bundles: Mapping[Entrant, Bundle], pools_on_host: int
+    ) -> MatchResult:
         assert self.ready is not None
+        await self.send_bots(self.ready.run, bundles)
         ticket = Ticket(self.ready.run, number, min(self.tickets), pools_on_host)
-        task = self._submit(number, remote.play, *map(msgspec.msgpack.encode, (ticket, spec)))
+        listings = [Listing.of(bundles[bot]) for bot in spec.bots]
+        given = assignment(*map(msgspec.msgpack.encode, (spec, listings)))
+        task = self._submit(number, remote.play, msgspec.msgpack.encode(ticket), given)
         try:
             outcome: MatchResult | str = msgspec.msgpack.decode(await task, type=MatchResult | str)
         finally:
@@ -100,15 +124,25 @@ class WorkerHandle:
 
     async def check_release(self, *, strict: bool) -> str | None:
         """A warning, if it has another release and may play all the same. Raises `Unfit`."""
+
+        def release() -> tuple[str, int]:
+            """Nested, so that it travels as code: another release has its modules elsewhere."""
+            import arena
+
+            try:
+                from arena.referee.workers.cluster import orders
+            except ImportError:
+                return arena.__version__, 0
+            return arena.__version__, orders.PROTOCOL
+
         try:
-            version, protocol = await self._call(remote.release)
+            version, protocol = await self._call(release)
         except (ImportError, AttributeError) as error:
             raise Unfit(f"It cannot load the arena: {error}. {_SAME_RELEASE}") from None
-        our_version, our_protocol = remote.release()
-        if (version, protocol) == (our_version, our_protocol):
+        if (version, protocol) == (__version__, PROTOCOL):
             return None
-        difference = f"It has release {version} of the arena, and the referee has {our_version}"
-        if protocol != our_protocol:
+        difference = f"It has release {version} of the arena, and the coordinator has {__version__}"
+        if protocol != PROTOCOL:
             raise Unfit(f"{difference}, and the two cannot work together. {_SAME_RELEASE}")
         if strict:
             raise Unfit(f"{difference}, which --sandbox strict refuses. {_SAME_RELEASE}")

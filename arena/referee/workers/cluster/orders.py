@@ -1,4 +1,4 @@
-"""What a referee and a Dask worker tell each other about a run, before any match."""
+"""What a coordinator and a Dask worker tell each other about a run, before any match."""
 
 from typing import Final
 
@@ -23,8 +23,8 @@ class Listing(Struct, frozen=True):
     executable: frozenset[str]
 
     @classmethod
-    def of(cls, entrant: Entrant, bundle: Bundle) -> "Listing":
-        return cls(entrant, bundle.digest, bundle.single_file, bundle.executable)
+    def of(cls, bundle: Bundle) -> "Listing":
+        return cls(bundle.entrant, bundle.digest, bundle.single_file, bundle.executable)
 
 
 class Orders(Struct, frozen=True, kw_only=True):
@@ -33,15 +33,13 @@ class Orders(Struct, frozen=True, kw_only=True):
     limits: Limits
     sandbox: Mode
     trusted: bool  # only unchanged samples play
-    hidden: tuple[str, ...]  # the referee's private paths, in case a worker can see them too
-    bots: list[Listing]
+    hidden: tuple[str, ...]  # the coordinator's private paths, in case a worker can see them too
 
 
 class Admission(Struct, frozen=True, tag=True):
     run: str
     layers: tuple[str, ...]
     warnings: list[str]
-    lacks: list[str]  # the digests of the bots that it has yet to be sent
 
 
 class Refusal(Struct, frozen=True, tag=True):
@@ -53,5 +51,5 @@ class Ticket(Struct, frozen=True):
 
     run: str
     number: int  # rises with every try
-    oldest: int  # the lowest number that the referee still waits for at this remote run
+    oldest: int  # the lowest number that the coordinator still waits for at this remote run
     pools_on_host: int

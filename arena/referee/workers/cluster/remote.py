@@ -1,7 +1,7 @@
-"""One run's presence on one Dask worker. A referee calls the functions here through Dask.
+"""One run's presence on one Dask worker. A coordinator calls the functions here through Dask.
 
 A remote run lasts as long as the worker holds the task that opened it, its lease. The scheduler
-drops a client's tasks when the client goes, so a referee that is killed leaves nothing behind.
+drops a client's tasks when the client goes, so a coordinator that is killed leaves nothing behind.
 """
 
 import os
@@ -15,22 +15,16 @@ import msgspec
 from distributed import Worker, get_worker
 from distributed.core import Status
 
-from arena import __version__
 from arena.errors import ArenaError
 from arena.referee.workers.cluster import cache
 from arena.referee.workers.cluster.link import secret_paths
-from arena.referee.workers.cluster.orders import PROTOCOL, Admission, Orders, Refusal, Ticket
+from arena.referee.workers.cluster.orders import Admission, Orders, Refusal, Ticket
 from arena.referee.workers.cluster.slot import Briefing, Slot
 from arena.sandbox.layers import SandboxPolicy, choose
 
 _LEASE_LOOK: Final = 0.2  # seconds
 _runs: dict[str, "_RemoteRun"] = {}
 _opening = threading.Lock()
-
-
-def release() -> tuple[str, int]:
-    """Every release keeps this function as it is, so that any two can tell each other apart."""
-    return __version__, PROTOCOL
 
 
 def open_run(packed_orders: bytes) -> bytes:
@@ -47,10 +41,16 @@ def open_run(packed_orders: bytes) -> bytes:
         run.cache.mkdir(0o700, parents=True, exist_ok=True)
         _runs[run.id] = run
         threading.Thread(target=run.watch, name="arena-run", daemon=True).start()
-        in_use = {bot.digest for other in list(_runs.values()) for bot in other.orders.bots}
-        cache.prune(run.cache, in_use | {f"{digest}.partial" for digest in in_use})
-    lacks = cache.lacking(run.cache, (bot.digest for bot in orders.bots))
-    return msgspec.msgpack.encode(Admission(run.id, layers, warnings, lacks))
+    return msgspec.msgpack.encode(Admission(run.id, layers, warnings))
+
+
+def lacking(run: str, in_use: list[str]) -> list[str]:
+    """Of the digests that a run now uses, those that this worker has yet to be sent."""
+    with _opening:
+        _runs[run].in_use = in_use
+        kept = {digest for other in list(_runs.values()) for digest in other.in_use}
+        cache.prune(_runs[run].cache, kept)
+    return cache.lacking(_runs[run].cache, in_use)
 
 
 def receive_bots(run: str, files_by_digest: dict[str, bytes]) -> None:
@@ -58,11 +58,11 @@ def receive_bots(run: str, files_by_digest: dict[str, bytes]) -> None:
         cache.store(_runs[run].cache, digest, files)
 
 
-def play(packed_ticket: bytes, spec: bytes) -> bytes:
+def play(packed_ticket: bytes, assignment: bytes) -> bytes:
     """A task. Gives a packed `MatchResult`, or as packed text why there is none."""
     ticket = msgspec.msgpack.decode(packed_ticket, type=Ticket)
     if run := _runs.get(ticket.run):
-        return run.play(ticket, spec)
+        return run.play(ticket, assignment)
     return msgspec.msgpack.encode("It was restarted.")
 
 
@@ -77,6 +77,7 @@ class _RemoteRun:
         self.id = secrets.token_hex(8)
         self.orders = orders
         self.cache = Path(worker.local_directory, "pageone-bots")
+        self.in_use: list[str] = []  # digests
         self.cancelled_up_to = 0
         self._worker = worker
         self._lease = worker.get_current_task()
@@ -87,14 +88,16 @@ class _RemoteRun:
         self._oldest = 0
         self._begun: set[int] = set()
 
-    def play(self, ticket: Ticket, spec: bytes) -> bytes:
+    def play(self, ticket: Ticket, assignment: bytes) -> bytes:
         if not self._first_time(ticket):
-            # These bots may have seen the deals. The referee plays them on a new remote run.
+            # These bots may have seen the deals. The coordinator plays them on a new remote run.
             return msgspec.msgpack.encode("Dask ran one match twice.")
         slot = None
         try:
             slot = self._take_slot(ticket.pools_on_host)
-            outcome = slot.play(spec, lambda: self._closed or ticket.number <= self.cancelled_up_to)
+            outcome = slot.play(
+                assignment, lambda: self._closed or ticket.number <= self.cancelled_up_to
+            )
         except (EOFError, OSError) as error:
             if slot:
                 slot.close()

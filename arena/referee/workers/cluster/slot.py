@@ -16,7 +16,7 @@ from typing import Final
 import msgspec
 from msgspec import Struct
 
-from arena.referee.pool.setup import Setup
+from arena.referee.setup import Setup
 from arena.referee.workers.cluster.cache import CachedBundles
 from arena.referee.workers.cluster.orders import Orders
 from arena.referee.workers.local import CANCEL, work
@@ -54,9 +54,9 @@ class Slot:
             )
         self._connection.send_bytes(msgspec.msgpack.encode(briefing))
 
-    def play(self, spec: bytes, cancelled: Callable[[], bool]) -> bytes:
+    def play(self, assignment: bytes, cancelled: Callable[[], bool]) -> bytes:
         """A packed result, or cause of failure. Raises EOFError or OSError if the child died."""
-        self._connection.send_bytes(spec)
+        self._connection.send_bytes(assignment)
         while not cancelled():
             if self._connection.poll(_LOOK):
                 break
@@ -79,12 +79,13 @@ def main() -> None:
     connection = Connection(int(sys.argv[1]))
     briefing = msgspec.msgpack.decode(connection.recv_bytes(), type=Briefing)
     orders = briefing.orders
+    bundles = CachedBundles(Path(briefing.cache))
     setup = Setup(
         orders.rules,
         orders.players,
         orders.limits,
         briefing.policy,
-        CachedBundles(Path(briefing.cache), orders.bots),
+        bundles,
         workers=briefing.pools_on_host,
     )
-    work(setup, connection, [])
+    work(setup, connection, bundles.admit)

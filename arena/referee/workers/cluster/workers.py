@@ -1,4 +1,4 @@
-"""A cluster as the referee sees it. Dask runs in a thread of its own, so no call here hangs."""
+"""A cluster as the coordinator sees it. Dask runs in a thread of its own, so no call here hangs."""
 
 # mypy: allow-untyped-calls
 
@@ -6,7 +6,7 @@ import asyncio
 import logging
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from queue import Empty, SimpleQueue
 from time import monotonic
@@ -22,7 +22,9 @@ from arena.records.matches import MatchResult, MatchSpec
 from arena.referee.workers.cluster import link
 from arena.referee.workers.cluster.dispatch import Caution, Dispatcher, News
 from arena.referee.workers.cluster.orders import Orders
+from arena.referee.workers.known import KnownBots
 from arena.roster.bundle import Bundle
+from arena.roster.discover import is_unchanged_sample
 
 WORKER_WAIT: Final = "60s"
 """How long a run goes on without any worker, unless Dask's setting `arena.worker-wait` differs."""
@@ -50,12 +52,13 @@ class ClusterWorkers:
         self._news: SimpleQueue[News] = SimpleQueue()
         self._dispatcher = Dispatcher(
             structs.replace(orders, hidden=(*orders.hidden, *keys)),
-            {bundle.digest: bundle for bundle in bundles.values()},
+            bundles,
             at_once,
             _patience(),
             self._news,
         )
         self._warn = warn
+        self._known = KnownBots(warn)
         self._warned: set[str] = set()
         self._in_flight = 0
         self._failure: Exception | None = None
@@ -95,9 +98,18 @@ class ClusterWorkers:
     def in_flight(self) -> int:
         return self._in_flight
 
+    def admit(self, bundles: Iterable[Bundle]) -> None:
+        new = list(bundles)
+        trusted = all(map(is_unchanged_sample, new))
+        self._loop.call_soon_threadsafe(lambda: self._dispatcher.admit(new, trusted=trusted))
+
+    def dismiss(self, bot: Entrant) -> None:
+        self._known.dismiss(bot)
+        self._loop.call_soon_threadsafe(self._dispatcher.drop, bot)
+
     def submit(self, spec: MatchSpec) -> None:
         self._in_flight += 1
-        self._loop.call_soon_threadsafe(self._dispatcher.submit, spec)
+        self._loop.call_soon_threadsafe(self._dispatcher.submit, self._known.added_to(spec))
 
     def collect(self, timeout: float) -> list[MatchResult]:
         results: list[MatchResult] = []
@@ -109,6 +121,7 @@ class ClusterWorkers:
                     self._failure = news
                 elif not isinstance(news, Caution):
                     results.append(news)
+                    self._known.note(news)
                 elif news.text not in self._warned:
                     self._warned.add(news.text)
                     self._warn(news.text)

@@ -1,0 +1,83 @@
+"""A bot process that cannot go on, and the words for why."""
+
+import os
+import re
+import signal
+from typing import Final
+
+from msgspec import structs
+
+from arena.game.events import FaultKind
+from arena.records.causes import Cause
+
+_STACK_LINE: Final = re.compile(r'  File "(?P<path>.*)", line (?P<line>\d+) in (?P<function>.*)')
+_STACK_HEADING: Final = re.compile(
+    r"^(Fatal Python error: .*\n\n)?Stack \(most recent call first\):\n", re.MULTILINE
+)
+_SENT_BY_HOSTS: Final = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+_OUT_OF_MEMORY: Final = re.compile(
+    r"out of memory|OutOfMemory|MemoryError|bad_alloc|cannot allocate memory|allocation.* failed",
+    re.IGNORECASE,
+)
+
+
+class BotFailure(Exception):
+    """The bot's own failure, which ends its process."""
+
+    def __init__(
+        self,
+        kind: FaultKind,
+        cause: Cause,
+        *,
+        maybe_ours: bool = False,
+        at_next_answer: bool = False,
+        seconds: float = 0.0,
+    ) -> None:
+        super().__init__(cause.detail)
+        self.kind = kind
+        self.cause = cause
+        self.maybe_ours = maybe_ours  # the host may have killed it, or paused it
+        self.at_next_answer = at_next_answer  # the bot itself said which decision it failed at
+        self.seconds = seconds  # that it had thought in vain
+        self.printed = ""
+
+    def explain(self, more: str, origin: str = "") -> None:
+        cause = self.cause
+        detail = f"{cause.detail}\n{more}".rstrip()
+        self.cause = Cause.of(cause.kind, detail, cause.exception, origin or cause.origin)
+
+    def add_last_words(self, output: str, folder: str, *, ready: bool) -> None:
+        """A Python bot's are a dump of its stack, which says more than what it printed."""
+        heading = _STACK_HEADING.search(output)
+        self.printed = output[: heading.start()] if heading else output
+        frames = list(_STACK_LINE.finditer(output, heading.end())) if heading else []
+        while frames and not frames[-1]["path"].startswith(folder):
+            frames.pop()
+        inside = folder + os.sep
+        places = [(f["path"].removeprefix(inside), f["line"], f["function"]) for f in frames[:10]]
+        if places:
+            lines = [f'  File "{path}", line {line}, in {name}' for path, line, name in places]
+            stack = "\n".join(["It was here (most recent call last):", *reversed(lines)])
+            self.explain(stack, ":".join(places[0][:2]))
+        elif self.printed and (self.kind != "timeout" or not ready):
+            self.explain(f"Its last output:\n{self.printed[-1000:].rstrip()}".replace(inside, ""))
+
+    def at_start(self) -> Cause:
+        died = self.cause.kind == "died"
+        return structs.replace(self.cause, kind="load_failed") if died else self.cause
+
+
+def broke_protocol(how: object) -> BotFailure:
+    return BotFailure("protocol", Cause.of("protocol", f"It broke the protocol: {how}."))
+
+
+def death(exit_code: int, last_words: str) -> BotFailure:
+    if exit_code >= 0:
+        detail = f"Its process ended with exit status {exit_code} before it had answered."
+    else:
+        name = signal.strsignal(-exit_code) or "unknown"
+        detail = f"Its process was ended by signal {-exit_code} ({name})."
+    if _OUT_OF_MEMORY.search(last_words):
+        detail += " It ran out of memory: keep less, or raise --memory."
+        return BotFailure("memory", Cause("memory", detail))
+    return BotFailure("crash", Cause("died", detail), maybe_ours=-exit_code in _SENT_BY_HOSTS)

@@ -1,0 +1,240 @@
+"""The games in play, as a batch: what is pending, apply these answers, what has finished.
+
+Nothing else in the referee holds an engine. A game is known by its id, and each of its seats
+belongs to a `Queue`, where the game waits whenever it is that seat's turn.
+"""
+
+from collections.abc import Container, Iterable, Sequence
+from itertools import count
+from typing import Final
+
+from arena.game.cards import ORDER
+from arena.game.cardsets import BIT
+from arena.game.deal import Deal
+from arena.game.events import SEEN_BY, history_of
+from arena.game.replay import replay
+from arena.game.rules import Rules
+from arena.game.state import State
+from arena.protocol.messages import encode
+from arena.records.games import Fault, Output, PlayedGame, digits, pack_hands, pack_log
+from arena.records.limits import OUTPUT_PER_GAME
+from arena.records.matches import Played
+from arena.records.seating import seating
+from arena.records.seeds import deal_key
+from arena.records.tally import Tally
+from arena.referee.rulings import Forfeit, Response, carry_out, output_of
+
+_CUT: Final = "\n[further output was dropped]\n"
+
+
+class Queue:
+    """One player's pending decisions, oldest first."""
+
+    def __init__(self, games: "Games") -> None:
+        self.seated = 0  # games in play that have a seat here
+        self._games = games
+        self._waiting: list[_Game] = []
+        self._ended: list[int] = []
+
+    def __len__(self) -> int:
+        return len(self._waiting)
+
+    def pending(self, most: int) -> tuple[list[int], bytes]:
+        """The first games' ids, and their compact decisions, one a line. They stay queued."""
+        games = self._waiting[:most]
+        return [game.id for game in games], b"".join([game.decision for game in games])
+
+    def apply(self, responses: Sequence[Response]) -> None:
+        """Settle the first decisions, one for each response."""
+        games = self._waiting[: len(responses)]
+        del self._waiting[: len(responses)]
+        for game, response in zip(games, responses, strict=True):
+            game.respond(response)
+            self._games._move_on(game)
+
+    def earlier(self, game: int) -> list[bytes]:
+        """The decisions that the seat on turn has already had in this game."""
+        return self._games._in_play[game].earlier()
+
+    def ended(self) -> list[int]:
+        """The games that have left this queue for good since the last call."""
+        ended, self._ended = self._ended, []
+        return ended
+
+
+class Games:
+    def __init__(self, rules: Rules, players: int) -> None:
+        self._rules = rules
+        self._players = players
+        self._ids = count(1)
+        self._in_play: dict[int, _Game] = {}
+        self._deals: dict[tuple[int, int], list[_Game]] = {}  # by table and number
+        self._finished: dict[int, list[_Game]] = {}  # by table, deal after deal
+
+    def queue(self) -> Queue:
+        return Queue(self)
+
+    @property
+    def deals_in_play(self) -> int:
+        return len(self._deals)
+
+    def unfinished(self) -> list[tuple[int, int]]:
+        """The table and the number of each deal in play."""
+        return list(self._deals)
+
+    def begin_deals(
+        self, table: int, stream: bytes, numbers: range, queues: Sequence[Sequence[Queue]]
+    ) -> None:
+        """Begin every rotation of these deals. `queues` has a row for each, by place in the lineup.
+
+        So no queue meets a deal twice. The rows take the rotations in turn, to meet every seat.
+        """
+        for number in numbers:
+            deal = Deal(self._rules, self._players, deal_key(stream, number))
+            games = self._deals[table, number] = []
+            for rotation in range(self._players):
+                row = queues[(rotation + number) % self._players]
+                places = seating(self._players, number, rotation)
+                games.append(self._game(deal, [row[place] for place in places], (table, number)))
+            for game in games:
+                self._move_on(game)
+
+    def begin_game(self, key: bytes, queues: Sequence[Queue]) -> int:
+        """A game that is of no table, with a queue for each seat. It is kept until `drop`."""
+        game = self._game(Deal(self._rules, self._players, key), queues, None)
+        self._move_on(game)
+        return game.id
+
+    def position(self, game: int) -> State:
+        """A copy."""
+        return self._in_play[game].state.copy()
+
+    def drop(self, game: int) -> None:
+        """Forget a game of `begin_game`, finished or not. No request may be under way."""
+        self._remove([self._in_play[game]])
+
+    def abandon(self, tables: Container[int]) -> None:
+        """Forget these tables' deals in play. No request may be under way."""
+        deals = [deal for deal in self._deals if deal[0] in tables]
+        self._remove([game for deal in deals for game in self._deals.pop(deal)])
+
+    def finished(self) -> list[Played]:
+        """The deals whose last rotation has ended since the last call."""
+        finished, self._finished = self._finished, {}
+        return [self._played(table, games) for table, games in finished.items()]
+
+    def _game(self, deal: Deal, queues: Sequence[Queue], of: tuple[int, int] | None) -> "_Game":
+        game = _Game(next(self._ids), deal, queues, of)
+        self._in_play[game.id] = game
+        for queue in queues:
+            queue.seated += 1
+        return game
+
+    def _move_on(self, game: "_Game") -> None:
+        state = game.state
+        if state.end is None:
+            game.decision = game.encoded(state, game.told[state.turn])
+            game.told[state.turn] = len(state.log)
+            game.queues[state.turn]._waiting.append(game)
+            return
+        game.unseat()
+        if game.of and not any(other.queues for other in self._deals[game.of]):
+            games = self._deals.pop(game.of)
+            self._finished.setdefault(game.of[0], []).extend(games)
+            for other in games:
+                del self._in_play[other.id]
+
+    def _remove(self, games: Iterable["_Game"]) -> None:
+        queues: set[Queue] = set()
+        for game in games:
+            queues.update(game.queues)
+            game.unseat()
+            del self._in_play[game.id]
+        for queue in queues:
+            queue._waiting = [game for game in queue._waiting if game.queues]
+
+    def _played(self, table: int, games: list["_Game"]) -> Played:
+        packed, missed_calls = [], [0] * self._players
+        for index, game in enumerate(games):
+            state, rotation = game.state, index % self._players
+            assert game.of is not None and state.end is not None
+            places = seating(self._players, game.of[1], rotation)
+            packed.append(
+                PlayedGame(
+                    game.of[1],
+                    rotation,
+                    digits(places),
+                    pack_hands(game.deal.hands),
+                    game.deal.upcard,
+                    pack_log(state.log),
+                    state.end,
+                    digits(state.winners),
+                    state.tricks,
+                    game.faults,
+                    game.output,
+                )
+            )
+            for seat in state.missed_calls:
+                missed_calls[places[seat]] += 1
+        tally = Tally.of(packed, self._players)
+        tally.missed_calls = missed_calls
+        return Played(table, packed, tally)
+
+
+class _Game:
+    __slots__ = ("deal", "decision", "faults", "id", "of", "output", "queues", "state", "told")
+
+    def __init__(
+        self, id: int, deal: Deal, queues: Sequence[Queue], of: tuple[int, int] | None
+    ) -> None:
+        self.id = id
+        self.deal = deal
+        self.of = of  # the table, and the deal's number
+        self.state = deal.start()
+        self.queues = queues  # by seat; none once it is over
+        self.told = [0] * len(queues)  # by seat, how much of the log it has been sent
+        self.decision = b""
+        self.faults: tuple[Fault, ...] = ()
+        self.output: tuple[Output, ...] = ()
+
+    def unseat(self) -> None:
+        for queue in self.queues:
+            queue.seated -= 1
+            queue._ended.append(self.id)
+        self.queues = ()
+
+    def encoded(self, state: State, told: int) -> bytes:
+        """A `messages.CompactDecision` as a line of JSON, built from what the seat may see."""
+        seat = state.turn
+        tokens = SEEN_BY[seat]
+        decision = (
+            *(self.id, seat, state.held[seat], state.choices, state.can_draw, state.suit),
+            *(state.laid, state.upcard, state.sizes, len(state.undrawn), self.deal.seeds[seat]),
+            " ".join([tokens[code] for code in state.log[told:]]),
+        )
+        return encode(decision) + b"\n"
+
+    def earlier(self) -> list[bytes]:
+        deal, now, told, lines = self.deal, self.state, 0, []
+        for state in replay(deal.rules, deal.hands, deal.upcard, now.log):
+            if state.turn == now.turn and len(state.log) < len(now.log):
+                lines.append(self.encoded(state, told))
+                told = len(state.log)
+        return lines
+
+    def respond(self, response: Response) -> None:
+        state, seat = self.state, self.state.turn
+        if isinstance(response, str) and response in ORDER and state.choices & BIT[ORDER[response]]:
+            state.play(response)
+            return
+        if text := output_of(response):
+            self._keep_output(seat, text)
+        ruling = carry_out(state, response)
+        if isinstance(ruling, Forfeit):
+            self.faults += (Fault(seat, ruling.kind, ruling.cause, ruling.strike),)
+
+    def _keep_output(self, seat: int, text: str) -> None:
+        room = OUTPUT_PER_GAME - sum(len(out.text) for out in self.output if out.seat == seat)
+        if room >= 0:
+            kept = text if len(text) <= room else text[:room] + _CUT
+            self.output += (Output(seat, len(history_of(self.state.log)), kept),)

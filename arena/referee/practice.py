@@ -1,0 +1,60 @@
+"""Practice games, against opponents that sooner or later do everything that a rival can do."""
+
+from collections.abc import Iterator, Mapping
+from random import Random
+from typing import Final
+
+from arena.game.cards import DRAW
+from arena.game.state import State
+from arena.protocol.messages import Answer
+from arena.referee.instance import Instance
+from arena.referee.watched import Turn, WatchedReferee
+
+_MISSED_CALLS: Final = 0.1
+_FAULTS: Final = 0.01  # of decisions, and only where the game can go on
+
+Record = dict[int, list[Turn]]
+"""A bot's turns, by the number of the practice game."""
+
+
+def practise(
+    referee: WatchedReferee, instance: Instance, lengths: Mapping[int, float], record: Record
+) -> Iterator[Turn]:
+    """Play these games side by side, each for at most that many of the bot's decisions.
+
+    The same number gives the same cards and the same opponents. Raises `CannotPlay`.
+    """
+    games, rules, players = referee.games, referee.setup.rules, referee.setup.players
+    opponents = games.queue()
+    in_play: dict[int, tuple[int, Random]] = {}
+    for number in lengths:
+        key = f"check {rules.name} {players} {number}".encode()
+        seats = [instance.queue if s == number % players else opponents for s in range(players)]
+        in_play[games.begin_game(key, seats)] = number, Random(key)
+        record[number] = []
+    while in_play:
+        while waiting := opponents.pending(len(opponents))[0]:
+            opponents.apply([_oppose(games.position(game), in_play[game][1]) for game in waiting])
+        for game in opponents.ended():
+            if in_play.pop(game, None):
+                games.drop(game)
+        for turn in referee.turns(instance) if in_play else ():
+            number = in_play[turn.game][0]
+            record[number].append(turn)
+            yield turn
+            if turn.action.type == "fault" or len(record[number]) >= lengths[number]:
+                del in_play[turn.game]
+                games.drop(turn.game)
+
+
+def first_difference(first: Record, again: Record) -> tuple[Turn, Turn] | None:
+    pairs = (pair for number in again for pair in zip(first[number], again[number], strict=False))
+    return next(((old, new) for old, new in pairs if old.choice != new.choice), None)
+
+
+def _oppose(state: State, rng: Random) -> Answer:
+    if len(state.seated) > 2 and rng.random() < _FAULTS:
+        return Answer(fault="crash")
+    if state.can_draw and rng.random() < 0.5:
+        return Answer(DRAW)
+    return Answer(rng.choice(state.legal), announce=rng.random() >= _MISSED_CALLS)

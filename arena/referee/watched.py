@@ -1,0 +1,101 @@
+"""A referee for one bot's author: the same loop, with each decision kept to be looked at."""
+
+from collections.abc import Callable
+
+from msgspec import Struct, structs
+
+from arena.errors import ArenaError
+from arena.game.cards import CARDS, DRAW
+from arena.game.events import Event
+from arena.game.state import State
+from arena.game.view import View, view_of
+from arena.records.bots import Entrant
+from arena.records.causes import Cause
+from arena.referee.instance import Conduct, Instance
+from arena.referee.pool.pool import Pool
+from arena.referee.referee import Referee
+from arena.referee.rulings import Forfeit, Response, carry_out, output_of
+from arena.referee.setup import Setup
+
+
+class CannotPlay(ArenaError):
+    def __init__(self, bot: Entrant, cause: Cause) -> None:
+        super().__init__(f"{bot.name} cannot play: {cause}")
+        self.cause = cause
+
+
+class Turn(Struct, frozen=True):
+    """One decision: the position, what came of the bot's answer, and what it printed."""
+
+    game: int
+    position: State
+    action: Event
+    output: str
+    cause: Cause | None = None  # of a fault
+
+    @property
+    def view(self) -> View:
+        return view_of(self.position, self.position.turn)
+
+    @property
+    def call_due(self) -> bool:
+        """Whether playing a card here leaves it one."""
+        return self.position.sizes[self.position.turn] == 2
+
+    @property
+    def choice(self) -> Event:
+        """The action without its wording."""
+        return structs.replace(self.action, detail=None)
+
+
+class WatchedReferee(Referee):
+    def __init__(
+        self, pool: Pool, setup: Setup | None = None, cancelled: Callable[[], bool] = lambda: False
+    ) -> None:
+        super().__init__(pool, setup, cancelled)
+        self._instances: list[Instance] = []
+        self._turns: list[Turn] = []
+        self._instead: Response | None = None
+
+    def __enter__(self) -> "WatchedReferee":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for instance in self._instances:
+            self.pool.stop(instance)
+
+    def seat(self, bot: Entrant, *, batches: bool = False) -> Instance:
+        """A new instance, which ends with this referee."""
+        self.conduct.setdefault(bot, Conduct(one_at_a_time=not batches))
+        self._instances.append(self.instance(bot))
+        return self._instances[-1]
+
+    def turns(self, instance: Instance, *, instead: Response | None = None) -> list[Turn]:
+        """Start it if need be, and serve it. Raises `CannotPlay`.
+
+        With `instead`, the game goes on by that, whatever the bot answers.
+        """
+        self._turns, self._instead = [], instead
+        self.serve([instance])
+        if instance.conduct.benched:
+            raise CannotPlay(instance.bot, instance.conduct.benched)
+        return self._turns
+
+    def _carry_out(self, instance: Instance, responses: list[Response]) -> None:
+        games, _ = instance.queue.pending(len(responses))
+        self._turns += map(self._turn, games, responses)
+        super()._carry_out(instance, [self._instead] if self._instead else responses)
+
+    def _turn(self, game: int, response: Response) -> Turn:
+        position, output = self.games.position(game), output_of(response)
+        seat, ruling = position.turn, carry_out(position.copy(), response)
+        if isinstance(ruling, Forfeit):
+            action = Event("fault", seat, kind=ruling.kind, cards=(), detail=ruling.cause.detail)
+            told = output.rstrip() in ruling.cause.detail
+            return Turn(game, position, action, "" if told else output, ruling.cause)
+        if ruling.card == DRAW:
+            action = Event("draw")
+        else:
+            called = ruling.announce and position.sizes[seat] == 2
+            action = Event("play", seat, CARDS[ruling.card], announce=called)
+        return Turn(game, position, action, output)
