@@ -63,7 +63,11 @@ class Board(Struct, frozen=True):
             run=self.run.id,
             runs=dict(sorted(played.items())),
             beyond_run=played.total() > self.progress[0],
-            unfinished=[run.id for run in self.pool if run.id in short and run.finished is None],
+            unfinished=[
+                run.id
+                for run in self.pool
+                if run.id in short and run.finished is None and not run.is_ladder
+            ],
             waiting=sum(sample.waiting for sample in samples),
             without_games={bot: label[bot] for bot in sorted(self.entrants - bots)},
         )
@@ -100,7 +104,7 @@ class Board(Struct, frozen=True):
     @property
     def _steered(self) -> bool:
         """Whether some of its tables were played deeper than others for what their games showed."""
-        steering = {run.id for run in self.pool if run.options.get("top")}
+        steering = {run.id for run in self.pool if run.options.get("top") or run.is_ladder}
         return any(not steering.isdisjoint(sample.depths) for sample in self.samples.values())
 
     @property
@@ -184,12 +188,16 @@ def drop_run(db: Database, run_id: int) -> None:
 
 
 def _board(db: Database, run: Run, pool: list[Run]) -> Board:
-    """A table's games are not rated if the last run to schedule it benched one of its bots."""
-    benched = runs.benched_by_run(db)
+    """A table's games are not rated if the last run to schedule it benched one of its bots.
+
+    In a contest they wait for `fewest_deals`, or a slow bot's first would widen everyone's range.
+    """
+    benched, fewest = runs.benched_by_run(db), run.options.get("fewest_deals", 0)
     samples = {
         id: sample
         for id, sample in samples_of(db, pool).items()
         if benched.get(max(sample.depths), set()).isdisjoint(sample.lineup)
+        and sample.tally.deals >= fewest
     }
     entrants = frozenset(e.entrant for e in runs.entries_of(db, run) if e.entrant and e.plays)
     return Board(run, pooled(samples.values()), samples, entrants, pool)

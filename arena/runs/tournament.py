@@ -138,6 +138,10 @@ def continue_tournament(
                 f"Run {stored.id} is not a tournament. To go on with it, run `arena {stored.kind}` "
                 "again with its --seed."
             )
+        if "contest" in stored.options:
+            raise ArenaError(
+                f"Run {stored.id} is a contest's. `arena contest serve` goes on with it."
+            )
         conditions = structs.replace(
             conditions,
             bots=folder or Path(stored.options["folder"]),

@@ -16,8 +16,11 @@ from arena.errors import ArenaError
 from arena.results.store import schema
 from arena.results.store.readonly import connect_read_only, is_read_only
 
-Access = Literal["read", "edit", "play"]
-"""`edit` makes small changes at any time. `play` is for the one process that adds or drops runs."""
+Access = Literal["read", "edit", "request", "play"]
+"""`edit` makes small changes at any time. `play` is for the one process that adds or drops runs.
+
+`request` is an edit for a server: it never waits for readers, and leaves the log to the others.
+"""
 
 _BUSY_SECONDS: Final = 30
 _READERS_MILLISECONDS: Final = 500  # that a writer waits for them, when it is done
@@ -30,6 +33,10 @@ _among_threads: Final = threading.Lock()
 
 class NoResults(ArenaError):
     """Nothing is stored that the request could be about."""
+
+
+class AlreadyPlaying(ArenaError):
+    """Another run has the database."""
 
 
 class _Connection(sqlite3.Connection):
@@ -129,8 +136,9 @@ def _for_writing(path: Path, access: Access) -> Iterator[Database]:
         db = _up_to_date(connection, path)
         db.enable_wal()
         # NORMAL never corrupts in WAL mode, but an edit may hold a bot's only copy.
-        db.execute(f"PRAGMA synchronous = {'FULL' if access == 'edit' else 'NORMAL'}")
-        stack.callback(connection.fold_in_log)
+        db.execute(f"PRAGMA synchronous = {'NORMAL' if access == 'play' else 'FULL'}")
+        if access != "request":
+            stack.callback(connection.fold_in_log)
         yield db
         connection.check_in_place()
 
@@ -194,7 +202,7 @@ def _only_writer(path: Path) -> Iterator[None]:
 
     It is the whole process's, so threads are kept apart before any of them opens its file.
     """
-    busy = ArenaError(
+    busy = AlreadyPlaying(
         f"Another run is already playing into {path}. Wait for it to end, or give "
         "another --db. Its results can be read meanwhile."
     )

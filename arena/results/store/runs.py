@@ -41,6 +41,11 @@ class Run(Struct, kw_only=True):
         """Whether it is rated by itself. Only tournaments are ever pooled."""
         return self.kind != "tournament" or bool(self.options.get("alone"))
 
+    @property
+    def is_ladder(self) -> bool:
+        """A contest's: bots come and go, and tables are played as deep as their doubt asks."""
+        return self.options.get("contest") == "ladder"
+
     def fits(self, rules: Rules | None, players: int | None) -> bool:
         """None stands for any."""
         return rules in (None, self.rules) and players in (None, self.players)
