@@ -109,9 +109,12 @@ class Pool:
     def with_edge(self, edge: float) -> "Pool":
         """The same outcomes, reweighted until place 0 scores exactly `edge` over its share."""
         scores = self.sums["points"][:, 0] / (POINT * self.players)
-        mean = self.chances @ scores
-        slope = (1 / self.players + edge - mean) / (self.chances @ (scores - mean) ** 2)
-        weights = self.chances * (1 + slope * (scores - mean))
+        weights = self.chances
+        for _ in range(8):  # Newton's steps on an exponential tilt, which keeps weights positive
+            mean = weights @ scores
+            slope = (1 / self.players + edge - mean) / (weights @ (scores - mean) ** 2)
+            weights = weights * np.exp(slope * (scores - mean))
+            weights /= weights.sum()
         return Pool(dict(zip(self.outcomes, weights, strict=True)))
 
 

@@ -162,7 +162,7 @@ class Coordinator:
             for bundle in new.values():
                 save_version(self._db, bundle, present=False)
             runs.add_entries(self._db, self.run, (Entry(bot.name, bot) for bot in new))
-        self._workers.admit(new.values())  # type: ignore[attr-defined,unused-ignore]
+        self._workers.admit(new.values())
         self._field.bundles.update(new)
         self._labels = labels(self._field.bundles)
         self._writer.read_entries()
@@ -171,7 +171,7 @@ class Coordinator:
     def dismiss(self, bot: Entrant) -> None:
         """Take a bot and its tables out of the run. Its games stay stored, but are not rated."""
         runs.dismiss_entry(self._db, self.run, bot)
-        self._workers.dismiss(bot)  # type: ignore[attr-defined,unused-ignore]
+        self._workers.dismiss(bot)
         self._planner.drop(bot)
         for table in [table for table in self._tables.values() if bot in table.lineup]:
             del self._tables[table.id]
@@ -183,14 +183,14 @@ class Coordinator:
         self._dismissed.add(bot)
 
     def add_tables(self, tables: Iterable[tuple[Lineup, bytes]]) -> list[Table]:
-        """Schedule each lineup with its stream of deals, to the depth of `run.deals`.
+        """Schedule each lineup with its stream of deals, to `run.deals` or the depth it had before.
 
         Tables that share a stream are best added together: each then has processes of its own.
         """
         added = runs.add_tables(self._db, self.run, tables)
         new = [table for table in added if table.id not in self._tables]
         self._seat(new)
-        self._planner.want({table.id: self.run.deals for table in new})
+        self._planner.want(runs.depths_of(self._db, self.run))
         return added
 
     def want(self, depths: Mapping[int, int]) -> None:
