@@ -1,6 +1,7 @@
 """What one bot's page holds. The work follows the number of its tables, not of its games."""
 
 from collections.abc import Collection, Iterator
+from sys import maxsize
 from typing import Final
 
 from msgspec import Struct
@@ -59,7 +60,8 @@ def bot_details(
 
     # The tally's count ends the search as soon as the last fault has been found.
     wanted = min(line.faults, FAULTS_READ) if line.scores else FAULTS_READ
-    faults = highlights.latest_faults(db, version_id, tables, wanted)
+    deals = {id: front.board.samples[id].tally.deals if line.scores else maxsize for id in tables}
+    faults = highlights.latest_faults(db, version_id, deals, wanted)
     causes = by_cause(faults, tracebacks="tracebacks" in visible)
     found.causes, found.faults_read = causes[:CAUSES_SHOWN], len(faults)
     found.causes_left_out = len(causes) - len(found.causes)

@@ -13,6 +13,7 @@ from arena.results.ratings import Matchup, Row
 _STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 _RANK_STEPS: Final = (1, 2, 5, 10, 20, 50, 100, 200)
 _MOST_STEPS: Final = 6
+_NEARLY_ALL: Final = 0.9  # of the points: a score that only a rival's faults give
 _SHADES: Final = (0.02, 0.06, 0.12, 0.2)  # distances from an even split at which the shade deepens
 
 Span = tuple[float, float]
@@ -58,7 +59,7 @@ class ScoreAxis(Axis):
 
 
 def _without_outliers(ranges: list[Span], fair: float) -> list[Span]:
-    usual = [(low, high) for low, high in ranges if high >= fair / 2 and low <= (1 + fair) / 2]
+    usual = [(low, high) for low, high in ranges if high >= fair / 2 and low <= _NEARLY_ALL]
     if len(usual) < max(2, len(ranges) / 2):
         return ranges
     start, end = min(fair, *(low for low, _ in usual)), max(fair, *(high for _, high in usual))

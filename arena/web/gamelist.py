@@ -54,8 +54,8 @@ def _search(site: SiteState, filters: Mapping[str, str]) -> GameSearch:
         elif key == "result":
             if text not in get_args(GameResult):
                 abort(400, "A result is won, lost, tied or fault.")
-        elif (tricks := number(text)) is None:
-            abort(400, "A length is a whole number of tricks.")
+        elif (whole := number(text)) is None:
+            abort(400, "A length in tricks, or a run, is a whole number.")
         else:
-            values[key] = tricks
+            values[key] = whole
     return GameSearch(**values)

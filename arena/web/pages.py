@@ -1,7 +1,7 @@
 """Fills the templates. The static site and the live server both get their pages here."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
@@ -38,7 +38,10 @@ def content_policy(*, live: bool) -> str:
 
 
 class Pages:
-    """`site` is None while there are no results. `templates` are searched before our own."""
+    """`site` is None while there are no results. `templates` are searched before our own.
+
+    `game_number` gives the number under which a stored game is shown.
+    """
 
     def __init__(
         self,
@@ -48,6 +51,7 @@ class Pages:
         live: bool,
         visitor: Visitor = ANYONE,
         templates: tuple[Path, ...] = (),
+        game_number: Callable[[int], int] = int,
     ) -> None:
         self._settings, self._site, self._visitor = settings, site, visitor
         self._templates = _environment(templates)
@@ -57,6 +61,7 @@ class Pages:
             "menu": [*menu(site).items(), *visitor.menu],
             "site_title": settings.title or "Page One Arena",
             "live": live,
+            "game_number": game_number,
             "policy": content_policy(live=live),
         }
 
@@ -95,7 +100,7 @@ class Pages:
 def menu(site: SiteState | None) -> dict[str, str]:
     """The text of each path that has something to show."""
     kind = site.front.run.kind if site else "tournament"
-    items = {"index.html": {"tournament": "Leaderboard", "compare": "Verdict"}.get(kind, "Scores")}
+    items = {"index.html": {"tournament": "Leaderboard", "grade": "Scores"}.get(kind, "Verdict")}
     if kind == "tournament":
         items |= {"versus.html": "Head to head", "progress.html": "Progress"}
     return items | {"games.html": "Games", "runs.html": "Runs"}

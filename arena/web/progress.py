@@ -1,10 +1,12 @@
 """How bots fared from run to run."""
 
 from collections.abc import Iterator
+from operator import attrgetter
 from typing import Final
 
 from msgspec import Struct
 
+from arena.records.bots import Entrant
 from arena.results.ratings import Row
 from arena.web.state import SiteState
 from arena.web.summaries import LineScore, RunLine, RunSummary
@@ -48,9 +50,10 @@ def charted_runs(site: SiteState) -> list[RunSummary]:
     return _comparable(site, site.front)[-CHARTED_RUNS:]
 
 
-def track(runs: list[RunSummary], name: str, label: str) -> Track:
-    """Of two versions in one run, the better placed."""
-    return Track(label, [next(iter(run.lines_of(name)), None) for run in runs])
+def track(runs: list[RunSummary], name: str, label: str, version: Entrant | None = None) -> Track:
+    """Of several versions in one run, `version` or else the best placed."""
+    found = (run.lines_of(name) for run in runs)
+    return Track(label, [min(f, key=lambda ln: ln.entrant != version, default=None) for f in found])
 
 
 def field_tracks(site: SiteState, runs: list[RunSummary]) -> list[Track]:
@@ -84,22 +87,40 @@ def run_before(site: SiteState, summary: RunSummary) -> RunSummary | None:
 
 
 def rank_changes(before: RunSummary, after: RunSummary) -> dict[str, RankChange]:
-    """By name, among the bots ranked in both: nobody rises because a rival is away."""
-    then, now = ({ln.name: ln.row for ln in reversed(s.lines) if ln.row} for s in (before, after))
-    both = then.keys() & now.keys()
-
-    def among_both(rows: dict[str, Row], name: str) -> tuple[int, int, int]:
-        row = rows[name]
-        rivals = (rows[other] for other in rows.keys() - both)
-        away = sum(rival.group == row.group and rival.rank < row.rank for rival in rivals)
-        return row.rank - away, row.rank_best - away, row.rank_worst - away
-
+    """By label in `after`, among the bots ranked in both: nobody rises because a rival is away."""
+    pairs = _in_both(before, after)
+    then = _ranks_among(before, {old for old, _ in pairs})
+    now = _ranks_among(after, {new for _, new in pairs})
     changes = {}
-    for name in both:
-        old, old_best, old_worst = among_both(then, name)
-        new, new_best, new_worst = among_both(now, name)
-        changes[name] = RankChange(old - new, new_worst < old_best or new_best > old_worst)
+    for old_label, label in pairs:
+        (old, old_best, old_worst), (new, new_best, new_worst) = then[old_label], now[label]
+        changes[label] = RankChange(old - new, new_worst < old_best or new_best > old_worst)
     return changes
+
+
+def _in_both(before: RunSummary, after: RunSummary) -> list[tuple[str, str]]:
+    """Each bot's labels then and now. A version is paired with itself, or else with a sibling."""
+    then, now = ({ln.label: ln for ln in s.lines if ln.row} for s in (before, after))
+    pairs = []
+    for key in (attrgetter("entrant"), attrgetter("name")):
+        earlier = {key(line): label for label, line in reversed(then.items())}
+        for label, line in list(now.items()):
+            if (old := earlier.pop(key(line), None)) is not None:
+                pairs.append((old, label))
+                del then[old], now[label]
+    return pairs
+
+
+def _ranks_among(summary: RunSummary, labels: set[str]) -> dict[str, tuple[int, int, int]]:
+    """The rank, and the best and the worst that it could be, as if only these bots were there."""
+    rows = {line.label: line.row for line in summary.lines if line.row}
+    others = [row for label, row in rows.items() if label not in labels]
+    ranks = {}
+    for label in labels:
+        row = rows[label]
+        above = sum(other.group == row.group and other.rank < row.rank for other in others)
+        ranks[label] = row.rank - above, row.rank_best - above, row.rank_worst - above
+    return ranks
 
 
 def _comparable(site: SiteState, like: RunSummary) -> list[RunSummary]:

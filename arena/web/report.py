@@ -1,5 +1,7 @@
 """The static site."""
 
+from collections import defaultdict
+from itertools import count
 from pathlib import Path
 from typing import Final
 
@@ -26,16 +28,19 @@ class WrittenReport(Struct, frozen=True):
 def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> WrittenReport:
     """Every page is made before the folder is touched, and all show one moment."""
     games: dict[int, StoredGame] = {}
+    # Stored numbers follow the order of the real names, so with pseudonyms they are given afresh.
+    afresh: defaultdict[int, int] = defaultdict(count(1).__next__)
+    number = afresh.__getitem__ if settings.pseudonyms else int
     with open_database(db_path) as db, snapshot(db):
         site = SiteState(db, settings)
-        pages = Pages(settings, site, live=False)
+        pages = Pages(settings, site, live=False, game_number=number)
         html = {path: pages.render(path) for path in OVERVIEWS if path in menu(site)}
         html |= {run_path(id): pages.run(summary) for id, summary in site.summaries.items()}
         for bot in site.bots:
             html[bot.path], details = pages.bot(db, bot)
             games |= details.games
-    html["games.html"] = pages.games(games[id] for id in sorted(games))
-    html |= {game_path(id): pages.game(game) for id, game in games.items()}
+    html["games.html"] = pages.games(games[id] for id in sorted(games, key=number))
+    html |= {game_path(number(id)): pages.game(game) for id, game in games.items()}
     files = {path: page.encode() for path, page in html.items()}
     files |= {f"assets/{name}": (ASSETS / name).read_bytes() for name in _ASSETS}
     others = publish(folder, files)

@@ -63,10 +63,12 @@ class SiteState:
                 for run in sorted(self._recent(first), key=lambda run: run.id)
             }
             self.front = self._front(db, self.summaries[first.id])
-            with_games = highlights.versions_with_games(db)
+            with_games, versions = highlights.versions_with_games(db), list_versions(db)
+            self.tags = {} if settings.pseudonyms else {v.entrant: v.tags for v in versions}
+            """Their authors wrote them. `void=3` is among those of `mybot:void=3`."""
             self.players = {
                 names.of(version.entrant.name): version.entrant.name
-                for version in list_versions(db)
+                for version in versions
                 if version.id in with_games and version.entrant not in left_out
             }
             """The real name of every bot that has games, by its public one."""

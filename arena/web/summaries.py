@@ -91,7 +91,8 @@ class Summariser(Struct, frozen=True):
         return self.of_board(db, board)
 
     def of_board(self, db: Database, board: Board, *, pools: bool = False) -> RunSummary:
-        standings = self._renamed(board).standings()
+        renamed = self._renamed(board)
+        standings, said = renamed.standings(), renamed.basis.notes
         real = {self.names.entrant(bot): bot for bot in board.bots}
         rows = {real[row.entrant]: row for row in standings.rows}
         entries = runs.entries_of(db, board.run)
@@ -108,7 +109,10 @@ class Summariser(Struct, frozen=True):
             board=board,
             basis=board.basis,
             pooled=pools,
-            standings=standings,
+            # A page says what it rests on in its own way, with links in place of commands.
+            standings=structs.replace(
+                standings, notes=[note for note in standings.notes if note not in said]
+            ),
             challenger=next(everywhere, None) if gauntlet else None,
         )
 

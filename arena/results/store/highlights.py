@@ -1,7 +1,9 @@
 """Finds a few games and faults worth showing, without reading all the others."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
 from hashlib import blake2b
+from itertools import islice
 from typing import Final, Literal
 
 from msgspec import Struct, structs
@@ -38,6 +40,7 @@ class GameSearch(Struct, frozen=True, kw_only=True):
     result: GameResult | None = None
     shortest: int | None = None
     longest: int | None = None
+    run: int | None = None  # that has their tables on its schedule
 
     def conditions(self) -> Iterator[str]:
         named = "version_id IN (SELECT id FROM versions WHERE bot = :{})".format
@@ -48,6 +51,8 @@ class GameSearch(Struct, frozen=True, kw_only=True):
                     f"+table_id IN (SELECT table_id FROM places WHERE {named(role)} "
                     f"GROUP BY table_id HAVING count(*) >= {seats})"
                 )
+        if self.run is not None:
+            yield "+table_id IN (SELECT table_id FROM run_tables WHERE run_id = :run)"
         if self.shortest is not None:
             yield "tricks >= :shortest"
         if self.longest is not None:
@@ -90,16 +95,23 @@ def first_games(
 
 
 def latest_faults(
-    db: Database, version_id: int, tables: Collection[int], limit: int
+    db: Database, version_id: int, deals: Mapping[int, int], limit: int
 ) -> list[StoredFault]:
+    """In so many first `deals` of each table, by id."""
     rows = db.execute(
-        "SELECT game_id, length(log) / 2, seat, cause, detail, exception, origin "
+        "SELECT table_id, deal, game_id, length(log) / 2, seat, cause, detail, exception, origin "
         "FROM faults CROSS JOIN games ON id = game_id "
         "WHERE version_id = ? AND +table_id IN (SELECT value FROM json_each(?)) "
-        "ORDER BY game_id DESC LIMIT ?",
-        [version_id, as_json(list(tables)), limit],
+        "ORDER BY game_id DESC",
+        [version_id, as_json(list(deals))],
     )
-    return [StoredFault(id, events, seat, Cause(*cause)) for id, events, seat, *cause in rows]
+    found = (
+        StoredFault(id, events, seat, Cause(*cause))
+        for table_id, deal, id, events, seat, *cause in rows
+        if deal < deals[table_id]
+    )
+    with closing(rows):
+        return list(islice(found, limit))
 
 
 def games_by_id(db: Database, ids: Collection[int]) -> dict[int, StoredGame]:
