@@ -26,11 +26,10 @@ from arena.records.limits import Limits
 from arena.runs import coordinator, planner
 from arena.runs.tournament import continue_tournament
 
-pytestmark = needs_sandbox
+pytestmark = [needs_sandbox, pytest.mark.slow]
 
 LACKS = """
 from arena.sandbox import layers
-from arena.runs import coordinator
 found = layers.host_layers()
 layers.host_layers = lambda: [
     one._replace(missing="it is an old host") if one.name == {!r} else one for one in found
@@ -159,7 +158,7 @@ def test_a_version_travels_once_and_pools_last_and_tasks_stay_few(project, clust
 def test_workers_may_die_and_join_in_mid_run(project, tmp_path, local_games):
     def all_go():
         cluster.kill("b", with_children=True)
-        cluster.add_worker("late", preload=LACKS.format("seccomp"))
+        cluster.add_worker("late", preload=LACKS.format("rlimits"))
 
     def one_goes():
         assert stored_layers(project) == ALL_LAYERS
@@ -175,8 +174,8 @@ def test_workers_may_die_and_join_in_mid_run(project, tmp_path, local_games):
         outcome = play(with_bots(project), cluster.address, heard)
     assert comparable(project.games()) == local_games
     assert heard.text.count("has left") == 2
-    assert "has no seccomp" in heard.text
-    assert outcome.run.sandbox == stored_layers(project) == ("landlock", "rlimits")
+    assert "has no rlimits" in heard.text
+    assert outcome.run.sandbox == stored_layers(project) == ("landlock", "seccomp")
     assert orphans and not any(map(is_alive, orphans))
 
 
@@ -234,7 +233,7 @@ def test_a_worker_that_holds_its_gil_causes_no_timeouts(project, cluster, client
 
 
 def test_strict_leaves_out_a_weaker_worker(project, cluster, alter):
-    weak, heard = alter(*without("seccomp")), Heard()
+    weak, heard = alter(*without("rlimits")), Heard()
     outcome = play(with_bots(project), cluster.address, heard, deals=2, sandbox="strict")
     assert f"Worker {weak} is left out. --sandbox strict needs every layer" in heard.text
     assert outcome.run.sandbox == ALL_LAYERS
@@ -260,15 +259,14 @@ def test_strangers_bots_never_reach_a_host_that_cannot_hide_files(project, clust
 
 
 def test_another_release_is_reported_and_refused_under_strict(project, cluster, alter):
-    remote = "arena.referee.workers.cluster.remote"
-    alter(remote, "__version__", lambda _: "0.0.9", everywhere=True)
+    alter("arena", "__version__", lambda _: "0.0.9", everywhere=True)
     with pytest.raises(ArenaError, match=r"release 0\.0\.9.*strict refuses"):
         play(with_bots(project), cluster.address, sandbox="strict")
     heard = Heard()
     assert play(project, cluster.address, heard, deals=1).games == 2
     assert heard.text.count("It has release 0.0.9") == 2
 
-    alter(remote, "PROTOCOL", lambda ours: ours + 1, everywhere=True)
+    alter("arena.referee.workers.cluster.orders", "PROTOCOL", lambda ours: ours + 1, everywhere=True)
     with pytest.raises(ArenaError, match="cannot work together"):
         play(project, cluster.address)
 

@@ -4,6 +4,7 @@ import socket
 import sys
 import threading
 
+import msgspec
 import pytest
 from support.cluster_runs import play, stored_runs, with_bots
 from support.project import Project
@@ -58,7 +59,8 @@ def test_the_cache_is_bounded_and_notices_damage(tmp_path, monkeypatch):
     cache.prune(tmp_path, in_use={used.digest})
     assert len(cache.lacking(tmp_path, [bundle.digest for bundle in bundles])) == 2
 
-    cached = cache.CachedBundles(tmp_path, [Listing.of(used.entrant, used)])
+    cached = cache.CachedBundles(tmp_path)
+    cached.admit(msgspec.Raw(msgspec.msgpack.encode([Listing.of(used)])))
     assert cached[used.entrant] == used
     cache.store(tmp_path, used.digest, cache.packed(bundles[1]))
     with pytest.raises(ArenaError, match="damaged"):

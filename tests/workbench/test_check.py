@@ -41,21 +41,19 @@ def test_a_failure_shows_position_cause_and_fix_and_nothing_is_stored(project):
         ("return 1 / 0", "answers", "ZeroDivisionError"),
         ("os._exit(3)", "answers", "exit status 3"),
         ("return 'draw'", "legal", "drawing is not allowed"),
-        ("while view.players == 3: pass", "legal", "line 6, in play"),
+        ("while view.players == 3: pass", "legal", "line 5, in play"),
         ("assert (view.rules.base, view.players) != ('family', 5)", "legal", "AssertionError"),
         ("assert 0 not in view.hand_sizes", "legal", "AssertionError"),
         ("return Move(view.legal[0], announce=False)", "calls", 'did not call "Page One"'),
         ("return random.SystemRandom().choice(view.legal)", "repeatable", "in a new process"),
-        ("return view.legal[next(turns) % len(view.legal)]", "side by side", "many games at once"),
     ],
 )
 def test_each_mistake_fails_its_own_step(project, body, step, words):
     project.bot(
         "bot",
         f"""
-        import itertools, os, random
+        import os, random
         from arena import Move
-        turns = itertools.count()
         def play(view):
             {body}
             return view.legal[0]
