@@ -266,7 +266,9 @@ def test_another_release_is_reported_and_refused_under_strict(project, cluster, 
     assert play(project, cluster.address, heard, deals=1).games == 2
     assert heard.text.count("It has release 0.0.9") == 2
 
-    alter("arena.referee.workers.cluster.orders", "PROTOCOL", lambda ours: ours + 1, everywhere=True)
+    alter(
+        "arena.referee.workers.cluster.orders", "PROTOCOL", lambda ours: ours + 1, everywhere=True
+    )
     with pytest.raises(ArenaError, match="cannot work together"):
         play(project, cluster.address)
 

@@ -66,6 +66,53 @@ def test_each_mistake_fails_its_own_step(project, body, step, words):
     assert (steps[step].turn is None) == (step == "starts")
 
 
+@pytest.mark.parametrize(
+    ("source", "words"),
+    [
+        ("def play(hand):\n    return hand[0]", "The hand is view.hand"),
+        ("def play(hand):\n    return max(hand)", "The hand is view.hand"),
+        ("def play(hand, table):\n    return hand[0]", "play gets one argument"),
+        ("class Bot:\n    def play(view):\n        return view.legal[0]", "takes self first"),
+        ("open('weights.json')", "Its folder has 'Weights.json'"),
+        ("open('weight.json')", "Its folder has 'Weights.json'"),
+    ],
+)
+def test_a_beginners_mistake_is_named(project, source, words):
+    project.write("bots/bot/bot.py", source)
+    project.write("bots/bot/Weights.json", "[]")
+    steps = check(project)
+    [step] = failed(steps)
+    assert words in steps[step].cause
+
+
+def test_an_answer_that_stays_in_a_buffer_is_told_to_flush(project):
+    project.write("bots/bot/bot.toml", 'command = "python3 client"\ntransport = "stdio"')
+    project.write("bots/bot/client", "input()\nout = open(1, 'w')\nout.write('{}\\n')\ninput()")
+    assert "fflush" in check(project, start_time=0.5)["starts"].cause
+
+
+def test_shared_notes_pass_with_advice(project):
+    choice = "view.legal[len(notes) % len(view.legal)]"
+    project.bot("bot", f"notes = []\ndef play(view):\n    notes.append(0)\n    return {choice}")
+    steps = check(project)
+    assert not failed(steps)
+    assert "one game at a time" in steps["side by side"].warning
+
+
+def test_a_folder_bot_imports_its_modules_either_way(project):
+    project.write("bots/bot/tactics/pick.py", "from ..helper import FIRST as CHOICE")
+    project.write("bots/bot/helper.py", "FIRST = 0")
+    project.write(
+        "bots/bot/bot.py",
+        """
+        import helper
+        from .tactics.pick import CHOICE
+        play = lambda view: view.legal[CHOICE + helper.FIRST]
+        """,
+    )
+    assert not failed(check(project, games=1))
+
+
 def test_a_denial_is_named_whether_or_not_the_bot_survives_it(project, tmp_path):
     (tmp_path / "notes").write_text("private")
     reading = f"open({str(tmp_path / 'notes')!r})"

@@ -44,6 +44,7 @@ class Pool:
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._selector = selectors.DefaultSelector()
         self._processes: dict[Instance, BotProcess] = {}  # least recently wanted first
+        self._promised: set[Instance] = set()  # have room, and start when they are next served
         self._listened = self._next_look = self._next_idle_look = self._next_weighing = 0.0
 
     def __enter__(self) -> "Pool":
@@ -67,6 +68,7 @@ class Pool:
         log.debug("started %s as process %d", bot, child.pid)
         process = BotProcess(instance, child, self.setup, self.usage[bot], lambda: self._listened)
         self._processes[instance] = process
+        self._promised.discard(instance)
         self._selector.register(child.channel.fileno(), selectors.EVENT_READ, process)
         self._selector.register(child.output, selectors.EVENT_READ, process)
 
@@ -98,17 +100,22 @@ class Pool:
         self._next_weighing = monotonic() + _IDLE_LOOK
         for instance in self._processes.keys() & wanted:
             self._processes[instance] = self._processes.pop(instance)
-        more = sum(self.usage[instance.bot].memory for instance in missing)
+        self._promised = {one for one in self._promised if one.queue.seated}
+        coming = {*missing, *self._promised}
+        more = sum(self.usage[instance.bot].memory for instance in coming)
         memory = more + sum(process.memory for process in self._processes.values())
         unused = (one for one in list(self._processes) if not (one in wanted or one.queue.seated))
         most = self._share
-        while len(self._processes) + len(missing) > most.processes or memory > most.memory:
+        while len(self._processes) + len(coming) > most.processes or memory > most.memory:
             if (spare := next(unused, None)) is None:
                 if needed:
                     share.check_memory(more)
-                return needed or not missing
+                elif not self._promised.issuperset(missing):
+                    return False
+                break
             memory -= self._processes[spare].memory
             self.stop(spare)
+        self._promised = coming
         return True
 
     def wait(self, instances: list[Instance], cancelled: Callable[[], bool]) -> Iterator[Instance]:
@@ -181,6 +188,7 @@ class Pool:
             self._take_out(instance).fail(failure)
             log.info("%s: %s: %r", instance.bot, failure.kind, failure.cause.detail[:200])
             instance.lost(failure)
+            self._promised.add(instance)
 
     def _take_out(self, instance: Instance) -> BotProcess:
         process = self._processes.pop(instance)
