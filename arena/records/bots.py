@@ -1,7 +1,7 @@
 """Who plays."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
@@ -16,11 +16,16 @@ class Entrant(Struct, frozen=True, order=True):
         return f"{self.name}@{self.version}"
 
 
-def labels(bots: Iterable[Entrant]) -> dict[Entrant, str]:
-    """What to call each bot: its name, with the version only where two share a name."""
-    distinct = dict.fromkeys(bots)
-    uses = Counter(bot.name for bot in distinct)
-    return {bot: str(bot) if uses[bot.name] > 1 else bot.name for bot in distinct}
+def labels(
+    bots: Iterable[Entrant], names: Mapping[Entrant, str] | None = None
+) -> dict[Entrant, str]:
+    """What to call each bot: its name, with the version only where two share a name.
+
+    `names` are those of versions that go by their parameters.
+    """
+    called = {bot: (names or {}).get(bot, bot.name) for bot in bots}
+    uses = Counter(called.values())
+    return {bot: str(bot) if uses[name] > 1 else name for bot, name in called.items()}
 
 
 Lineup = tuple[Entrant, ...]

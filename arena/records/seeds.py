@@ -10,7 +10,7 @@ import msgspec
 from arena.game.rules import Rules
 from arena.records.bots import Lineup
 
-RunKind = Literal["tournament", "compare", "grade"]
+RunKind = Literal["tournament", "compare", "grade", "tune"]
 
 
 def new_seed() -> str:

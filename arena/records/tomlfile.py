@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, Final
 
@@ -18,10 +19,10 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{source} is larger than {MAX_BYTES // 1024} KB. Is it the right file?")
     try:
-        text, _ = webencodings.decode(data, "utf-8", "strict")
+        text = _text(data)
     except UnicodeError:
         raise ArenaError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
-    text = text.replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n")
     try:
         return tomllib.loads(text)
     except (ValueError, RecursionError) as error:
@@ -34,6 +35,20 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
         elif text.lstrip().startswith("```"):
             hint = "Remove the lines of backticks, which were copied along."
         raise ArenaError(f"{source} is not TOML: {clipped(str(error), 200)}. {hint}") from None
+
+
+def edited_toml(data: bytes, edit: Callable[[Any], object]) -> bytes:
+    """A file that `parse_toml` reads, after `edit` of its table. Its comments and layout stay."""
+    import tomlkit
+
+    document = tomlkit.parse(_text(data))
+    edit(document)
+    return tomlkit.dumps(document).encode()
+
+
+def _text(data: bytes) -> str:
+    text, _ = webencodings.decode(data, "utf-8", "strict")
+    return re.sub("\r(?!\n)", "\n", text)
 
 
 def read_toml(path: Path) -> dict[str, Any]:

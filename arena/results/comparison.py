@@ -12,6 +12,7 @@ from arena.results.store.database import snapshot
 from arena.results.store.deals import FaultCount, faults_of
 from arena.results.store.evidence import samples_of
 from arena.results.store.runs import Run, tables_of
+from arena.results.store.versions import names_by_values
 from arena.text import counted
 
 
@@ -100,7 +101,8 @@ def stored_comparison(db: Database, run: Run) -> Duel:
         faults = faults_of(db, table, range(tally.deals)) if any(tally.faults) else []
     seated = {str(bot): bot for bot in table.lineup}
     new, old = seated[run.options["new"]], seated[run.options["old"]]
-    label, place, margin = labels({new, old}), table.lineup.index(new), run.options["margin"]
+    label = labels({new, old}, names_by_values(db))
+    place, margin = table.lineup.index(new), run.options["margin"]
     theirs = _by_kind([fault for fault in faults if fault.place != place])
     return Duel(
         run=run,

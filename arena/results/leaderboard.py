@@ -110,7 +110,7 @@ class Board(Struct, frozen=True):
     @property
     def _sequential(self) -> bool:
         """A run that chose when to stop keeps the wider ranges that this calls for."""
-        chose = self.run.kind == "compare" or self.run.options.get("until_settled")
+        chose = self.run.kind in ("compare", "tune") or self.run.options.get("until_settled")
         return bool(chose) or self._steered
 
 

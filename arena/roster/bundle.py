@@ -12,6 +12,7 @@ from msgspec import Struct
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
 from arena.records.causes import Cause, CauseKind
+from arena.records.params import Values
 from arena.roster import contents
 from arena.roster.contents import MAIN_FILE as MAIN_FILE
 from arena.roster.contents import MANIFEST as MANIFEST
@@ -38,6 +39,7 @@ class Bundle(Struct, dict=True):
     single_file: bool = False
     executable: frozenset[str] = frozenset()
     origin: str = ""  # names the path that it was read from, unless it is a stored version
+    values: Values = {}  # the parameters that it was named by, which are written into its files
 
     @cached_property
     def digest(self) -> str:

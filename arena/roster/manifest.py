@@ -3,16 +3,18 @@
 import shlex
 from typing import Any, Final, Literal
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from arena.errors import ArenaError
-from arena.records.tomlfile import parse_toml
+from arena.records.params import BadParam, Param
+from arena.records.tomlfile import edited_toml, parse_toml
 from arena.roster.bundle import MAIN_FILE, MANIFEST, Bundle, UnusableBot
 from arena.text import suggestion
 
 Transport = Literal["zmq", "stdio"]
 
-_KEYS: Final = ("command", "transport", "build")
+_KEYS: Final = ("command", "transport", "build", "params")
+_PARAM_KEYS: Final = {"default", "low", "high", "choices"}
 _SHELL_OPERATORS: Final = ("&&", "||", "|", ";", "<", ">", ">>", "2>&1")
 
 
@@ -20,6 +22,7 @@ class Manifest(Struct, frozen=True):
     command: tuple[str, ...]  # empty for a Python bot that only has a build
     transport: Transport
     build: tuple[str, ...] | None
+    params: tuple[Param, ...] = ()
 
 
 def manifest_of(bundle: Bundle) -> Manifest | None:
@@ -42,12 +45,42 @@ def manifest_of(bundle: Bundle) -> Manifest | None:
         raise UnusableBot(
             f'{MANIFEST}: transport must be "zmq" or "stdio", not {transport!r}.', "manifest"
         )
+    params = _params(options.get("params", {}))
+    if "params" in options and "command" not in options and MAIN_FILE in bundle.files:
+        raise UnusableBot(
+            f"{MANIFEST}: [params] is for a bot with a command. Declare them in {MAIN_FILE} "
+            "instead, with arena.param.",
+            "manifest",
+        )
     is_python = options.keys() == {"build"} and MAIN_FILE in bundle.files
     return Manifest(
         () if is_python else _command(options, "command"),
         "zmq" if transport == "zmq" else "stdio",
         _command(options, "build") if "build" in options else None,
+        params,
     )
+
+
+def without_params(bundle: Bundle) -> Bundle:
+    """What a build is given, so that one build serves all values."""
+    text = edited_toml(bundle.files[MANIFEST], lambda options: options.pop("params"))
+    return structs.replace(bundle, files=bundle.files | {MANIFEST: text})
+
+
+def _params(table: Any) -> tuple[Param, ...]:
+    usual = "under [params], as in void = { default = 10.0, low = 0, high = 30 }"
+    try:
+        if not isinstance(table, dict):
+            raise BadParam(f"give each parameter a line {usual}.")
+        terms = {k: v if isinstance(v, dict) else {"default": v} for k, v in table.items()}
+        for name, given in terms.items():
+            if name in _KEYS:
+                raise BadParam(f"move {name} above the line [params].")
+            if "default" not in given or not given.keys() <= _PARAM_KEYS:
+                raise BadParam(f"{name} takes default, and low and high or choices, {usual}.")
+        return tuple(Param.checked(name, **given) for name, given in terms.items())
+    except BadParam as error:
+        raise UnusableBot(f"{MANIFEST}: {error}", "manifest") from None
 
 
 def _command(options: dict[str, Any], key: str) -> tuple[str, ...]:

@@ -12,11 +12,12 @@ from arena import __version__
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.records.limits import Limits
+from arena.records.params import Values
 from arena.roster import cache
 from arena.roster.build import BuildLimits, Recipe, build
 from arena.roster.bundle import MANIFEST, Bundle, UnusableBot, seal
 from arena.roster.cache import Files
-from arena.roster.manifest import Manifest, Transport, manifest_of
+from arena.roster.manifest import Manifest, Transport, manifest_of, without_params
 from arena.roster.requirements import unmet_requirements
 from arena.roster.runtimes import (
     OWN_PYTHON,
@@ -41,6 +42,7 @@ class Program(Struct, frozen=True, kw_only=True):
     readable: tuple[str, ...] = ()
     environment: dict[str, str] = {}
     unmet: str = ""  # what its requirements.txt lacks here, with the remedies
+    params: Values = {}  # those of its bot.toml, for the message `start`
 
 
 class Programs:
@@ -87,7 +89,10 @@ class Programs:
             limits, seconds = self._build_limits, self._limits.build_time
             command = tools.resolved(manifest.build, bundle, limits.memory, lacking)
             recipe = Recipe(command, tools.readable, tools.environment, limits, seconds)
-            bundle = _all_executable(bundle, self._built(bundle, recipe, tools))
+            built = self._built(
+                without_params(bundle) if manifest.params else bundle, recipe, tools
+            )
+            bundle = _all_executable(bundle, built | {MANIFEST: bundle.files[MANIFEST]})
             lacking = "its build did not make"
         if not manifest.command:
             return self._python_program(bundle)
@@ -99,6 +104,7 @@ class Programs:
             readable=tools.readable,
             environment=tools.environment,
             unmet=unmet_requirements(bundle.files) if manifest.command[0] in OWN_PYTHON else "",
+            params={param.name: param.default for param in manifest.params},
         )
 
     def _python_program(self, bundle: Bundle) -> Program:

@@ -19,6 +19,7 @@ from arena.results.ratings.ranges import check_margin
 from arena.results.store import runs
 from arena.results.store.database import open_database
 from arena.results.store.deals import deals_in_a_row
+from arena.results.store.versions import names_by_values
 from arena.runs.conditions import (
     BROKEN_SHARE,
     FEWEST_TO_CALL_BROKEN,
@@ -102,7 +103,7 @@ def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> Co
 
 
 def _announce(db: Database, coordinator: Coordinator, new: Entrant, old: Entrant) -> None:
-    run, label = coordinator.run, labels({new, old})
+    run, label = coordinator.run, labels({new, old}, names_by_values(db))
     company = "against" if run.players == 2 else f"among {run.players - 1} of"
     coordinator.announce(
         f"{label[new]} {company} {label[old]}, {run.rules.name} rules, until a verdict or "

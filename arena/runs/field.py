@@ -10,9 +10,11 @@ from sqlite_utils import Database
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
+from arena.records.params import split_name
 from arena.results.store.versions import list_versions, load_bundle, save_version
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.discover import DEFAULT_SAMPLES, find_bots, sample_paths
+from arena.roster.params import checked_values, with_values
 from arena.runs.conditions import DEFAULT_BOTS, MAX_BOTS
 from arena.text import suggestion
 
@@ -58,7 +60,7 @@ class Field:
                 self.unreadable[name] = error.cause
 
     def add(self, name: str) -> Entrant:
-        """Add NAME, NAME@VERSION, NAME@LABEL, NAME@prev or a path. It has to be usable."""
+        """Add NAME, NAME@VERSION or a path, each with any :VALUES. It has to be usable."""
         try:
             return self._add(name)
         except UnusableBot as error:
@@ -104,6 +106,10 @@ class Field:
         stored = [version.entrant for version in list_versions(self._db)] if self._db else []
         if versions := [bot for bot in stored if bot.name == name]:
             return versions
+        if split_name(name)[1]:
+            if (bot := self.find(name)[0].entrant) not in stored:
+                raise ArenaError(f"{name} has not played as it is now. See `arena bots`.")
+            return [bot]
         bare, at, wanted = name.rpartition("@")
         if at and bare:
             return [self.stored_version(bare, wanted)]
@@ -118,26 +124,36 @@ class Field:
         except UnusableBot:
             return None
 
-    def _add(self, name: str) -> Entrant:
+    def find(self, name: str) -> tuple[Bundle, Path | None]:
+        """The version that a name stands for, and the path that it comes from, if any."""
         path = self.path_of(name)
         if path is None and (os.sep in name or name.endswith(".py")) and os.path.exists(name):
             path = Path(os.path.abspath(name))
             name = path.name if path.is_dir() else path.stem
         if path is not None:
-            bundle = freeze(name, path)
-            self.bundles[bundle.entrant] = bundle
-            self._present.add(bundle.entrant)
-            self._sources.add(path)
-            return bundle.entrant
+            return freeze(name, path), path
+        bare, given = split_name(name)
+        if given:
+            bundle, path = self.find(bare)
+            return with_values(bundle, checked_values(bundle, given)), path
         bare, at, wanted = name.rpartition("@")
         if not (at and bare):
             raise self._unknown(name)
         present = self.present(bare)
         if present and present.entrant.version == wanted:
-            return self._add(bare)
+            return self.find(bare)
         bot = self.stored_version(bare, wanted)
-        self.add_stored([bot])
-        return bot
+        assert self._db is not None
+        return load_bundle(self._db, bot), None
+
+    def _add(self, name: str) -> Entrant:
+        bundle, path = self.find(name)
+        self.bundles[bundle.entrant] = bundle
+        if path is not None:
+            self._sources.add(path)
+            if not bundle.values:
+                self._present.add(bundle.entrant)
+        return bundle.entrant
 
     def path_of(self, name: str) -> Path | None:
         return self.found.get(name) or sample_paths().get(name)

@@ -1,5 +1,6 @@
 """Lists, names and brings back the versions of bots."""
 
+import re
 from pathlib import Path
 
 from msgspec import Struct, structs
@@ -7,6 +8,7 @@ from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
+from arena.records.params import spelled_out, split_name
 from arena.results.store.database import has_results, open_database, open_if_any, writing
 from arena.results.store.runs import entries_of, find_run
 from arena.results.store.usage import games_by_version
@@ -29,6 +31,7 @@ class Listed(Struct, frozen=True, kw_only=True):
     stored: str | None = None  # when, in UTC
     games: int = 0
     problem: str | None = None
+    params: str = ""  # the values that it was named by, as in void=3,out=0.5
 
 
 class Restored(Struct, frozen=True):
@@ -67,10 +70,10 @@ def list_bots(
 def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, Entrant | None]:
     """Store a version and name it. Gives it, and the version that had the label until now."""
     check_text("A label", label)
-    if label == PREVIOUS or "@" in label or "/" in label or label != label.strip():
+    if label == PREVIOUS or re.search("[@/]|:.*=", label) or label != label.strip():
         raise ArenaError(
-            f"{label!r} cannot be a label: `{PREVIOUS}` is taken, and a label has no @ or / in it "
-            "and no space around it. Try one like v1."
+            f"{label!r} cannot be a label: `{PREVIOUS}` is taken, and a label has no @, / or "
+            ":NAME=VALUE in it and no space around it. Try one like v1."
         )
     with open_if_any(db_path) as db:  # a mistyped name should not leave a database behind
         Field(folder, db).add(name)
@@ -89,21 +92,32 @@ def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, En
 def restore(folder: Path, db_path: Path, wanted: str, new_name: str | None = None) -> Restored:
     """Put a stored version into the bots folder. What was there is stored first."""
     name, _, version = wanted.rpartition("@")
-    if not (name and version):
+    has_values = bool(split_name(wanted)[1])
+    if not (has_values or (name and version)):
         name = wanted.strip("@") or "BOT"
         raise ArenaError(f"Say which version, as in {name}@prev. `arena bots {name}` lists them.")
-    if not has_results(db_path):
+    if has_values:
+        with open_if_any(db_path) as db:  # a mistyped name should not leave a database behind
+            Field(folder, db).add(wanted)
+    elif not has_results(db_path):
         raise ArenaError(f"No version is stored in {db_path} yet. Check --db.")
     with open_database(db_path, "edit") as db:
         field = Field(folder, db)
         if not folder.exists():
             field.found = {}  # `install` makes it: left empty, it would hide the sample bots
-        bot = field.stored_version(name, version)
-        bundle = structs.replace(load_bundle(db, bot), name=name if new_name is None else new_name)
-        replaced = keep_occupants(db, folder, bundle)
-        path = install(folder, bundle)
-        save_version(db, bundle, present=True)
-    return Restored(bot, path, replaced)
+        if has_values:
+            bundle, _ = field.find(wanted)
+        else:
+            bundle = load_bundle(db, field.stored_version(name, version))
+        renamed = bundle if new_name is None else structs.replace(bundle, name=new_name)
+        return structs.replace(put_in_place(db, folder, renamed), bot=bundle.entrant)
+
+
+def put_in_place(db: Database, folder: Path, bundle: Bundle) -> Restored:
+    replaced = keep_occupants(db, folder, bundle)
+    path = install(folder, bundle)
+    save_version(db, bundle, present=True)
+    return Restored(bundle.entrant, path, replaced)
 
 
 def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
@@ -134,6 +148,7 @@ def _rows(
             tags=version.tags,
             stored=version.added,
             games=games.get(version.id, 0),
+            params=spelled_out(version.values),
         )
         for version in versions
     ]

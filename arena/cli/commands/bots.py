@@ -35,7 +35,7 @@ def _cells(row: Listed) -> list[str]:
         row.bot,
         row.version or "unusable",
         "present" if row.present else "prev" if row.previous else "",
-        ", ".join(row.tags),
+        ", ".join(filter(None, (*row.tags, row.params))),
         row.stored or "not yet",
         f"{row.games:,}",
     ]

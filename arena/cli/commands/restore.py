@@ -19,8 +19,8 @@ from arena.workbench.versions import restore
 def command(wanted: str, new_name: str | None, bots: Path, db: Path) -> None:
     """Put a stored version's files back into the bots folder.
 
-    VERSION is a hash, a label or prev. The files that it replaces are stored first, and dot-files
-    stay as they are.
+    VERSION is a hash, a label or prev, and BOT:NAME=VALUE writes values into the bot. The files
+    that it replaces are stored first, and dot-files stay as they are.
     """
     restored = restore(bots, db, wanted, new_name)
     say(f"{restored.path} is now {restored.bot}.")

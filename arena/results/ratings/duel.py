@@ -45,14 +45,16 @@ def comparison(tally: Tally, place: int, *, margin: float = DEFAULT_MARGIN) -> C
     check_margin(margin)
     ranged = _ranged(tally, place, z_sequential(max(tally.deals, 1)))
     difference, low, high = (score - 1 / tally.players for score in ranged)
-    verdict: Verdict = "undecided"
+    return Comparison(verdict_of(low, high, margin), difference, low, high, tally.games)
+
+
+def verdict_of(low: float, high: float, margin: float) -> Verdict:
+    """Of the range of a difference in score."""
     if low > 0:
-        verdict = "better"
-    elif high < 0:
-        verdict = "worse"
-    elif -margin <= low and high <= margin:
-        verdict = "equal"
-    return Comparison(verdict, difference, low, high, tally.games)
+        return "better"
+    if high < 0:
+        return "worse"
+    return "equal" if -margin <= low and high <= margin else "undecided"
 
 
 def comparison_looks(max_deals: int = DEFAULT_MAX_DEALS) -> Iterator[int]:

@@ -215,3 +215,19 @@ def correct_derived_figures(db: Database) -> None:
         "WHERE (run_id, version_id) IN (SELECT run_id, version_id FROM faults "
         "CROSS JOIN games ON id = game_id WHERE cause = 'move_time')"
     )
+
+
+@migrations()
+def store_parameters(db: Database) -> None:
+    """The values that a version was named by, and the scores of `arena tune`'s candidates."""
+    db.execute("ALTER TABLE versions ADD COLUMN params TEXT NOT NULL DEFAULT '{}'")
+    db.execute(
+        """CREATE TABLE candidates (
+    run_id INTEGER NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    round INTEGER NOT NULL,       -- from 1
+    params TEXT NOT NULL,         -- JSON
+    point TEXT NOT NULL,          -- JSON: the same, as the optimiser has them
+    score REAL NOT NULL,
+    games INTEGER NOT NULL
+)"""
+    )

@@ -2,11 +2,13 @@
 
 from hashlib import sha256
 
+import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
+from arena.records.params import Values, spelled_out
 from arena.results.store.database import now, writing
 from arena.roster.bundle import Bundle
 
@@ -17,6 +19,7 @@ class Version(Struct, frozen=True):
     digest: str
     added: str
     tags: tuple[str, ...]
+    values: Values = {}  # the parameters that it was named by
 
 
 def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
@@ -31,8 +34,8 @@ def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
         version_id: int = row[0] if row else _insert(db, bundle)
         if present:
             db.execute(
-                "UPDATE versions SET recency = (SELECT max(recency) + 1 FROM versions) "
-                "WHERE id = ?",
+                "UPDATE versions SET recency = (SELECT max(recency) + 1 FROM versions), "
+                "params = '{}' WHERE id = ?",
                 [version_id],
             )
     return version_id
@@ -46,6 +49,7 @@ def _insert(db: Database, bundle: Bundle) -> int:
         "single_file": bundle.single_file,
         "added": now(),
         "recency": 0,
+        "params": msgspec.json.encode(bundle.values).decode(),
     }
     version_id = db.table("versions").insert(row).last_rowid
     assert version_id is not None
@@ -65,14 +69,24 @@ def list_versions(db: Database, name: str | None = None) -> list[Version]:
     for version_id, label in db.execute("SELECT version_id, label FROM tags ORDER BY label"):
         tags.setdefault(version_id, []).append(label)
     rows = db.execute(
-        "SELECT id, bot, version, digest, added FROM versions WHERE :name IS NULL OR bot = :name "
-        "ORDER BY bot, recency DESC, id DESC",
+        "SELECT id, bot, version, digest, added, params FROM versions "
+        "WHERE :name IS NULL OR bot = :name ORDER BY bot, recency DESC, id DESC",
         {"name": name},
     )
     return [
-        Version(id, Entrant(bot, version), digest, added, tuple(tags.get(id, ())))
-        for id, bot, version, digest, added in rows
+        Version(id, Entrant(bot, version), digest, added, tuple(tags.get(id, ())), _values(params))
+        for id, bot, version, digest, added, params in rows
     ]
+
+
+def names_by_values(db: Database) -> dict[Entrant, str]:
+    """Such as `mybot:void=3`, for each version that was named so and never was in the folder."""
+    rows = db.execute("SELECT bot, version, params FROM versions WHERE params != '{}'")
+    return {Entrant(bot, version): f"{bot}:{spelled_out(_values(p))}" for bot, version, p in rows}
+
+
+def _values(params: str) -> Values:
+    return msgspec.json.decode(params, type=Values)
 
 
 def entrants_by_id(db: Database) -> dict[int, Entrant]:
@@ -85,8 +99,8 @@ def version_ids(db: Database) -> dict[Entrant, int]:
 
 
 def load_bundle(db: Database, bot: Entrant) -> Bundle:
-    version_id, single_file, digest = db.execute(
-        "SELECT id, single_file, digest FROM versions WHERE bot = ? AND version = ?",
+    version_id, single_file, digest, params = db.execute(
+        "SELECT id, single_file, digest, params FROM versions WHERE bot = ? AND version = ?",
         [bot.name, bot.version],
     ).fetchone()
     rows = db.execute(
@@ -99,6 +113,7 @@ def load_bundle(db: Database, bot: Entrant) -> Bundle:
         {path: content for path, _, content in rows},
         bool(single_file),
         frozenset(path for path, executable, _ in rows if executable),
+        values=_values(params),
     )
     if bundle.digest != digest:
         raise ArenaError(f"The stored files of {bot} are damaged. Restore a copy of the database.")

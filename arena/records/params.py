@@ -1,0 +1,168 @@
+"""A bot's parameters: the numbers and choices that its author leaves open."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Final, TypeVar
+
+from msgspec import Struct
+
+from arena.errors import ArenaError
+
+Value = bool | int | float | str
+Values = dict[str, Value]
+_V = TypeVar("_V", bool, int, float, str)
+
+_WORD: Final = re.compile(r"[\w.+-]{1,60}")  # fits in a bot's name, a label and a shell
+_LARGEST: Final = 2**53  # JSON carries no larger whole number safely
+
+
+class BadParam(ArenaError):
+    """A parameter is declared wrongly, or given a value that it does not allow."""
+
+
+class Param(Struct, frozen=True):
+    name: str
+    default: Value
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[Value, ...] | None = None
+
+    @classmethod
+    def checked(
+        cls,
+        name: str,
+        default: Value,
+        low: float | None = None,
+        high: float | None = None,
+        choices: Sequence[Value] | None = None,
+    ) -> "Param":
+        if not (isinstance(name, str) and _WORD.fullmatch(name)):
+            raise BadParam(f"{name!r} cannot name a parameter. Use letters, digits and _.")
+        if choices is None and isinstance(default, bool):
+            choices = (False, True)
+        if choices is not None:
+            _check_choices(name, choices, ranged=(low, high) != (None, None))
+            declared = cls(name, default, choices=tuple(choices))
+        else:
+            _check_numbers(name, default, [end for end in (low, high) if end is not None])
+            declared = cls(name, default, low, high)
+        if not declared.allows(default):
+            raise BadParam(f"{name} must be {declared.allowed}, and its default is {default!r}.")
+        return declared
+
+    @property
+    def whole(self) -> bool:
+        return isinstance(self.default, int)
+
+    @property
+    def tunable(self) -> bool:
+        if self.choices is not None:
+            return len(self.choices) > 1
+        return self.low is not None and self.high is not None and self.low < self.high
+
+    @property
+    def allowed(self) -> str:
+        if self.choices is not None:
+            return f"one of {', '.join(map(as_text, self.choices))}"
+        ends = (("from", self.low), ("up to" if self.low is None else "to", self.high))
+        limits = "".join(f" {word} {as_text(end)}" for word, end in ends if end is not None)
+        return f"a {'whole ' * self.whole}number{limits}"
+
+    def allows(self, value: object) -> bool:
+        if self.choices is not None:
+            return value in self.choices
+        if not _is_number(value) or not isinstance(value, int | float):
+            return False
+        inside = (self.low is None or self.low <= value) and (
+            self.high is None or value <= self.high
+        )
+        return inside and (not self.whole or value == int(value))
+
+    def value_of(self, given: Value) -> Value:
+        """From text or a value, as the default's own type."""
+        text = as_text(given)
+        spelled = {as_text(choice): choice for choice in self.choices or ()}
+        for spelling in (text, text.lower()):
+            if spelling in spelled:
+                return spelled[spelling]
+        try:
+            number = float(text)
+        except ValueError:
+            number = math.nan
+        if not self.allows(number):
+            raise BadParam(f"{self.name} must be {self.allowed}, not {text!r}.")
+        if self.choices is not None:
+            return self.choices[self.choices.index(number)]
+        return int(number) if self.whole else number + 0.0  # which makes -0.0 plain
+
+
+def param(
+    name: str,
+    default: _V,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    choices: Sequence[_V] | None = None,
+    values: Mapping[str, _V] | None = None,
+) -> _V:
+    """Declare a parameter, for `mybot:NAME=VALUE` and `arena tune` to set. It gives `default`.
+
+    An int default makes it whole. The arena sets a value by writing it into a copy of this call.
+    Where a loop makes one call declare several, it writes them into `values`, by name.
+    """
+    declared = Param.checked(name, default, low, high, choices)
+    if values and name in values:
+        return declared.value_of(values[name])  # type: ignore[return-value]
+    return default
+
+
+def as_text(value: Value) -> str:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value if isinstance(value, str) else str(value).removesuffix(".0")
+
+
+def spelled_out(values: Mapping[str, Value]) -> str:
+    """As they stand in a bot's name: `out=0.5,void=3`."""
+    return ",".join(f"{name}={as_text(value)}" for name, value in values.items())
+
+
+def split_name(name: str) -> tuple[str, Values]:
+    """`mybot:void=3` as the bot and its values, which are still text. A plain name has none."""
+    bot, _, listed = name.rpartition(":")
+    if not (bot and "=" in listed):
+        return name, {}
+    values: Values = {}
+    for part in filter(str.strip, listed.split(",")):
+        key, equals, text = map(str.strip, part.partition("="))
+        if not equals or key in values:
+            problem = f"gives {key} twice" if equals else f"has {key!r} without a value"
+            raise BadParam(f"{name} {problem}. Write values as in {bot}:void=3,out=0.5.")
+        values[key] = text
+    return bot, values
+
+
+def _is_number(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) <= _LARGEST
+
+
+def _check_numbers(name: str, default: object, ends: list[float]) -> None:
+    if isinstance(default, str):
+        raise BadParam(f'{name} is text, so it needs its choices: choices=["a", "b"].')
+    for number in (default, *ends):
+        if not _is_number(number):
+            raise BadParam(f"{name} needs ordinary numbers, not {number!r}.")
+    if isinstance(default, int) and any(end != int(end) for end in ends):
+        raise BadParam(
+            f"{name} is whole, as its default is, but its range is not. Write {default}.0."
+        )
+
+
+def _check_choices(name: str, choices: object, *, ranged: bool) -> None:
+    if ranged or not isinstance(choices, list | tuple | range) or not 0 < len(choices) <= 100:
+        raise BadParam(f"{name} takes either low and high, or a list of up to 100 choices.")
+    for choice in choices:
+        word = isinstance(choice, str) and _WORD.fullmatch(choice)
+        if not (word or isinstance(choice, bool) or _is_number(choice)):
+            raise BadParam(f"A choice of {name} is a number or a single word, not {choice!r}.")
