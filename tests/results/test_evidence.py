@@ -6,6 +6,8 @@ import pytest
 from support.in_process import InProcess, project_in_process  # noqa: F401
 from support.project import FIRST, FORGETFUL, LAST, comparable
 
+from arena.results.store.database import open_database
+
 QUICK = ("--workers", 1)
 
 
@@ -152,3 +154,39 @@ def test_ratings_choose_their_games(term):
     assert chosen("--without", "a", "--without", "b") == []
     assert "week1" in term.run("ratings", "--run", "weak1", status=1).stderr
     assert "4 seats" in term.run("ratings", "--players", 4, status=1).stderr
+
+
+def test_a_table_says_what_it_pools_and_a_run_alone_neither_takes_nor_gives(project):
+    fill(project, "abc")
+    assert not any("pools" in note for note in play(project, "--deals", 4)["notes"])
+    pooled = play(project, "--deals", 2)
+    assert "This pools 36 games: 12 from run 2 and 24 from run 1." in pooled["notes"][0]
+    assert pooled["basis"]["runs"] == [{"run": 1, "games": 24}, {"run": 2, "games": 12}]
+    alone = play(project, "--deals", 3, "--alone", "--label", "final")
+    assert (alone["games"], alone["basis"]["runs"]) == (18, [{"run": 3, "games": 18}])
+    assert project.json("ratings") == alone["ratings"]
+    assert play(project, "--deals", 1)["basis"]["games"] == 36 + 6
+    assert project.json("ratings", "--run", "final") == alone["ratings"]
+    listed = project.run("runs").stdout
+    assert listed.count("alone") == 1 and listed.count(" UTC") == 4
+
+
+def test_top_spends_its_games_where_the_first_place_is_in_doubt(project):
+    fill(project, "ab")
+    for name in "yz":
+        project.bot(name, f"def play(view):\n    raise ValueError({name!r})\n")
+    settling = ("--until-settled", "--top", 1, "--margin", 0.02, "--seed", "s", "--trick-limit", 20)
+    outcome = play(project, *settling)
+    played = tables(project.games())
+    assert played["yz"] == 2 * 120 < played["ab"] == played["az"]
+    assert {row["bot"] for row in outcome["ratings"][:2]} == set("ab")
+    assert outcome["finished"] and "The first place is settled." in outcome["notes"][-1]
+    assert project.json("ratings") == outcome["ratings"]
+    assert play(project, "--resume")["games"] == 0
+
+    with open_database(project.db, "play") as db:  # as if it had been stopped before it looked
+        db.executescript(
+            "DELETE FROM faults; DELETE FROM games; DELETE FROM tallies;"
+            "UPDATE run_tables SET deals = NULL; UPDATE runs SET finished = NULL"
+        )
+    assert project.json("tournament", "--resume", "--workers", 2)["ratings"] == outcome["ratings"]

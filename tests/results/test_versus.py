@@ -91,3 +91,30 @@ def test_any_field_fits_a_terminal_and_shows_its_cycle(played, capsys, monkeypat
     assert " beats ".join(bots[n].name for n in (0, 1, 2, 0)) in " ".join(text.split())
     rows = [line for line in text.splitlines() if line.split() and line.split()[0].isdigit()]
     assert "".join(rows).count("+") == len(evidence)
+
+
+def test_a_comparison_is_read_by_its_run(played):
+    project, _ = played
+    games = project.games("--run", 2)
+    record = project.json("versus", "=sloppy", "--run", 2)
+    (row,) = record["opponents"]
+    assert (row["opponent"], row["games"]) == ("chance", len(games))
+    assert row["score"] == pytest.approx(sum(points_of("=sloppy", games)) / len(games))
+    assert record["faults"] == len(faults(games))
+    assert "versus --run 2" in project.run("ratings", "--run", 2, status=1).stderr
+
+
+def test_without_a_tournament_the_latest_grade_or_comparison_of_a_bot_is_read(tmp_path):
+    project, three = InProcess(tmp_path), ("--players", 3, "--workers", 1)
+    answer = project.json("compare", "highest", "lowest", "--max-deals", 12, *three)
+    project.run("grade", "chance", "--baseline", "counter", "--deals", 6, *three)
+    games = project.games("--run", 2)
+    assert {bot["bot"] for bot in project.json("versus")["bots"]} == {"chance", "counter"}
+
+    def score(bot):
+        return sum(seat["score"] for seat in project.json("versus", bot)["seats"]) / 3
+
+    assert score("chance") == pytest.approx(sum(points_of("chance", games)) / len(games))
+    assert score("highest") == pytest.approx(1 / 3 + answer["difference"])
+    assert "lowest" in project.run("versus", "highest").stdout
+    assert "highest" in project.run("versus", "--run", 1).stdout
