@@ -7,7 +7,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from arena.classroom.grade import DEFAULT_DEALS, Exam, grade
+from arena.classroom.grade import DEFAULT_DEALS, GradeOptions, grade
 from arena.runs.conditions import Conditions
 from arena.runs.listener import Listener
 from arena.runs.tournament import Plan, play_tournament
@@ -27,7 +27,7 @@ def main(students: int) -> None:
             return play_tournament(conditions, plan, Listener()).seconds
 
         before = one_table("before")
-        graded = grade(conditions, Exam(baselines=("chance",), seed="bench"), Listener())
+        graded = grade(conditions, GradeOptions(baselines=("chance",), seed="bench"), Listener())
         after = one_table("after")
     print(f"grading {students} bots: {graded.games:,} games in {graded.seconds:.1f} s")
     print(f"one table: {before:.1f} s before, {after:.1f} s after")

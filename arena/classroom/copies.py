@@ -30,9 +30,11 @@ def flag_copies(db: Database, book: Gradebook) -> None:
                     mirrors[name].add(grade.label)
     same_code, same_choices = _groups(code), [*_groups(choices), *mirrors.values()]
     for grade in book.grades:
+        if grade.entry.entrant is None:
+            continue
         grade.same_code = _company(grade.label, same_code)
         grade.same_choices = _company(grade.label, same_choices)
-        grade.copy_of = handouts().get(code.get(grade.label, b""))
+        grade.copy_of = handouts().get(code[grade.label])
 
 
 def _choices(db: Database, result: BaselineResult, bot: Entrant) -> tuple[bytes, bool]:

@@ -38,8 +38,6 @@ from arena.results.store.database import has_results, open_database
 from arena.results.store.runs import Run
 from arena.roster.register import Register, read_register
 from arena.runs.conditions import (
-    BROKEN_SHARE,
-    FEWEST_TO_CALL_BROKEN,
     MAX_DEALS,
     MAX_GAMES,
     Conditions,
@@ -116,7 +114,8 @@ def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> 
         run, games = _play(db, conditions, options, earlier, register, listener)
         book = gradebook_of(db, run)
         flag_copies(db, book)
-    _judge_baseline_faults(book, listener)
+    for doubt in book.doubts_about_baselines():
+        listener.warning(doubt)
     if earlier and options.bots and not same_test(earlier, run):
         listener.warning(
             f"Run {earlier.id} had other baselines, deals or rules, so these grades stand apart "
@@ -278,18 +277,6 @@ def _check_baselines(coordinator: Coordinator, baselines: list[Entrant]) -> None
                 f"No grades: the baseline {baseline.name} cannot play. Mend it, or choose another. "
                 f"The cause:\n{coordinator.benched[baseline]}"
             )
-
-
-def _judge_baseline_faults(book: Gradebook, listener: Listener) -> None:
-    """Over the whole class, so that no one bot that trips a baseline can void every grade."""
-    seats = sum(g.games for g in book.grades) * (book.run.players - 1) / len(book.baselines)
-    for name in book.baselines:
-        faults = sum(g.results[name].baseline_faults for g in book.grades if name in g.results)
-        fact = f"{counted(faults, 'fault')}. `arena games --run {book.run.id} --faults` lists them."
-        if faults >= max(BROKEN_SHARE * seats, FEWEST_TO_CALL_BROKEN):
-            raise ArenaError(f"No grades: the baseline {name} is broken. Mend it: it had {fact}")
-        if faults:
-            listener.warning(f"Some grades are flattered. The baseline {name} had {fact}")
 
 
 def _announce(coordinator: Coordinator, bots: int, baselines: list[Entrant]) -> None:

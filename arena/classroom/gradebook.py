@@ -7,16 +7,18 @@ from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.classroom.assignment import PassMark, runs_of_assignment, settings_of, table_for
+from arena.errors import ArenaError
 from arena.records.bots import Entrant, labels
 from arena.records.matches import Table
 from arena.records.tally import Tally
 from arena.results.ratings import score_range
 from arena.results.store import runs
-from arena.results.store.deals import FaultCount, deals_in_a_row, faults_of, tally_of
+from arena.results.store.deals import FaultCount, faults_of
+from arena.results.store.evidence import samples_of
 from arena.results.store.runs import Entry, Run
 from arena.roster.register import Register, Student
-from arena.runs.conditions import BROKEN_SHARE
-from arena.text import gist
+from arena.runs.conditions import BROKEN_SHARE, FEWEST_TO_CALL_BROKEN
+from arena.text import counted, gist
 
 setting_of = settings_of
 __all__ = ["setting_of", "table_for"]
@@ -69,7 +71,7 @@ class Grade(Struct, kw_only=True):
     @property
     def passed(self) -> bool | None:
         """Against every baseline."""
-        if self.status == "unfinished":
+        if self.status == "unfinished" or (self.status, self.handed_in) == ("missing", "yes"):
             return None
         return self.plays and all(result.passed for result in self.results.values())
 
@@ -115,6 +117,8 @@ class Grade(Struct, kw_only=True):
             causes.append(f"An earlier bot was graded, as the last {why}")
         if self.handed_in == "no":
             causes = ["Nothing was handed in."]
+        elif self.status == "missing":
+            causes = ["It was not graded: it is new since, a baseline, or not in the bots folder."]
         if self.copy_of:
             causes.append(f"It is {self.copy_of}, unchanged.")
         return " ".join(causes) or None
@@ -138,6 +142,22 @@ class Gradebook(Struct, kw_only=True):
     def columns(self) -> list[str]:
         scores = [f"{name}_{part}" for name in self.baselines for part in _FOR_EACH_BASELINE]
         return [*_FIRST_COLUMNS, *scores, *_LAST_COLUMNS]
+
+    def doubts_about_baselines(self) -> Iterator[str]:
+        """Raises `ArenaError` if one is broken. No one bot that trips it can void every grade."""
+        games = sum(grade.games for grade in self.grades)
+        seats = games * (self.run.players - 1) / len(self.baselines)
+        for name in self.baselines:
+            faults = sum(g.results[name].baseline_faults for g in self.grades if name in g.results)
+            listing = f"`arena games --run {self.run.id} --faults`"
+            fact = f"{counted(faults, 'fault')}. {listing} lists them."
+            if faults >= max(BROKEN_SHARE * seats, FEWEST_TO_CALL_BROKEN):
+                raise ArenaError(
+                    f"No grades: the baseline {name} is broken. Mend it, and give --baseline "
+                    f"again. It had {fact}"
+                )
+            if faults:
+                yield f"Some grades are flattered. The baseline {name} had {fact}"
 
     def rows(self) -> list[dict[str, Any]]:
         """With the keys of `columns`: one for each bot, or for each member of its group."""
@@ -165,6 +185,7 @@ def gradebook_of(db: Database, run: Run, register: Register | None = None) -> Gr
         grades=[],
     )
     tables = {(t.lineup, t.stream): t for each in history for t in runs.tables_of(db, each)}
+    samples = samples_of(db, history)
     students = {each.id: settings_of(each).students or register or {} for each in history}
     for each, entry in graded:
         label = label_of[entry.entrant] if entry.entrant else entry.name
@@ -172,8 +193,9 @@ def gradebook_of(db: Database, run: Run, register: Register | None = None) -> Gr
         grade = Grade(label=label, entry=entry, run=each, student=student, status="broken")
         if (bot := entry.entrant) and not entry.benched:
             for name, baseline in book.baselines.items():
-                if result := _result(db, book, tables[table_for(run, bot, baseline)], bot):
-                    grade.results[name] = result
+                table = tables[table_for(run, bot, baseline)]
+                if (tally := samples[table.id].tally).deals:
+                    grade.results[name] = _result(db, book, table, tally, bot)
             grade.status = _status(grade, book)
         book.grades.append(grade)
     if settings_of(history[0]).whole_class:
@@ -182,12 +204,11 @@ def gradebook_of(db: Database, run: Run, register: Register | None = None) -> Gr
     return book
 
 
-def _result(db: Database, book: Gradebook, table: Table, bot: Entrant) -> BaselineResult | None:
-    deals = range(min(deals_in_a_row(db, table), book.run.deals))
-    if not deals:
-        return None
+def _result(
+    db: Database, book: Gradebook, table: Table, tally: Tally, bot: Entrant
+) -> BaselineResult:
+    deals = range(tally.deals)
     place, fair = table.lineup.index(bot), 1 / book.run.players
-    tally = tally_of(db, table, deals)
     score, low, high = score_range(tally, place)
     if book.pass_mark == "beats":
         passed = low > fair
@@ -195,7 +216,7 @@ def _result(db: Database, book: Gradebook, table: Table, bot: Entrant) -> Baseli
         passed = high >= fair
     else:
         passed = score >= book.pass_mark
-    faults = faults_of(db, table, deals)
+    faults = faults_of(db, table, deals) if any(tally.faults) else []
     return BaselineResult(
         score=score,
         low=low,
@@ -217,19 +238,13 @@ def _status(grade: Grade, book: Gradebook) -> GradeStatus:
     return "faults" if grade.faults else "ok"
 
 
-def _not_graded(book: Gradebook, students: Register) -> Iterator[Grade]:
-    """Those without a bot, and those imported since the whole class was last graded."""
-    known = {grade.entry.name for grade in book.grades} | {b.name for b in book.baselines.values()}
-    for name, student in students.items():
-        if name not in known:
-            waits = student.source and not student.missed and len(book.runs) > 1
-            yield Grade(
-                label=name,
-                entry=Entry(name, None),
-                run=book.run,
-                student=student,
-                status="unfinished" if waits else "missing",
-            )
+def _not_graded(book: Gradebook, students: Register) -> list[Grade]:
+    graded = {grade.entry.name for grade in book.grades}
+    return [
+        Grade(label=name, entry=Entry(name, None), run=book.run, student=student, status="missing")
+        for name, student in students.items()
+        if name not in graded
+    ]
 
 
 def _rows(grade: Grade) -> Iterator[dict[str, Any]]:

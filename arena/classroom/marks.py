@@ -191,6 +191,11 @@ def _doubts(sheet: Sheet, book: Gradebook, scheme: MarkingScheme) -> Iterator[st
         yield "No participant number is the download's. Is this another assignment's worksheet?"
     if sheet.site == "canvas" and any(s.group and not s.members for s in students):
         yield "Canvas names one member of a group. For the rest, import with --roster GROUPS.csv."
+    for grade in book.grades:
+        if twins := sorted(book.baselines.keys() & {*grade.same_code, *grade.same_choices}):
+            yield f"{grade.label} plays just as the baseline {twins[0]} does."
+        elif grade.copy_of:
+            yield f"{grade.label} is {grade.copy_of}, unchanged."
     if unpaid := [name for name in book.baselines if name not in scheme.points]:
         yield f"Passing {', '.join(unpaid)} earns no points."
     if not sheet.encoding.startswith("utf-8"):

@@ -20,10 +20,11 @@ MAX_POINTS: Final = 1_000_000
 
 
 def book_to_hand_back(db: Database, folder: Path, run: str | None) -> tuple[Gradebook, list[str]]:
-    """The assignment's gradebook, with warnings of all that has changed since it was graded."""
+    """The assignment's gradebook, with warnings: of what has changed since, above all."""
     book = gradebook_of(db, find_assignment(db, run), read_register(folder))
     flag_copies(db, book)
-    return book, list(_changed_since(book, folder, db)) if folder.is_dir() else []
+    changed = _changed_since(book, folder, db) if folder.is_dir() else ()
+    return book, [*book.doubts_about_baselines(), *changed]
 
 
 def scheme_for(book: Gradebook, chosen: dict[str, Any]) -> MarkingScheme | None:
@@ -57,12 +58,14 @@ def points_of(grade: Grade, scheme: MarkingScheme) -> tuple[float | None, str]:
         return scheme.missing, "nothing was handed in, and an earlier bot does not count"
     if grade.status == "unfinished":
         return None, "its games are not all played"
+    if grade.status == "missing":
+        return None, "it was not graded"
     if not grade.plays:
         return 0, "it is broken"
     points = sum(scheme.points.get(name, 0) for name, r in grade.results.items() if r.passed)
     notes = [f"it is {grade.copy_of}, unchanged"] * bool(grade.copy_of)
     notes += ["it is a bot from an earlier download"] * (grade.handed_in == "earlier")
-    if grade.student and grade.student.late and scheme.late_penalty:
+    if points and grade.student and grade.student.late and scheme.late_penalty:
         points *= 1 - scheme.late_penalty / 100
         notes.append(f"{scheme.late_penalty:g}% off for being late")
     return round(points, 2), "; ".join(notes)

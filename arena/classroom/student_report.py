@@ -19,6 +19,7 @@ from arena.text import counted, printable
 from arena.workbench.narration import Narrator, quoted, seat_names
 
 _GAMES_SHOWN: Final = 2
+_LOSSES_READ: Final = 5
 _FAULTS_SHOWN: Final = 3
 _LONGEST_GAME: Final = 80  # lines
 
@@ -52,6 +53,9 @@ def _summary(
     yield f"Page One: feedback for {student.name if student else grade.label}"
     verdict = {True: "passed", False: "not passed", None: "not decided yet"}
     lines = [f"Result: {verdict[grade.passed]}"]
+    passes = sum(bool(result.passed) for result in grade.results.values())
+    if grade.plays and 0 < passes < len(baselines):
+        lines = [f"Result: passed against {passes} of {len(baselines)} baselines"]
     if scheme:
         points, why = points_of(grade, scheme)
         most = points_text(sum(scheme.points.values()))
@@ -104,10 +108,11 @@ def _explained(heading: str, cause: Cause) -> str:
 
 
 def _lost_games(db: Database, grade: Grade, baselines: dict[str, str]) -> Iterator[str]:
-    """Against the baselines that it did worst against."""
+    """Short ones, against the baselines that it did worst against."""
     worst = sorted(grade.results, key=lambda name: grade.results[name].score)[:_GAMES_SHOWN]
-    for name in worst:
-        for game in _first_losses(db, grade, grade.results[name], _GAMES_SHOWN // len(worst)):
+    for name in worst if grade.plays else ():
+        losses = sorted(_first_losses(db, grade, grade.results[name]), key=lambda g: len(g.log))
+        for game in losses[: _GAMES_SHOWN // len(worst)]:
             seat = next(s for s, bot in enumerate(game.seats) if bot == grade.entry.entrant)
             names = ["You" if s == seat else baselines[name] for s in range(len(game.seats))]
             narrator = Narrator(seat_names(names), {seat: game.hands[seat]}, game.rules, seat)
@@ -123,9 +128,7 @@ def _lost_games(db: Database, grade: Grade, baselines: dict[str, str]) -> Iterat
             )
 
 
-def _first_losses(
-    db: Database, grade: Grade, result: BaselineResult, count: int
-) -> list[StoredGame]:
+def _first_losses(db: Database, grade: Grade, result: BaselineResult) -> list[StoredGame]:
     """The first, so that the class's reports together give away few of the deals."""
     assert grade.entry.entrant is not None
     return GameReader(db).select(
@@ -135,7 +138,7 @@ def _first_losses(
             "table": result.table.id,
             "deals": len(result.deals),
             "place": str(result.table.lineup.index(grade.entry.entrant)),
-            "count": count,
+            "count": _LOSSES_READ,
         },
     )
 

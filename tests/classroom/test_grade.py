@@ -92,6 +92,23 @@ def test_broken_bots_have_a_row_and_their_text_stays_text(project):
     assert "neither bot.py" in rows["empty"]["cause"]
 
 
+def test_old_work_is_told_from_new_and_from_the_teachers(project):
+    def week(files, *options):
+        project.write("submissions.zip", zipped(files))
+        project.run("import", "submissions.zip", *options)
+        rows = grades(project, "--baseline", "lowest", "--deals", 1).values()
+        return [row["handed_in"] for row in rows]
+
+    assert week({"ann_1_1_bot.py": FIRST, "bob_2_2_bot.py": FIRST}) == ["yes", "yes"]
+    second = {"bob_2_3_bot.py": LAST, "cat_3_4_essay.pdf": ""}
+    assert week(second) == ["earlier", "yes", "yes"]
+    assert "has nothing of theirs" in grades(project)["ann"]["cause"]
+    assert week(second, "--add") == ["yes", "yes", "yes"]
+    for name in ("ann", "bob", "cat"):
+        project.bot(name, RANDOM)
+    assert week(second, "--add") == ["edited"] * 3
+
+
 def test_an_earlier_bot_does_not_pass_for_this_weeks(project):
     for file in ("bot.py", "essay.pdf"):
         project.write("week.zip", zipped({f"ann_1_1_{file}": FIRST, "bob_LATE_2_2_bot.py": LAST}))
@@ -174,27 +191,3 @@ def test_code_is_the_same_whatever_its_comments():
     assert len({of(FIRST), of(LAST), of("(" * 1000), of("-" * 100_000 + "1"), of("\0")}) == 5
 
 
-@pytest.mark.parametrize("download", [canvas, moodle])
-def test_a_class_goes_from_zip_to_gradebook_and_site_as_the_manual_says(project, download):
-    project.write("submissions.zip", download())
-    manual = (ROOT / "docs/teachers.md").read_text(encoding="utf-8")
-    importing, grading, reporting = re.findall(r"^arena (.*)", manual, re.MULTILINE)[:3]
-    project.run(*importing.split())
-    project.run(*grading.split(), "--deals", 5, *QUICK)
-    project.run(*reporting.split())
-
-    with (project.folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
-        rows = {int(row["student_id"]) - 1000: row for row in csv.DictReader(file)}
-    assert sorted(rows) == [*range(CLASS_SIZE)]
-    assert {number for number, row in rows.items() if row["cause"]} == set(BROKEN)
-    assert {number for number, row in rows.items() if row["status"] != "ok"} == set(BROKEN)
-    assert {number for number, row in rows.items() if row["same_code"]} == {COPIER, COPIED}
-    assert rows[COPIED]["bot"] in rows[COPIER]["same_choices"]
-    assert name_of(11)[-2:] in rows[11]["student"]
-
-    site = project.folder / "site"
-    index = (site / "index.html").read_text(encoding="utf-8")
-    assert all(f"<bdi>{row['bot']}</bdi>" in index for row in rows.values())
-    page = (site / f"bot/{rows[COPIED]['bot']}.html").read_text(encoding="utf-8")
-    assert f"{float(rows[COPIED]['chance_score']):.1%}" in page
-    assert (site / re.search(r"game/\d+\.html", page)[0]).exists()

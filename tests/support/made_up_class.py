@@ -1,6 +1,7 @@
 """A made-up class, and its work as course sites pack it. Every student is called Example."""
 
 import io
+import random
 import zipfile
 
 CLASS_SIZE = 60
@@ -65,3 +66,34 @@ def moodle(week=1):
         participant = week * 1000 + (number if week % 2 else 99 - number)
         files[f"{name_of(number)}_{participant}_assignsubmission_file_/{file}"] = content
     return zipped(files)
+
+
+def varied_code(number):
+    """A bot of 5 to 30 lines, put together from the idioms that a class would share."""
+    pick = random.Random(number).choice
+    cards = ("view.legal", "view.hand", "list(view.legal)", "sorted(view.legal)")
+    amounts = ("len(view.hand)", "view.stock_size", "min(view.hand_sizes)", "len(view.trick)")
+
+    def test():
+        simple = ("c.is_joker", "not c.is_joker", "c.suit == view.suit", "c.rank > 10")
+        return pick((*simple, "all(c > t for _, t in view.trick)", "c.suit not in seen"))
+
+    def choice():
+        key = pick(("c.rank", "-c.rank", "(c.is_joker, c.rank)", "seen.count(c.suit)"))
+        some = f"[c for c in {pick(cards)} if {test()}] or view.legal"
+        keyed = f"{pick(('min', 'max'))}({pick((some, pick(cards)))}, key=lambda c: {key})"
+        return pick((keyed, f"max({some})", f"view.rng.choice({some})", "min(view.legal)"))
+
+    def rule():
+        when = pick((f"{pick(amounts)} {pick(('<', '>', '=='))} 3", "view.suit", "not view.trick"))
+        return pick(
+            (
+                f"if {when}:\n        return {choice()}",
+                f"for c in {pick(cards)}:\n        if {test()} and {when}:\n            return c",
+                f"best = {choice()}\n    if {when}:\n        return best",
+                f"seen += [c.suit for c in {pick(cards)} if {test()}]",
+            )
+        )
+
+    body = ["seen = []", *(rule() for _ in range(pick(range(1, 9)))), f"return {choice()}"]
+    return "def play(view):\n" + "".join(f"    {line}\n" for line in body)

@@ -78,7 +78,10 @@ def command(
     done = fill_marks(sheet, out, bots, db, MarksOptions(**chosen))
     rows = [structs.asdict(row) for row in done.rows]
     if output_format == "table":
-        rows = [row | {"points": row["points"] and points_text(row["points"])} for row in rows]
+        rows = [
+            row | {"points": None if (n := row["points"]) is None else points_text(n)}
+            for row in rows
+        ]
     print_rows(output_format, Marked.__struct_fields__, rows)
     left = [row for row in done.rows if row.points is None]
     for row in left:
