@@ -30,7 +30,10 @@ def who(done):
 
 
 def files_in(project, bot):
-    return {name: file.decode() for name, file in freeze(bot, project.folder / "bots" / bot).files.items()}
+    return {
+        name: file.decode()
+        for name, file in freeze(bot, project.folder / "bots" / bot).files.items()
+    }
 
 
 def notebook(*cells):
@@ -55,7 +58,11 @@ def moodle(name, number):
 
 
 def test_canvas_anonymous_grading_and_then_the_names(project):
-    files = {"anon_aB3xZ_4_bot.py": FIRST, "anon_aB3xZ_5_helper.py": "", "LATE_anon_Ab3xZ_6_2026_bot.py": LAST}
+    files = {
+        "anon_aB3xZ_4_bot.py": FIRST,
+        "anon_aB3xZ_5_helper.py": "",
+        "LATE_anon_Ab3xZ_6_2026_bot.py": LAST,
+    }
     done = bring_in(project, files)
     assert who(done) == [("anon_ab3xz", "", "new"), ("anon_ab3xz-2", "", "new")]
     assert [row.late for row in done.students] == [True, False]
@@ -63,7 +70,9 @@ def test_canvas_anonymous_grading_and_then_the_names(project):
     assert who(done) == [("anon_ab3xz-2", "1", "unchanged")]
 
 
-@pytest.mark.parametrize(("one", "two"), [("team1", "team2"), ("owls", "bats"), ("team_1", "team_2")])
+@pytest.mark.parametrize(
+    ("one", "two"), [("team1", "team2"), ("owls", "bats"), ("team_1", "team_2")]
+)
 def test_a_canvas_group_keeps_its_bot_when_its_members_change(project, one, two):
     bring_in(project, {f"{one}_123_456_bot.py": FIRST, f"{two}_124_457_bot.py": LAST})
     done = bring_in(project, {f"{two}_123_556_bot.py": LAST, f"{one}_130_557_bot.py": FIRST})
@@ -80,8 +89,12 @@ def test_a_moodle_groups_number_is_no_students(project):
 def test_moodle_blind_marking_goes_by_numbers_alone(project, word):
     first = bring_in(project, {moodle(word, n): f"{FIRST}#{n}" for n in (11, 12, 13)})
     bots = [row.bot for row in first.students]
-    revealed = bring_in(project, {moodle(name, n): f"{FIRST}#{n}" for n, name in enumerate("CBA", 11)})
-    assert [(row.bot, row.student) for row in revealed.students] == list(zip(bots, "CBA", strict=True))
+    revealed = bring_in(
+        project, {moodle(name, n): f"{FIRST}#{n}" for n, name in enumerate("CBA", 11)}
+    )
+    assert [(row.bot, row.student) for row in revealed.students] == list(
+        zip(bots, "CBA", strict=True)
+    )
     later = bring_in(project, {moodle(word, n + 10): f"{FIRST}#{n}" for n in (11, 12, 13)})
     assert ({row.status for row in later.students}, later.absent) == ({"new"}, bots)
 
@@ -106,7 +119,10 @@ def test_canvas_renaming_is_undone_and_no_file_is_dropped(project, code, uploads
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("PageOne.ipynb", notebook("!pip install x", f"%%writefile bots/mybot.py\n{MINE}", "1 / 0")),
+        (
+            "PageOne.ipynb",
+            notebook("!pip install x", f"%%writefile bots/mybot.py\n{MINE}", "1 / 0"),
+        ),
         ("PageOne.ipynb", notebook("%matplotlib inline\nif True:\n    !ls", MINE)),
         ("untitled0.py", f"!pip install numpy\n{MINE}"),
         ("bot.py", re.sub("(?m)^(?=.)", "# ", f"%%writefile mybot.py\n{MINE}")),
@@ -130,7 +146,10 @@ def test_work_as_beginners_send_it_is_one_file_that_runs(name, content):
     bundle = bot_of_upload(name, content if isinstance(content, bytes) else content.encode()).bundle
     scope = {}
     exec(bundle.files["bot.py"], scope)
-    assert (list(bundle.files), scope["play"](type("View", (), {"legal": "abc"}))) == (["bot.py"], "b")
+    assert (list(bundle.files), scope["play"](type("View", (), {"legal": "abc"}))) == (
+        ["bot.py"],
+        "b",
+    )
 
 
 def test_code_that_python_reads_is_never_touched():
@@ -196,7 +215,10 @@ BLACKBOARD = {
             | {"export/submission_2/bot.py": LAST, "export/submission_metadata.yml": ""},
             "submission_1",
         ),
-        ({"ann_bot.py": f"import helper\n{MINE}", "ann_helper.py": "x = 1", "bob_bot.py": LAST}, "ann"),
+        (
+            {"ann_bot.py": f"import helper\n{MINE}", "ann_helper.py": "x = 1", "bob_bot.py": LAST},
+            "ann",
+        ),
     ],
     ids=["blackboard", "gradescope", "prefixes"],
 )
@@ -212,7 +234,11 @@ def test_an_unknown_download_is_refused_with_a_pattern_that_works(project, files
 
 def test_dates_do_not_pass_for_canvas_numbers_and_a_bad_pattern_is_explained(project):
     files = {"ann_2026_10_01_bot.py": FIRST, "bob_2026_10_02_bot.py": LAST}
-    for pattern, cause in [(None, "dates"), ("(", "no regular"), ("(.*)_", "group for the student")]:
+    for pattern, cause in [
+        (None, "dates"),
+        ("(", "no regular"),
+        ("(.*)_", "group for the student"),
+    ]:
         with pytest.raises(ArenaError, match=cause):
             bring_in(project, files, pattern=pattern)
 
@@ -230,7 +256,14 @@ def test_what_cannot_load_is_not_imported_and_blocks_no_corrected_upload(project
     crowded = {f"ann/{n}/{n}/x": "" for n in range(700)} | {"ann/bot.py": FIRST, "bob.py": FIRST}
     assert [row.status for row in bring_in(project, crowded).students] == ["unusable", "new"]
     # As release 0.2 left it: its own register, and a bot that it should not have taken.
-    old = {"name": "ann", "site": "plain", "id": "", "late": False, "source": "a.zip", "problem": None}
+    old = {
+        "name": "ann",
+        "site": "plain",
+        "id": "",
+        "late": False,
+        "source": "a.zip",
+        "problem": None,
+    }
     project.write("bots/.students.json", json.dumps({"ann": old}))
     for name in crowded:
         project.write(f"bots/{name}", crowded[name])

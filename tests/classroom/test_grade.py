@@ -7,13 +7,6 @@ import re
 import pytest
 from support.in_process import project_in_process  # noqa: F401
 from support.made_up_class import (
-    BROKEN,
-    CLASS_SIZE,
-    COPIED,
-    COPIER,
-    canvas,
-    moodle,
-    name_of,
     zipped,
 )
 from support.project import FIRST, FORGETFUL, LAST, ROOT, faults
@@ -189,5 +182,3 @@ def test_code_is_the_same_whatever_its_comments():
 
     assert of(FIRST) == of('"""Mine."""\r\ndef play( view ):\r\n\treturn view.legal[0]  # yes\r\n')
     assert len({of(FIRST), of(LAST), of("(" * 1000), of("-" * 100_000 + "1"), of("\0")}) == 5
-
-

@@ -189,11 +189,27 @@ def test_a_worksheet_in_any_language(project, headings, word, blind):
 @pytest.mark.parametrize(
     ("student", "people", "expected"),
     [
-        (("exampleann", "canvas", "1"), [("Ann Wed", "canvas", "1"), ("Ann Example", "canvas", "2")], [0]),
+        (
+            ("exampleann", "canvas", "1"),
+            [("Ann Wed", "canvas", "1"), ("Ann Example", "canvas", "2")],
+            [0],
+        ),
         (("exampleann", "canvas", "1"), [("Ann Example", "canvas", "2")], []),
-        (("exampleann", "canvas", "1"), [("Bob Other", "plain", "1"), ("Ann Example", "plain", "2")], [1]),
-        (("exampleann", "canvas", "1"), [("Bob Example", "plain", "1"), ("Ann Example", "plain", "2")], [1]),
-        (("Ann Example", "moodle", "1"), [("Ann Example", "moodle", "2"), ("Ann Example", "moodle", "1")], [1]),
+        (
+            ("exampleann", "canvas", "1"),
+            [("Bob Other", "plain", "1"), ("Ann Example", "plain", "2")],
+            [1],
+        ),
+        (
+            ("exampleann", "canvas", "1"),
+            [("Bob Example", "plain", "1"), ("Ann Example", "plain", "2")],
+            [1],
+        ),
+        (
+            ("Ann Example", "moodle", "1"),
+            [("Ann Example", "moodle", "2"), ("Ann Example", "moodle", "1")],
+            [1],
+        ),
         (("Ann Example", "moodle", "1"), [("Ann Example",), ("Example, Ann",)], []),
         (("Ann Example", "moodle", "1"), [("Anne Example",), ("Bob", "plain", "1")], []),
         (("Owls-Ann Example", "moodle", "1"), [("Ann Example", "moodle", "1")], [0]),
