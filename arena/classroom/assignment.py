@@ -13,7 +13,7 @@ from arena.records.bots import Entrant, Lineup
 from arena.results.store import runs
 from arena.results.store.database import NoResults, writing
 from arena.results.store.runs import Run
-from arena.roster.register import Register
+from arena.roster.register import Person, Register
 
 PassMark = Literal["beats", "matches"] | float
 """What passes: a range above a fair share, a range that reaches it, or at least this score."""
@@ -38,6 +38,7 @@ class GradeSettings(Struct, frozen=True):
     students: Register | None = None  # as they were then: a later import changes no old gradebook
     out: str | None = None  # from the database's folder, so that the two can move together
     scheme: MarkingScheme | None = None
+    groups: dict[str, list[Person]] | None = None  # by bot, as Moodle's worksheet had them
 
 
 def check_pass_mark(mark: PassMark) -> None:
@@ -91,9 +92,10 @@ def find_assignment(db: Database, id_or_label: str | None) -> Run:
     raise NoResults("No grades are stored. Run `arena grade --baseline BOT`, or check --db.")
 
 
-def remember_scheme(db: Database, run: Run, scheme: MarkingScheme) -> None:
+def remember(db: Database, run: Run, **settings: object) -> None:
+    """Each keyword is a field of `GradeSettings`."""
     with writing(db):
-        db.table("runs").update(run.id, {"options": runs.as_json(run.options | {"scheme": scheme})})
+        db.table("runs").update(run.id, {"options": runs.as_json(run.options | settings)})
 
 
 def _test(run: Run) -> object:

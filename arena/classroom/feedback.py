@@ -10,6 +10,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import Struct
 
+from arena.classroom.assignment import settings_of
 from arena.classroom.grade import check_out
 from arena.classroom.gradebook import Grade
 from arena.classroom.names import bot_name
@@ -58,9 +59,10 @@ def write_feedback(
     with open_database(db) as results:
         book, warnings = book_to_hand_back(results, folder, run)
         scheme = scheme_for(book, {"points": points, "late_penalty": late_penalty})
+        groups = settings_of(book.run).groups
         for grade in book.grades:
             report = student_report(results, book, grade, scheme, pseudonym(grade.entry.name))
-            for delivery in _deliveries(grade):
+            for delivery in _deliveries(grade, (groups or {}).get(grade.label)):
                 student = grade.student
                 shown_as = student.attachment_name if student and not delivery.by_hand else ""
                 files[delivery.file] = _dressed(report, shown_as)
@@ -69,7 +71,8 @@ def write_feedback(
     if scheme is None:
         warnings.append("The reports give no points. Run `arena marks` first, or give --points.")
     students = [grade.student for grade in book.grades if grade.student]
-    if any(s.site == "moodle" for s in students) and not any(s.members for s in students):
+    saw_worksheet = groups is not None or any(s.members for s in students)
+    if any(s.site == "moodle" for s in students) and not saw_worksheet:
         warnings.append(
             "If this was group work, import it with --roster WORKSHEET before you upload this: "
             "Moodle may take a group's number for some student's."
@@ -85,7 +88,7 @@ def _check(out: Path, db: Path) -> None:
         raise ArenaError(f"--out would overwrite {out}, which is no feedback. Give another name.")
 
 
-def _deliveries(grade: Grade) -> Iterator[Delivery]:
+def _deliveries(grade: Grade, members: list[Person] | None) -> Iterator[Delivery]:
     bot, student = grade.label, grade.student
     name = student.name if student else None
     plain = f"{bot.replace('_', '-') if student and student.site != 'plain' else bot}.txt"
@@ -94,7 +97,7 @@ def _deliveries(grade: Grade) -> Iterator[Delivery]:
     elif student.site == "canvas" and student.attachment and not student.missed:
         prefix = "_".join(filter(None, [student.name, student.id, student.attachment]))
         yield Delivery(bot, name, f"{prefix}_feedback.txt", None)
-    elif student.site == "moodle" and (people := _participants(student)):
+    elif student.site == "moodle" and (people := members or _participants(student)):
         for person in people:
             folder = f"{bot_name(person.title).replace('_', '-')}_{person.id}_assignsubmission_file"
             yield Delivery(bot, person.title, f"{folder}_/feedback.txt", None)

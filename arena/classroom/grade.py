@@ -207,7 +207,7 @@ def _play(
         DEFAULT_PASS_MARK if options.pass_mark is None else options.pass_mark,
         whole_class=not options.bots,
         students=register,
-        out=os.path.relpath(options.out, conditions.db.parent) if options.out else None,
+        out=_path_from(conditions.db.parent, options.out) if options.out else None,
     )
     with open_workers(conditions, field, listener) as workers:
         coordinator = Coordinator(db, workers, conditions, field, listener)
@@ -227,6 +227,11 @@ def _play(
         if complete:
             coordinator.finish()
     return coordinator.run, coordinator.games
+
+
+def _path_from(folder: Path, file: Path) -> str:
+    same_drive = folder.absolute().drive == file.absolute().drive
+    return Path(os.path.relpath(file, folder) if same_drive else file.absolute()).as_posix()
 
 
 def _gather(

@@ -20,9 +20,6 @@ from arena.roster.register import Register, Student
 from arena.runs.conditions import BROKEN_SHARE, FEWEST_TO_CALL_BROKEN
 from arena.text import counted, gist
 
-setting_of = settings_of
-__all__ = ["setting_of", "table_for"]
-
 GradeStatus = Literal["ok", "faults", "broken", "unfinished", "missing"]
 HandedIn = Literal["yes", "edited", "earlier", "no"]
 

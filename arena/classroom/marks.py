@@ -9,17 +9,17 @@ from typing import Final
 
 from msgspec import Struct
 
-from arena.classroom.assignment import MarkingScheme, remember_scheme
+from arena.classroom.assignment import MarkingScheme, remember
 from arena.classroom.grade import check_out
 from arena.classroom.gradebook import Gradebook
-from arena.classroom.people import people_behind
+from arena.classroom.people import is_group_of, people_behind
 from arena.classroom.points import book_to_hand_back, points_of, points_text, scheme_for
 from arena.classroom.sheets import CANVAS_ASSIGNMENT, Sheet, number_in, read_sheet
 from arena.errors import ArenaError
 from arena.records.files import write_whole
 from arena.records.rows import csv_cell
 from arena.results.store.database import open_database
-from arena.roster.register import Student
+from arena.roster.register import Person, Student
 from arena.text import suggestion
 
 _OWN_COLUMN: Final = "Points"
@@ -76,7 +76,8 @@ def fill_marks(
     warnings += _made_safe(sheet, column)
     write_whole(out.resolve(), _content(sheet))
     with open_database(db, "edit") as results:
-        remember_scheme(results, book.run, scheme)
+        learned = {"groups": _groups(sheet, book)} if sheet.site == "moodle" else {}
+        remember(results, book.run, scheme=scheme, **learned)
     return MarksOutcome(sheet.headings[column], rows, warnings)
 
 
@@ -159,6 +160,14 @@ def _fill(sheet: Sheet, column: int, book: Gradebook, scheme: MarkingScheme) -> 
     for label in strays:
         note = "no row of the sheet fits, or several do"
         yield Marked(student=students[label].name, student_id=None, bot=label, note=note)
+
+
+def _groups(sheet: Sheet, book: Gradebook) -> dict[str, list[Person]]:
+    """For the feedback: a download does not say that a number is a group's."""
+    names = {grade.label: grade.student.name for grade in book.grades if grade.student}
+    people = [person for person in sheet.people.values() if person.group]
+    members = {bot: [p for p in people if is_group_of(name, p)] for bot, name in names.items()}
+    return {bot: found for bot, found in members.items() if found}
 
 
 def _why(students: dict[str, Student]) -> str:

@@ -112,7 +112,7 @@ def _same_alias(one: Person, other: Person) -> bool:
     # Two series of small numbers may well meet, so a number needs the names not to differ.
     by_number = all(key.isdigit() for key in shared) and one.site != other.site
     named = all(person.name and not person.name.isdigit() for person in (one, other))
-    return bool(shared) and not (by_number and named and not _share_a_word(one, other))
+    return bool(shared) and not (by_number and named and not _one_name_in_other(one, other))
 
 
 def _same_name(one: Person, other: Person) -> bool:
@@ -121,17 +121,17 @@ def _same_name(one: Person, other: Person) -> bool:
     return not told_apart and bool(_name_forms(one.name) & _name_forms(other.name))
 
 
-def _share_a_word(one: Person, other: Person) -> bool:
+def _one_name_in_other(one: Person, other: Person) -> bool:
+    """As where only one list has the middle name."""
     return any(
-        len(word) > 1 and word in _letters(b.name)
+        all(word in _letters(b.name) for word in _words(a.name))
         for a, b in ((one, other), (other, one))
-        for word in _words(a.name)
     )
 
 
 @lru_cache(4096)
 def _keys(person: Person) -> frozenset[str]:
-    keys = [*person.aliases, *[person.id] * (person.site != "moodle")]
+    keys = [*person.aliases, *[person.id] * (bool(person.id) and person.site != "moodle")]
     if person.site == "plain" and not keys:
         keys.append(person.name)  # a file may be called by a login or a number
     keys += [key.partition("@")[0] for key in keys]

@@ -43,7 +43,7 @@ def _key(folder: Path) -> bytes:
             f"Pseudonyms rest on a key in the bots folder, and there is no {folder}. Check --bots."
         )
     path = folder / KEY_FILE
-    with suppress(FileExistsError), path.open("x") as file:
+    with suppress(FileExistsError), path.open("x", encoding="ascii") as file:
         path.chmod(0o600)
         file.write(f"{secrets.token_hex(16)}\n")
     key = path.read_bytes().strip()

@@ -195,7 +195,7 @@ def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
     for row in sheet.body():
         name, id, group = (" ".join(_cells(sheet, row, c)) for c in (names, numbers[:1], groups))
         if len(sheet.headings) == 1 and names:  # nobody quotes "Example, Ann" in a bare list
-            name = ",".join(sheet.rows[row]).strip()
+            name = " ".join(",".join(sheet.rows[row]).split())
         elif any(cell.strip() for cell in sheet.rows[row][len(sheet.headings) :]):
             raise ArenaError(
                 f"{sheet.path}: row {row + 1} has more cells than there are headings. Put quotes "

@@ -7,7 +7,7 @@ import pytest
 from support import course_sites as sites
 from support.course_sites import ASSIGNMENT, WORKSHEET, as_csv, cells_of
 from support.in_process import InProcess, project_in_process  # noqa: F401
-from support.made_up_class import zipped
+from support.made_up_class import name_of, zipped
 from support.project import FIRST, FORGETFUL, LAST
 
 from arena.classroom.people import people_behind
@@ -89,7 +89,7 @@ def test_a_mistake_is_named_and_nothing_is_overwritten(course):
         (as_csv(CANVAS), (*points, "--column", "Student"), "which column"),
         (as_csv(two), points, "Page One bot (4711); Essay (9)"),
         (as_csv([["Name"], ["Nobody Example"]]), points, "Nobody in"),
-        ("Name\nПример Иван\n".encode("cp1251"), points, "cp1251 gives Пример Иван"),
+        (f"Name\n{name_of(10)[8:]}".encode("cp1251"), points, "cp1251 gives Пример"),
         (b"Name,ID\nExample, Ann,1\n", points, "row 2 has more cells"),
         (b"a,b\n1,2\n", points, "no heading"),
         (zipped({"xl/workbook.xml": ""}), points, "save it as CSV"),
@@ -164,7 +164,7 @@ def test_a_moodle_groups_number_hits_no_participant(project, roster):
     filled = marks(project, as_csv(sheet), "--points", "lowest=9")
     assert sites.moodle_takes_marks(as_csv(filled)) == {5: 9, 6: 9}
     reports = sites.moodle_delivers(feedback(project))
-    assert sorted(to for to, text in reports.items() if b"Owls" in text) == ["5", "6"][: 2 * roster]
+    assert sorted(to for to, text in reports.items() if b"Owls" in text) == ["5", "6"]
 
 
 @pytest.mark.parametrize(
@@ -236,4 +236,4 @@ def test_pseudonyms_are_stable_and_rest_on_the_folders_own_key(tmp_path):
     assert pseudonyms(one)("ann") == pseudonyms(one)("ann") != pseudonyms(other)("ann")
     (one / ".pseudonym-key").write_text("0" * 32)
     assert len(set(map(pseudonyms(one), map(str, range(1000))))) == 1000
-    assert pseudonyms(one)("ann") == "PINNED"
+    assert pseudonyms(one)("ann") == "lilac-hare-qjj7"

@@ -53,7 +53,7 @@ def test_a_pair_side_by_side_in_any_language(project):
     assert [line["line"] for line in lines if line["code"] and not line["same"]] == ["12"]
     assert "\x1b" not in project.run("similar", "ann", "bob").stdout
     for name in ("cat", "dan"):
-        project.run("new", name, "--language", "c")
+        project.run("new", name, "--lang", "c")
         with (project.folder / f"bots/{name}/bot.c").open("a") as file:
             file.write(f"int {name}(int *a) {{ return a[0] > a[1] ? a[2] : {name}(a + 1); }}\n")
     assert project.json("similar", "cat")[0]["other"] == "dan"

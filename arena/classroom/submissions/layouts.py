@@ -11,6 +11,7 @@ from arena.classroom.people import GROUP_WORD, is_participant_word
 from arena.classroom.submissions.archive import Item, Reader, Unreadable, Unused
 from arena.classroom.submissions.filenames import mended, split_suffixes
 from arena.classroom.submissions.foreign import refuse_foreign, refuse_unless_canvas
+from arena.classroom.submissions.sources import defines_bot, imports_of
 from arena.errors import ArenaError
 from arena.roster.contents import MAIN_FILE, MANIFEST
 from arena.roster.register import CourseSite
@@ -81,7 +82,7 @@ def submissions_in(
             mark and (mark[0] == 0 or mark[1].re is _MOODLE) for mark in marks
         ):
             claims = _by_site(items, unused)
-        elif is_one_bot(items):
+        elif is_one_bot(items) or _is_one_program(items, reader):
             claims = [(Sender("plain", source), item, False) for item in items]
         else:
             refuse_foreign(items, reader)
@@ -96,6 +97,16 @@ def submissions_in(
 
 def is_one_bot(items: list[Item]) -> bool:
     return any(item.path in ((MAIN_FILE,), (MANIFEST,)) for item in items)
+
+
+def _is_one_program(items: list[Item], reader: Reader) -> bool:
+    """As agent.py is with the helper.py that it imports, which would pass for two students."""
+    if any(item.is_archive for item in items):
+        return False
+    code = {item: reader.peek(item) for item in items if item.suffix == ".py"}
+    bots = [item for item, source in code.items() if defines_bot(source)]
+    modules = {item.name[:-3] for item in code if len(item.path) == 1 and item not in bots}
+    return len(bots) == 1 == len(bots[0].path) and bool(modules & imports_of(code[bots[0]]))
 
 
 def _by_site(items: list[Item], unused: list[Unused]) -> list[_Claim]:
