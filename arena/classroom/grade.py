@@ -25,6 +25,7 @@ from arena.classroom.assignment import (
 )
 from arena.classroom.copies import flag_copies
 from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
+from arena.classroom.handouts import STARTER, python_starter
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
@@ -114,7 +115,7 @@ def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> 
         run, games = _play(db, conditions, options, earlier, register, listener)
         book = gradebook_of(db, run)
         flag_copies(db, book)
-    for doubt in book.doubts_about_baselines():
+    for doubt in (*book.doubts_about_baselines(), *book.passed_without_work()):
         listener.warning(doubt)
     if earlier and options.bots and not same_test(earlier, run):
         listener.warning(
@@ -220,6 +221,8 @@ def _play(
         if earlier and (same_test(earlier, run) or not options.bots):
             run.options |= {k: kept[k] or earlier.options.get(k) for k in ("out", "scheme")}
         playing = [bot for bot in pupils if bot not in coordinator.benched]
+        # Not by name, or the numbers of games would tell whom a pseudonym stands for.
+        playing.sort(key=lambda bot: seeds.stream(seed, "order", [str(bot)]))
         coordinator.begin(run, [table_for(run, bot, base) for base in baselines for bot in playing])
         _announce(coordinator, len(playing), baselines)
         complete = coordinator.play(deals)
@@ -241,7 +244,7 @@ def _gather(
     field = Field(conditions.bots, db)
     field.add_all(options.bots)
     pupils = sorted(field.bundles)
-    baselines = list(dict.fromkeys(map(field.add, options.baselines)))
+    baselines = list(dict.fromkeys(_add_baseline(field, name) for name in options.baselines))
     if not options.bots:
         taught = {bot.name for bot in baselines} - register.keys()
         pupils = [bot for bot in pupils if bot not in baselines and bot.name not in taught]
@@ -256,6 +259,14 @@ def _gather(
             "or check --bots."
         )
     return field, baselines, pupils
+
+
+def _add_baseline(field: Field, name: str) -> Entrant:
+    if name != STARTER or field.path_of(name):
+        return field.add(name)
+    starter = python_starter()
+    field.bundles[starter.entrant] = starter
+    return starter.entrant
 
 
 def _changes(before: Gradebook, after: Gradebook) -> Iterator[str]:

@@ -156,6 +156,15 @@ class Gradebook(Struct, kw_only=True):
             if faults:
                 yield f"Some grades are flattered. The baseline {name} had {fact}"
 
+    def passed_without_work(self) -> Iterator[str]:
+        for name in self.baselines:
+            given = (g for g in self.grades if g.copy_of == "the starter" and name in g.results)
+            if any(grade.results[name].passed for grade in given):
+                yield (
+                    f"The untouched starter passes against {name}. Only a better bot beats "
+                    "--baseline starter."
+                )
+
     def rows(self) -> list[dict[str, Any]]:
         """With the keys of `columns`: one for each bot, or for each member of its group."""
         blank = dict.fromkeys(self.columns)

@@ -3,11 +3,17 @@
 import tempfile
 from functools import cache
 from pathlib import Path
+from typing import Final
+
+from msgspec import structs
 
 from arena.roster.bundle import Bundle, freeze
 from arena.roster.discover import find_bots, sample_paths
 from arena.roster.likeness import fingerprint
 from arena.workbench.scaffold import LANGUAGES, new_bot
+
+STARTER: Final = "starter"
+"""As a baseline, the Python bot that `arena new` writes, unless the folder has one of that name."""
 
 
 @cache
@@ -16,6 +22,10 @@ def starters() -> list[Bundle]:
         for language in LANGUAGES:
             new_bot(Path(folder), language, language)
         return [freeze(name, path) for name, path in find_bots(Path(folder)).items()]
+
+
+def python_starter() -> Bundle:
+    return structs.replace(next(b for b in starters() if b.name == "python"), name=STARTER)
 
 
 @cache

@@ -9,7 +9,9 @@ import re
 import unicodedata
 from typing import Final
 
+from arena.classroom.handouts import STARTER
 from arena.errors import ArenaError
+from arena.roster.discover import sample_paths
 
 ZIP_ENCODING: Final = "cp437"  # as the format prescribes
 
@@ -32,6 +34,12 @@ def bot_name(student: str) -> str:
     text = unicodedata.normalize("NFKC", student).lower()
     kept = (c if unicodedata.category(c)[0] in "LMN" or c == "_" else " " for c in text)
     return "-".join("".join(kept).split())[:_LONGEST].strip("-_") or "student"
+
+
+def reserved_names() -> set[str]:
+    """No student's bot may hide a baseline. Windows takes con.py and the like for devices."""
+    ports = (f"{kind}{number}" for kind in ("com", "lpt") for number in range(10))
+    return {*sample_paths(), STARTER, "con", "prn", "aux", "nul", *ports}
 
 
 def check_encoding(encoding: str | None) -> None:

@@ -197,6 +197,11 @@ def test_everyone_in_a_plain_download_has_a_row(project):
     ]
 
 
+def test_no_bot_is_called_like_a_baseline_or_a_device_of_windows(project):
+    done = bring_in(project, dict.fromkeys(["Con.py", "Starter.py", "Ann.py", "ann.py"], MINE))
+    assert [row.bot for row in done.students] == ["ann", "ann-2", "con-2", "starter-2"]
+
+
 BLACKBOARD = {
     "HW1_ann1_attempt_2026-10-01-12-00-00.txt": "Name: Ann Example",
     "HW1_ann1_attempt_2026-10-01-12-00-00_old.py": FIRST,

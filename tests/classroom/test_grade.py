@@ -176,6 +176,23 @@ def test_the_starter_and_samples_are_flagged(project):
     assert [row["copy_of"] for row in rows] == ["the starter", "the sample highest", None]
 
 
+def test_the_untouched_starter_never_beats_the_baseline_of_that_name(project):
+    project.run("new", "ann")
+    project.bot("weak", FORGETFUL)
+    done = project.run("grade", "--baseline", "starter", "weak", "--deals", 20, *QUICK)
+    assert re.findall(r"starter passes against (\w+)", done.stderr) == ["weak"]
+    ann = grades(project)["ann"]
+    assert (ann["starter_score"], ann["starter_passed"]) == (0.5, False)
+
+
+def test_the_order_of_games_tells_nothing_of_names(project):
+    for name in "abcdefgh":
+        project.bot(name, FIRST)
+    grades(project, "--baseline", "lowest", "--deals", 1)
+    names = [min(seat["bot"] for seat in game["seats"]) for game in project.games()]
+    assert names != sorted(names)
+
+
 def test_code_is_the_same_whatever_its_comments():
     def of(source):
         return fingerprint(Bundle("any", {"bot.py": source.encode()}))

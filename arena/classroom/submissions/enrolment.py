@@ -4,9 +4,8 @@ from itertools import count
 
 from msgspec import structs
 
-from arena.classroom.names import bot_name
+from arena.classroom.names import bot_name, reserved_names
 from arena.classroom.people import people_behind
-from arena.roster.discover import sample_paths
 from arena.roster.register import Person, Register, Student
 
 
@@ -22,7 +21,7 @@ def enrol(register: Register, people: list[Person]) -> tuple[list[str], list[str
     unlisted = [bot for bot, places in found.items() if not (places or register[bot].missed)]
     placed = {place for places in found.values() for place in places}
     missing = [person for place, person in enumerate(people) if place not in placed]
-    taken = sample_paths()
+    taken = reserved_names()
     for person in missing:
         base = bot_name(person.title)
         names = (f"{base}-{number}" if number > 1 else base for number in count(1))

@@ -7,11 +7,10 @@ from itertools import count, pairwise
 
 from msgspec import structs
 
-from arena.classroom.names import bot_name
+from arena.classroom.names import bot_name, reserved_names
 from arena.classroom.people import GROUP_WORD, is_group_of, is_participant_word
 from arena.classroom.submissions.layouts import Sender
 from arena.roster.bundle import Bundle
-from arena.roster.discover import sample_paths
 from arena.roster.register import Person, Register, Student
 
 
@@ -93,7 +92,7 @@ def name_bots(
             names[sender] = bot
             del free[bot]
 
-    taken = {*register, *sample_paths()}
+    taken = {*register, *reserved_names()}
     for sender in sorted(handed_in, key=lambda sender: (len(sender.id), sender.id, sender)):
         if sender not in names:
             names[sender] = next(name for name in _names_for(sender) if name not in taken)

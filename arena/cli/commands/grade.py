@@ -51,7 +51,8 @@ def _mark(text: str) -> PassMark:
     "baselines",
     multiple=True,
     metavar="BOT...",
-    help="The bots to play against. Name the bots to grade before this option.",
+    help="The bots to play against; `starter` is the one that `arena new` writes. Name the bots "
+    "to grade before this option.",
 )
 @options.option(
     "--deals",
