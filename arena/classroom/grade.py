@@ -222,7 +222,7 @@ def _play(
             run.options |= {k: kept[k] or earlier.options.get(k) for k in ("out", "scheme")}
         playing = [bot for bot in pupils if bot not in coordinator.benched]
         # Not by name, or the numbers of games would tell whom a pseudonym stands for.
-        playing.sort(key=lambda bot: seeds.stream(seed, "order", [str(bot)]))
+        playing.sort(key=lambda bot: seeds.stream(seed, "grade", [str(bot)]))
         coordinator.begin(run, [table_for(run, bot, base) for base in baselines for bot in playing])
         _announce(coordinator, len(playing), baselines)
         complete = coordinator.play(deals)

@@ -81,6 +81,7 @@ def test_a_class_goes_there_and_back_and_again_after_late_work(project, site):
     assert "A game that you lost" in reports[COPIED]
 
     pages = {p: p.read_text(encoding="utf-8") for p in (project.folder / "site").rglob("*.html")}
-    assert not [path for path, page in pages.items() if "example" in f"{path.name}{page}".lower()]
+    surname = re.compile(r"(?i)example(?!s\b)")
+    assert not [path for path, page in pages.items() if surname.search(path.name + page)]
     index = pages[project.folder / "site/index.html"]
     assert all(alias(rows[number]["bot"]) in index for number in range(CLASS_SIZE))
