@@ -10,8 +10,8 @@ be done raises `ArenaError`.
 
 from arena.api.answers import Result, Rows, Summary
 from arena.api.arguments import PlayOptions, SelectionOptions
-from arena.api.play import compare, grade, tournament
-from arena.api.read import games, ratings, versus
+from arena.api.play import compare, grade, tournament, tune
+from arena.api.read import diff, games, ratings, versus
 from arena.errors import ArenaError
 
 __all__ = [
@@ -22,9 +22,11 @@ __all__ = [
     "SelectionOptions",
     "Summary",
     "compare",
+    "diff",
     "games",
     "grade",
     "ratings",
     "tournament",
+    "tune",
     "versus",
 ]

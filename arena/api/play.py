@@ -23,6 +23,8 @@ from arena.errors import ArenaError
 from arena.results.ratings import DEFAULT_MARGIN, DEFAULT_MAX_DEALS
 from arena.runs import compare as comparing
 from arena.runs.tournament import Plan, continue_tournament, play_tournament
+from arena.workbench import tune as tuning
+from arena.workbench.tune.plan import TunePlan
 
 _FREE_ON_RESUMING: Final = {"workers", "cluster", "max_time", "sandbox", "bots", "db"}
 
@@ -86,6 +88,7 @@ def compare(
     *,
     margin: float = DEFAULT_MARGIN,
     max_deals: int = DEFAULT_MAX_DEALS,
+    min_deals: int = 1,
     seed: str | int | None = None,
     label: str | None = None,
     **options: Unpack[PlayOptions],
@@ -101,11 +104,55 @@ def compare(
         old=old,
         margin=margin,
         max_deals=max_deals,
+        min_deals=min_deals,
         seed=as_text(seed),
         label=label,
     )
     with playing(options) as conditions:
         return Summary(comparing.compare(conditions, plan, Warnings()).summary())
+
+
+def tune(
+    bot: PathLike | None = None,
+    *,
+    against: PathLike | Iterable[PathLike] = (),
+    apply: bool = False,
+    only: str | Iterable[str] = (),
+    rounds: int | None = None,
+    deals: int | None = None,
+    max_deals: int | None = None,
+    margin: float | None = None,
+    resume: bool = False,
+    run: int | str | None = None,
+    seed: str | int | None = None,
+    label: str | None = None,
+    **options: Unpack[PlayOptions],
+) -> Summary:
+    """Search the parameters of `bot`, and confirm the gain: see the result's `best` and `verdict`.
+
+    The keywords are the options of `arena tune`. For the rest of them, see `PlayOptions`.
+    """
+    plan = checked(
+        TunePlan,
+        bot=None if bot is None else bot_names([bot])[0],
+        against=bot_names(against),
+        apply=apply,
+        only=[only] if isinstance(only, str) else list(only),
+        rounds=rounds,
+        deals=deals,
+        max_deals=max_deals,
+        margin=margin,
+        resume=resume,
+        run=as_text(run),
+        seed=as_text(seed),
+        label=label,
+    )
+    with playing(options) as conditions:
+        if resume and (fixed := sorted(options.keys() - _FREE_ON_RESUMING)):
+            raise ArenaError(
+                f"A tuning goes on with its own settings, so leave out {', '.join(fixed)}."
+            )
+        return Summary(tuning.tune(conditions, plan, Warnings()).summary())
 
 
 def grade(

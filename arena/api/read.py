@@ -12,6 +12,7 @@ from arena.results.store.database import open_database
 from arena.results.store.games import Order
 from arena.runs import queries
 from arena.runs.conditions import DEFAULT_DB
+from arena.workbench import diff as partings
 from arena.workbench.lookup import all_games
 
 
@@ -29,6 +30,11 @@ def versus(
 ) -> Summary:
     """Who beats whom, or one bot's results, time and faults, in the games that `ratings` reads."""
     return Summary(queries.versus(selection(run, options), bot).summary())
+
+
+def diff(run: int | str | None = None, *, db: PathLike = DEFAULT_DB) -> Summary:
+    """Where the two bots of the latest comparison, or of one run, part ways: see `groups`."""
+    return Summary(partings.diff(Path(db), as_text(run)).summary())
 
 
 def games(

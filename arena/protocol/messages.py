@@ -3,11 +3,12 @@
 from typing import Annotated, Final, Literal
 
 import msgspec
-from msgspec import Meta, Raw, Struct
+from msgspec import UNSET, Meta, Raw, Struct, UnsetType
 
 from arena.game.cards import Card
 from arena.game.cardsets import cards_in, trick_of
 from arena.game.rules import Rules
+from arena.records.params import Values
 
 PROTOCOL: Final = 1
 MAX_MESSAGE: Final = 1 << 20
@@ -30,6 +31,7 @@ class Start(Struct, tag="start"):
     batch: int  # the most decisions that the referee would put in one request
     timed: bool  # false under a debugger
     game_time: float | None = None
+    params: Values | UnsetType = UNSET  # only for a bot whose bot.toml declares some
 
 
 class Decision(Struct, gc=False):

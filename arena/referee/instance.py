@@ -18,13 +18,14 @@ asked one decision at a time, so that the guilty game shows.
 from enum import Enum, auto
 from typing import Final, NamedTuple
 
-from msgspec import structs
+from msgspec import UNSET, structs
 
 from arena.protocol import messages
 from arena.protocol.messages import Answer, Moves, Ready
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.records.limits import TimeUsed
+from arena.records.params import Values
 from arena.referee import bench
 from arena.referee.bank import TimeBank
 from arena.referee.conversation import Conversation
@@ -123,13 +124,13 @@ class Instance:
     def begin_pass(self) -> None:
         self.due = len(self.queue)
 
-    def start(self) -> bytes:
+    def start(self, params: Values | None = None) -> bytes:
         """The first message for a new process."""
         setup, limits = self._setup, self._setup.limits
         self.phase, self._conversation = Phase.STARTING, Conversation()
         self._finished()
         batch = 1 if self.conduct.one_at_a_time else messages.MAX_BATCH
-        terms = (limits.move_time, batch, setup.timed, limits.game_time)
+        terms = (limits.move_time, batch, setup.timed, limits.game_time, params or UNSET)
         return messages.encode(
             messages.Start(messages.PROTOCOL, setup.rules, setup.players, *terms)
         )

@@ -80,17 +80,26 @@ class Duel(Struct, frozen=True, kw_only=True):
         result, players = self.result, self.run.players
         if not result.games:
             return "No deal counts yet."
-        # Enough digits that the end of the range which gave the verdict does not print as zero.
-        nearest = min(abs(result.low), abs(result.high), self.margin) or 1
-        digits = min(max(3, math.ceil(-math.log10(nearest))), 6)
-        difference, low, high = (
-            f"{x:+.{digits}f}" for x in (result.difference, result.low, result.high)
-        )
+        digits = _digits(result, self.margin)
         return (
             f"Over {counted(result.games, 'game')}, {self.new.label} scores "
             f"{1 / players + result.difference:.{digits}f} where a fair share is "
-            f"{1 / players:.{digits}f}: {difference} (95% range {low} to {high})."
+            f"{1 / players:.{digits}f}: {difference_text(result, self.margin)}."
         )
+
+
+def difference_text(result: Comparison, margin: float) -> str:
+    digits = _digits(result, margin)
+    difference, low, high = (
+        f"{x:+.{digits}f}" for x in (result.difference, result.low, result.high)
+    )
+    return f"{difference} (95% range {low} to {high})"
+
+
+def _digits(result: Comparison, margin: float) -> int:
+    """Enough that the end of the range which gave the verdict does not print as zero."""
+    nearest = min(abs(result.low), abs(result.high), margin) or 1
+    return min(max(3, math.ceil(-math.log10(nearest))), 6)
 
 
 def stored_comparison(db: Database, run: Run) -> Duel:

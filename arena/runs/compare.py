@@ -16,6 +16,7 @@ from arena.results.ratings import (
     comparison_looks,
 )
 from arena.results.ratings.ranges import check_margin
+from arena.results.stalemates import stalemate_notice
 from arena.results.store import runs
 from arena.results.store.database import open_database
 from arena.results.store.deals import deals_in_a_row
@@ -43,9 +44,11 @@ class ComparePlan(Struct, frozen=True, kw_only=True):
     label: str | None = None
     margin: float = DEFAULT_MARGIN
     max_deals: int = DEFAULT_MAX_DEALS
+    min_deals: int = 1
 
     def check(self) -> None:
         within("--max-deals", self.max_deals, 1, MAX_DEALS)
+        within("--min-deals", self.min_deals, 1, self.max_deals)
         check_text("--seed", self.seed)
         check_label(self.label)
         check_margin(self.margin)
@@ -98,7 +101,9 @@ def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> Co
                 run, [(lineup, seeds.stream(seed, run.kind, (b.name for b in lineup)))]
             )
             _announce(db, coordinator, new, old)
-            duel = _play(db, coordinator)
+            duel = _play(db, coordinator, plan.min_deals)
+        if coordinator.games and (notice := stalemate_notice(db, coordinator.run)):
+            listener.notice(notice)
     return CompareOutcome(duel=duel, played=coordinator.games, seconds=monotonic() - began)
 
 
@@ -112,7 +117,7 @@ def _announce(db: Database, coordinator: Coordinator, new: Entrant, old: Entrant
     )
 
 
-def _play(db: Database, coordinator: Coordinator) -> Duel:
+def _play(db: Database, coordinator: Coordinator, min_deals: int) -> Duel:
     """Look at fixed numbers of deals, so that neither workers nor stored games shift a look."""
     run = coordinator.run
     (table,) = runs.tables_of(db, run)
@@ -130,7 +135,7 @@ def _play(db: Database, coordinator: Coordinator) -> Duel:
         if not in_time:
             return duel
         result = duel.result
-        if result.verdict != "undecided":
+        if result.verdict != "undecided" and deals >= min_deals:
             break
         coordinator.status = f"{result.difference:+.3f} ({result.low:+.3f} to {result.high:+.3f})"
     run.deals = deals

@@ -86,7 +86,8 @@ class Field:
             )
         if wanted == PREVIOUS:
             present = self.present(name)
-            matches = [v for v in versions if not present or v.digest != present.digest][:1]
+            earlier = (v for v in versions if not present or v.digest != present.digest)
+            matches = [v for v in earlier if not v.values][:1]
         else:
             matches = [v for v in versions if wanted in v.tags] or [
                 v for v in versions if len(wanted) >= 4 and v.digest.startswith(wanted.lower())

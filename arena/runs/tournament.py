@@ -16,6 +16,7 @@ from arena.records.causes import Cause
 from arena.results.leaderboard import Board, board_of, refresh_ratings
 from arena.results.ratings import DEFAULT_MARGIN, Standings
 from arena.results.ratings.ranges import check_margin
+from arena.results.stalemates import stalemate_notice
 from arena.results.store import runs
 from arena.results.store.database import NoResults, has_results, open_database
 from arena.results.store.runs import Run
@@ -272,6 +273,8 @@ def _play(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener
         raise
     if complete:
         coordinator.finish()
+    if coordinator.games and (notice := stalemate_notice(db, run)):
+        listener.notice(notice)
 
 
 def _settle(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener) -> bool:

@@ -30,6 +30,13 @@ from arena.text import counted, gist
     metavar="N",
     help="Stop undecided after this many deals.",
 )
+@options.option(
+    "--min-deals",
+    type=click.IntRange(1, MAX_DEALS),
+    default=1,
+    metavar="N",
+    help="Play on after a verdict, to give `arena diff` more to read.",
+)
 @options.seed
 @options.label
 @options.output_format

@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from sqlite_utils import Database
 
+from arena.game.engine import End
 from arena.game.events import FaultKind, history_of
 from arena.records.games import PlayedGame, unpack_hands, unpack_log
 from arena.records.matches import Table
@@ -119,6 +120,27 @@ def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[by
         _stretch(table, deals) | {"place": str(place)},
     )
     return (log for (log,) in rows)
+
+
+def points_by_deal(db: Database, table: Table, deals: range, place: int) -> list[float]:
+    """For each deal, the mean points of `place` over its rotations."""
+    rows = db.execute(
+        "SELECT avg(CASE WHEN instr(winners, instr(seating, :place) - 1) "
+        f"THEN 1.0 / length(winners) ELSE 0 END) FROM games WHERE {_STRETCH} "
+        "GROUP BY deal ORDER BY deal",
+        _stretch(table, deals) | {"place": str(place)},
+    )
+    return [points for (points,) in rows]
+
+
+def game_lengths(db: Database, tables: Iterable[Table], deals: int) -> list[tuple[End, int]]:
+    """How each game of the first deals ended, and its tricks. It stops at a table's first gap."""
+    query = "SELECT ending, tricks FROM games WHERE table_id = ? AND deal < ?"
+    return [
+        game
+        for table_id, ranges in stored_deals(db, tables).items()
+        for game in db.execute(query, [table_id, min(deals, first_gap(ranges))])
+    ]
 
 
 def _missed_calls(game: PlayedGame) -> Iterator[int]:

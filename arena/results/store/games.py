@@ -11,6 +11,7 @@ from arena.game.deal import Deal
 from arena.records.bots import Entrant, Lineup
 from arena.records.causes import Cause
 from arena.records.games import Fault, Output, StoredGame, unpack_hands, unpack_log
+from arena.records.matches import Table
 from arena.records.seeds import deal_key
 from arena.results.store.database import NoResults
 from arena.results.store.runs import Run, as_json, list_runs
@@ -127,7 +128,7 @@ def deal_of(db: Database, game: StoredGame) -> Deal:
 
 
 class GameReader:
-    """Turns rows into games. For this package: `select` takes SQL."""
+    """Turns rows into games. `select` takes SQL, and is for this package."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -153,6 +154,11 @@ class GameReader:
             for id, *columns in self._about(ids, "seat, event, text FROM output"):
                 output[id] = (*output.get(id, ()), Output(*columns))
             return [self._game(row, faults.get(row[0], ()), output.get(row[0], ())) for row in rows]
+
+    def of_deal(self, table: Table, deal: int, place: int) -> list[StoredGame]:
+        """Its rotations, by the seat that `place` had."""
+        where = "table_id = :table AND deal = :deal ORDER BY instr(seating, :place)"
+        return self.select(where, {"table": table.id, "deal": deal, "place": str(place)})
 
     def _refresh(self) -> None:
         self._rules = {run.id: run.rules for run in list_runs(self._db)}

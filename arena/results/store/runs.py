@@ -136,7 +136,8 @@ def set_depths(db: Database, run: Run, depths: Mapping[int, int]) -> None:
 
 def update_run(db: Database, run: Run) -> None:
     """Store the parts of a run that change while it plays."""
-    changes = {"deals": run.deals, "finished": run.finished, "sandbox": as_json(run.sandbox)}
+    changes = {"deals": run.deals, "finished": run.finished}
+    changes |= {"sandbox": as_json(run.sandbox), "options": as_json(run.options)}
     with writing(db):
         db.table("runs").update(run.id, changes)
 

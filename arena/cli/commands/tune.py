@@ -1,0 +1,159 @@
+"""`arena tune`."""
+
+from collections.abc import Callable
+from typing import Any, Final
+
+import click
+
+from arena.cli import options
+from arena.cli.config import Command, given
+from arena.cli.console import Console, say
+from arena.cli.hints import command_line
+from arena.cli.output import print_csv, print_json, print_paragraph, print_table, print_text
+from arena.records.limits import Limits
+from arena.records.params import as_text, spelled_out
+from arena.results.comparison import difference_text
+from arena.results.ratings import DEFAULT_MARGIN
+from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.interrupt import Interrupted
+from arena.text import counted
+from arena.workbench.tune import tune
+from arena.workbench.tune.plan import (
+    DEFAULT_DEALS,
+    DEFAULT_MAX_DEALS,
+    DEFAULT_ROUNDS,
+    MAX_ROUND_DEALS,
+    MAX_ROUNDS,
+    TuneOutcome,
+    TunePlan,
+)
+
+_FIXED_ON_RESUMING: Final = ("players", "rules", "trick_limit", "label", *Limits.__struct_fields__)
+_VERDICTS: Final = {
+    "better": "The tuned values are better than the starting ones.",
+    "worse": "No gain: the tuned values are worse than the starting ones.",
+    "equal": "No gain: the tuned values and the starting ones are equal, to within {:g} a game.",
+    "undecided": "Undecided: these games do not show whether the tuned values are better.",
+}
+
+
+def _count(name: str, most: int, help: str) -> Callable[[options.F], options.F]:
+    return options.option(name, type=click.IntRange(1, most), metavar="N", help=help)
+
+
+@click.command("tune", cls=Command)
+@click.argument("names", nargs=-1, metavar="BOT")
+@options.option("--against", multiple=True, metavar="BOT...", help="One or more opponents.")
+@options.option("--apply", is_flag=True, help="Write the values into the bot, if they are better.")
+@options.option("--only", multiple=True, metavar="NAME,...", help="Tune only these parameters.")
+@_count(
+    "--rounds",
+    MAX_ROUNDS,
+    f"Rounds of candidates in all.  [default: {DEFAULT_ROUNDS}, or what fits in --max-time]",
+)
+@_count(
+    "--deals",
+    MAX_ROUND_DEALS,
+    f"Deals for a candidate and opponent, at first.  [default: {DEFAULT_DEALS}]",
+)
+@_count(
+    "--max-deals", MAX_DEALS, f"The most deals for the verdict.  [default: {DEFAULT_MAX_DEALS}]"
+)
+@options.option(
+    "--margin",
+    type=options.Number(0, 0.5, min_open=True),
+    help=f"Scores this close count as equal.  [default: {DEFAULT_MARGIN}]",
+)
+@options.option("--resume", is_flag=True, help="Go on with the latest tuning, or that of --run.")
+@options.run
+@options.seed
+@options.label
+@options.output_format
+@options.conditions
+def command(
+    conditions: Conditions,
+    names: tuple[str, ...],
+    against: tuple[str, ...],
+    output_format: str,
+    **settings: Any,
+) -> None:
+    """Search a bot's parameters for values that score more.
+
+    The bot declares them with arena.param, or in its bot.toml. The best values are then compared
+    with the starting ones on fresh deals. --max-time covers both steps.
+    """
+    if len(names) > 1 and not given("against"):
+        raise click.UsageError("Name one bot to tune, and put --against before its opponents.")
+    if settings["resume"] and (fixed := [*filter(given, _FIXED_ON_RESUMING)]):
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
+        raise click.UsageError(f"A tuning goes on with its own settings, so leave out {flags}.")
+    plan = TunePlan(bot=names[0] if names else None, against=against + names[1:], **settings)
+    try:
+        with Console() as console:
+            outcome = tune(conditions, plan, console)
+    except Interrupted as stop:
+        say(f"To go on: {_resuming(stop.run_id)}")
+        raise
+    say(f"Played {counted(outcome.played, 'game')} in {outcome.seconds:.1f} s.")
+    summary = outcome.summary()
+    if output_format == "table":
+        _print_outcome(outcome)
+    elif output_format == "json":
+        print_json(summary)
+    else:
+        del summary["effects"]
+        summary |= {key: spelled_out(summary[key]) for key in ("params", "start_params")}
+        print_csv(list(summary), [summary])
+    say(_next_step(outcome, asked_to_apply=plan.apply))
+
+
+def _resuming(run_id: int, *more: object) -> str:
+    return command_line("tune", "--resume", "--run", run_id, *more)
+
+
+def _print_outcome(outcome: TuneOutcome) -> None:
+    result, saved = outcome.result, outcome.saved
+    if saved.best == saved.search.start:
+        print_paragraph("No gain: the search came back to the starting values.")
+    else:
+        print_paragraph(_VERDICTS[result.verdict].format(saved.margin))
+    if outcome.score is not None:
+        print_paragraph(
+            f"Over {counted(result.games, 'game')} on fresh deals, they score {outcome.score:.3f} "
+            f"and the starting values {outcome.score - result.difference:.3f}: "
+            f"{difference_text(result, saved.margin)}."
+        )
+    effects = {
+        effect.param: [
+            f"{effect.gain:+.3f}",
+            f"{effect.low:+.3f} to {effect.high:+.3f}",
+            "yes" if effect.mattered else "it does harm" if effect.high < 0 else "not shown",
+        ]
+        for effect in saved.effects or ()
+    }
+    rows = []
+    for name in dict.fromkeys([*effects, *outcome.params]):
+        start, tuned = outcome.start_params[name], outcome.params[name]
+        unknown = ["", "", "unchanged" if start == tuned else "no time to measure"]
+        rows.append([name, as_text(start), as_text(tuned), *effects.get(name, unknown)])
+    print()
+    print_table(("parameter", "start", "tuned", "gain", "95% range", "mattered"), rows)
+    print()
+    if effects:
+        print_paragraph("A gain is what the tuned bot loses when that value alone is set back.")
+    print_text(f"Best: {outcome.best}")
+
+
+def _next_step(outcome: TuneOutcome, *, asked_to_apply: bool) -> str:
+    run, saved = outcome.run, outcome.saved
+    if outcome.applied:
+        return (
+            f"{outcome.applied} now has these values. To undo that: "
+            f"{command_line('restore', f'{saved.search.start.name}@prev')}"
+        )
+    if outcome.result.verdict == "better":
+        return f"To keep these values: {command_line('restore', outcome.best)}"
+    kept = "No gain is confirmed, so the bot is left as it is. " * asked_to_apply
+    if run.finished is None:
+        return f"{kept}Stopped at --max-time. For a verdict: {_resuming(run.id)}"
+    return f"{kept}To search on: {_resuming(run.id, '--rounds', 2 * saved.rounds)}"

@@ -1,0 +1,55 @@
+"""What `arena tune` keeps of its search: a row for each candidate, and none of their games."""
+
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import groupby
+
+import msgspec
+from msgspec import Struct
+from sqlite_utils import Database
+
+from arena.records.params import Values
+from arena.results.store import schema
+from arena.results.store.database import writing
+from arena.results.store.runs import Run, as_json
+
+
+class Candidate(Struct, frozen=True):
+    values: Values
+    point: list[float]  # the same, as the optimiser has them
+    score: float
+    games: int
+
+
+Round = list[Candidate]
+
+
+@contextmanager
+def scratch_database() -> Iterator[Database]:
+    """In memory, for games that are only scored."""
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
+        db = Database(connection)
+        schema.migrations.apply(db)
+        yield db
+
+
+def add_round(db: Database, run: Run, number: int, candidates: Sequence[Candidate]) -> None:
+    rows = [(as_json(one.values), as_json(one.point), one.score, one.games) for one in candidates]
+    with writing(db):
+        db.conn.executemany(
+            "INSERT INTO candidates VALUES (?, ?, ?, ?, ?, ?)",
+            [(run.id, number, *row) for row in rows],
+        )
+
+
+def rounds_of(db: Database, run: Run) -> list[Round]:
+    decode = msgspec.json.decode
+    rows = db.execute(
+        "SELECT round, params, point, score, games FROM candidates WHERE run_id = ? ORDER BY rowid",
+        [run.id],
+    )
+    return [
+        [Candidate(decode(values), decode(point), *rest) for _, values, point, *rest in group]
+        for _, group in groupby(rows, key=lambda row: row[0])
+    ]

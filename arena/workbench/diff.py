@@ -1,0 +1,280 @@
+"""`arena diff`: where the two bots of a comparison part ways, and what that gains or loses.
+
+The games of one deal are the same until the two bots first choose differently. So a deal's whole
+difference in points is put down to that decision, and the groups add up to the comparison's own.
+"""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Final, NamedTuple
+
+import msgspec
+import numpy as np
+from msgspec import Struct, structs
+from sqlite_utils import Database
+
+from arena.errors import ArenaError
+from arena.records.bots import Entrant, labels
+from arena.records.games import StoredGame
+from arena.records.matches import Table
+from arena.results.ratings.paired import mean_range
+from arena.results.ratings.ranges import z_fixed
+from arena.results.store import runs
+from arena.results.store.database import NoResults, open_database, snapshot
+from arena.results.store.deals import deals_in_a_row, points_by_deal
+from arena.results.store.games import GameReader
+from arena.results.store.runs import Run
+from arena.results.store.versions import names_by_values
+from arena.workbench.situations import (
+    Parting,
+    deciding_seat,
+    described,
+    parting,
+    shared_events,
+)
+from arena.workbench.tune.plan import Saved
+from arena.workbench.tune.trials import seatings
+
+MOST_DEALS: Final = 100_000
+CAUTION: Final = (
+    "These groups are leads, not proofs. They were picked by looking at these same games, and a "
+    "deal counts whole for its first parting. Mend one, and compare again."
+)
+
+BY_CHANCE: Final = "an opponent chose differently, by a chance of its own"
+
+_FEWEST_TO_PART: Final = 20  # deals on each side
+_Z_TO_PART: Final = 3.0
+
+
+class Group(Struct, frozen=True, kw_only=True):
+    """`difference` is the new bot's gain from these deals, in points a game over all deals."""
+
+    situation: str
+    deals: int
+    won: int
+    lost: int
+    difference: float
+    low: float
+    high: float
+    game: int
+    other_game: int
+    trick: int
+    seat: int
+    hand: list[str]
+    new_move: str
+    old_move: str
+
+
+class Diff(Struct, frozen=True, kw_only=True):
+    run: Run
+    new: Entrant
+    old: Entrant
+    labels: dict[Entrant, str]
+    deals: int
+    groups: list[Group]  # the largest gain or loss first
+
+    @property
+    def differing(self) -> int:
+        return sum(group.deals for group in self.groups)
+
+    @property
+    def difference(self) -> float:
+        return sum(group.difference for group in self.groups)
+
+    def summary(self) -> dict[str, Any]:
+        """What `arena diff --format json` prints."""
+        return {
+            "run": self.run.id,
+            "new": str(self.new),
+            "old": str(self.old),
+            "deals": self.deals,
+            "differing": self.differing,
+            "difference": self.difference,
+            "groups": [*map(structs.asdict, self.groups)],
+            "notes": [CAUTION],
+        }
+
+
+class _Case(NamedTuple):
+    gain: float  # points a game, in this deal
+    parting: Parting
+    by_chance: bool = False  # it was an opponent who parted the games
+
+
+_Part = tuple[list[_Case], frozenset[str]]
+"""Some cases, and the questions that set them apart."""
+
+
+def diff(db_path: Path, wanted: str | None = None) -> Diff:
+    """Of the latest comparison, or of the named one. A tuning's verdict is a comparison too."""
+    with open_database(db_path) as db, snapshot(db):
+        run = _chosen(db, wanted)
+        new, old, pairs = _tuned(db, run) if run.kind == "tune" else _compared(db, run)
+        depths, total, cases = runs.depths_of(db, run), 0, list[_Case]()
+        fair = min(min(depths[t.id], deals_in_a_row(db, t)) for pair in pairs for t in pair)
+        deals = range(min(fair, MOST_DEALS // len(pairs)))
+        for ours, theirs in pairs:
+            total += len(deals)
+            cases += _cases(db, (new, ours), (old, theirs), deals)
+        if not total:
+            raise NoResults(f"No deal of run {run.id} counts yet. Let it play on.")
+        groups = [_group(*part, total) for part in _parts(cases)]
+        return Diff(
+            run=run,
+            new=new,
+            old=old,
+            labels=(
+                {new: f"the tuned {new.name}", old: f"the starting {old.name}"}
+                if run.kind == "tune"
+                else labels({new, old}, names_by_values(db))
+            ),
+            deals=total,
+            groups=sorted(groups, key=lambda group: (-abs(group.difference), group.situation)),
+        )
+
+
+def _chosen(db: Database, wanted: str | None) -> Run:
+    def compares(run: Run) -> bool:
+        tuned = run.kind == "tune" and run.options["best"] not in (
+            None,
+            run.options["search"]["start"],
+        )
+        return run.kind == "compare" or tuned
+
+    usual = "Run `arena compare NEW OLD` first."
+    if wanted is None:
+        if run := next(filter(compares, reversed(runs.list_runs(db))), None):
+            return run
+        raise NoResults(f"No comparison is stored. {usual}")
+    if not compares(run := runs.find_run(db, wanted)):
+        raise ArenaError(f"Run {run.id} is a {run.kind} run that compares no two bots. {usual}")
+    return run
+
+
+_Sides = tuple[Entrant, Entrant, list[tuple[Table, Table]]]
+"""The new bot and the old, with the table of each for every stream of deals."""
+
+
+def _compared(db: Database, run: Run) -> _Sides:
+    (table,) = runs.tables_of(db, run)
+    seated = {str(bot): bot for bot in table.lineup}
+    return seated[run.options["new"]], seated[run.options["old"]], [(table, table)]
+
+
+def _tuned(db: Database, run: Run) -> _Sides:
+    saved = msgspec.convert(run.options, Saved)
+    assert saved.best is not None
+    stored = {(table.lineup, table.stream): table for table in runs.tables_of(db, run)}
+    ours, theirs = (
+        seatings(bot, saved.search.opponents, run.players, run.seed, saved.confirming)
+        for bot in (saved.best, saved.search.start)
+    )
+    if not stored.keys() >= {*ours, *theirs}:
+        raise NoResults(f"No deal of run {run.id} counts yet. Let it play on.")
+    pairs = [(stored[one], stored[other]) for one, other in zip(ours, theirs, strict=True)]
+    return saved.best, saved.search.start, pairs
+
+
+def _cases(
+    db: Database, new: tuple[Entrant, Table], old: tuple[Entrant, Table], deals: range
+) -> Iterator[_Case]:
+    """One for each deal on which the two score differently."""
+    (bot, ours), (other, theirs) = new, old
+    place, reader = ours.lineup.index(bot), GameReader(db)
+    points = np.array(points_by_deal(db, ours, deals, place))
+    if ours == theirs:
+        gains = points - 1 / len(ours.lineup)
+    else:
+        gains = points - points_by_deal(db, theirs, deals, theirs.lineup.index(other))
+    for deal in np.flatnonzero(np.abs(gains) > 1e-9).tolist():
+        games = reader.of_deal(ours, deal, place)
+        if ours == theirs:
+            yield _Case(float(gains[deal]), _first_parting_among(games))
+        else:
+            others = reader.of_deal(theirs, deal, theirs.lineup.index(other))
+            seat, found = _first_parting_between(games, others)
+            yield _Case(float(gains[deal]), found, by_chance=found.seat != seat)
+
+
+def _first_parting_among(games: Sequence[StoredGame]) -> Parting:
+    """The new bot has seat 0 in the first game, seat 1 in the next, and so on."""
+    shared = min(shared_events(games[0], other) for other in games[1:])
+    game = games[deciding_seat(games[0], shared)]
+    other = next(other for other in games if shared_events(game, other) == shared)
+    return parting(game, other, shared)
+
+
+def _first_parting_between(
+    games: Sequence[StoredGame], others: Sequence[StoredGame]
+) -> tuple[int, Parting]:
+    """Among the seats whose two games ended differently. It gives that seat too."""
+    pairs = enumerate(zip(games, others, strict=True))
+    unlike = ((shared_events(g, o), s) for s, (g, o) in pairs if g.points[s] != o.points[s])
+    shared, seat = min(unlike)
+    return seat, parting(games[seat], others[seat], shared)
+
+
+def _parts(cases: list[_Case]) -> Iterator[_Part]:
+    kinds = defaultdict(list)
+    for case in cases:
+        if not case.by_chance:
+            kinds[case.parting.situation.leading, case.parting.situation.choice].append(case)
+    for kind in kinds.values():
+        yield from _parted_further(kind, frozenset())
+    if by_chance := [case for case in cases if case.by_chance]:
+        yield by_chance, frozenset()
+
+
+def _parted_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part]:
+    """Only where the gain clearly differs, or one mistake would scatter over many groups."""
+    sides: defaultdict[str, tuple[list[_Case], list[_Case]]] = defaultdict(lambda: ([], []))
+    for case in cases:
+        for question, answer in case.parting.situation.answers().items():
+            sides[question][answer].append(case)
+    contrasts = {
+        question: _contrast(*both)
+        for question, both in sides.items()
+        if min(map(len, both)) >= _FEWEST_TO_PART
+    }
+    if max(contrasts.values(), default=0) < _Z_TO_PART:
+        yield cases, asked
+        return
+    question = max(contrasts, key=contrasts.__getitem__)
+    for side in sides[question]:
+        yield from _parted_further(side, asked | {question})
+
+
+def _contrast(one: list[_Case], other: list[_Case]) -> float:
+    """The difference in mean gain, in standard errors."""
+    gains = [[case.gain for case in side] for side in (one, other)]
+    variance = float(np.var(gains[0] + gains[1])) * (1 / len(one) + 1 / len(other))
+    return abs(fmean(gains[0]) - fmean(gains[1])) / math.sqrt(variance) if variance else 0.0
+
+
+def _group(cases: list[_Case], asked: frozenset[str], deals: int) -> Group:
+    gains = np.zeros(deals)
+    gains[: len(cases)] = [case.gain for case in cases]
+    difference, low, high = mean_range(gains, z_fixed())
+    situation = described([case.parting.situation for case in cases], asked)
+    # One that went the group's way, with an early parting, which is quick to find in a replay.
+    example = min(cases, key=lambda c: (c.gain * difference <= 0, c.parting.trick)).parting
+    return Group(
+        situation=BY_CHANCE if cases[0].by_chance else situation,
+        deals=len(cases),
+        won=int((gains > 0).sum()),
+        lost=int((gains < 0).sum()),
+        difference=difference,
+        low=low,
+        high=high,
+        game=example.game,
+        other_game=example.other_game,
+        trick=example.trick,
+        seat=example.seat,
+        hand=[*map(str, example.hand)],
+        new_move=example.new_move,
+        old_move=example.old_move,
+    )

@@ -1,0 +1,260 @@
+"""`arena tune`: searches a bot's parameters, and then checks the gain on fresh deals."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from time import monotonic
+from typing import Final
+
+import msgspec
+from msgspec import structs
+from sqlite_utils import Database
+
+from arena.errors import ArenaError
+from arena.records import seeds
+from arena.records.bots import Entrant, labels
+from arena.records.params import Values, spelled_out, split_name
+from arena.results.store import runs
+from arena.results.store.database import NoResults, has_results, now, open_database, open_if_any
+from arena.results.store.runs import Run
+from arena.results.store.tuning import rounds_of
+from arena.roster.bundle import Bundle, UnusableBot
+from arena.roster.discover import sample_paths
+from arena.roster.install import occupants
+from arena.roster.params import declared, on_offer, with_values
+from arena.runs.conditions import Conditions
+from arena.runs.coordinator import Coordinator
+from arena.runs.field import Field
+from arena.runs.hosts import open_workers
+from arena.runs.interrupt import Interrupted
+from arena.runs.listener import Listener
+from arena.text import counted, suggestion
+from arena.workbench.tune.plan import (
+    DEFAULT_DEALS,
+    DEFAULT_ROUNDS,
+    MAX_ROUNDS,
+    Saved,
+    Search,
+    TuneOutcome,
+    TunePlan,
+)
+from arena.workbench.tune.trials import Reporter
+from arena.workbench.tune.tuner import Tuner
+from arena.workbench.versions import put_in_place
+
+_STEPS_END: Final = (0.7, 0.88, 1.0)  # of --max-time: the search, the verdict, the effects
+_MOST_PARAMS: Final = 200
+_MOST_OPPONENTS: Final = 20
+
+
+def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutcome:
+    """Raises `Interrupted` on Ctrl-C, with the finished rounds stored."""
+    began, reporter = monotonic(), Reporter(listener)
+    conditions.check()
+    plan.check()
+    deadlines = [conditions.max_time and began + conditions.max_time * end for end in _STEPS_END]
+    if not plan.resume:
+        with open_if_any(conditions.db) as stored:  # a mistake should not leave a database behind
+            _search_of(Field(conditions.bots, stored), plan)
+    elif not has_results(conditions.db):
+        raise NoResults(f"There is nothing to resume in {conditions.db}. Check --db.")
+    with open_database(conditions.db, "play") as db:
+        field = Field(conditions.bots, db)
+        if plan.resume:
+            run = _to_resume(db, field, plan)
+            conditions = structs.replace(
+                conditions, rules=run.rules, players=run.players, limits=run.limits
+            )
+        else:
+            run = _begun(db, conditions, field, plan, reporter)
+        saved = _settings(db, run, plan, timed=conditions.max_time is not None)
+        tuner = Tuner(db, conditions, field, run, saved, reporter)
+        if plan.apply:
+            _home(field, saved.bot, tuner.start, tuner.best_values)
+        _announce(tuner, reporter)
+        try:
+            tuner.search(deadlines[0])
+            result, score = tuner.confirm(deadlines[1])
+            tuner.measure_effects(deadlines[2])
+        except KeyboardInterrupt:
+            reporter.notice(
+                f"Stopped after {counted(tuner.rounds, 'round')}. Best so far, and not confirmed: "
+                f"{_name(field, saved.bot, tuner.start, tuner.best_values)}"
+            )
+            raise Interrupted(run.id, reporter.games) from None
+        if saved.best == saved.search.start:
+            run.finished = now()
+            tuner.save()
+        applied = None
+        if plan.apply and result.verdict == "better":
+            applied = _apply(db, field, saved.bot, tuner.start, tuner.best_values, reporter)
+        return TuneOutcome(
+            run=run,
+            saved=saved,
+            best=_name(field, saved.bot, tuner.start, tuner.best_values),
+            params=tuner.best_values,
+            start_params=tuner.start_values,
+            result=result,
+            score=score,
+            search_games=tuner.search_games,
+            played=reporter.games,
+            seconds=monotonic() - began,
+            applied=applied,
+        )
+
+
+def _search_of(field: Field, plan: TunePlan) -> Search:
+    assert plan.bot is not None
+    start = field.add(plan.bot)
+    opponents = tuple(sorted({field.add(name) for name in plan.against}))
+    if len(opponents) > _MOST_OPPONENTS:
+        raise ArenaError(f"Tune against at most {_MOST_OPPONENTS} bots, not {len(opponents)}.")
+    params = _tunable(field.bundles[start], plan.only)
+    if plan.apply and not plan.resume:
+        _home(field, plan.bot, field.bundles[start], {})
+    return Search(
+        start=start, opponents=opponents, params=params, deals=plan.deals or DEFAULT_DEALS
+    )
+
+
+def _tunable(bundle: Bundle, only: Sequence[str]) -> tuple[str, ...]:
+    try:
+        params = declared(bundle)
+    except UnusableBot as error:
+        raise ArenaError(f"{bundle.name}: {error}") from None
+    wanted = [name.strip() for names in only for name in names.split(",") if name.strip()]
+    tunable = [name for name, param in params.items() if param.tunable]
+    remedy = " Only one with low and high, or with choices, can be tuned." * bool(params)
+    for name in wanted:
+        if name not in tunable:
+            hint = "" if name in params else suggestion(name, params)
+            raise ArenaError(
+                f"Cannot tune {name!r} of {bundle.name}.{hint} {on_offer(params)}{remedy}"
+            )
+    if not tunable:
+        raise ArenaError(f"{bundle.name} has no parameter to tune. {on_offer(params)}{remedy}")
+    chosen = tuple(name for name in tunable if not wanted or name in wanted)
+    if len(chosen) > _MOST_PARAMS:
+        raise ArenaError(f"Tune at most {_MOST_PARAMS} parameters at once. Pick some with --only.")
+    return chosen
+
+
+def _saved(run: Run) -> Saved:
+    return msgspec.convert(run.options, Saved)
+
+
+def _begun(
+    db: Database, conditions: Conditions, field: Field, plan: TunePlan, reporter: Reporter
+) -> Run:
+    """A new run, or the one that has already begun this search with this seed."""
+    search, seed = _search_of(field, plan), plan.seed or seeds.new_seed()
+    runs.check_seed(db, "tune", seed, conditions.limits)
+    for run in runs.list_runs(db):
+        same_play = run.fits(conditions.rules, conditions.players)
+        if (run.kind, run.seed) == ("tune", seed) and same_play and _saved(run).search == search:
+            return run
+    with open_workers(conditions, field, reporter) as workers:
+        coordinator = Coordinator(db, workers, conditions, field, reporter)
+        coordinator.try_out()
+        if coordinator.causes:
+            causes = (f"{bot} cannot play: {why}" for bot, why in coordinator.causes.items())
+            raise ArenaError("\n\n".join(causes))
+        options = msgspec.to_builtins(Saved(bot=str(plan.bot), search=search))
+        coordinator.begin(
+            coordinator.new_run(kind="tune", label=plan.label, seed=seed, deals=0, options=options),
+            [],
+        )
+        return coordinator.run
+
+
+def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
+    """It goes on with the versions that it began with, whatever the folder now holds."""
+    found = runs.list_runs(db) if plan.run is None else [runs.find_run(db, plan.run)]
+    names = Field(field.folder, db)
+    bot = plan.bot and names.add(plan.bot).name
+    against = {names.add(name).name for name in plan.against}
+    for run in reversed(found):
+        search = _saved(run).search if run.kind == "tune" else None
+        if not search or bot not in (None, search.start.name) or plan.seed not in (None, run.seed):
+            continue
+        if against and against != {opponent.name for opponent in search.opponents}:
+            continue
+        only = plan.only and _tunable(names.find(str(search.start))[0], plan.only)
+        if plan.deals not in (None, search.deals) or only not in ((), search.params):
+            raise ArenaError(f"Run {run.id} keeps its own --deals and --only. Leave them out.")
+        field.add_stored([search.start, *search.opponents])
+        return run
+    which = "No stored run is" if plan.run is None else f"Run {found[0].id} is not"
+    raise NoResults(
+        f"{which} a tuning{' of those bots' * bool(bot or against)}. `arena runs` lists the runs, "
+        "and without --resume a new one begins."
+    )
+
+
+def _settings(db: Database, run: Run, plan: TunePlan, *, timed: bool) -> Saved:
+    saved = _saved(run)
+    rounds = plan.rounds or (MAX_ROUNDS if timed else saved.rounds)
+    if rounds == MAX_ROUNDS and not (timed or plan.rounds):  # it was cut off, and had no number
+        rounds = max(DEFAULT_ROUNDS, len(rounds_of(db, run)))
+    if rounds != saved.rounds:
+        saved.rounds, saved.best, run.finished = rounds, None, None
+    saved.margin = saved.margin if plan.margin is None else plan.margin
+    saved.max_deals = plan.max_deals or saved.max_deals
+    run.options = msgspec.to_builtins(saved)
+    runs.update_run(db, run)
+    return saved
+
+
+def _announce(tuner: Tuner, reporter: Reporter) -> None:
+    run, saved = tuner.run, tuner.saved
+    search = saved.search
+    length = "until --max-time" if saved.rounds == MAX_ROUNDS else counted(saved.rounds, "round")
+    stored = f" ({counted(tuner.rounds, 'round')} already stored)" * bool(tuner.rounds)
+    reporter.notice(
+        f"Run {run.id}: tuning {counted(len(search.params), 'parameter')} of {search.start.name} "
+        f"against {', '.join(labels(search.opponents).values())}, {run.rules.name} rules, "
+        f"{length}{stored}. Sandbox: {', '.join(run.sandbox) or 'none'}."
+    )
+
+
+def _version(field: Field, name: str) -> Entrant | None:
+    try:
+        return field.find(name)[0].entrant
+    except (ArenaError, UnusableBot):
+        return None
+
+
+def _name(field: Field, bot: str, start: Bundle, values: Values) -> str:
+    """By its values, on the present files unless those have changed since the run began."""
+    bare, given = split_name(bot)
+    name = f"{bare}:{spelled_out(given | values)}"
+    if _version(field, name) == with_values(start, values).entrant:
+        return name
+    return f"{start.entrant}:{spelled_out(values)}"
+
+
+def _home(field: Field, bot: str, start: Bundle, values: Values) -> Path:
+    """The folder in which `--apply` writes. It never undoes an edit."""
+    bare, _ = split_name(bot)
+    path = field.find(bare)[1] if _version(field, bare) else None
+    unedited = _version(field, bot) in (start.entrant, with_values(start, values).entrant)
+    if path is None or not unedited or path in sample_paths().values():
+        raise ArenaError(
+            f"--apply changes a bot's own present files, and those are not {start.entrant}. Leave "
+            f"it out. `arena restore {start.name}:NAME=VALUE,...` writes values into any version."
+        )
+    occupants(path.parent, start)
+    return path.parent
+
+
+def _apply(
+    db: Database, field: Field, bot: str, start: Bundle, values: Values, reporter: Reporter
+) -> str | None:
+    try:
+        folder = _home(field, bot, start, values)
+    except ArenaError:
+        reporter.warning(
+            f"{start.name} was edited meanwhile, so it is left as it is. To write the values into "
+            f"it: arena restore {start.name}:{spelled_out(values)}"
+        )
+        return None
+    return str(put_in_place(db, folder, with_values(start, values)).path)

@@ -1,0 +1,148 @@
+"""Scores versions of one bot against the same opponents on the same deals, and stores nothing."""
+
+from collections.abc import Sequence
+from time import monotonic
+
+import numpy as np
+from msgspec import structs
+from sqlite_utils import Database
+
+from arena.errors import ArenaError
+from arena.records import seeds
+from arena.records.bots import Entrant, Lineup
+from arena.records.matches import Table
+from arena.referee.workers import Workers
+from arena.results.ratings.paired import Scores
+from arena.results.store.deals import points_by_deal
+from arena.results.store.tuning import scratch_database
+from arena.roster.bundle import Bundle
+from arena.runs.conditions import Conditions
+from arena.runs.coordinator import Coordinator
+from arena.runs.field import Field
+from arena.runs.listener import Listener, Progress
+
+
+class Reporter(Listener):
+    """One count of games for all of a tuning's coordinators, and each thing said once."""
+
+    def __init__(self, listener: Listener) -> None:
+        self.games = 0  # of the coordinators that are done
+        self.status = ""
+        self._listener = listener
+        self._said: set[str] = set()
+
+    def notice(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._listener.notice(text)
+
+    def warning(self, text: str) -> None:
+        if text not in self._said:
+            self._said.add(text)
+            self._listener.warning(text)
+
+    def progress(self, progress: Progress) -> None:
+        self._listener.progress(Progress(self.games + progress.games, None, self.status))
+
+
+class _OnlyProgress(Listener):
+    """A coordinator's warnings would name each candidate by a hash that is stored nowhere."""
+
+    def __init__(self, listener: Listener) -> None:
+        self._listener = listener
+
+    def progress(self, progress: Progress) -> None:
+        self._listener.progress(progress)
+
+
+def seatings(
+    bot: Entrant, opponents: Sequence[Entrant], players: int, seed: str, purpose: str
+) -> list[tuple[Lineup, bytes]]:
+    """A table among the copies of each opponent. Each purpose has deals of its own."""
+    return [
+        (
+            tuple(sorted([bot, *[opponent] * (players - 1)])),
+            seeds.stream(seed, "tune", [f"{purpose}, opponent {number}"]),
+        )
+        for number, opponent in enumerate(opponents)
+    ]
+
+
+def scores_at(db: Database, bot: Entrant, tables: Sequence[Table], deals: int) -> Scores:
+    """For each of the first deals, its mean over these tables."""
+    points = [points_by_deal(db, table, range(deals), table.lineup.index(bot)) for table in tables]
+    scores: Scores = np.array(points, dtype=float).mean(axis=0)
+    return scores
+
+
+def until(conditions: Conditions, deadline: float | None) -> Conditions:
+    left = None if deadline is None else max(deadline - monotonic(), 1e-3)
+    return structs.replace(conditions, max_time=left)
+
+
+class Trials:
+    def __init__(
+        self,
+        workers: Workers,
+        conditions: Conditions,
+        field: Field,
+        opponents: Sequence[Entrant],
+        seed: str,
+        reporter: Reporter,
+    ) -> None:
+        """`workers` were opened for `field`, which holds the opponents."""
+        self._workers = workers
+        self._conditions = conditions
+        self._field = field
+        self._opponents = opponents
+        self._seed = seed
+        self._reporter = reporter
+
+    def play(
+        self, bundles: Sequence[Bundle], purpose: str, deals: int, deadline: float | None
+    ) -> list[Scores] | None:
+        """None if time ran out, after which these workers play no more. The benched score 0."""
+        guests = {b.entrant: b for b in bundles if b.entrant not in self._field.bundles}
+        self._workers.admit(guests.values())
+        with scratch_database() as db:
+            field = Field(self._field.folder, db)
+            field.bundles = self._field.bundles | guests
+            coordinator = Coordinator(
+                db,
+                self._workers,
+                until(self._conditions, deadline),
+                field,
+                _OnlyProgress(self._reporter),
+            )
+            run = coordinator.new_run(
+                kind="tune", label=None, seed=self._seed, deals=deals, options={}
+            )
+            seats = {
+                bot: seatings(bot, self._opponents, run.players, self._seed, purpose)
+                for bot in (bundle.entrant for bundle in bundles)
+            }
+            coordinator.begin(run, [seat for own in seats.values() for seat in own])
+            tables = {(table.lineup, table.stream): table for table in coordinator.tables_in_play}
+            try:
+                in_time = coordinator.play(deals, open_ended=True)
+            finally:
+                self._reporter.games += coordinator.games
+            self._check(coordinator, bundles)
+            if not in_time:
+                return None
+            scores = {
+                bot: scores_at(db, bot, [tables[seat] for seat in own], deals)
+                for bot, own in seats.items()
+                if bot not in coordinator.benched
+            }
+        for bot in guests:
+            self._workers.dismiss(bot)
+        return [scores.get(bundle.entrant, np.zeros(deals)) for bundle in bundles]
+
+    def _check(self, coordinator: Coordinator, bundles: Sequence[Bundle]) -> None:
+        for bot, cause in coordinator.benched.items():
+            if bot in self._opponents:
+                raise ArenaError(f"The opponent {bot.name} is benched, so tuning stops: {cause}")
+            if all(bundle.entrant in coordinator.benched for bundle in bundles):
+                raise ArenaError(f"No candidate of {bot.name} could play. One of them: {cause}")
+            self._reporter.warning(f"Some values get {bot.name} benched, and score 0: {cause}")

@@ -1,0 +1,228 @@
+"""The three steps of a tuning: search, confirm on fresh deals, and see which values mattered."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import count, takewhile
+from statistics import fmean
+from time import monotonic
+from typing import Final
+
+import msgspec
+from sqlite_utils import Database
+
+from arena.errors import ArenaError
+from arena.records.params import Values, spelled_out
+from arena.results.ratings import Comparison
+from arena.results.ratings.paired import mean_range, paired_comparison
+from arena.results.ratings.ranges import z_fixed
+from arena.results.stalemates import stalemate_notice
+from arena.results.store import runs
+from arena.results.store.deals import deals_in_a_row, faults_of
+from arena.results.store.runs import Run
+from arena.results.store.tuning import Candidate, Round, add_round, rounds_of
+from arena.roster.bundle import Bundle
+from arena.roster.params import declared, with_values
+from arena.runs.conditions import Conditions
+from arena.runs.coordinator import Coordinator
+from arena.runs.field import Field
+from arena.runs.hosts import open_workers
+from arena.text import counted, gist
+from arena.workbench.tune.optimiser import Optimiser
+from arena.workbench.tune.plan import Effect, Saved
+from arena.workbench.tune.space import Space
+from arena.workbench.tune.trials import Reporter, Trials, scores_at, seatings, until
+
+_NOTICE_EVERY: Final = 10.0  # seconds
+_FIRST_LOOK: Final = 5  # times the deals of the first round
+_EFFECT_DEALS: Final = 20  # the same, at most
+_EFFECT_SHARE: Final = 0.3  # of the search's games
+_SPARE_TIME: Final = 1.5  # over an estimate, since games that are cut short count for nothing
+
+
+def confirming_looks(deals: int, max_deals: int) -> Iterator[int]:
+    """For a search that began with `deals` a candidate."""
+    yield from takewhile(max_deals.__gt__, (_FIRST_LOOK * deals << n for n in count()))
+    yield max_deals
+
+
+class Tuner:
+    """Works on a stored run. Each step opens the workers anew, as a deadline ends them for good."""
+
+    def __init__(
+        self,
+        db: Database,
+        conditions: Conditions,
+        field: Field,
+        run: Run,
+        saved: Saved,
+        reporter: Reporter,
+    ) -> None:
+        self.run, self.saved = run, saved
+        self._db, self._conditions, self._field, self._reporter = db, conditions, field, reporter
+        self._search = saved.search
+        self.start = field.bundles[self._search.start]
+        params = declared(self.start)
+        self.start_values = {name: params[name].default for name in self._search.params}
+        self._space = Space(params[name] for name in self._search.params)
+        self._optimiser = Optimiser(self._space.start, run.seed)
+        self.search_games = 0
+        self._seconds_a_game = 0.0
+        for candidates in rounds_of(db, run)[: saved.rounds]:
+            self._learn(candidates)
+
+    @property
+    def rounds(self) -> int:
+        return self._optimiser.rounds
+
+    @property
+    def best_values(self) -> Values:
+        return self._space.values_at(self._optimiser.best) if self.rounds else self.start_values
+
+    def search(self, deadline: float | None) -> None:
+        """Until the rounds that are wanted are stored, or the next would not end in time."""
+        if self.rounds >= self.saved.rounds:
+            return
+        told = monotonic()
+        with self._trials(deadline) as trials:
+            while self.rounds < self.saved.rounds and (candidates := self._round(trials, deadline)):
+                mean = fmean(one.score for one in candidates)
+                self._reporter.status = f"round {self.rounds}: {mean:.3f}"
+                if self.rounds == 1 or monotonic() > told + _NOTICE_EVERY:
+                    told = monotonic()
+                    self._reporter.notice(
+                        f"Round {self.rounds}: the candidates score {mean:.3f}. "
+                        f"Best so far: {spelled_out(self.best_values)}"
+                    )
+        if not self.rounds:
+            raise ArenaError(
+                f"--max-time ran out before the first round of run {self.run.id} had ended. Give "
+                f"more time, fewer --deals than {self._search.deals:,}, or --trick-limit 40."
+            )
+
+    def confirm(self, deadline: float | None) -> tuple[Comparison, float | None]:
+        """The best against the start, and the best's score. No part of the search saw its deals."""
+        saved, search, db = self.saved, self._search, self._db
+        best = with_values(self.start, self.best_values)
+        if (saved.best, saved.rounds) != (best.entrant, self.rounds):
+            saved.best, saved.rounds, saved.effects = best.entrant, self.rounds, None
+        self.run.finished = None
+        self.save()
+        if best.entrant == search.start:
+            return Comparison("equal", 0.0, 0.0, 0.0, 0), None
+        self._reporter.status = "confirming"
+        self._reporter.notice(f"After {counted(self.rounds, 'round')}, confirming on fresh deals.")
+        with open_workers(
+            until(self._conditions, deadline), self._field, self._reporter
+        ) as workers:
+            conditions = until(self._conditions, deadline)
+            coordinator = Coordinator(db, workers, conditions, self._field, self._reporter)
+            # The tables of an earlier verdict stay, as deep as they got.
+            stored = {table.id: deals_in_a_row(db, table) for table in runs.tables_of(db, self.run)}
+            runs.set_depths(db, self.run, stored)
+            coordinator.take_up(self.run)
+            coordinator.admit([best])
+            try:
+                return self._confirm(coordinator, best)
+            finally:
+                self._reporter.games += coordinator.games
+
+    def measure_effects(self, deadline: float | None) -> None:
+        """Set each changed parameter back alone. They stay unknown if time runs out."""
+        values, search = self.best_values, self._search
+        changed = [name for name in values if values[name] != self.start_values[name]]
+        if self.saved.effects is not None or not changed:
+            return
+        versions = [values, *(values | {name: self.start_values[name]} for name in changed)]
+        affordable = int(_EFFECT_SHARE * self.search_games / self._games(len(versions)))
+        deals = max(search.deals, min(affordable, _EFFECT_DEALS * search.deals))
+        if deadline is not None and self._seconds_a_game:
+            cost = _SPARE_TIME * self._seconds_a_game * self._games(len(versions))
+            deals = min(deals, int((deadline - monotonic()) / cost))
+        if deals < 1:
+            return
+        self._reporter.status = "which parameters mattered"
+        with self._trials(deadline) as trials:
+            bundles = [with_values(self.start, version) for version in versions]
+            scores = trials.play(bundles, f"effects after {self.rounds}", deals, deadline)
+        if scores is not None:
+            z = z_fixed(claims=len(changed))
+            effects = (
+                Effect(name, *mean_range(scores[0] - without, z))
+                for name, without in zip(changed, scores[1:], strict=True)
+            )
+            self.saved.effects = sorted(effects, key=lambda effect: -effect.gain)
+            self.save()
+
+    def save(self) -> None:
+        self.run.options = msgspec.to_builtins(self.saved)
+        runs.update_run(self._db, self.run)
+
+    @contextmanager
+    def _trials(self, deadline: float | None) -> Iterator[Trials]:
+        conditions, field, reporter = until(self._conditions, deadline), self._field, self._reporter
+        with open_workers(conditions, field, reporter) as workers:
+            self.run.sandbox = tuple(name for name in self.run.sandbox if name in workers.layers)
+            yield Trials(
+                workers, conditions, field, self._search.opponents, self.run.seed, reporter
+            )
+
+    def _games(self, deals: int) -> int:
+        """That one version plays."""
+        return deals * self.run.players * len(self._search.opponents)
+
+    def _round(self, trials: Trials, deadline: float | None) -> Round | None:
+        began, deals = monotonic(), self._search.deals_in(self.rounds)
+        points = self._optimiser.ask()
+        games = self._games(deals)
+        if deadline is not None and began + self._seconds_a_game * games * len(points) > deadline:
+            return None
+        values = [*map(self._space.values_at, points)]
+        bundles = [with_values(self.start, own) for own in values]
+        scores = trials.play(bundles, f"round {self.rounds + 1}", deals, deadline)
+        if scores is None:
+            return None
+        candidates = [
+            Candidate(own, point, float(by_deal.mean()), games)
+            for own, point, by_deal in zip(values, points, scores, strict=True)
+        ]
+        add_round(self._db, self.run, self.rounds + 1, candidates)
+        self._learn(candidates)
+        self._seconds_a_game = (monotonic() - began) / (games * len(points))
+        return candidates
+
+    def _learn(self, candidates: Round) -> None:
+        self._optimiser.tell([one.point for one in candidates], [one.score for one in candidates])
+        self.search_games += sum(one.games for one in candidates)
+
+    def _confirm(self, coordinator: Coordinator, best: Bundle) -> tuple[Comparison, float | None]:
+        db, run, search = self._db, self.run, self._search
+        bots, purpose = (best.entrant, search.start), self.saved.confirming
+        seats = [seatings(bot, search.opponents, run.players, run.seed, purpose) for bot in bots]
+        tables = coordinator.add_tables([*seats[0], *seats[1]])
+        sides = tables[: len(search.opponents)], tables[len(search.opponents) :]
+        for wanted in confirming_looks(search.deals, self.saved.max_deals):
+            run.deals = wanted
+            self.save()
+            coordinator.want({table.id: wanted for table in tables})
+            in_time = coordinator.play(open_ended=True)
+            if coordinator.causes:
+                causes = (f"{bot} is benched: {why}" for bot, why in coordinator.causes.items())
+                raise ArenaError("No verdict: " + "\n\n".join(causes))
+            deals = min(wanted, *(deals_in_a_row(db, table) for table in tables))
+            new, old = (scores_at(db, b, side, deals) for b, side in zip(bots, sides, strict=True))
+            games = 2 * self._games(deals)
+            result = paired_comparison(new, old, games=games, margin=self.saved.margin)
+            if not in_time or result.verdict != "undecided":
+                break
+        if in_time:
+            coordinator.finish()
+        for table in tables:
+            for fault in faults_of(db, table, range(deals))[:1]:
+                self._reporter.warning(
+                    f"The verdict counts {counted(fault.count, 'game')} that "
+                    f"{table.lineup[fault.place]} lost by faults, as in `arena replay "
+                    f"{fault.game}`: {gist(fault.detail)}"
+                )
+        if notice := stalemate_notice(db, run):
+            self._reporter.notice(notice)
+        return result, float(new.mean()) if deals else None
