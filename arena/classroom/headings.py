@@ -3,7 +3,9 @@
 import unicodedata
 from typing import Final, Literal
 
-Role = Literal["name", "first", "last", "canvas_id", "id", "alias", "group", "status", "grade"]
+Role = Literal[
+    "name", "first", "last", "canvas_id", "id", "alias", "group", "status", "grade", "maximum"
+]
 
 _HEADINGS: Final[dict[Role, str]] = {
     "name": "name student studentname fullname vollständigername nomcomplet nombrecompleto "
@@ -18,6 +20,7 @@ _HEADINGS: Final[dict[Role, str]] = {
     "ryhmä группа グループ 小组",
     "status": "status statut estado stato stav tila статус ステータス 状态",
     "grade": "grade bewertung note calificación valutazione cijfer nota оценка 評点 成绩",
+    "maximum": "maximumgrade",
 }
 _ROLES: Final = {heading: role for role, words in _HEADINGS.items() for heading in words.split()}
 

@@ -113,8 +113,8 @@ def _column(sheet: Sheet, wanted: str | None) -> int:
 def _check_maximum(sheet: Sheet, column: int, scheme: MarkingScheme) -> list[str]:
     most, first = max(sum(scheme.points.values()), scheme.missing or 0), min(sheet.people)
     if sheet.site == "moodle":
-        stated = sheet.cell(first, column + 1)
-        if sheet.headings[column + 1 : column + 2] == ["Scale"]:
+        stated = sheet.cell(first, next(iter(sheet.columns("maximum")), column + 1))
+        if "Scale" in sheet.headings:
             raise ArenaError("The assignment is graded on a scale. Set it to points in Moodle.")
     else:
         stated = sheet.cell(sheet.points_possible, column) if sheet.points_possible else ""

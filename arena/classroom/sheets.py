@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import islice, product
 from pathlib import Path
 from typing import Final
 
@@ -36,7 +37,7 @@ class Sheet(Struct, kw_only=True):
     rows: _Rows
     header: int  # its place in `rows`
     people: dict[int, Person] = {}  # by place in `rows`
-    grade_column: int | None = None  # on Moodle, where its maximum follows it
+    grade_column: int | None = None  # on Moodle
     delimiter: str = ","
     newline: str = "\n"
     encoding: str = "utf-8"  # that it was read in: utf-8-sig with a byte order mark
@@ -122,7 +123,7 @@ def _recognised(path: Path, text: str) -> Sheet:
         for header in range(min(len(rows), _DEEPEST_HEADER)):
             sheet = Sheet(path=path, site="plain", rows=rows, header=header, delimiter=delimiter)
             known = sum(role_of(heading) is not None for heading in sheet.headings)
-            if _is_worksheet(sheet):
+            if _identifier_column(sheet) is not None:
                 sheet.site, sheet.grade_column = "moodle", _grade_column(sheet)
                 return sheet
             if sheet.columns("name", "last", "id", "canvas_id", "alias"):
@@ -142,24 +143,23 @@ def _recognised(path: Path, text: str) -> Sheet:
     return sheet
 
 
-def _is_worksheet(sheet: Sheet) -> bool:
-    """Its headings are in the teacher's language, so it is known by its cells."""
-    headings, first = sheet.headings, next(sheet.body(), None)
-    if (
-        len(headings) < 3
-        or not all(headings[:3])
-        or _IDENTIFIER.fullmatch(headings[0])
-        or not first
-    ):
-        return False
-    found = _IDENTIFIER.fullmatch(sheet.cell(first, 0))
-    if not found:
-        return False
-    return is_participant_word(found[1]) or (len(headings) > 6 and bool(_by_maximum(sheet)))
+def _identifier_column(sheet: Sheet) -> int | None:
+    """If it is Moodle's worksheet. Its headings may be in any language, so its cells tell."""
+    headings, rows = sheet.headings, list(islice(sheet.body(), _DEEPEST_HEADER))
+    if len(headings) < 3 or not all(headings[:3]) or _IDENTIFIER.fullmatch(headings[0]):
+        return None
+    known = bool(sheet.columns("grade"))  # then columns may have been moved, and rows added
+    for column, row in product(range(len(headings) if known else 1), rows if known else rows[:1]):
+        if (found := _IDENTIFIER.fullmatch(sheet.cell(row, column))) and is_participant_word(
+            found[1]
+        ):
+            return column
+    numbered = rows and _IDENTIFIER.fullmatch(sheet.cell(rows[0], 0))
+    return 0 if numbered and len(headings) > 6 and _by_maximum(sheet) else None
 
 
 def _grade_column(sheet: Sheet) -> int | None:
-    return next(iter(sheet.columns("grade")), None) or _by_maximum(sheet)
+    return next(iter(sheet.columns("grade")), _by_maximum(sheet))
 
 
 def _by_maximum(sheet: Sheet) -> int | None:
@@ -173,12 +173,13 @@ def _by_maximum(sheet: Sheet) -> int | None:
 
 
 def _participants(sheet: Sheet) -> Iterator[tuple[int, Person]]:
-    blind = 1 in sheet.columns("status", "group", "grade") or sheet.grade_column in (1, 2)
-    names = sheet.columns("name")[:1] or [1] * (not blind or bool(sheet.columns("name")))
+    own = _identifier_column(sheet) or 0
+    blind = own or 1 in sheet.columns("status", "group", "grade") or sheet.grade_column in (1, 2)
+    names = sheet.columns("name")[:1] or [1] * (not blind)
     aliases, groups = sheet.columns("alias", "id"), sheet.columns("group")[:1]
     for row in sheet.body():
-        if found := _IDENTIFIER.fullmatch(sheet.cell(row, 0)):
-            known_as = _cells(sheet, row, [column for column in aliases if column])
+        if found := _IDENTIFIER.fullmatch(sheet.cell(row, own)):
+            known_as = _cells(sheet, row, [column for column in aliases if column != own])
             name, group = (" ".join(_cells(sheet, row, columns)) for columns in (names, groups))
             yield row, Person(name, "moodle", found[2], known_as, group)
 
@@ -209,6 +210,6 @@ def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
 
 
 def _cells(sheet: Sheet, row: int, columns: list[int]) -> tuple[str, ...]:
-    """Without the mark that keeps a spreadsheet from taking a name for a formula."""
+    """Without a spreadsheet's marks: ' before what looks like a formula, .0 after a number."""
     cells = (" ".join(sheet.cell(row, column).split()) for column in columns)
-    return tuple(re.sub("^'(?=[=+@-])", "", cell) for cell in cells if cell)
+    return tuple(re.sub(r"^'(?=[=+@-])|^([0-9]+)[.,]0+$", r"\1", cell) for cell in cells if cell)

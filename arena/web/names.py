@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from arena.classroom.handouts import STARTER
 from arena.classroom.pseudonyms import pseudonyms
 from arena.records.bots import Entrant, labels
 from arena.records.games import StoredGame
@@ -12,7 +13,7 @@ from arena.web.settings import SiteSettings
 class PublicNames:
     def __init__(self, settings: SiteSettings) -> None:
         self._pseudonym = pseudonyms(settings.bots) if settings.pseudonyms else None
-        self._samples = set(sample_paths())
+        self._samples = {*sample_paths(), STARTER}
 
     def of(self, name: str) -> str:
         return self._pseudonym(name) if self._pseudonym and name not in self._samples else name

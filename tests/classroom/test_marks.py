@@ -237,3 +237,16 @@ def test_pseudonyms_are_stable_and_rest_on_the_folders_own_key(tmp_path):
     (one / ".pseudonym-key").write_text("0" * 32)
     assert len(set(map(pseudonyms(one), map(str, range(1000))))) == 1000
     assert pseudonyms(one)("ann") == "lilac-hare-qjj7"
+
+
+@pytest.mark.parametrize("change", ["columns", "row", "numbers"])
+def test_a_sheet_that_was_worked_on_is_still_the_sites(tmp_path, change):
+    rows = sites.moodle_sheet([4, 5])
+    site, changed = {
+        "columns": ("moodle", [row[::-1] for row in rows]),
+        "row": ("moodle", [rows[0], ["", "", "", "", "points", "points"], *rows[1:]]),
+        "numbers": ("canvas", [CANVAS[0], ["A", "1004.0", "", ""], ["B", "1005.0", "", ""]]),
+    }[change]
+    (tmp_path / "sheet.csv").write_bytes(as_csv(changed))
+    people = read_class_list(tmp_path / "sheet.csv")
+    assert [(person.site, person.id) for person in people] == [(site, "1004"), (site, "1005")]

@@ -85,3 +85,4 @@ def test_a_class_goes_there_and_back_and_again_after_late_work(project, site):
     assert not [path for path, page in pages.items() if surname.search(path.name + page)]
     index = pages[project.folder / "site/index.html"]
     assert all(alias(rows[number]["bot"]) in index for number in range(CLASS_SIZE))
+    assert alias("starter") not in index

@@ -123,7 +123,8 @@ class _Assembly:
         elif item.suffix == ".txt" and sources.defines_bot(self._peek(item)):
             files = {name: self._peek(item)}
         if files:
-            self._notes.append(f"The code was taken from {item.name}.")
+            cells = "the %%writefile cells of " * (item.suffix == ".py")
+            self._notes.append(f"The code was taken from {cells}{item.name}.")
         return [
             structs.replace(Item.of(name, code), origin=item.origin, path=(*item.path[:-1], name))
             for name, code in files.items()
