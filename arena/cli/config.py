@@ -62,13 +62,17 @@ class Command(click.Command):
             _key(p): p for p in self.params if isinstance(p, click.Option) and p.expose_value
         }
         top = {k: v for k, v in settings.items() if k in options and not isinstance(v, dict)}
-        table = settings.get(ctx.info_name or "")
+        table: Any = settings
+        for name in (section := _section(ctx)):
+            table = table.get(name) if isinstance(table, dict) else None
+            if name != section[-1] and isinstance(table, dict):
+                _check_group(name, table)
         defaults = {}
         for written, value in (top | (table if isinstance(table, dict) else {})).items():
             key = written.replace("_", "-")
             if key not in options:
                 raise ArenaError(
-                    f"{FILE}: [{ctx.info_name}] has no option {written!r}."
+                    f"{FILE}: [{'.'.join(section)}] has no option {written!r}."
                     f"{suggestion(key, options)} Its options: {', '.join(options)}."
                 )
             defaults[str(options[key].name)] = _as_typed(options[key], key, value)
@@ -78,6 +82,17 @@ class Command(click.Command):
 def given(name: str) -> bool:
     """Whether a parameter of the running command was typed on the command line."""
     return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+
+
+def _section(ctx: click.Context) -> list[str]:
+    """The command's table in the file, as in [tournament] or [contest.serve]."""
+    return [*_section(ctx.parent), ctx.info_name or ""] if ctx.parent else []
+
+
+def _check_group(name: str, table: dict[str, Any]) -> None:
+    for key, value in table.items():
+        if not isinstance(value, dict):
+            raise ArenaError(f"{FILE}: {key!r} goes under its command, as in [{name}.serve].")
 
 
 def _key(option: click.Parameter | None) -> str:
