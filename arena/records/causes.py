@@ -66,7 +66,10 @@ _WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
         "It defines no play(view)",
         "Define a function play(view), or a class Bot with play(self, view).",
     ),
-    "load_failed": ("It failed to start", _CHECK),
+    "load_failed": (
+        "It failed to start",
+        "Mend the error that `arena check` shows. Code outside functions runs as the bot loads.",
+    ),
     "start_time": ("It was not ready within the start time", "Do less while the bot loads."),
     "kept_failing": (
         "It kept hanging or dying",
