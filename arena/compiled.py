@@ -7,20 +7,42 @@ files, so a checkout that was edited or pulled never runs old code.
 
 import os
 import sys
+import warnings
 import zlib
 from contextlib import suppress
+from functools import cache
 from importlib.machinery import EXTENSION_SUFFIXES, ModuleSpec
 from importlib.util import module_from_spec, spec_from_file_location
 from typing import Final
 
 MODULES: Final = (
-    "game.arrange",
-    "game.deal",
+    "game.native",
+    "game.position",
     "game.engine",
+    "game.state",
+    "game.deal",
+    "game.view",
+    "search.policies",
+    "search.game",
+    "search.matching",
+    "search.evidence",
+    "search.sampling",
+    "rl.encoding",
+    "rl.episodes",
+    "protocol.compact",
+    "referee.games",
 )
 # Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.
-DIRECTIVES: Final = {"language_level": 3, "annotation_typing": False, "nonecheck": True}
-FLAGS: Final = ("-O1", "-g0")  # -O2 takes longer to build, and runs hardly faster
+DIRECTIVES: Final = {
+    "language_level": 3,
+    "annotation_typing": False,
+    "nonecheck": True,
+    "auto_pickle": False,
+    "binding": False,  # saves a third of the time that compiling takes
+    "embedsignature": True,
+    "embedsignature.format": "clinic",
+}
+FLAGS: Final = ("-O2", "-g0")
 BUILDS: Final = "_compiled"
 SWITCH: Final = "ARENA_PURE_PYTHON"
 _PACKAGE: Final = os.path.dirname(__file__)
@@ -46,6 +68,16 @@ def switched_off() -> bool:
 
 def in_use() -> bool:
     return any(isinstance(finder, _Finder) for finder in sys.meta_path)
+
+
+@cache
+def warn_if_plain(name: str) -> None:
+    """For a function that people choose for its speed. It warns once."""
+    if not in_use():
+        remedy = "Install a C compiler and Python's headers, and then the arena again"
+        cause = f"{SWITCH} is set" if switched_off() else f"the arena is not compiled. {remedy}"
+        message = f"{name} runs as plain Python, many times slower, because {cause}."
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def built_files() -> dict[str, str]:

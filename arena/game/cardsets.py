@@ -1,6 +1,6 @@
 """Cards as numbers and sets of cards as bits, which is how the engine holds them.
 
-A card's *number* is its place in `TEXTS`, and a *set* is the sum of `BIT` over its cards.
+A card's *number* is its place in `TEXTS`, and a *set* is the sum of `1 << number` over its cards.
 Jokers come last, so two of them carry into the bit above.
 A *play* is a card's number plus 64 times the seat.
 """
@@ -8,21 +8,33 @@ A *play* is a card's number plus 64 times the seat.
 from collections.abc import Iterable
 from typing import Final
 
-from arena.game.arrange import cards_in as cards_in
-from arena.game.cards import CARDS, JOKER_TEXT, ORDER, SUIT_OF, SUITS, TEXTS, Card
+from arena.game.cards import CARDS, JOKER_TEXT, ORDER, TEXTS, Card
+from arena.game.native import cards_in as cards_in
 from arena.game.rules import MAX_PLAYERS
 
+NONE: Final = -1
+"""In the place of a card, a suit or a seat."""
 BY_NUMBER: Final = tuple(CARDS.values())
-BIT: Final = tuple(1 << number for number in range(len(TEXTS)))
-ONE_JOKER: Final = BIT[ORDER[JOKER_TEXT]]
-TWO_JOKERS: Final = 2 * ONE_JOKER
+JOKER_NUMBER: Final = ORDER[JOKER_TEXT]
+DECKS: Final = [(*range(JOKER_NUMBER), *[JOKER_NUMBER] * jokers) for jokers in range(3)]
+"""By the number of jokers."""
+PILE: Final = 64
+"""Room in the stock and in the discards: more than any deck."""
+
+ONE: Final = 1  # compiled modules give it 64 bits, which a literal would not have
+ONE_JOKER: Final = 1 << JOKER_NUMBER
+JOKERS: Final = 3 * ONE_JOKER
 PLAIN: Final = ONE_JOKER - 1
 """Every card that is no joker."""
-CARD_OF_PLAY: Final = 63
+CLUBS: Final = PLAIN // 15
+"""Shifted by a suit's place in `SUITS`, the cards of that suit."""
+
+BIT: Final = tuple(1 << number for number in range(len(TEXTS)))
+_BIT_OF: Final = {text: 1 << number for text, number in ORDER.items()}
 
 
 def set_of(cards: Iterable[str]) -> int:
-    return sum(BIT[ORDER[card]] for card in cards)
+    return sum(map(_BIT_OF.__getitem__, cards))
 
 
 def numbers_of(cards: Iterable[str]) -> list[int]:
@@ -30,16 +42,10 @@ def numbers_of(cards: Iterable[str]) -> list[int]:
 
 
 def size_of(cards: int) -> int:
-    return cards.bit_count() + (cards >= TWO_JOKERS)
+    return cards.bit_count() + (cards >= 2 * ONE_JOKER)
 
 
-FOLLOWING: Final = {
-    suit: set_of(card for card in TEXTS if SUIT_OF[card] == suit) | ONE_JOKER | TWO_JOKERS
-    for suit in SUITS
-}
-
-
-_LAID: Final = {
+LAID: Final = {
     seat << 6 | number: ((seat, card),)
     for seat in range(MAX_PLAYERS)
     for number, card in enumerate(BY_NUMBER)
@@ -49,5 +55,5 @@ _LAID: Final = {
 def trick_of(plays: Iterable[int]) -> tuple[tuple[int, Card], ...]:
     trick: tuple[tuple[int, Card], ...] = ()
     for play in plays:  # quicker than `map` for so few
-        trick += _LAID[play]
+        trick += LAID[play]
     return trick

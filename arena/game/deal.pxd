@@ -1,8 +1,12 @@
 # C types for deal.py. A class here lists every attribute that it has there.
 
-cdef class Deal:
-    cdef public object rules, key, upcard
-    cdef public list held, seeds
-    cdef public bytearray undrawn
+from arena.game.state cimport State
 
-    cpdef start(self)
+
+cdef class Deal:
+    cdef readonly object rules, key
+    cdef readonly list seeds
+    cdef State _dealt
+    cdef int _upcard
+
+    cpdef State start(self)

@@ -2,19 +2,19 @@
 
 import struct
 from collections.abc import Sequence
+from functools import partial
 from hashlib import shake_256
 from typing import Final, TypeVar
 
-from arena.game.arrange import by_lot
-from arena.game.cards import JOKER_TEXT, ORDER, TEXTS, Card
-from arena.game.cardsets import BIT, cards_in
+from arena.game.cards import TEXTS, Card
+from arena.game.cardsets import DECKS, NONE
+from arena.game.engine import Reshuffle
+from arena.game.native import by_lot
 from arena.game.rules import Rules
 from arena.game.state import State
 
 T = TypeVar("T")
 
-_DECKS: Final = [(*range(52), *[ORDER[JOKER_TEXT]] * jokers) for jokers in range(3)]
-_bit: Final = BIT.__getitem__
 _SEED_MASK: Final = (1 << 53) - 1  # the largest whole numbers that JavaScript reads exactly
 
 
@@ -23,28 +23,45 @@ def shuffled(cards: Sequence[T], key: bytes) -> list[T]:
     return by_lot(cards, shake_256(key).digest(8 * len(cards)))
 
 
+def reshuffle_by(key: bytes, label: bytes = b"") -> Reshuffle:
+    """Reshuffles that depend on `key` alone, so that copies of a game have the same luck."""
+    return partial(_reshuffled, label, key)
+
+
+def _reshuffled(label: bytes, key: bytes, discards: list[int], earlier: int) -> list[int]:
+    return shuffled(discards, b"%b%d %b" % (label, earlier, key))
+
+
 class Deal:
     """All the chance in one game: the cards, later reshuffles, and a seed for each seat."""
 
-    __slots__ = ("held", "key", "rules", "seeds", "undrawn", "upcard")
+    __slots__ = ("_dealt", "_upcard", "key", "rules", "seeds")
 
     def __init__(self, rules: Rules, players: int, key: bytes) -> None:
         self.rules = rules
         self.key = key
-        deck = shuffled(_DECKS[rules.jokers], b"deck" + key)
-        dealt = players * rules.hand_size
-        self.held = [sum(map(_bit, deck[seat:dealt:players])) for seat in range(players)]
-        self.undrawn = bytearray(deck[: dealt - 1 : -1])
-        self.upcard = TEXTS[self.undrawn.pop()] if rules.upcard else None
+        self._dealt = State(rules, players, reshuffle_by(key, b"reshuffle "))
+        self._dealt.stack(shuffled(DECKS[rules.jokers], b"deck" + key)[::-1])
+        self._upcard = self._dealt.deal()
         seeds = struct.unpack(f"<{players}Q", shake_256(b"seats" + key).digest(8 * players))
         self.seeds: list[int] = [seed & _SEED_MASK for seed in seeds]
 
     @property
     def hands(self) -> list[tuple[Card, ...]]:
-        return [*map(cards_in, self.held)]
+        return [*self._dealt.hands]
+
+    @property
+    def held(self) -> list[int]:
+        return self._dealt.held
+
+    @property
+    def upcard(self) -> str | None:
+        return None if self._upcard == NONE else TEXTS[self._upcard]
 
     def start(self) -> State:
-        return State(self.rules, self.held, self.undrawn, self.upcard, self._reshuffle)
+        state = self._dealt.copy()
+        state.start(self._upcard)
+        return state
 
-    def _reshuffle(self, discards: list[int], earlier: int) -> list[int]:
-        return shuffled(discards, b"reshuffle %d " % earlier + self.key)
+    def __reduce__(self) -> tuple[object, ...]:
+        return Deal, (self.rules, len(self.seeds), self.key)

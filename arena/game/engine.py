@@ -1,23 +1,24 @@
+# cython: infer_types=True
 """The rules of play, on the numbers and sets of `arena.game.cardsets`."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Final, Literal
+from collections.abc import Callable, Iterable
+from typing import Literal
 
-from arena.game import events
-from arena.game.cards import ORDER, SUIT_OF
-from arena.game.cardsets import (
-    BIT,
-    BY_NUMBER,
-    CARD_OF_PLAY,
-    FOLLOWING,
-    ONE_JOKER,
-    PLAIN,
-    TWO_JOKERS,
-    cards_in,
-    numbers_of,
-    size_of,
+from arena.game import native
+from arena.game.cardsets import CLUBS, JOKER_NUMBER, JOKERS, NONE, ONE, ONE_JOKER, PILE, PLAIN
+from arena.game.events import (
+    CALLED,
+    DREW,
+    FAULTED,
+    LEFT_BEHIND,
+    PENALISED,
+    PLAYED,
+    RESHUFFLED,
+    TOOK_TRICK,
+    TURNED_UP,
 )
-from arena.game.events import CALLED, DREW, PLAYED, TOOK_TRICK, FaultKind
+from arena.game.native import Dice, Numbers
+from arena.game.position import Position
 from arena.game.rules import MAX_PLAYERS, Rules
 
 End = Literal["out", "exhausted", "trick_limit", "forfeit"]
@@ -25,219 +26,256 @@ End = Literal["out", "exhausted", "trick_limit", "forfeit"]
 Reshuffle = Callable[[list[int], int], Iterable[int]]
 """Given the discards and how many reshuffles came before, gives the new stock, top card last."""
 
-NO_CARD: Final = -1
 
-_SUITS: Final = tuple(card.suit for card in BY_NUMBER)
-_SEATS: Final = [(tuple(range(n)), (*range(1, n), 0)) for n in range(MAX_PLAYERS + 1)]
-
-
-class Engine:
+class Engine(Position):
     """A whole game, secrets included, which always rests on a choice or on its end.
 
     While `end` is None, seat `turn` chooses between the set `choices` and, if `can_draw`,
-    drawing. Forced draws and forced plays have already been made. No move is checked here.
+    drawing. Forced draws and forced plays have already been made. No move is checked here, so
+    when it is compiled only compiled modules can call these methods. `State` is for all others.
     """
 
     __slots__ = (
-        "best",
+        "after",
         "can_draw",
+        "cards",
         "choices",
-        "drawing",
+        "dice",
         "end",
-        "held",
-        "laid",
-        "leader",
-        "log",
+        "events",
+        "keep_drawing",
         "missed_calls",
-        "next_seat",
+        "pile",
+        "players",
         "reshuffle",
         "reshuffles",
         "rules",
-        "seated",
-        "sizes",
-        "spent",
-        "suit",
-        "tricks",
+        "seats",
+        "seats_taken",
+        "stock_size",
+        "trick_limit",
         "turn",
-        "undrawn",
-        "upcard",
-        "winners",
     )
 
-    def __init__(
-        self,
-        rules: Rules,
-        held: Sequence[int],
-        undrawn: Iterable[int],
-        upcard: str | None,
-        reshuffle: Reshuffle,
-    ) -> None:
-        """Start a game from a set for each seat, and a stock whose top card is last."""
+    def prepare(self, rules: Rules, players: int, reshuffle: Reshuffle | None) -> None:
+        """An empty table. Without `reshuffle`, `dice` must be set before the stock runs out."""
+        if not native.COMPILED:
+            self.cards = native.row(MAX_PLAYERS, 0)  # each hand, as a set
+            self.after = native.row(MAX_PLAYERS, 0)  # the next seat in the order of play
+            self.pile = native.row(PILE, 0)  # the stock, top card last
         self.rules = rules
-        self.held = list(held)
-        self.sizes = [*map(size_of, held)]
-        self.undrawn = bytearray(undrawn)
-        self.upcard = upcard
+        self.keep_drawing, self.trick_limit = rules.keep_drawing, rules.trick_limit
+        self.players = native.below(MAX_PLAYERS, players - 1) + 1
         self.reshuffle = reshuffle
-        self.reshuffles = 0
-        self.spent: list[int] = []  # the discards, as plays
-        self.laid: list[int] = []  # the plays of this trick
-        self.best, self.leader = NO_CARD, 0  # its highest card, and the seat that laid it
-        self.tricks = 0
-        self.suit = None if upcard is None else SUIT_OF[upcard]
-        self.seated, self.next_seat = _SEATS[len(held)]
-        self.turn = 0
-        self.drawing = False  # whether seat `turn` has drawn since its turn began
+        self.dice: Dice | None = None
+        self.events = Numbers()  # the log
+        self.empty()
+
+    def empty(self) -> None:
+        self.clear()
+        self.events.clear()
+        for seat in range(self.players):
+            self.cards[seat], self.after[seat] = 0, seat + 1
+        self.after[self.players - 1] = 0
+        self.seats, self.seats_taken = (1 << self.players) - 1, self.players  # a bit for each
+        self.turn = self.stock_size = self.reshuffles = 0
         self.choices, self.can_draw = 0, False
         self.missed_calls: tuple[int, ...] = ()  # a seat for each
-        self.log = [] if upcard is None else [events.TURNED_UP[ORDER[upcard]]]
         self.end: End | None = None
-        self.winners: tuple[int, ...] = ()  # the seats that share the point
-        self.advance()
 
-    def advance(self, card: int = NO_CARD, announce: bool = True) -> None:
-        """Lay `card`, if given; then make forced moves until a seat has a choice.
+    def match(self, other: "Engine") -> None:
+        """Become equal to `other`, but for the log and the dice."""
+        if not native.COMPILED:
+            self.cards, self.after, self.pile = [], [], []
+        self.match_position(other)
+        self.cards[:] = other.cards
+        self.after[:] = other.after
+        self.pile[:] = other.pile
+        self.rules, self.reshuffle, self.reshuffles = other.rules, other.reshuffle, other.reshuffles
+        self.keep_drawing, self.trick_limit = other.keep_drawing, other.trick_limit
+        self.players, self.seats, self.seats_taken = other.players, other.seats, other.seats_taken
+        self.turn, self.choices, self.can_draw = other.turn, other.choices, other.can_draw
+        self.stock_size, self.missed_calls = other.stock_size, other.missed_calls
+        self.end = other.end
 
-        This is the arena's hottest loop, so the common steps are written out in place.
-        """
-        held, sizes, laid, seat = self.held, self.sizes, self.laid, self.turn
+    def deal(self) -> int:
+        """Deal the hands from the whole deck, which lies in the stock. Gives the upcard."""
+        hand_size: int = self.rules.hand_size
+        for _ in range(hand_size):
+            for seat in range(self.players):
+                self.cards[seat] += ONE << self._top_card()
+                self.counts[seat] += 1
+        return self._top_card() if self.rules.upcard else NONE
+
+    def start(self, upcard: int) -> None:
+        if upcard != NONE:
+            self.turn_up(upcard)
+            self.events.append(TURNED_UP | upcard)
+        self.advance(NONE, True)
+
+    def shuffle(self, dice: Dice) -> None:
+        """Put the stock in a new order."""
+        for at in range(1, self.stock_size):
+            other = dice.below(at + 1)
+            self.pile[at], self.pile[other] = self.pile[other], self.pile[at]
+
+    def advance(self, card: int, announce: bool) -> None:
+        """Play `card`, unless it is `NONE`; then make forced moves until a seat has a choice."""
+        seat = self.turn
         while True:
-            if card != NO_CARD:
-                held[seat] -= BIT[card]
-                sizes[seat] = left = sizes[seat] - 1
-                play = PLAYED[seat][card]
-                laid.append(play)
-                if card > self.best:  # strictly, so the first of two jokers wins
-                    self.best, self.leader = card, seat
-                if self.suit is None:
-                    self.suit = _SUITS[card]
-                if left > 1:
-                    self.log.append(play)
+            if card != NONE:
+                self.cards[seat] -= ONE << card
+                self.lay(seat, card)
+                if self.counts[seat] > 1:
+                    self.events.append(PLAYED | seat << 6 | card)
                 elif not self._play_last_cards(seat, card, announce):
                     return
-                self.drawing = False
-                if len(laid) < len(self.seated):
-                    self.turn = self.next_seat[seat]
+                if self.played < self.seats_taken:
+                    self.turn = self.after[seat]
                 elif not self._collect_trick():
                     return
                 seat = self.turn
 
-            choices, can_draw = held[seat], False
-            if self.suit is not None:
-                following = FOLLOWING[self.suit]
+            choices, can_draw = self.cards[seat], False
+            if self.led != NONE:
+                following = CLUBS << self.led | JOKERS
                 choices &= following
                 if not choices:
-                    self.drawing = True
                     choices = self._draw_until(following)
                     if not choices:
                         return
                 plain = choices & PLAIN
                 if not plain:
-                    can_draw = bool(self.undrawn or self.spent)
+                    can_draw = self.stock_size + self.spent_size > 0
                 elif self.drawing:
-                    if not self.rules.keep_drawing:
+                    if not self.keep_drawing:
                         choices = plain
-                    elif plain.bit_count() == 1:
-                        can_draw = bool(self.undrawn or self.spent)
-            if choices >= TWO_JOKERS:
+                    elif not plain & (plain - 1):
+                        can_draw = self.stock_size + self.spent_size > 0
+            if choices >> JOKER_NUMBER == 2:
                 choices -= ONE_JOKER  # two jokers are one action
 
-            several = choices & (choices - 1)
-            if several or can_draw or sizes[seat] == 2:
-                self.choices, self.can_draw = choices, can_draw
-                return
             if not choices:
                 raise ValueError("the seat on turn holds no cards")
-            card = choices.bit_length() - 1
+            if choices & (choices - 1) or can_draw or self.counts[seat] == 2:
+                self.choices, self.can_draw = choices, can_draw
+                return
+            card = native.highest(choices)
 
     def draw_by_choice(self) -> None:
-        self.drawing = True
-        self._draw_one()
-        self.advance()
+        if self._draw_until(PLAIN | JOKERS):
+            self.advance(NONE, True)
 
-    def leave(self, kind: FaultKind) -> None:
-        """Seat `turn` leaves the table, and its cards go face up onto the discards."""
+    def leave(self, kind: int) -> None:
+        """Seat `turn` faults, and its cards go face up onto the discards."""
         seat = self.turn
-        hand = numbers_of(cards_in(self.held[seat]))
-        self.log.append(events.FAULTED[seat][events.FAULT_KINDS.index(kind)])
-        self.log += [events.LEFT_BEHIND[seat][card] for card in hand]
-        self.spent += hand
-        self.held[seat] = self.sizes[seat] = 0
+        self._record(FAULTED | seat << 6 | kind)
+        while self.cards[seat]:
+            card = min(native.lowest(self.cards[seat]), JOKER_NUMBER)
+            self.cards[seat] -= ONE << card
+            self._record(LEFT_BEHIND | seat << 6 | card)
         self.unseat(seat)
-        self.turn, self.drawing = self.next_seat[seat], False
-        if len(self.seated) == 1:
-            self._finish("forfeit", self.seated)
-        elif len(self.laid) < len(self.seated) or self._collect_trick():
-            self.advance()
+        self.turn = self.after[seat]
+        if self.seats_taken == 1:
+            self._finish("forfeit")
+        elif self.played < self.seats_taken or self._collect_trick():
+            self.advance(NONE, True)
 
     def unseat(self, seat: int) -> None:
         """Take a seat out of the order of play."""
-        self.seated = tuple(other for other in self.seated if other != seat)
-        after = self.next_seat[seat]
-        self.next_seat = tuple(after if other == seat else other for other in self.next_seat)
+        self.seats &= ~(1 << seat)
+        self.seats_taken -= 1
+        following = self.after[seat]
+        for other in range(self.players):
+            if self.after[other] == seat:
+                self.after[other] = following
+
+    def sharers(self) -> int:
+        """A bit for each seat that shares the point, or would if the game were stopped now."""
+        return 1 << self.turn if self.end == "out" else self.seats
+
+    def share(self, seat: int) -> float:
+        sharers = self.sharers()
+        return 1.0 / native.count(sharers) if sharers >> seat & 1 else 0.0
+
+    def _record(self, code: int) -> None:
+        self.events.append(code)
+        self.follow(code)
 
     def _play_last_cards(self, seat: int, card: int, announce: bool) -> bool:
         """Settle a play that left one card or none. False if the game is over."""
-        if not self.sizes[seat]:
-            self.log.append(PLAYED[seat][card])
-            self._finish("out", (seat,))
+        if not self.counts[seat]:
+            self.events.append(PLAYED | seat << 6 | card)
+            self._finish("out")
             return False
-        if announce:
-            self.log.append(CALLED[seat][card])
-            return True
-        self.log.append(PLAYED[seat][card])
-        self.missed_calls += (seat,)
-        if self.rules.penalty:
-            self.log.append(events.PENALISED[seat])
-        return all(self._draw_one() for _ in range(self.rules.penalty))
-
-    def _draw_one(self) -> int:
-        return self._draw_until(PLAIN | ONE_JOKER)
+        self.events.append((CALLED if announce else PLAYED) | seat << 6 | card)
+        if not announce:
+            self.missed_calls += (seat,)
+            if self.rules.penalty:
+                self._record(PENALISED | seat << 6)
+            for _ in range(self.rules.penalty):
+                self._draw_until(PLAIN | JOKERS)
+        return self.end is None
 
     def _draw_until(self, wanted: int) -> int:
         """Seat `turn` draws until a card of that set comes, which is given as a set.
 
         It is empty if there was nothing left to draw, which ends the game.
         """
-        seat, undrawn, log = self.turn, self.undrawn, self.log
-        hand, size, drew = self.held[seat], self.sizes[seat], DREW[seat]
-        found = 0
-        while not found and (undrawn or self._restock()):
-            card = undrawn.pop()
-            log.append(drew[card])
-            hand += BIT[card]
-            size += 1
-            found = BIT[card] & wanted
-        self.held[seat], self.sizes[seat] = hand, size
-        return found
+        seat = self.turn
+        while self.stock_size or self._restock():
+            self.stock_size -= 1
+            card = self.pile[self.stock_size]
+            self.events.append(DREW | seat << 6 | card)
+            self.cards[seat] += ONE << card
+            self.take(seat)
+            if wanted >> card & 1:
+                return ONE << card
+        return 0
+
+    def _top_card(self) -> int:
+        self.stock_size = native.below(PILE, self.stock_size - 1)
+        return self.pile[self.stock_size]
 
     def _restock(self) -> bool:
         """Shuffle the discards into a new stock. False if there are none, which ends the game."""
-        if not self.spent:
-            self._finish("exhausted", self.seated)
+        if not self.spent_size:
+            self._finish("exhausted")
             return False
-        discards = [play & CARD_OF_PLAY for play in self.spent]
-        self.spent.clear()
-        self.undrawn.extend(self.reshuffle(discards, self.reshuffles))
+        if self.dice is not None:
+            self.pile[:] = self.spent
+            self.stock_size = self.spent_size
+            self.shuffle(self.dice)
+        else:
+            assert self.reshuffle is not None
+            self.stack(self.reshuffle(self.discard_numbers(), self.reshuffles))
+            native.below(PILE, self.stock_size - 1)
         self.reshuffles += 1
-        self.log.append(events.RESHUFFLED)
+        self._record(RESHUFFLED)
         return True
+
+    def stack(self, stock: Iterable[int]) -> None:
+        """Replace the stock. Its top card comes last."""
+        self.stock_size = 0
+        for card in stock:
+            self.put_on_stock(card)
+
+    def put_on_stock(self, card: int) -> None:
+        if self.stock_size >= PILE or not 0 <= card <= JOKER_NUMBER:
+            raise IndexError("the stock holds more than a deck, or something that is no card")
+        self.pile[self.stock_size] = card
+        self.stock_size += 1
 
     def _collect_trick(self) -> bool:
         """Give the lead to the trick's winner. False if the game is over."""
-        if self.upcard is not None:
-            self.spent.append(ORDER[self.upcard])
-            self.upcard = None
-        self.spent += self.laid
-        self.laid.clear()
-        self.turn, self.suit, self.best = self.leader, None, NO_CARD
-        self.log.append(TOOK_TRICK[self.turn])
-        self.tricks += 1
-        if self.tricks < self.rules.trick_limit:
+        self.collect()
+        self.turn = self.leader
+        self.events.append(TOOK_TRICK | self.turn << 6)
+        if self.tricks < self.trick_limit:
             return True
-        self._finish("trick_limit", self.seated)
+        self._finish("trick_limit")
         return False
 
-    def _finish(self, end: End, winners: tuple[int, ...]) -> None:
-        self.end, self.winners = end, winners
+    def _finish(self, end: End) -> None:
+        self.end = end
         self.choices, self.can_draw = 0, False

@@ -32,41 +32,34 @@ class Event(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
 
 # A code is letter << 9 | seat << 6 | card or fault kind. Stored games fix this order for good.
 _LETTERS: Final = "pcdnrtfxu"
+PLAYED, CALLED, DREW, PENALISED, RESHUFFLED, TOOK_TRICK, FAULTED, LEFT_BEHIND, TURNED_UP = (
+    number << 9 for number in range(len(_LETTERS))
+)
+HIDDEN: Final = 63
+"""In the place of the card that another seat drew. No log holds it."""
+
 _SEATS: Final = range(MAX_PLAYERS)
-_TOKENS: Final = [""] * (len(_LETTERS) << 9)
+_DETAILS: Final = {**dict.fromkeys("pcdxu", TEXTS), **dict.fromkeys("nrt", ("",)), "f": FAULT_KINDS}
+CODE_OF: Final = {
+    f"{letter}{'' if letter in 'ru' else seat}{text}": number << 9 | seat << 6 | index
+    for number, letter in enumerate(_LETTERS)
+    for seat in (_SEATS[:1] if letter in "ru" else _SEATS)
+    for index, text in enumerate(_DETAILS[letter])
+} | {f"d{seat}": DREW | seat << 6 | HIDDEN for seat in _SEATS}
 
 
-def _code(letter: str, seat: int | None = None, index: int = 0, text: str = "") -> int:
-    code = _LETTERS.index(letter) << 9 | (seat or 0) << 6 | index
-    _TOKENS[code] = f"{letter}{'' if seat is None else seat}{text}"
-    return code
-
-
-def _codes(letter: str, seat: int | None, texts: Iterable[str]) -> list[int]:
-    return [_code(letter, seat, index, text) for index, text in enumerate(texts)]
-
-
-# By seat, and then by the number of the card or of the fault kind.
-PLAYED: Final = [_codes("p", seat, TEXTS) for seat in _SEATS]
-CALLED: Final = [_codes("c", seat, TEXTS) for seat in _SEATS]
-DREW: Final = [_codes("d", seat, TEXTS) for seat in _SEATS]
-PENALISED: Final = [_code("n", seat) for seat in _SEATS]
-RESHUFFLED: Final = _code("r")
-TOOK_TRICK: Final = [_code("t", seat) for seat in _SEATS]
-FAULTED: Final = [_codes("f", seat, FAULT_KINDS) for seat in _SEATS]
-LEFT_BEHIND: Final = [_codes("x", seat, TEXTS) for seat in _SEATS]
-TURNED_UP: Final = _codes("u", None, TEXTS)
-
-
-def _tokens_for(viewer: int) -> list[str]:
-    tokens = _TOKENS.copy()
+def _tokens_for(viewer: int | None) -> list[str]:
+    tokens = [""] * (len(_LETTERS) << 9)
+    for token, code in CODE_OF.items():
+        tokens[code] = token
     for seat in _SEATS:
-        if seat != viewer:
-            for code in DREW[seat]:
-                tokens[code] = f"d{seat}"
+        if viewer not in (seat, None):
+            first = DREW | seat << 6
+            tokens[first : first + HIDDEN] = [tokens[first | HIDDEN]] * HIDDEN
     return tokens
 
 
+_TOKENS: Final = _tokens_for(None)
 SEEN_BY: Final = [_tokens_for(seat) for seat in _SEATS]
 """Per seat, the token that it may be shown for each code."""
 
@@ -94,6 +87,17 @@ def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, .
 
 def history_of(log: Iterable[int], seat: int | None = None) -> list[Event]:
     return list(extended((), tokens(log, seat)))
+
+
+def tokens_of(event: Event) -> list[str]:
+    """The way back, for a history that was written by hand."""
+    if event.type == "reshuffle":
+        return ["r"]
+    if event.type == "fault":
+        left = [f"x{event.seat}{card}" for card in event.cards or ()]
+        return [f"f{event.seat}{event.kind}", *left]
+    letter = {"play": "c" if event.announce else "p", "draw": "d", "penalty": "n", "trick": "t"}
+    return [f"{letter[event.type]}{event.seat}{event.card or ''}"]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from arena.game.cards import JOKER_TEXT, TEXTS
+from arena.game.cards import CARDS, DRAW, JOKER_TEXT, TEXTS, Move
 from arena.game.cardsets import numbers_of
 from arena.game.events import FAULT_KINDS, tokens
 from arena.game.rules import Rules
@@ -34,12 +34,27 @@ def replay(
         return numbers_of(stack([TEXTS[number] for number in discards], earlier + 1))
 
     state = State.of_cards(rules, hands, stack(_without(deck, dealt), 0), upcard, reshuffle)
-    while len(state.log) < len(logged):
+    while state.log_size < len(logged):
         yield state
-        _act(state, logged[len(state.log)])
+        _act(state, logged[state.log_size])
     if state.log != list(log):
         raise BrokenLog("the engine gives other events than the log")
     yield state
+
+
+def choices(
+    rules: Rules, hands: Sequence[Sequence[str]], upcard: str | None, log: Sequence[int]
+) -> Iterator[tuple[State, str | Move | None]]:
+    """The state at every decision, as in `replay`, with the move made there. None is a fault."""
+    logged = tokens(log)
+    for state in replay(rules, hands, upcard, log):
+        if state.log_size < len(logged):
+            token = logged[state.log_size]
+            if token[0] in "pc" and token[2:] in CARDS:
+                card, missed = CARDS[token[2:]], token[0] == "p" and state.sizes[state.turn] == 2
+                yield state, Move(card, announce=False) if missed else card
+            else:
+                yield state, None if token[0] == "f" else DRAW
 
 
 def _act(state: State, token: str) -> None:

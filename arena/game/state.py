@@ -1,22 +1,25 @@
-"""The engine's game in terms of cards, with every move checked."""
+# cython: infer_types=True
+"""The engine's game in terms of cards, with every move and every index checked."""
 
 from collections.abc import Iterable, Sequence
-from typing import Self
+from typing import Any
 
-from arena.game import events
-from arena.game.cards import ORDER, SUIT_OF, Card
+from arena.game import native
+from arena.game.cards import ORDER, SUIT_OF, SUITS, Card
 from arena.game.cardsets import (
-    BIT,
     BY_NUMBER,
-    CARD_OF_PLAY,
-    cards_in,
+    JOKER_NUMBER,
+    NONE,
+    ONE,
     numbers_of,
     set_of,
     size_of,
     trick_of,
 )
-from arena.game.engine import NO_CARD, Engine, Reshuffle
-from arena.game.events import FaultKind
+from arena.game.engine import Engine, Reshuffle
+from arena.game.events import FAULT_KINDS, FaultKind
+from arena.game.native import Numbers
+from arena.game.position import Position
 from arena.game.rules import Rules
 
 
@@ -25,78 +28,72 @@ class IllegalMove(ValueError):
 
 
 class State(Engine):
-    """The setters are for building a position; they neither check it nor move it on."""
+    """The setters and `resume` are for building a position. They do not ask if it could arise."""
 
     __slots__ = ()
 
-    @classmethod
+    def __init__(self, rules: Rules, players: int, reshuffle: Reshuffle | None = None) -> None:
+        """A table without cards."""
+        self.prepare(rules, players, reshuffle)
+
+    @staticmethod
     def of_cards(
-        cls,
         rules: Rules,
         hands: Iterable[Iterable[str]],
         stock: Iterable[str],
         upcard: str | None,
         reshuffle: Reshuffle,
-    ) -> Self:
-        return cls(rules, [*map(set_of, hands)], numbers_of(stock), upcard, reshuffle)
+    ) -> "State":
+        """A game at its first choice. The stock's top card is last."""
+        hands = list(hands)
+        state = State(rules, len(hands), reshuffle)
+        state.hold(hands)
+        state.stack(numbers_of(stock))
+        state.start(NONE if upcard is None else ORDER[upcard])
+        return state
+
+    def resume(self, position: Position, hands: Sequence[Iterable[str]], turn: int) -> None:
+        """Take up a game in the middle. Seats without cards have left. See also `settle`."""
+        self.match_position(position)
+        self.hold(hands)
+        self.turn = native.below(self.players, turn)
+        self.unseat_the_empty()
+
+    def settle(self) -> None:
+        """Make forced moves until a seat has a choice."""
+        self.advance(NONE, True)
+
+    def offer(self, legal: Iterable[str], can_draw: bool) -> None:
+        """Rest on this choice, whatever the rules would say."""
+        self.choices, self.can_draw = set_of(legal), can_draw
+
+    def hold(self, hands: Sequence[Iterable[str]]) -> None:
+        for seat in range(self.players):
+            cards = set_of(hands[seat])
+            self.cards[seat], self.counts[seat] = cards, size_of(cards)
+
+    def unseat_the_empty(self) -> None:
+        for seat in range(self.players):
+            if not self.counts[seat]:
+                self.unseat(seat)
 
     def copy(self) -> "State":
-        twin = State.__new__(State)
-        for name in Engine.__slots__:
-            value = getattr(self, name)
-            setattr(twin, name, value.copy() if type(value) in (list, bytearray) else value)
+        twin: State = State.__new__(State)
+        twin.match(self)
+        twin.dice = self.dice
+        twin.events = Numbers.__new__(Numbers) if native.COMPILED else Numbers()
+        twin.events.assign(self.events)
         return twin
 
-    @property
-    def legal(self) -> tuple[Card, ...]:
-        return cards_in(self.choices)
-
-    @property
-    def hands(self) -> tuple[tuple[Card, ...], ...]:
-        return tuple(map(cards_in, self.held))
-
-    @hands.setter
-    def hands(self, hands: Iterable[Iterable[str]]) -> None:
-        self.held = [*map(set_of, hands)]
-        self.sizes = [*map(size_of, self.held)]
-
-    @property
-    def stock(self) -> tuple[Card, ...]:
-        """Its top card is last."""
-        return tuple(BY_NUMBER[number] for number in self.undrawn)
-
-    @stock.setter
-    def stock(self, cards: Iterable[str]) -> None:
-        self.undrawn = bytearray(numbers_of(cards))
-
-    @property
-    def discards(self) -> tuple[Card, ...]:
-        return tuple([BY_NUMBER[play & CARD_OF_PLAY] for play in self.spent])
-
-    @discards.setter
-    def discards(self, cards: Iterable[str]) -> None:
-        self.spent = numbers_of(cards)
-
-    @property
-    def trick(self) -> tuple[tuple[int, Card], ...]:
-        return trick_of(self.laid)
-
-    @trick.setter
-    def trick(self, trick: Sequence[tuple[int, str]]) -> None:
-        plays = [(ORDER[card], seat) for seat, card in trick]
-        self.laid = [events.PLAYED[seat][card] for card, seat in plays]
-        self.best, self.leader = max(plays, key=lambda play: play[0], default=(NO_CARD, 0))
-
-    @property
-    def points(self) -> list[float]:
-        share = 1 / len(self.winners) if self.winners else 0.0
-        return [share if seat in self.winners else 0.0 for seat in range(len(self.held))]
-
     def play(self, card: str, announce: bool = True) -> None:
-        number = ORDER.get(card)
-        if number is None or not self.choices & BIT[number]:
+        number: int = ORDER.get(card, NONE)
+        if not self.allows(number):
             raise IllegalMove(self._why_not(card))
         self.advance(number, announce)
+
+    def allows(self, number: int) -> bool:
+        """Whether the card of that number may be played."""
+        return 0 <= number <= JOKER_NUMBER and self.choices & ONE << number != 0
 
     def draw(self) -> None:
         if not self.can_draw:
@@ -106,13 +103,122 @@ class State(Engine):
     def fault(self, kind: FaultKind) -> None:
         if self.end is not None:
             raise IllegalMove("the game is over")
-        self.leave(kind)
+        self.leave(FAULT_KINDS.index(kind))
+
+    def hand_of(self, seat: int) -> tuple[Card, ...]:
+        return native.cards_in(self.cards[native.below(self.players, seat)])
+
+    def told(self, seat: int, start: int = 0) -> str:
+        """The tokens that `seat` may be shown, from event number `start` of the log on."""
+        return native.told(self.events, start, native.below(self.players, seat))
+
+    @property
+    def legal(self) -> tuple[Card, ...]:
+        return native.cards_in(self.choices)
+
+    @property
+    def hands(self) -> tuple[tuple[Card, ...], ...]:
+        return tuple([native.cards_in(self.cards[seat]) for seat in range(self.players)])
+
+    @hands.setter
+    def hands(self, hands: Sequence[Iterable[str]]) -> None:
+        self.hold(hands)
+
+    @property
+    def held(self) -> list[int]:
+        """Each hand, as a set."""
+        return [self.cards[seat] for seat in range(self.players)]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self.counts[seat] for seat in range(self.players)]
+
+    @property
+    def stock(self) -> tuple[Card, ...]:
+        """Its top card is last."""
+        return tuple([BY_NUMBER[self.pile[at]] for at in range(self.stock_size)])
+
+    @stock.setter
+    def stock(self, cards: Iterable[str]) -> None:
+        self.stack(numbers_of(cards))
+
+    @property
+    def undrawn(self) -> list[int]:
+        return [self.pile[at] for at in range(self.stock_size)]
+
+    @property
+    def discards(self) -> tuple[Card, ...]:
+        return tuple([BY_NUMBER[self.spent[at]] for at in range(self.spent_size)])
+
+    @property
+    def laid(self) -> list[int]:
+        """This trick's plays."""
+        return [self.plays[at] for at in range(self.played)]
+
+    @property
+    def trick(self) -> tuple[tuple[int, Card], ...]:
+        return trick_of(self.laid)
+
+    @property
+    def suit(self) -> str | None:
+        return None if self.led == NONE else SUITS[self.led]
+
+    @property
+    def upcard(self) -> Card | None:
+        return None if self.turned == NONE else BY_NUMBER[self.turned]
+
+    @property
+    def log(self) -> list[int]:
+        """A copy of the codes of all events."""
+        return self.events.tolist()
+
+    @log.setter
+    def log(self, codes: Iterable[int]) -> None:
+        self.events = Numbers(codes)
+
+    @property
+    def log_size(self) -> int:
+        return self.events.size
+
+    @property
+    def seated(self) -> tuple[int, ...]:
+        return self._seats_in(self.seats)
+
+    @property
+    def winners(self) -> tuple[int, ...]:
+        """The seats that share the point."""
+        return () if self.end is None else self._seats_in(self.sharers())
+
+    @property
+    def points(self) -> list[float]:
+        return [0.0 if self.end is None else self.share(seat) for seat in range(self.players)]
+
+    def _seats_in(self, seats: int) -> tuple[int, ...]:
+        return tuple([seat for seat in range(self.players) if seats >> seat & 1])
 
     def _why_not(self, card: str) -> str:
         if self.end is not None:
             return "the game is over"
-        if card not in cards_in(self.held[self.turn]):
+        if card not in self.hand_of(self.turn):
             return f"{card} is not in the hand"
         if SUIT_OF[card] is None:
             return "the card just drawn must be played"
         return f"{card} does not follow the suit of the trick, {self.suit}"
+
+    def __reduce__(self) -> tuple[object, ...]:
+        cards = self.hands, self.stock, self.legal
+        course = self.turn, self.can_draw, self.end, self.reshuffles, self.missed_calls
+        values = self.position_values(), cards, course, self.seats, self.events, self.dice
+        return State, (self.rules, self.players, self.reshuffle), values
+
+    def __setstate__(self, values: tuple[Any, ...]) -> None:
+        position, (hands, stock, legal), course, seats, self.events, self.dice = values
+        turn, can_draw, self.end, self.reshuffles, self.missed_calls = course
+        self.restore_position(position)
+        self.hold(hands)
+        self.stack(numbers_of(stock))
+        self.offer(legal, can_draw)
+        self.turn = native.below(self.players, turn)
+        for seat in range(self.players):
+            if not seats >> seat & 1:
+                self.unseat(seat)

@@ -2,36 +2,56 @@
 
 from collections.abc import Callable
 from random import Random
-from typing import Any, Generic, TypeVar
+from types import SimpleNamespace
+from typing import Any, Final, Generic, TypeVar
 
 from msgspec import Struct
 
-from arena.game.cards import CARDS, Card
-from arena.game.cardsets import cards_in
-from arena.game.events import Event, extended, tokens
+from arena.game import native
+from arena.game.cards import ORDER, SUITS, Card
+from arena.game.cardsets import BY_NUMBER, JOKER_NUMBER, NONE, PILE, set_of
+from arena.game.events import CODE_OF, Event, extended, tokens_of
+from arena.game.position import Position
 from arena.game.rules import Rules
 from arena.game.state import State
 
 T = TypeVar("T")
 
+_DiscardPile = SimpleNamespace  # views that earlier releases pickled name it
+_seed_with_number: Final = Random.__mro__[1].seed  # type: ignore[attr-defined]
+
 
 class Memory:
     """What one seat has been told of one game. It is decoded only if the bot reads it."""
 
-    __slots__ = ("_decoded", "_history", "_pile", "_rng", "seed", "spawned", "told")
+    __slots__ = (
+        "_decoded",
+        "_followed",
+        "_history",
+        "_position",
+        "_rng",
+        "early_discards",
+        "seed",
+        "spawned",
+        "told",
+    )
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, rng: Random | None = None) -> None:
         self.seed = seed
         self.told = ""  # tokens, with a space after those of each decision
         self.spawned = 0  # generators of its own that the bot has made in this game
-        self._decoded = 0
+        self.early_discards: tuple[Card, ...] = ()  # before the history, in a hand-made view
+        self._decoded = self._followed = 0
         self._history: tuple[Event, ...] = ()
-        self._pile: _DiscardPile | None = None
-        self._rng: Random | None = None
+        self._position: Position | None = None
+        self._rng = rng
 
     def rng(self) -> Random:
         if self._rng is None:
-            self._rng = Random(self.seed)
+            # Random(seed), without the Python code that it runs for seeds of other types.
+            self._rng = Random.__new__(Random)
+            _seed_with_number(self._rng, self.seed)
+            self._rng.gauss_next = None  # type: ignore[attr-defined]
         return self._rng
 
     def mark_chance(self) -> Callable[[], None]:
@@ -48,50 +68,45 @@ class Memory:
     def history(self, length: int) -> tuple[Event, ...]:
         """The events of the moment when `told` had that length."""
         if length < self._decoded:
-            return self._earlier(length).history(length)
+            return self.retold(self.told[:length]).history(length)
         if length > self._decoded:
             heard = self.told[self._decoded : length].split()
             self._history, self._decoded = extended(self._history, heard), length
         return self._history
 
-    def discards(self, length: int) -> tuple[Card, ...]:
-        if length < self._decoded:
-            return self._earlier(length).discards(length)
-        if self._pile is None:
-            self._pile = _DiscardPile(self.first_upcard())
-        return self._pile.after(self.history(length))
+    def position(self, length: int) -> Position:
+        """The table at that moment. Later calls move it on."""
+        if length < self._followed:
+            return self.retold(self.told[:length]).position(length)
+        if self._position is None:
+            self._position = self.first_position()
+        if length > self._followed:
+            for token in self.told[self._followed : length].split():
+                self._position.follow(CODE_OF[token])
+            self._followed = length
+        return self._position
 
-    def first_upcard(self) -> Card | None:
-        return CARDS[self.told[1:3]] if self.told.startswith("u") else None
+    def first_position(self) -> Position:
+        position = Position()
+        for card in self.early_discards:
+            position.discard(native.below(JOKER_NUMBER + 1, ORDER[card]))
+        return position
 
-    def _earlier(self, length: int) -> "Memory":
+    def retold(self, told: str) -> "Memory":
         """A bot may keep a view and read it later; it must still show that moment."""
         memory = Memory(self.seed)
-        memory.told = self.told[:length]
+        memory.told, memory.early_discards = told, self.early_discards
         return memory
 
+    def __reduce__(self) -> tuple[object, ...]:
+        kept = {"seed": self.seed, "told": self.told, "spawned": self.spawned, "_rng": self._rng}
+        return Memory, (self.seed,), (None, kept | {"early_discards": self.early_discards})
 
-class _DiscardPile:
-    """Follows the discards through a history that only grows."""
-
-    def __init__(self, upcard: Card | None) -> None:
-        self._table = [] if upcard is None else [upcard]
-        self._cards: tuple[Card, ...] = ()
-        self._followed = 0
-
-    def after(self, history: tuple[Event, ...]) -> tuple[Card, ...]:
-        for event in history[self._followed :]:
-            if event.type == "play" and event.card is not None:
-                self._table.append(event.card)
-            elif event.type == "trick":
-                self._cards += tuple(self._table)
-                self._table.clear()
-            elif event.type == "reshuffle":
-                self._cards = ()
-            elif event.cards:
-                self._cards += event.cards
-        self._followed = len(history)
-        return self._cards
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        kept = state[1]
+        Memory.__init__(self, kept["seed"], kept["_rng"])
+        self.told, self.spawned = kept["told"], kept["spawned"]
+        self.early_discards = kept.get("early_discards", ())
 
 
 class _when_read(Generic[T]):
@@ -133,7 +148,8 @@ class View(Struct, dict=True, eq=False):
     @_when_read
     def discards(self) -> tuple[Card, ...]:
         """The cards discarded since the last reshuffle, oldest first."""
-        return self._memory.discards(self._length_told)
+        numbers = self._memory.position(self._length_told).discard_numbers()
+        return tuple([BY_NUMBER[number] for number in numbers])
 
     @_when_read
     def rng(self) -> Random:
@@ -145,29 +161,71 @@ class View(Struct, dict=True, eq=False):
         return f"View({', '.join(f'{name}={getattr(self, name)!r}' for name in shown)})"
 
 
-def first_upcard(view: View) -> Card | None:
-    """No event names it, and `view.upcard` forgets it after the first trick."""
-    return view._memory.first_upcard()
-
-
-def view_of(state: State, seat: int, *, seed: int = 0, move_time: float = 1.0) -> View:
+def view_of(
+    state: State, seat: int, *, seed: int = 0, move_time: float = 1.0, game: int = 0
+) -> View:
     """What `seat` sees of a game in this process. Off its turn it has no legal cards."""
-    memory = Memory(seed)
-    memory.told = " ".join(tokens(state.log, seat))
+    return view_with(Memory(seed), state, seat, move_time, game)
+
+
+def view_with(memory: Memory, state: State, seat: int, move_time: float, game: int) -> View:
+    """The same, with a new memory that the caller has made."""
+    memory.told = state.told(seat)
+    memory._position, memory._followed = Position(), len(memory.told)
+    memory._position.match_position(state)
     on_turn = seat == state.turn
     return View(
         seat,
-        len(state.held),
-        cards_in(state.held[seat]),
+        state.players,
+        state.hand_of(seat),
         state.legal if on_turn else (),
         state.can_draw and on_turn,
         state.suit,
         state.trick,
-        None if state.upcard is None else CARDS[state.upcard],
+        state.upcard,
         tuple(state.sizes),
-        len(state.undrawn),
+        state.stock_size,
         state.rules,
         move_time,
         memory,
         len(memory.told),
+        game,
     )
+
+
+def memory_of(view: View) -> tuple[Memory, int]:
+    """A view's memory and its length then. A test may have given the view another history."""
+    memory: Memory = view._memory
+    if "history" not in view.__dict__:
+        return memory, view._length_told
+    upcard = memory.told[:3].split() if memory.told.startswith("u") else []
+    told = " ".join(upcard + [token for event in view.history for token in tokens_of(event)])
+    return memory.retold(told), len(told)
+
+
+def state_of(view: View) -> State:
+    """The game as far as the seat knows it: other hands and the stock have sizes but no cards."""
+    memory: Memory
+    memory, length = memory_of(view)
+    state = State(view.rules, view.players)
+    state.match_position(memory.position(length))
+    if "discards" in view.__dict__:
+        state.gather()
+        for card in view.discards:
+            state.discard(native.below(JOKER_NUMBER + 1, ORDER[card]))
+    drawing = state.drawing
+    state.clear_table()
+    for seat, card in view.trick:
+        state.lay(native.below(state.players, seat), native.below(JOKER_NUMBER + 1, ORDER[card]))
+    if view.upcard:
+        state.turn_up(native.below(JOKER_NUMBER + 1, ORDER[view.upcard]))
+    state.led = NONE if view.suit is None else SUITS.index(view.suit) & 3
+    sizes = view.hand_sizes
+    for seat in range(state.players):
+        state.counts[seat] = native.below(PILE, sizes[seat])
+    state.unseat_the_empty()
+    state.stock_size = native.below(PILE, view.stock_size)
+    state.turn, state.drawing = native.below(state.players, view.seat), drawing
+    state.cards[state.turn] = set_of(view.hand)
+    state.offer(view.legal, view.can_draw)
+    return state

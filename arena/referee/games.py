@@ -1,22 +1,24 @@
+# cython: infer_types=True
 """The games in play, as a batch: what is pending, apply these answers, what has finished.
 
 Nothing else in the referee holds an engine. A game is known by its id, and each of its seats
 belongs to a `Queue`, where the game waits whenever it is that seat's turn.
 """
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from itertools import count
 from typing import Final
 
+from arena.game import native
 from arena.game.cards import ORDER
-from arena.game.cardsets import BIT
+from arena.game.cardsets import NONE
 from arena.game.deal import Deal
-from arena.game.events import SEEN_BY, history_of
+from arena.game.events import history_of
 from arena.game.replay import replay
-from arena.game.rules import Rules
+from arena.game.rules import MAX_PLAYERS, Rules
 from arena.game.state import State
-from arena.protocol.messages import encode
-from arena.records.games import Fault, Output, PlayedGame, digits, pack_hands, pack_log
+from arena.protocol import compact
+from arena.records.games import Fault, Output, PlayedGame, digits, pack_hands
 from arena.records.limits import OUTPUT_PER_GAME
 from arena.records.matches import Played
 from arena.records.seating import seating
@@ -34,6 +36,9 @@ class Queue:
         self.seated = 0  # games in play that have a seat here
         self._games = games
         self._waiting: list[_Game] = []
+        # Written while a game is in the CPU's cache, so that sending them need not touch it.
+        self._ids: list[int] = []
+        self._lines = bytearray()
         self._ended: list[int] = []
 
     def __len__(self) -> int:
@@ -41,25 +46,45 @@ class Queue:
 
     def pending(self, most: int) -> tuple[list[int], bytes]:
         """The first games' ids, and their compact decisions, one a line. They stay queued."""
-        games = self._waiting[:most]
-        return [game.id for game in games], b"".join([game.decision for game in games])
+        return self._ids[:most], bytes(self._lines[: self._end_of(most)])
 
     def apply(self, responses: Sequence[Response]) -> None:
         """Settle the first decisions, one for each response."""
-        games = self._waiting[: len(responses)]
-        del self._waiting[: len(responses)]
-        for game, response in zip(games, responses, strict=True):
-            game.respond(response)
+        count = len(responses)
+        games = self._waiting[:count]
+        del self._lines[: self._end_of(count)]
+        del self._waiting[:count], self._ids[:count]
+        for at in range(count):
+            game: _Game = games[at]
+            game.respond(responses[at])
             self._games._move_on(game)
 
     def earlier(self, game: int) -> list[bytes]:
         """The decisions that the seat on turn has already had in this game."""
-        return self._games._in_play[game].earlier()
+        return self._games._find(game).earlier()
 
     def ended(self) -> list[int]:
         """The games that have left this queue for good since the last call."""
         ended, self._ended = self._ended, []
         return ended
+
+    def _end_of(self, count: int) -> int:
+        """Of so many lines."""
+        if count >= len(self._waiting):
+            return len(self._lines)
+        end = 0
+        for _ in range(count):
+            end = self._lines.index(b"\n", end) + 1
+        return end
+
+    def _drop_unseated(self) -> None:
+        waiting = zip(self._waiting, self._lines.splitlines(keepends=True), strict=True)
+        self._waiting, self._ids, self._lines = [], [], bytearray()
+        for game, line in waiting:
+            if game.queues:
+                self._waiting.append(game)
+                self._ids.append(game.id)
+                self._lines += line
 
 
 class Games:
@@ -101,17 +126,17 @@ class Games:
 
     def begin_game(self, key: bytes, queues: Sequence[Queue]) -> int:
         """A game that is of no table, with a queue for each seat. It is kept until `drop`."""
-        game = self._game(Deal(self._rules, self._players, key), queues, None)
+        game = self._game(Deal(self._rules, self._players, key), [*queues], None)
         self._move_on(game)
         return game.id
 
     def position(self, game: int) -> State:
         """A copy."""
-        return self._in_play[game].state.copy()
+        return self._find(game).state.copy()
 
     def drop(self, game: int) -> None:
         """Forget a game of `begin_game`, finished or not. No request may be under way."""
-        self._remove([self._in_play[game]])
+        self._remove([self._find(game)])
 
     def abandon(self, tables: Container[int]) -> None:
         """Forget these tables' deals in play. No request may be under way."""
@@ -123,7 +148,10 @@ class Games:
         finished, self._finished = self._finished, {}
         return [self._played(table, games) for table, games in finished.items()]
 
-    def _game(self, deal: Deal, queues: Sequence[Queue], of: tuple[int, int] | None) -> "_Game":
+    def _find(self, game: int) -> "_Game":
+        return self._in_play[game]
+
+    def _game(self, deal: Deal, queues: list[Queue], of: tuple[int, int] | None) -> "_Game":
         game = _Game(next(self._ids), deal, queues, of)
         self._in_play[game.id] = game
         for queue in queues:
@@ -133,25 +161,31 @@ class Games:
     def _move_on(self, game: "_Game") -> None:
         state = game.state
         if state.end is None:
-            game.decision = game.encoded(state, game.told[state.turn])
-            game.told[state.turn] = len(state.log)
-            game.queues[state.turn]._waiting.append(game)
+            seat = state.turn
+            queue = game.queues[seat]
+            compact.add_decision(queue._lines, state, game.id, game.seeds[seat], game.told[seat])
+            game.told[seat] = state.events.size
+            queue._waiting.append(game)
+            queue._ids.append(game.id)
             return
         game.unseat()
-        if game.of and not any(other.queues for other in self._deals[game.of]):
+        if game.of:
+            for other in self._deals[game.of]:
+                if other.queues:
+                    return
             games = self._deals.pop(game.of)
             self._finished.setdefault(game.of[0], []).extend(games)
             for other in games:
                 del self._in_play[other.id]
 
-    def _remove(self, games: Iterable["_Game"]) -> None:
+    def _remove(self, games: list["_Game"]) -> None:
         queues: set[Queue] = set()
         for game in games:
             queues.update(game.queues)
             game.unseat()
             del self._in_play[game.id]
         for queue in queues:
-            queue._waiting = [game for game in queue._waiting if game.queues]
+            queue._drop_unseated()
 
     def _played(self, table: int, games: list["_Game"]) -> Played:
         packed, missed_calls = [], [0] * self._players
@@ -159,14 +193,16 @@ class Games:
             state, rotation = game.state, index % self._players
             assert game.of is not None and state.end is not None
             places = seating(self._players, game.of[1], rotation)
+            if not rotation:
+                hands, upcard = pack_hands(game.deal.hands), game.deal.upcard
             packed.append(
                 PlayedGame(
                     game.of[1],
                     rotation,
                     digits(places),
-                    pack_hands(game.deal.hands),
-                    game.deal.upcard,
-                    pack_log(state.log),
+                    hands,
+                    upcard,
+                    state.events.packed(),
                     state.end,
                     digits(state.winners),
                     state.tricks,
@@ -182,18 +218,22 @@ class Games:
 
 
 class _Game:
-    __slots__ = ("deal", "decision", "faults", "id", "of", "output", "queues", "state", "told")
+    __slots__ = ("deal", "faults", "id", "of", "output", "queues", "seeds", "state", "told")
 
     def __init__(
-        self, id: int, deal: Deal, queues: Sequence[Queue], of: tuple[int, int] | None
+        self, id: int, deal: Deal, queues: list[Queue], of: tuple[int, int] | None
     ) -> None:
         self.id = id
         self.deal = deal
         self.of = of  # the table, and the deal's number
         self.state = deal.start()
         self.queues = queues  # by seat; none once it is over
-        self.told = [0] * len(queues)  # by seat, how much of the log it has been sent
-        self.decision = b""
+        if not native.COMPILED:
+            self.told = native.row(MAX_PLAYERS, 0)  # by seat, how much of the log it has been sent
+            self.seeds = deal.seeds
+        else:
+            for seat in range(self.state.players):
+                self.seeds[seat] = deal.seeds[seat]
         self.faults: tuple[Fault, ...] = ()
         self.output: tuple[Output, ...] = ()
 
@@ -201,32 +241,23 @@ class _Game:
         for queue in self.queues:
             queue.seated -= 1
             queue._ended.append(self.id)
-        self.queues = ()
-
-    def encoded(self, state: State, told: int) -> bytes:
-        """A `messages.CompactDecision` as a line of JSON, built from what the seat may see."""
-        seat = state.turn
-        tokens = SEEN_BY[seat]
-        decision = (
-            *(self.id, seat, state.held[seat], state.choices, state.can_draw, state.suit),
-            *(state.laid, state.upcard, state.sizes, len(state.undrawn), self.deal.seeds[seat]),
-            " ".join([tokens[code] for code in state.log[told:]]),
-        )
-        return encode(decision) + b"\n"
+        self.queues = []
 
     def earlier(self) -> list[bytes]:
-        deal, now, told, lines = self.deal, self.state, 0, []
+        deal, now, told, lines = self.deal, self.state, 0, bytearray()
         for state in replay(deal.rules, deal.hands, deal.upcard, now.log):
-            if state.turn == now.turn and len(state.log) < len(now.log):
-                lines.append(self.encoded(state, told))
-                told = len(state.log)
-        return lines
+            if state.turn == now.turn and state.log_size < now.log_size:
+                compact.add_decision(lines, state, self.id, self.seeds[now.turn], told)
+                told = state.log_size
+        return bytes(lines).splitlines(keepends=True)
 
     def respond(self, response: Response) -> None:
-        state, seat = self.state, self.state.turn
-        if isinstance(response, str) and response in ORDER and state.choices & BIT[ORDER[response]]:
-            state.play(response)
+        state = self.state
+        card = ORDER.get(response, NONE) if isinstance(response, str) else NONE
+        if state.allows(card):
+            state.advance(card, True)
             return
+        seat = state.turn
         if text := output_of(response):
             self._keep_output(seat, text)
         ruling = carry_out(state, response)

@@ -3,22 +3,18 @@
 from random import Random
 from typing import Any, Final, SupportsIndex
 
-import numpy as np
 from gymnasium import spaces
-from numpy.typing import NDArray
 from pettingzoo import AECEnv  # type: ignore[import-untyped]
 
 from arena.errors import ArenaError
 from arena.game.rules import Rules
 from arena.game.view import View
-from arena.rl.actions import ACTIONS, action_mask, move_of
-from arena.rl.encoding import encode
+from arena.rl.actions import ACTIONS, move_of
+from arena.rl.encoding import Observation, observe
+from arena.rl.vector import DEALS_TRIED, no_choices, observation_space
 from arena.search import Game, new_game
 
-Observation = dict[str, NDArray[Any]]
-
 _RENDER_MODES: Final = ("ansi", "human")
-_DEALS_TRIED: Final = 1000
 
 
 class PageOneEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ignore[misc]
@@ -31,7 +27,6 @@ class PageOneEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ignor
         if render_mode not in (None, *_RENDER_MODES):
             raise ArenaError(f'render_mode must be "ansi", "human" or None, not {render_mode!r}.')
         self._game = new_game(players=players, rules=rules)
-        self._version = version
         self._dealer = Random()
         self.render_mode = render_mode
         self.metadata = {
@@ -40,13 +35,8 @@ class PageOneEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ignor
             "is_parallelizable": False,
         }
         self.possible_agents = [f"seat_{seat}" for seat in range(self._game.players)]
-        shape = encode(self._game.view(), version).shape
         self.observation_spaces = {
-            agent: spaces.Dict(
-                observation=spaces.Box(0, 1, shape, np.float32),
-                action_mask=spaces.Box(0, 1, (len(ACTIONS),), np.int8),
-            )
-            for agent in self.possible_agents
+            agent: observation_space(version) for agent in self.possible_agents
         }
         self.action_spaces = {
             agent: spaces.Discrete(len(ACTIONS)) for agent in self.possible_agents
@@ -93,14 +83,16 @@ class PageOneEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ignor
             self.render()
 
     def observe(self, agent: str) -> Observation:
-        view = self.view(agent)
-        return {"observation": encode(view, self._version), "action_mask": action_mask(view)}
+        return observe(self._game._state, self._seat_of(agent))
 
     def view(self, agent: str) -> View:
         """What the agent sees, as a bot gets it: with this, any bot can be an opponent."""
+        return self._game.view(self._seat_of(agent))
+
+    def _seat_of(self, agent: str) -> int:
         if agent not in self.possible_agents:
             raise ArenaError(f"No agent is named {agent!r}. Use one of {self.possible_agents}.")
-        return self._game.view(self.possible_agents.index(agent))
+        return self.possible_agents.index(agent)
 
     def render(self) -> str | None:
         """The table with every hand showing: returned for "ansi", printed for "human"."""
@@ -124,10 +116,8 @@ class PageOneEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ignor
     def _deal(self) -> Game:
         """PettingZoo needs a first move, and under house rules a game can end without one."""
         players, rules = self._game.players, self._game.rules
-        for _ in range(_DEALS_TRIED):
+        for _ in range(DEALS_TRIED):
             game = new_game(players=players, rules=rules, seed=self._dealer.getrandbits(64))
             if not game.end:
                 return game
-        raise ArenaError(
-            f"Under {rules.name}, games end before anyone has a choice. Use a larger hand_size."
-        )
+        raise no_choices(rules)

@@ -6,10 +6,9 @@ from typing import Final
 
 from arena.errors import ArenaError
 from arena.roster.bundle import MAIN_FILE, MANIFEST, Bundle
+from arena.search.sample_bots import DEFAULT_SAMPLES as DEFAULT_SAMPLES
+from arena.search.sample_bots import sample_paths as sample_paths
 
-_PACKAGE: Final = Path(__file__).resolve().parent.parent
-
-DEFAULT_SAMPLES: Final = ("chance", "counter", "highest", "lowest")
 # In a checkout the samples lie in bots/, where anyone may edit them: only these are trusted.
 SAMPLE_DIGESTS: Final = {
     "chance": "2f21d4f3ccf4da2c0b3c527f5b356bf1a656b9623b53c440b8278a057b8e673a",
@@ -39,14 +38,6 @@ def find_bots(folder: Path) -> dict[str, Path]:
             )
         found[name] = path
     return found
-
-
-def sample_paths() -> dict[str, Path]:
-    installed = _PACKAGE / "_samples"
-    folder = installed if installed.is_dir() else _PACKAGE.parent / "bots"
-    paths = {name: folder / f"{name}.py" for name in DEFAULT_SAMPLES}
-    paths["searcher"] = folder / "_named" / "searcher.py"
-    return {name: path for name, path in paths.items() if path.exists()}
 
 
 def copy_samples(folder: Path) -> list[str]:

@@ -14,122 +14,112 @@ Jokers look alike, so they are tied to no stock: counting leaves each stock room
 from collections import defaultdict
 from typing import Final
 
-from arena.game import events
-from arena.game.cards import ORDER, SUITS, Card
-from arena.game.view import View, first_upcard
-from arena.search.game import cards_besides, early_discards
+from arena.game.cardsets import JOKER_NUMBER, NONE, numbers_of
+from arena.game.events import (
+    CALLED,
+    CODE_OF,
+    DREW,
+    FAULTED,
+    HIDDEN,
+    LEFT_BEHIND,
+    PLAYED,
+    RESHUFFLED,
+)
+from arena.game.native import Numbers
+from arena.game.position import Position
+from arena.game.view import View, memory_of
+from arena.search.game import cards_besides
 from arena.search.matching import LongShot
 
 KEEP_CHANCE: Final = 0.05
 """How often a seat is supposed to draw on past a card that it could play. Few bots ever do."""
 
+_NO_SUIT: Final = 4  # a joker's
+
 
 class Evidence:
+    """Cards and suits are the engine's numbers."""
+
     def __init__(self, view: View) -> None:
         self.view = view
         self.owners: list[int] = []  # per place, its seat; the stock counts as seat `players`
-        self.cards: list[Card] = []  # per piece; those still hidden come last
+        self.regions = [0] * (view.players + 1)  # per seat, its places
+        self.cards: list[int] = []  # per piece; those still hidden come last
         self.options: list[int] = []  # per piece, the places that it may fill
         self.long_shots: dict[int, LongShot] = {}
         self.rivals: list[tuple[int, int]] = []  # long shots of which at most one came off
-        self.tricks = 0
-        self.drawing = False  # whether the viewer has drawn in this turn
 
-        self._upcard = first_upcard(view)
-        self._may_hold = [dict.fromkeys((*SUITS, None), 0) for _ in range(view.players + 1)]
-        self._stock_starts = [0]  # the first place of each stock
-        self._stock_of: dict[Card, int] = {}
-        self._kept: dict[int, tuple[str, float]] = {}
+        memory, length = memory_of(view)
+        self._codes = [CODE_OF[token] for token in memory.told[:length].split()]
+        self._may_hold = [[0] * (_NO_SUIT + 1) for _ in range(view.players + 1)]
+        self._stocks = [-1]  # the places that each stock filled; the last is open-ended
+        self._stock_of = [0] * (JOKER_NUMBER + 1)
+        self._kept: dict[int, tuple[int, float]] = {}
 
         self._deal()
         self._first_draw = len(self.owners)
-        self._read_history()
+        self._read_history(memory.first_position())
         self.first_hidden = len(self.cards)
         self._add_hidden_cards()
         self._weigh_kept_cards()
 
-    def log(self, pieces: list[int]) -> list[int]:
+    def log(self, pieces: Numbers) -> list[int]:
         """The engine's log of the game, given the piece in each place."""
-        drawn = (self.cards[piece] for piece in pieces[self._first_draw :])
-        log = [] if self._upcard is None else [events.TURNED_UP[ORDER[self._upcard]]]
-        for event in self.view.history:
-            seat = event.seat or 0
-            if event.type == "draw":
-                log.append(events.DREW[seat][ORDER[event.card or next(drawn)]])
-            elif event.card:
-                codes = events.CALLED if event.announce else events.PLAYED
-                log.append(codes[seat][ORDER[event.card]])
-            elif event.kind:
-                log.append(events.FAULTED[seat][events.FAULT_KINDS.index(event.kind)])
-                log += [events.LEFT_BEHIND[seat][ORDER[card]] for card in event.cards or ()]
-            elif event.type == "reshuffle":
-                log.append(events.RESHUFFLED)
-            else:
-                log.append((events.TOOK_TRICK if event.type == "trick" else events.PENALISED)[seat])
-        return log
+        drawn = iter(pieces.tolist()[self._first_draw :])
+        return [
+            code - HIDDEN + self.cards[next(drawn)] if code & 63 == HIDDEN else code
+            for code in self._codes
+        ]
 
     def _deal(self) -> None:
         """Count back to the first hands, which in a hand-made position can be of any size."""
-        sizes = list(self.view.hand_sizes)
-        for event in self.view.history:
-            if event.seat is not None:
-                sizes[event.seat] += (event.type == "play") - (event.type == "draw")
-                sizes[event.seat] += len(event.cards or ())
-        for seat, size in enumerate(sizes):
+        since = Position()
+        for code in self._codes:
+            since.follow(code)
+        for seat in range(self.view.players):
             if seat != self.view.seat:
-                self._add_places(seat, size)
+                self._add_places(seat, self.view.hand_sizes[seat] - since.gain_of(seat))
 
-    def _read_history(self) -> None:
+    def _read_history(self, position: Position) -> None:
         me = self.view.seat
-        table = [] if self._upcard is None else [self._upcard]
-        suit = table[0].suit if table else None
-        discards = list(early_discards(self.view))
-        penalised = None
         draws: list[tuple[int, int]] = []  # the places drawn in this turn, each with its stock
-        for event in self.view.history:
-            kind, seat = event.type, event.seat
-            if seat is None:
-                self._stock_of.update(dict.fromkeys(discards, len(self._stock_starts)))
-                self._stock_starts.append(len(self.owners))
-                discards.clear()
-            elif kind == "penalty":
-                penalised = seat
-            elif kind == "draw" and seat == me:
-                self.drawing = seat != penalised
-            elif kind == "draw":
-                if seat != penalised:
-                    draws.append((len(self.owners), len(self._stock_starts)))
+        for code in self._codes:
+            letter, seat, card = code >> 9 << 9, code >> 6 & 7, code & 63
+            if letter == RESHUFFLED:
+                self._reshuffle(position.discard_numbers())
+            elif seat == me:
+                pass
+            elif letter == DREW:
+                if seat != position.penalised:
+                    draws.append((len(self.owners), len(self._stocks)))
                 self._add_places(seat, 1)
-            elif kind == "trick":
-                discards += table
-                table, suit, penalised, self.drawing = [], None, None, False
-                self.tricks += 1
-            else:
-                if draws and suit:
-                    self._end_drawing(seat, suit, draws, event.card)
-                shown = (event.card,) if event.card else event.cards or ()
-                if seat != me:
-                    for card in shown:
-                        self._add_piece(card, self._may_hold[seat][card.suit])
-                if event.card:
-                    table.append(event.card)
-                    suit = suit or event.card.suit
-                else:
-                    discards += shown
-                draws, penalised, self.drawing = [], None, False
+            elif letter in (PLAYED, CALLED, FAULTED, LEFT_BEHIND):
+                if draws and position.led != NONE:
+                    gave_up = letter != FAULTED and card == JOKER_NUMBER
+                    self._end_drawing(seat, position.led, draws, gave_up)
+                if letter != FAULTED:
+                    self._add_piece(card, self._may_hold[seat][_suit_of(card)])
+                draws.clear()
+            position.follow(code)
+
+    def _reshuffle(self, discards: list[int]) -> None:
+        for card in discards:
+            self._stock_of[card] = len(self._stocks)
+        filled = len(self.owners)
+        later = -1 << filled
+        self._stocks[-1] &= ~later
+        self._stocks.append(later)
 
     def _end_drawing(
-        self, seat: int, suit: str, draws: list[tuple[int, int]], played: Card | None
+        self, seat: int, suit: int, draws: list[tuple[int, int]], played_joker: bool
     ) -> None:
         """Of all the seat's cards, only those named here can be of the suit that it drew for."""
-        *passed, (last, _) = draws
         keep_drawing = self.view.rules.keep_drawing
-        gave_up = played is not None and played.is_joker and not keep_drawing
-        possible = 0 if gave_up else 1 << last
+        possible = 0 if played_joker and not keep_drawing else 1 << draws[-1][0]
         if keep_drawing:
             # One card passed over may be of the suit. One place per stock stands for them all.
             by_stock = defaultdict(list)
-            for place, stock in passed:
+            for place, stock in draws[:-1]:
                 by_stock[stock].append(place)
             for places in by_stock.values():
                 possible |= 1 << places[0]
@@ -142,30 +132,31 @@ class Evidence:
     def _add_hidden_cards(self) -> None:
         view = self.view
         self._add_places(view.players, view.stock_size)
-        anywhere = {suit: sum(seat[suit] for seat in self._may_hold) for suit in (*SUITS, None)}
-        table = [card for _, card in view.trick] + ([view.upcard] if view.upcard else [])
-        for card in cards_besides(view.rules, (*view.hand, *view.discards, *table)):
-            self._add_piece(card, anywhere[card.suit])
+        anywhere = [*map(sum, zip(*self._may_hold, strict=True))]
+        table = [played for _, played in view.trick] + ([view.upcard] if view.upcard else [])
+        for card in numbers_of(cards_besides(view.rules, (*view.hand, *view.discards, *table))):
+            self._add_piece(card, anywhere[_suit_of(card)])
 
     def _weigh_kept_cards(self) -> None:
         if self._kept:
             of_suit = defaultdict(set)
             for piece, card in enumerate(self.cards):
-                of_suit[card.suit].add(piece)
+                of_suit[_suit_of(card)].add(piece)
             for place, (suit, weight) in self._kept.items():
                 self.long_shots[place] = LongShot(of_suit[suit], weight)
 
     def _add_places(self, seat: int, count: int) -> None:
         places = ((1 << count) - 1) << len(self.owners)
         self.owners += [seat] * count
-        may_hold = self._may_hold[seat]
-        for suit in may_hold:
-            may_hold[suit] |= places
+        self.regions[seat] |= places
+        self._may_hold[seat] = [held | places for held in self._may_hold[seat]]
 
-    def _add_piece(self, card: Card, places: int) -> None:
-        if not card.is_joker:
-            stock, starts = self._stock_of.get(card, 0), self._stock_starts
-            end = starts[stock + 1] if stock + 1 < len(starts) else len(self.owners)
-            places &= (1 << end) - (1 << starts[stock])
+    def _add_piece(self, card: int, places: int) -> None:
+        if card != JOKER_NUMBER:
+            places &= self._stocks[self._stock_of[card]]
         self.cards.append(card)
         self.options.append(places)
+
+
+def _suit_of(card: int) -> int:
+    return _NO_SUIT if card == JOKER_NUMBER else card & 3

@@ -1,23 +1,28 @@
 """A whole game, every hand showing, for a bot to think with."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
+from functools import partial
+from itertools import count
 from random import Random
 from typing import Final, cast
 
 from arena.errors import ArenaError
-from arena.game.cards import CARDS, DRAW, Card, Move
-from arena.game.cardsets import cards_in
-from arena.game.deal import shuffled
-from arena.game.engine import End, Reshuffle
+from arena.game import native
+from arena.game.cards import DRAW, JOKER, ORDER, Card, Move
+from arena.game.cardsets import JOKER_NUMBER, ONE, PLAIN
+from arena.game.engine import End
 from arena.game.events import Event, history_of
+from arena.game.native import Dice
 from arena.game.rules import Rules
 from arena.game.state import IllegalMove, State
-from arena.game.view import View, view_of
+from arena.game.view import Memory, View, view_with
+from arena.search import policies
 
 Policy = Callable[["Game"], str | Move]
 """Chooses for the seat on turn, as a bot's `play` does."""
 
-_EARLY_DISCARDS: Final = "_early_discards"
+game_ids: Final = count(-1, -1)
+"""For `view.game`. The referee's games count upwards, so no two in a process are alike."""
 
 
 class PositionError(ArenaError):
@@ -31,7 +36,7 @@ class Game:
     Get one from `sample`, `samples` or `new_game`.
     """
 
-    __slots__ = ("_early_discards", "_past", "_state", "rng")
+    __slots__ = ("_early_discards", "_id", "_past", "_state", "rng")
 
     def __init__(
         self,
@@ -43,6 +48,7 @@ class Game:
         self._state = state
         self._past = past  # the log before `state` was made; few searches ever need it
         self._early_discards = early_discards
+        self._id = 0  # given when it is first read
         self.rng = rng
 
     def copy(self) -> "Game":
@@ -65,13 +71,18 @@ class Game:
             choice = f" Choose from {' '.join(self.moves)}." if self.moves else ""
             raise PositionError(f"Cannot play {move!r}: {error}.{choice}") from None
 
-    def play_out(self, policy: Policy | None = None, *, tricks: int | None = None) -> None:
+    def play_out(self, policy: Policy | str | None = None, *, tricks: int | None = None) -> None:
         """Let `policy` play every seat to the end, or until `tricks` more have been collected.
 
-        Without a policy, each seat plays a random legal card.
+        Without a policy, each seat plays a random legal card. A named one is far quicker.
         """
         state, choose = self._state, policy or _any_card
-        last = state.rules.trick_limit if tricks is None else state.tricks + tricks
+        last = state.trick_limit if tricks is None else state.tricks + tricks
+        if isinstance(choose, str):
+            number = policies.policy_named(choose)
+            dice = Dice(self.rng.getrandbits(64))
+            policies.play_out(state, number, dice, max(0, min(last, state.trick_limit)))
+            return
         while state.end is None and state.tricks < last:
             self.play(choose(self))
 
@@ -81,13 +92,26 @@ class Game:
             seat = self.seat
         elif seat not in range(self.players):
             raise PositionError(f"seat must be from 0 to {self.players - 1}, not {seat!r}.")
-        whole = self._state.copy()
-        whole.log = self._past() + whole.log
-        view = view_of(whole, seat)
-        vars(view).update(
-            {"rng": self.rng, "discards": self.discards, _EARLY_DISCARDS: self._early_discards}
-        )
-        return view
+        whole = self._state
+        if past := self._past():
+            whole = whole.copy()
+            whole.log = past + whole.log
+        memory = Memory(0, self.rng)
+        memory.early_discards = self._early_discards
+        return view_with(memory, whole, seat, 1.0, self.game)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Game, (self._state, self.rng, partial(list, self._past()), self._early_discards)
+
+    @property
+    def game(self) -> int:
+        """A number that no other game in this process has, not even a copy."""
+        self._id = self._id or next(game_ids)
+        return self._id
+
+    @property
+    def time_left(self) -> None:
+        """No clock runs here."""
 
     @property
     def seat(self) -> int:
@@ -96,7 +120,7 @@ class Game:
 
     @property
     def players(self) -> int:
-        return len(self._state.held)
+        return self._state.players
 
     @property
     def rules(self) -> Rules:
@@ -104,8 +128,7 @@ class Game:
 
     @property
     def hand(self) -> tuple[Card, ...]:
-        state = self._state
-        return cards_in(state.held[state.turn])
+        return self._state.hand_of(self._state.turn)
 
     @property
     def hands(self) -> tuple[tuple[Card, ...], ...]:
@@ -117,7 +140,7 @@ class Game:
 
     @property
     def legal(self) -> tuple[Card, ...]:
-        return cards_in(self._state.choices)
+        return native.cards_in(self._state.choices)
 
     @property
     def can_draw(self) -> bool:
@@ -138,7 +161,7 @@ class Game:
 
     @property
     def upcard(self) -> Card | None:
-        return CARDS.get(self._state.upcard or "")
+        return self._state.upcard
 
     @property
     def stock(self) -> tuple[Card, ...]:
@@ -147,7 +170,7 @@ class Game:
 
     @property
     def stock_size(self) -> int:
-        return len(self._state.undrawn)
+        return self._state.stock_size
 
     @property
     def discards(self) -> tuple[Card, ...]:
@@ -190,33 +213,18 @@ def card_from(text: object) -> Card:
         raise PositionError(f"{error}.") from None
 
 
-def early_discards(view: View) -> tuple[Card, ...]:
-    """Cards that were discarded before the history begins. Only a hand-made view has any."""
-    return cast(tuple[Card, ...], vars(view).get(_EARLY_DISCARDS, ()))
-
-
 def cards_besides(rules: Rules, placed: Iterable[Card]) -> list[Card]:
     """The rest of the deck, lowest first."""
-    rest = [*CARDS.values()][:52] + [CARDS["JK"]] * rules.jokers
+    rest, jokers = PLAIN, rules.jokers
     for card in placed:
-        if card not in rest:
-            held = rules.jokers if card.is_joker else 1
+        number: int = ORDER[card]
+        if number == JOKER_NUMBER and jokers:
+            jokers -= 1
+        elif rest & ONE << number:
+            rest -= ONE << number
+        else:
+            held = rules.jokers if number == JOKER_NUMBER else 1
             raise PositionError(
                 f"{card} is in too many places: the deck holds {held}. Use another card."
             )
-        rest.remove(card)
-    return rest
-
-
-def reshuffle_by(key: bytes) -> Reshuffle:
-    """Reshuffles that depend on `key` alone, so that copies of a game have the same luck."""
-    return lambda discards, earlier: shuffled(discards, b"%d " % earlier + key)
-
-
-def blank_state(rules: Rules, hand_sizes: Sequence[int]) -> State:
-    """A state to fill in. Seats without cards have left the table."""
-    state = State.of_cards(rules, [["2C", "3C"]] * len(hand_sizes), [], None, reshuffle_by(b""))
-    for seat, size in enumerate(hand_sizes):
-        if not size:
-            state.unseat(seat)
-    return state
+    return [*native.cards_in(rest), *[JOKER] * jokers]

@@ -4,11 +4,15 @@ Dealing and retrying would almost never satisfy a long history. So one solution 
 augmenting paths, and a Markov chain wanders from there over all the others.
 """
 
-from collections.abc import Iterable, Iterator, Sequence, Set
-from random import Random
+from collections.abc import Iterable, Sequence, Set
 from typing import Final, NamedTuple
 
+from arena.game import native
+from arena.game.native import Dice, Numbers
+
 _EMPTY: Final = -1
+_ONE: Final = 1  # a literal that is shifted by a length would be compiled as a C int
+_WORD: Final = (1 << 64) - 1
 _STEPS_PER_PLACE: Final = 12  # a longer walk is undone, which bounds the time and adds no bias
 
 
@@ -23,16 +27,22 @@ class NoMatching(Exception):
     """The pieces cannot all be placed."""
 
 
-def members(places: int) -> Iterator[int]:
+def members(places: int) -> list[int]:
     """The numbers of the bits that are set."""
+    found = []
+    before = 0
     while places:
-        lowest = places & -places
-        yield lowest.bit_length() - 1
-        places ^= lowest
+        word = places & _WORD
+        while word:
+            found.append(before + native.lowest(word))
+            word &= word - 1
+        places >>= 64
+        before += 64
+    return found
 
 
 class Matching:
-    """`pieces[place]` is always a solution. Of two rival long shots, at most one comes off."""
+    """`pieces`, by place, is always a solution. Of two rival long shots, at most one comes off."""
 
     def __init__(
         self,
@@ -43,13 +53,17 @@ class Matching:
         self._options = options
         self._long_shots = long_shots
         self._rivals = rivals
-        self._choices: dict[int, list[int]] = {}
-        self._groups: list[list[int]] = []
-        self.pieces = self._solve()
+        self._solution = self._solve()  # the first
+        self.pieces, self._trial = Numbers(self._solution), Numbers()
+        self._groups: list[Numbers] = []  # the places that trade pieces with each other
+        self._is_free: list[bool] = []  # by group, whether all its pieces fit all places alike
+        self._fits = Numbers()  # for each piece that is stirred, a count and then so many places
+        self._fits_of = Numbers([0] * len(options))  # by piece, where that count is
+        self._is_long_shot = Numbers([place in long_shots for place in range(len(options))])
 
     def loosen(self, pieces: Iterable[int], regions: Sequence[int]) -> None:
         """Prepare to stir `pieces`. Moves within one region are of no interest, and are skipped."""
-        place_of = {piece: place for place, piece in enumerate(self.pieces)}
+        place_of = {piece: place for place, piece in enumerate(self._solution)}
         examined = stirred = 0
         for piece in pieces:
             if not examined >> place_of[piece] & 1:
@@ -66,37 +80,49 @@ class Matching:
         ]:
             stirred |= self._add_group(self._group_of(waiting[0]))
 
-    def stir(self, rng: Random, walks: int) -> None:
-        for group in self._groups:
-            for _ in range(walks):
-                self._walk(rng, group)
+    def stir(self, dice: Dice, walks: int) -> None:
+        for at in range(len(self._groups)):
+            group: Numbers = self._groups[at]
+            # A `Random` always walks, since bots' stored games rest on each of its throws.
+            if dice.random is None and self._is_free[at]:
+                self._shuffle(dice, group)
+            else:
+                for _ in range(walks):
+                    self._walk(dice, group)
 
-    def _walk(self, rng: Random, group: list[int]) -> None:
+    def _shuffle(self, dice: Dice, group: Numbers) -> None:
+        pieces, places = self.pieces.items, group.items
+        for at in range(1, group.size):
+            place, other = places[at], places[dice.below(at + 1)]
+            pieces[place], pieces[other] = pieces[other], pieces[place]
+
+    def _walk(self, dice: Dice, group: Numbers) -> None:
         """Lift a piece and drop it where it fits, then the piece that it displaces, and so on.
 
         The walk ends when the first hole is filled. It is as likely as its own reverse, weights
         apart, so in the long run every solution comes up in proportion to its weight.
         """
-        random, choices, long_shots = rng.random, self._choices, self._long_shots
-        pieces = self.pieces.copy()
-        hole = group[int(random() * len(group))]
+        self._trial.assign(self.pieces)
+        pieces, fits, fits_of = self._trial.items, self._fits.items, self._fits_of.items
+        is_long_shot = self._is_long_shot.items
+        hole = group.items[dice.below(group.size)]
         piece = pieces[hole]
-        for _ in range(_STEPS_PER_PLACE * len(group)):
-            fits = choices[piece]
-            place = fits[int(random() * len(fits))]
-            if place in long_shots:
-                unlikely, weight = long_shots[place]
-                if piece in unlikely and random() > weight:
+        for _ in range(_STEPS_PER_PLACE * group.size):
+            at = fits_of[piece]
+            place = fits[at + 1 + dice.below(fits[at])]
+            if is_long_shot[place]:
+                unlikely, weight = self._long_shots[place]
+                if piece in unlikely and dice.fraction() > weight:
                     continue
             pieces[place], piece = piece, pieces[place]
             if place == hole:
-                if not (self._rivals and self._clash(pieces)):
-                    self.pieces = pieces
+                if not (self._rivals and self._clash(self._trial.tolist())):
+                    self.pieces, self._trial = self._trial, self.pieces
                 return
 
     def _group_of(self, start: int) -> int:
         """The places that can trade pieces with `start`: its strongly connected component."""
-        options, pieces = self._options, self.pieces
+        options, pieces = self._options, self._solution
         onward = frontier = 1 << start
         while frontier:
             reached = 0
@@ -105,20 +131,26 @@ class Matching:
             frontier = reached & ~onward
             onward |= frontier
         group = 1 << start
-        while joined := sum(1 << p for p in members(onward & ~group) if options[pieces[p]] & group):
-            group |= joined
+        others = members(onward & ~group)
+        while joined := [place for place in others if options[pieces[place]] & group]:
+            for place in joined:
+                group |= 1 << place
+            others = members(onward & ~group)
         return group
 
     def _add_group(self, group: int) -> int:
-        places = list(members(group))
-        listed: dict[int, list[int]] = {}  # cards of one suit mostly fit the same places
+        places = members(group)
+        listed: dict[int, int] = {}  # cards of one suit mostly fit the same places
         for place in places:
-            piece = self.pieces[place]
+            piece = self._solution[place]
             fits = self._options[piece] & group
             if fits not in listed:
-                listed[fits] = list(members(fits))
-            self._choices[piece] = listed[fits]
-        self._groups.append(places)
+                listed[fits] = self._fits.size
+                for number in (fits.bit_count(), *members(fits)):
+                    self._fits.append(number)
+            self._fits_of.items[piece] = listed[fits]
+        self._groups.append(Numbers(places))
+        self._is_free.append([*listed] == [group] and self._long_shots.keys().isdisjoint(places))
         return group
 
     def _clash(self, pieces: list[int]) -> tuple[int, int] | None:
@@ -147,7 +179,7 @@ class Matching:
 
 def _match(options: list[int]) -> list[int] | None:
     pieces = [_EMPTY] * len(options)
-    free = (1 << len(options)) - 1
+    free = (_ONE << len(options)) - 1
     for piece in range(len(options)):
         # Search breadth first for a chain of pieces that can each move up to make room.
         wanted_from: dict[int, int] = {}
@@ -161,7 +193,8 @@ def _match(options: list[int]) -> list[int] | None:
             seen |= options[mover]
         else:
             return None
-        place = next(members(options[mover] & free))
+        open_places = options[mover] & free
+        place = (open_places & -open_places).bit_length() - 1
         free ^= 1 << place
         while origin != _EMPTY:
             pieces[place] = pieces[origin]

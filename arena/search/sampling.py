@@ -1,20 +1,27 @@
-"""Guesses at the hidden cards that agree with everything a seat has seen."""
+# cython: infer_types=True
+"""Guesses at the hidden cards that agree with everything a seat has seen, and playouts on them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from random import Random
 from typing import Final
 
-from arena.game.cardsets import BIT, numbers_of, set_of
-from arena.game.deal import shuffled
+from arena.compiled import warn_if_plain
+from arena.game import native
+from arena.game.cards import DRAW, ORDER, Move
+from arena.game.cardsets import NONE, ONE
+from arena.game.deal import reshuffle_by, shuffled
+from arena.game.native import Dice, Numbers
 from arena.game.state import State
-from arena.game.view import View
+from arena.game.view import View, state_of
+from arena.search import policies
 from arena.search.evidence import Evidence
-from arena.search.game import Game, PositionError, blank_state, early_discards, reshuffle_by
+from arena.search.game import Game, PositionError, card_from
 from arena.search.matching import Matching, NoMatching
 
 _FIRST_WALKS: Final = 30  # enough to forget the first solution, which is far from typical
 _WALKS: Final = 3
+_BATCH: Final = 1024  # samples between two looks for Ctrl-C
 
 
 def sample(view: View, *, rng: Random | None = None) -> Game:
@@ -24,61 +31,138 @@ def sample(view: View, *, rng: Random | None = None) -> Game:
 
 def samples(view: View, count: int, *, rng: Random | None = None) -> Iterator[Game]:
     """`count` games that `view` could be a view of, by the chance of `view.rng` or `rng`."""
+    _check_view(view)
+    _check_number("count", count, 0)
+    return Sampler(view).games(count, rng or view.rng)
+
+
+def playouts(
+    view: View,
+    count: int,
+    *,
+    moves: Iterable[str | Move] | None = None,
+    policy: str = "random",
+    tricks: int | None = None,
+    rng: Random | None = None,
+) -> dict[str | Move, float]:
+    """The viewer's mean points after each move, over the same `count` sampled games.
+
+    `policy` plays every seat to the end, or until `tricks` more have been collected. A game that
+    is stopped counts as a tie, as at the trick limit.
+    """
+    _check_view(view)
+    _check_number("count", count, 1)
+    if tricks is not None:
+        _check_number("tricks", tricks, 0)
+    if isinstance(moves, str | Move):
+        raise PositionError(f"moves must be several moves, as in [{moves!r}].")
+    if moves is None:
+        moves = [*view.legal, DRAW] if view.can_draw else view.legal
+    trials = {move: _Trial(view, move) for move in moves}
+    sampler, number = Sampler(view), policies.policy_named(policy)
+    warn_if_plain("playouts")
+    dice = Dice((rng or view.rng).getrandbits(64))
+    last = view.rules.trick_limit
+    if tricks is not None:
+        last = min(last, sampler.known.tricks + tricks)
+    sampler.matching.stir(dice, _FIRST_WALKS)
+    for done in range(0, count, _BATCH):
+        sampler.try_out([*trials.values()], min(_BATCH, count - done), number, dice, last)
+        native.check_signals()
+    return {move: trial.points / count for move, trial in trials.items()}
+
+
+class _Trial:
+    """One move, and the points that it has brought so far."""
+
+    __slots__ = ("announce", "card", "points")
+
+    def __init__(self, view: View, move: str | Move) -> None:
+        self.points = 0.0
+        self.announce = move.announce if isinstance(move, Move) else True
+        chosen = DRAW if move == DRAW else card_from(move.card if isinstance(move, Move) else move)
+        allowed = [*view.legal, DRAW] if view.can_draw else view.legal
+        if chosen not in allowed:
+            raise PositionError(f"Cannot play {move!r}. Choose from {' '.join(allowed)}.")
+        self.card = ORDER.get(chosen, NONE)
+
+
+class Sampler:
+    __slots__ = ("_cards", "_evidence", "_first_hidden", "_owners", "known", "matching")
+
+    def __init__(self, view: View) -> None:
+        try:
+            self.known = state_of(view)
+            self._evidence = evidence = Evidence(view)
+            if len(evidence.owners) != len(evidence.cards) or not {*view.legal} <= {*view.hand}:
+                raise NoMatching
+            self.matching = Matching(evidence.options, evidence.long_shots, evidence.rivals)
+        except (NoMatching, LookupError, ValueError):
+            raise PositionError(
+                "No deal agrees with this view and its history. "
+                "Leave a view as it came, or build one with make_view."
+            ) from None
+        self._owners, self._cards = Numbers(evidence.owners), Numbers(evidence.cards)
+        self._first_hidden = evidence.first_hidden
+        self.matching.loosen(range(self._first_hidden, len(evidence.cards)), evidence.regions)
+
+    def games(self, count: int, rng: Random) -> Iterator[Game]:
+        early_discards = self._evidence.view._memory.early_discards
+        dice = Dice(0, rng.random)
+        self.matching.stir(dice, _FIRST_WALKS)
+        for _ in range(count):
+            state = self.known.copy()
+            self._guess(state, dice)
+            key = rng.randbytes(12)
+            state.stack(shuffled(sorted(state.undrawn), key))
+            state.reshuffle = reshuffle_by(key)
+            pieces = Numbers()
+            pieces.assign(self.matching.pieces)
+            yield Game(state, rng, partial(self._evidence.log, pieces), early_discards)
+
+    def try_out(
+        self, trials: list[_Trial], count: int, policy: int, dice: Dice, last_trick: int
+    ) -> None:
+        seat, guess, game, luck = self.known.turn, self.known.copy(), self.known.copy(), Dice(0)
+        game.dice = luck
+        for _ in range(count):
+            guess.match(self.known)
+            self._guess(guess, dice)
+            guess.shuffle(dice)
+            seed = dice.bits()
+            for trial in trials:
+                game.match(guess)
+                game.events.clear()
+                luck.state = seed  # so that a move's figure does not depend on the other moves
+                if trial.card == NONE:
+                    game.draw_by_choice()
+                else:
+                    game.advance(trial.card, trial.announce)
+                policies.play_out(game, policy, luck, last_trick)
+                trial.points += game.share(seat)
+
+    def _guess(self, state: State, dice: Dice) -> None:
+        """Give the hidden cards to a copy of `known`. The stock is left to be shuffled."""
+        self.matching.stir(dice, _WALKS)
+        pieces, owners, cards = self.matching.pieces.items, self._owners.items, self._cards.items
+        state.stock_size = 0
+        for place in range(self._owners.size):
+            piece = pieces[place]
+            if owners[place] == state.players:
+                state.put_on_stock(cards[piece])
+            elif piece >= self._first_hidden:
+                state.cards[owners[place]] += ONE << cards[piece]
+
+
+def _check_view(view: View) -> None:
     if not isinstance(view, View):
         raise PositionError(
             f"Sampling needs a view, not a {type(view).__name__}. For a game, pass game.view()."
         )
     if not view.legal:
         raise PositionError("This view has no move to make. Sample from the seat on turn.")
-    if not isinstance(count, int) or count < 0:
-        raise PositionError(f"count must be a whole number, 0 or more, not {count!r}.")
-    evidence = Evidence(view)
-    return _games(evidence, _matching(evidence), count, rng or view.rng)
 
 
-def _matching(evidence: Evidence) -> Matching:
-    try:
-        if len(evidence.owners) != len(evidence.cards):
-            raise NoMatching
-        matching = Matching(evidence.options, evidence.long_shots, evidence.rivals)
-    except NoMatching:
-        raise PositionError(
-            "No deal agrees with this view and its history. "
-            "Leave a view as it came, or build one with make_view."
-        ) from None
-    regions = [0] * (evidence.view.players + 1)
-    for place, owner in enumerate(evidence.owners):
-        regions[owner] |= 1 << place
-    matching.loosen(range(evidence.first_hidden, len(evidence.cards)), regions)
-    return matching
-
-
-def _games(evidence: Evidence, matching: Matching, count: int, rng: Random) -> Iterator[Game]:
-    view, owners, cards = evidence.view, evidence.owners, numbers_of(evidence.cards)
-    public, first_hidden = _public_state(evidence), evidence.first_hidden
-    matching.stir(rng, _FIRST_WALKS)
-    for _ in range(count):
-        matching.stir(rng, _WALKS)
-        state, pieces = public.copy(), matching.pieces
-        stock = []
-        for owner, piece in zip(owners, pieces, strict=True):
-            if owner == view.players:
-                stock.append(cards[piece])
-            elif piece >= first_hidden:
-                state.held[owner] += BIT[cards[piece]]
-        key = rng.randbytes(12)
-        state.undrawn = bytearray(shuffled(sorted(stock), key))
-        state.reshuffle = reshuffle_by(key)
-        yield Game(state, rng, partial(evidence.log, pieces), early_discards(view))
-
-
-def _public_state(evidence: Evidence) -> State:
-    """All that the seat knows, with the other hands and the stock left empty."""
-    view = evidence.view
-    state = blank_state(view.rules, view.hand_sizes)
-    state.hands = [view.hand if seat == view.seat else () for seat in range(view.players)]
-    state.sizes, state.discards, state.trick = list(view.hand_sizes), view.discards, view.trick
-    state.upcard, state.suit = view.upcard, view.suit
-    state.turn, state.choices, state.can_draw = view.seat, set_of(view.legal), view.can_draw
-    state.tricks, state.drawing = evidence.tricks, evidence.drawing
-    return state
+def _check_number(name: str, number: object, least: int) -> None:
+    if not isinstance(number, int) or number < least:
+        raise PositionError(f"{name} must be a whole number, {least} or more, not {number!r}.")

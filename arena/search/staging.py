@@ -3,20 +3,13 @@
 from collections.abc import Iterable, Sequence
 from random import Random
 
-from arena.game import events
 from arena.game.cards import ORDER, Card
-from arena.game.cardsets import set_of
+from arena.game.deal import reshuffle_by
+from arena.game.events import CALLED, DREW, PLAYED, TURNED_UP, history_of
 from arena.game.rules import RULE_SETS, Rules
 from arena.game.state import State
-from arena.game.view import View
-from arena.search.game import (
-    Game,
-    PositionError,
-    blank_state,
-    card_from,
-    cards_besides,
-    reshuffle_by,
-)
+from arena.game.view import Memory, View
+from arena.search.game import Game, PositionError, card_from, cards_besides
 
 Cards = str | Iterable[str]
 """Text such as "2C 9H JK", or the cards one by one."""
@@ -87,18 +80,26 @@ def make_view(
         hand_sizes = [len(held) if other == seat else rules.hand_size for other in range(players)]
     unseen = cards_besides(rules, [*held, *played, *pile, *turned])
 
-    state = blank_state(rules, _checked_sizes(hand_sizes, seat, len(held), len(unseen)))
+    _check_sizes(hand_sizes, seat, len(held), len(unseen))
+    suit = next((card.suit for card in turned + played if card.suit), None)
+    log = [TURNED_UP | ORDER[card] for card in turned]
+    log += _plays(played, suit, hand_sizes, seat)
+    _check_draws(rules, suit, held, new)
+    log += [DREW | seat << 6 | ORDER[card] for card in new]
+    memory = Memory(0)
+    memory.early_discards = tuple(pile)
+    position = memory.first_position()
+    for code in log:
+        position.follow(code)
+
     # Which unseen card goes where does not matter, since the view shows none of them.
-    state.hands = [
-        list(held) if other == seat else [unseen.pop() for _ in range(size)]
+    hands = [
+        held if other == seat else [unseen.pop() for _ in range(size)]
         for other, size in enumerate(hand_sizes)
     ]
-    state.turn, state.stock, state.discards = seat, unseen, pile
-    state.upcard = next(iter(turned), None)
-    state.suit = next((card.suit for card in turned + played if card.suit), None)
-    state.log = [events.TURNED_UP[ORDER[card]] for card in turned]
-    _lay_trick(state, played)
-    _note_draws(state, held, new)
+    state = State(rules, players, reshuffle_by(b""))
+    state.resume(position, hands, seat)
+    state.stock, state.log = unseen, log
     _find_legal_cards(state)
     return Game(state, Random(seed), early_discards=tuple(pile)).view()
 
@@ -136,7 +137,7 @@ def _table_size(rules: Rules, players: int | None, listed: int | None) -> int:
     return players
 
 
-def _checked_sizes(sizes: Sequence[int], seat: int, held: int, unseen: int) -> Sequence[int]:
+def _check_sizes(sizes: Sequence[int], seat: int, held: int, unseen: int) -> None:
     if not all(isinstance(size, int) and size >= 0 for size in sizes):
         raise PositionError(f"hand_sizes must be whole numbers, 0 or more, not {sizes!r}.")
     if sizes[seat] != held:
@@ -152,27 +153,28 @@ def _checked_sizes(sizes: Sequence[int], seat: int, held: int, unseen: int) -> S
             f"The other seats hold {others} cards, but only {unseen} are unseen. "
             "Lower hand_sizes, or discard fewer."
         )
-    return sizes
 
 
-def _lay_trick(state: State, played: list[Card]) -> None:
-    others = sorted(state.seated, key=lambda seat: (seat - state.turn) % len(state.hands))[1:]
+def _plays(played: list[Card], suit: str | None, sizes: Sequence[int], turn: int) -> list[int]:
+    """The events of the trick so far."""
+    others = [seat for seat in (*range(turn + 1, len(sizes)), *range(turn)) if sizes[seat]]
     if len(played) > len(others):
         raise PositionError(
             f"trick has {len(played)} cards, but only {len(others)} can come before yours. "
             "Shorten it, or seat more players."
         )
-    for seat, card in zip(others[len(others) - len(played) :], played, strict=True):
-        if card.suit not in (state.suit, None):
+    for card in played:
+        if card.suit not in (suit, None):
             raise PositionError(
-                f"{card} does not follow the suit of the trick, {state.suit}. Use another card."
+                f"{card} does not follow the suit of the trick, {suit}. Use another card."
             )
-        state.trick = (*state.trick, (seat, card))
-        codes = events.CALLED if state.sizes[seat] == 1 else events.PLAYED
-        state.log.append(codes[seat][ORDER[card]])
+    return [
+        (CALLED if sizes[seat] == 1 else PLAYED) | seat << 6 | ORDER[card]
+        for seat, card in zip(others[len(others) - len(played) :], played, strict=True)
+    ]
 
 
-def _note_draws(state: State, held: list[Card], drawn: list[Card]) -> None:
+def _check_draws(rules: Rules, suit: str | None, held: list[Card], drawn: list[Card]) -> None:
     if not drawn:
         return
     before = held.copy()
@@ -182,13 +184,11 @@ def _note_draws(state: State, held: list[Card], drawn: list[Card]) -> None:
         before.remove(card)
     if not before:
         raise PositionError("The seat held nothing before it drew. Add a card to hand.")
-    if state.suit is None or any(card.suit == state.suit for card in before):
+    if suit is None or any(card.suit == suit for card in before):
         raise PositionError("Only a seat that cannot follow suit draws. Leave drawn out.")
-    passed_over = [card for card in drawn[:-1] if card.suit == state.suit]
-    if len(passed_over) > state.rules.keep_drawing:
+    passed_over = [card for card in drawn[:-1] if card.suit == suit]
+    if len(passed_over) > rules.keep_drawing:
         raise PositionError(f"Drawing stops at {passed_over[-1]}. Make it the last of drawn.")
-    state.drawing = True
-    state.log += [events.DREW[state.turn][ORDER[card]] for card in drawn]
 
 
 def _find_legal_cards(state: State) -> None:
@@ -200,9 +200,9 @@ def _find_legal_cards(state: State) -> None:
             "before it asks. Add such a card to hand, and to drawn if it has just come."
         )
     trial = state.copy()
-    trial.advance()
-    forced = events.history_of(trial.log[len(state.log) :])
+    trial.settle()
+    forced = history_of(trial.log[state.log_size :])
     if forced and forced[0].card:
-        state.choices, state.can_draw = set_of([forced[0].card]), False
+        state.offer([forced[0].card], False)
     else:
-        state.choices, state.can_draw = trial.choices, trial.can_draw
+        state.offer(trial.legal, trial.can_draw)

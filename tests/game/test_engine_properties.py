@@ -51,6 +51,11 @@ def wander(deal, seed):
     yield state
 
 
+def public(position):
+    voids = [position.void_of(seat) for seat in range(6)]
+    return position.discard_numbers(), position.tricks, position.drawing, voids
+
+
 def seen(view):
     return repr(view), view.history, view.discards, view.rng.random()
 
@@ -105,8 +110,8 @@ def test_a_seat_sees_the_same_whatever_is_hidden_from_it(base, players, changes,
         for seat in others:
             hands[seat] = [hidden.pop() for _ in hands[seat]]
         twin.hands, twin.stock = hands, hidden
-        drawer = {code: seat for seat in others for code in DREW[seat]}
-        twin.log = [rng.choice(DREW[drawer[c]]) if c in drawer else c for c in twin.log]
+        draws = {DREW >> 6 | seat for seat in others}
+        twin.log = [c >> 6 << 6 | rng.randrange(53) if c >> 6 in draws else c for c in twin.log]
         assert seen(view_of(twin, state.turn)) == seen(view_of(state, state.turn))
 
 
@@ -118,11 +123,13 @@ def test_events_told_once_add_up_to_the_history_and_the_discards(base, players, 
         memory.told += " ".join(tokens(state.log[told:], 0)) + " "
         told = len(state.log)
         length = len(memory.told)
-        moments.append((memory.history(length), memory.discards(length), length))
-        assert moments[-1][1] == tuple(state.discards)
+        position = memory.position(length)
+        moments.append((memory.history(length), position.discard_numbers(), length))
+        assert public(position) == public(state)
     assert moments[-1][0] == view_of(state, 0).history
     history, discards, length = moments[len(moments) // 2]
-    assert (memory.history(length), memory.discards(length)) == (history, discards)
+    assert memory.history(length) == history
+    assert memory.position(length).discard_numbers() == discards
 
 
 def test_a_log_that_is_no_game_is_refused():

@@ -7,7 +7,7 @@ import pytest
 from arena import DRAW, JOKER, Card, Move
 from arena.game.cards import TEXTS
 from arena.game.deal import Deal, shuffled
-from arena.game.events import tokens
+from arena.game.events import history_of, tokens
 from arena.game.rules import CLASSIC, FAMILY, RulesError, house_rules
 from arena.game.state import IllegalMove, State
 from arena.game.view import view_of
@@ -16,7 +16,7 @@ from arena.game.view import view_of
 def game(*hands, stock="", upcard=None, base="classic", **options):
     """The stock is written top card first. A reshuffle keeps the discards' order, last on top."""
     rules = house_rules({"base": base, **options})
-    held = map(str.split, hands)
+    held = [hand.split() for hand in hands]
     return State.of_cards(rules, held, stock.split()[::-1], upcard, lambda cards, _: cards)
 
 
@@ -102,7 +102,8 @@ class TestCardsAndSeats:
         dealt = 3 * rules.hand_size
         assert [set(hand) for hand in deal.hands] == [set(deck[s:dealt:3]) for s in range(3)]
         assert deal.upcard == (deck[dealt] if rules.upcard else None)
-        assert [TEXTS[number] for number in deal.undrawn[::-1]] == deck[dealt + rules.upcard :]
+        drawn = [event.card for event in history_of(deal.start().log) if event.type == "draw"]
+        assert [*drawn, *deal.start().stock[::-1]] == deck[dealt + rules.upcard :]
         state = deal.start()
         assert state.turn == 0 or state.trick[0][0] == 0
 

@@ -1,10 +1,8 @@
 """The compiled modules do what their source does, and never stand in for other source."""
 
 import contextlib
-import copy
 import math
 import os
-import pickle
 import runpy
 import shutil
 import sqlite3
@@ -18,14 +16,13 @@ from support.hosts import lacking
 from support.project import FORGETFUL, ROOT, comparable, faults
 
 from arena import compiled
-from arena.game import arrange
+from arena.game import native
 from arena.game.cards import TEXTS
 from arena.game.cardsets import set_of
-from arena.game.deal import Deal
-from arena.game.rules import FAMILY
+from arena.game.events import CODE_OF
 
 PLAIN = {compiled.SWITCH: "1"}
-plain_arrange = runpy.run_path(str(ROOT / "arena/game/arrange.py"))
+plain_native = runpy.run_path(str(ROOT / "arena/game/native.py"))
 
 # All that it sees goes into its moves, and now and then it draws, crashes, cheats or dies.
 MOODY = """
@@ -89,37 +86,63 @@ def test_plain_python_plays_the_same_games(project, rules, players):
 @given(st.sets(st.sampled_from(TEXTS[:52])), st.integers(0, 2))
 def test_both_forms_list_a_set_alike(plain, jokers):
     cards = set_of([*plain, *["JK"] * jokers])
-    assert arrange.cards_in(cards) == plain_arrange["cards_in"](cards)
+    assert native.cards_in(cards) == plain_native["cards_in"](cards)
 
 
 @given(st.lists(st.binary(min_size=8, max_size=8) | st.just(b"same lot"), max_size=54))
 def test_both_forms_order_by_lot_alike(lots):
     cards, joined = range(len(lots)), b"".join(lots)
-    assert arrange.by_lot(cards, joined) == plain_arrange["by_lot"](cards, joined)
+    assert native.by_lot(cards, joined) == plain_native["by_lot"](cards, joined)
 
 
-def test_values_out_of_range_raise_and_reach_no_memory():
-    state = Deal(FAMILY, 2, b"").start()
-    state.hands, state.suit = [[], []], None
-    for wrong in (
-        state.advance,
-        lambda: arrange.cards_in(1 << 60),
-        lambda: arrange.by_lot(range(3), bytes(8)),
-        lambda: arrange.by_lot(range(65), bytes(8 * 65)),
-        lambda: Deal(FAMILY, 2, b"").start().advance(60),
-    ):
-        with pytest.raises((IndexError, ValueError)):
-            wrong()
+@given(st.lists(st.sampled_from([*CODE_OF.values()])), st.integers(0, 5), st.data())
+def test_both_forms_tell_and_pack_a_log_alike(codes, seat, data):
+    start = data.draw(st.integers(0, len(codes)))
+    log, plain = native.Numbers(codes), plain_native["Numbers"](codes)
+    assert native.told(log, start, seat) == plain_native["told"](plain, start, seat)
+    assert log.packed() == plain.packed()
 
 
-@pytest.mark.parametrize("clone", [copy.deepcopy, lambda state: pickle.loads(pickle.dumps(state))])
-def test_a_state_can_be_copied_and_pickled(clone):
-    state = Deal(FAMILY, 3, b"copied").start()
-    twin = clone(state)
-    for game in (state, twin):
-        while game.end is None:
-            game.play(game.legal[0])
-    assert twin.log == state.log and twin.log is not state.log
+SEARCH_AND_LEARN = """
+import pickle, sys, zlib
+from arena.rl import encode, vector_env
+from arena.search import new_game, playouts, samples
+if sys.argv[1:]:
+    games = pickle.loads(bytes.fromhex(sys.argv[1]))
+else:
+    games = [new_game(rules="family", players=3, seed=seed) for seed in range(12)]
+    for game in games:
+        game.play_out("counter", tricks=6)
+print(pickle.dumps(games).hex())
+for game in games:
+    if not game.end:
+        view = game.view()
+        print([playouts(view, 5, policy=policy) for policy in ("random", "counter")])
+        print([guess.hands for guess in samples(view, 2)], zlib.crc32(encode(view)))
+    game.play_out("random")
+    print(game.history)
+envs = vector_env(8, players=4, opponent="counter")
+seen, _ = envs.reset(seed=1)
+for _ in range(40):
+    seen, rewards, *_ = envs.step(seen["action_mask"].argmax(axis=1))
+    print(zlib.crc32(seen["observation"]), rewards)
+"""
+
+
+def test_plain_python_searches_and_learns_alike_and_says_once_that_it_is_slow():
+    def run(*pickled, env):
+        command = [sys.executable, "-W", "always", "-c", SEARCH_AND_LEARN, *pickled]
+        done = subprocess.run(command, env=os.environ | env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
+        return *done.stdout.split("\n", 1), done.stderr
+
+    pickled, results, warnings = run(env={})
+    plain_pickled, plain_results, plain_warnings = run(env=PLAIN)
+    assert results == plain_results == run(pickled, env=PLAIN)[1] == run(plain_pickled, env={})[1]
+    assert not warnings
+    for name in ("playouts", "vector_env"):
+        warning = f"{name} runs as plain Python, many times slower, because {compiled.SWITCH}"
+        assert plain_warnings.count(warning) == 1
 
 
 @pytest.mark.parametrize("harm", ["edit", "damage"])

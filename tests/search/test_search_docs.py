@@ -25,7 +25,8 @@ def test_the_examples_run_and_their_bots_play_in_the_sandbox(project, page):
             bots.append(project.bot(bot[1], code).stem)
     assert bots
     options = ("--deals", 3, "--seed", "docs", "--move-time", 30, "--sandbox", "strict")
-    assert project.json("tournament", *bots, "chance", *options)["games"] == 6
+    games = 3 * len(bots) * (len(bots) + 1)
+    assert project.json("tournament", *bots, "chance", *options)["games"] == games
     assert not faults(project.games())
 
 

@@ -8,8 +8,10 @@ import pytest
 from msgspec import structs
 
 from arena import DRAW, Card
+from arena.game.cards import TEXTS
 from arena.game.deal import Deal
 from arena.game.events import tokens
+from arena.game.native import Dice
 from arena.game.replay import replay
 from arena.game.rules import CLASSIC, FAMILY
 from arena.game.view import view_of
@@ -79,7 +81,7 @@ def test_every_sample_is_a_game_that_the_engine_could_have_played(table):
             assert facts(view_of(state, state.turn)) == facts(view) == facts(game.view())
             assert game.hands == tuple(map(tuple, state.hands))
             assert Counter(game.stock) == Counter(state.stock)
-            for name in ("tricks", "drawing", "seated", "best", *["leader"] * bool(view.trick)):
+            for name in ("tricks", "drawing", "seated", "trick", "suit"):
                 assert getattr(game._state, name) == getattr(truth, name)
             checked += 1
         game.play_out()
@@ -111,13 +113,13 @@ def test_the_true_hands_fit_the_evidence(table):
         piles.append(list(truth.stock))
         options = evidence.options.copy()
         for piece in range(evidence.first_hidden, len(options)):
-            card = evidence.cards[piece]
+            card = TEXTS[evidence.cards[piece]]
             owner = next(owner for owner, pile in enumerate(piles) if card in pile)
             piles[owner].remove(card)
             options[piece] = sum(
                 1 << place for place in members(options[piece]) if evidence.owners[place] == owner
             )
-        solution = Matching(options, evidence.long_shots, evidence.rivals).pieces
+        solution = Matching(options, evidence.long_shots, evidence.rivals).pieces.tolist()
         assert sorted(solution) == list(range(len(options)))
         checked += 1
     assert checked > 50
@@ -190,10 +192,10 @@ def test_a_kept_card_is_possible_but_unlikely():
 def test_a_stirred_matching_reaches_solutions_that_no_swap_leads_to():
     matching = Matching([0b011, 0b110, 0b101], {0: LongShot({2}, 0.25)}, [])
     matching.loosen(range(3), [0b001, 0b010, 0b100])
-    rng, seen = Random(0), Counter()
+    rng, seen = Dice(0), Counter()
     for _ in range(5000):
         matching.stir(rng, 5)
-        seen[tuple(matching.pieces)] += 1
+        seen[tuple(matching.pieces.tolist())] += 1
     assert set(seen) == {(0, 1, 2), (2, 0, 1)}
     assert seen[2, 0, 1] / 5000 == pytest.approx(0.2, abs=0.03)
 

@@ -7,7 +7,6 @@ import threading
 import pytest
 
 from arena.cli.keyboard import Keyboard, TerminalPerson, understand
-from arena.game.cardsets import set_of
 from arena.game.cut import Cut, cut_for_deal
 from arena.game.events import history_of, tokens
 from arena.game.rules import CLASSIC, FAMILY
@@ -56,7 +55,8 @@ def turn():
         stock = ["2S", "3S", "4S", "5S", "6S", "7S"]
         state = State.of_cards(rules, map(str.split, hands), stock, None, lambda cards, _: cards)
         if led:
-            state.turn, state.choices = 1, set_of([led])
+            state.resume(state.copy(), state.hands, 1)
+            state.offer([led], False)
             state.play(led)
         player = TerminalPerson(
             Keyboard(lambda: None), rules, pause=0, call_time=30 if later else 0.05

@@ -1,14 +1,14 @@
 """Answers the referee's requests by calling the bot, one view and one clock per decision."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable
 from time import perf_counter
 from typing import Any, Final
 
-from msgspec import Raw, structs
+from msgspec import structs
 
 from arena.game.cards import DRAW, Card, Move
-from arena.game.cardsets import cards_in, trick_of
 from arena.game.view import Memory, View
+from arena.protocol import compact
 from arena.protocol.client import explain
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
@@ -20,7 +20,6 @@ from arena.protocol.messages import (
     Decide,
     Moves,
     Start,
-    decode_decision,
     hold_time,
 )
 
@@ -62,42 +61,12 @@ class Player:
         for game in request.finished:
             if game in self._memories:
                 self._plays.pop(self._memories.pop(game), None)
-        views: Iterable[View] = self._views(request.decisions)
+        views: Iterable[View] = compact.views(self._start, self._memories, request.decisions)
         if self._bot.play_batch and len(request.decisions) > 1:
             views = list(views)
             if self._play_together(request, views):
                 return
         self._play_each(request, views)
-
-    def _views(self, decisions: Sequence[Raw]) -> Iterator[View]:
-        """Decoded one at a time, so that each reuses the memory of the last."""
-        memories, start = self._memories, self._start
-        players, rules, move_time = start.players, start.rules, start.move_time
-        for decision in map(decode_decision, decisions):
-            game, held, choices, laid = decision.game, decision.hand, decision.legal, decision.trick
-            memory = memories.get(game)
-            if memory is None:
-                memory = memories[game] = Memory(decision.seed)
-            told = memory.told = f"{memory.told}{decision.events} "
-            legal = cards_in(choices)
-            yield View(
-                decision.seat,
-                players,
-                legal if held == choices else cards_in(held),
-                legal,
-                decision.can_draw,
-                decision.suit,
-                trick_of(laid) if laid else (),
-                decision.upcard,
-                decision.hand_sizes,
-                decision.stock_size,
-                rules,
-                move_time,
-                memory,
-                len(told),
-                game,
-                decision.time_left,
-            )
 
     def _play_each(self, request: Decide, views: Iterable[View]) -> None:
         plays, chance, printed = self._plays, self._chance, self._capture.held

@@ -1,0 +1,70 @@
+"""From the engine to a `messages.CompactDecision`, and from that to a view.
+
+Every decision of a run passes here twice, so compact.pyx does the same in C.
+"""
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Raw
+
+from arena.game import native
+from arena.game.cards import SUITS, TEXTS
+from arena.game.cardsets import cards_in, trick_of
+from arena.game.state import State
+from arena.game.view import Memory, View
+from arena.protocol.messages import Start, decode_decision, encode
+
+_SUITS = (*SUITS, None)  # so that `NONE`, which is -1, gives None
+_CARDS = (*TEXTS, None)
+
+
+def add_decision(lines: bytearray, state: State, game: int, seed: int, told: int) -> None:
+    """One line of JSON with what the seat on turn may see, and the events from number `told` on."""
+    seat = state.turn
+    lines += encode(
+        (
+            game,
+            seat,
+            state.cards[seat],
+            state.choices,
+            state.can_draw,
+            _SUITS[state.led],
+            state.plays[: state.played],
+            _CARDS[state.turned],
+            state.counts[: state.players],
+            state.stock_size,
+            seed,
+            native.told(state.events, told, seat),
+        )
+    )
+    lines += b"\n"
+
+
+def views(start: Start, memories: dict[int, Memory], decisions: Sequence[Raw]) -> Iterator[View]:
+    """Adds to the games' memories. One at a time, so that each view reuses the last one's room."""
+    players, rules, move_time = start.players, start.rules, start.move_time
+    for decision in map(decode_decision, decisions):
+        game, held, choices, laid = decision.game, decision.hand, decision.legal, decision.trick
+        memory = memories.get(game)
+        if memory is None:
+            memory = memories[game] = Memory(decision.seed)
+        told = memory.told = f"{memory.told}{decision.events} "
+        legal = cards_in(choices)
+        yield View(
+            decision.seat,
+            players,
+            legal if held == choices else cards_in(held),
+            legal,
+            decision.can_draw,
+            decision.suit,
+            trick_of(laid) if laid else (),
+            decision.upcard,
+            decision.hand_sizes,
+            decision.stock_size,
+            rules,
+            move_time,
+            memory,
+            len(told),
+            game,
+            decision.time_left,
+        )

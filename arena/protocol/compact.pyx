@@ -1,0 +1,183 @@
+"""The compiled form of compact.py."""
+
+from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
+from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
+from cpython.ref cimport Py_INCREF
+from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from libc.string cimport memcpy, strlen
+
+from arena.game cimport native
+from arena.game.view cimport Memory
+
+from arena.game.cards import CARDS, SUITS, TEXTS
+from arena.game.cardsets import LAID
+from arena.game.view import View
+
+cdef enum:
+    MOST_SEATS = 6
+    NUMBER_ROOM = 21  # the digits of 64 bits, and a comma
+    LINE_ROOM = 32 * NUMBER_ROOM  # a line has at most 23 values besides its events
+
+cdef bytes SUIT_LETTERS = SUITS.encode(), CARD_LETTERS = "".join(TEXTS).encode()
+
+
+cpdef add_decision(bytearray lines, State state, uint64_t game, uint64_t seed, Py_ssize_t told):
+    cdef int at, seat = native.below(state.players, state.turn)
+    cdef Py_ssize_t start = len(lines), events = state.events.size
+    native.below(events + 1, told)
+    PyByteArray_Resize(lines, start + LINE_ROOM + native.TOKEN_ROOM * (events - told))
+    cdef char *first = PyByteArray_AS_STRING(lines)
+    cdef char *out = text(first + start, "[")
+    out = number(number(number(number(out, game), seat), state.cards[seat]), state.choices)
+    out = text(out, "true,") if state.can_draw else text(out, "false,")
+    out = text(name(out, SUIT_LETTERS, 1, state.led), "[")
+    for at in range(state.played):
+        out = number(out, state.plays[at])
+    out = text(out - (state.played > 0), "],")
+    out = text(name(out, CARD_LETTERS, 2, state.turned), "[")
+    for at in range(state.players):
+        out = number(out, state.counts[at])
+    out = text(number(number(text(out - 1, "],"), state.stock_size), seed), '"')
+    out = text(native.write_told(out, state.events, told, seat), '"]\n')
+    PyByteArray_Resize(lines, out - first)
+
+
+# Each of these writes at `out`, and gives the end of what it wrote.
+
+
+cdef inline char *text(char *out, const char *letters) noexcept:
+    memcpy(out, letters, strlen(letters))
+    return out + strlen(letters)
+
+
+cdef inline char *number(char *out, uint64_t value) noexcept:
+    """With a comma."""
+    cdef char[NUMBER_ROOM] backwards
+    cdef int digits = 0
+    while value or not digits:
+        backwards[digits] = c'0' + value % 10
+        value //= 10
+        digits += 1
+    while digits:
+        digits -= 1
+        out[0] = backwards[digits]
+        out += 1
+    return text(out, ",")
+
+
+cdef inline char *name(char *out, bytes names, int length, int index) noexcept:
+    """One of a row of names that have one length, or null. With a comma."""
+    if not 0 <= index * length < len(names):
+        return text(out, "null,")
+    memcpy(text(out, '"'), <char *>names + index * length, length)
+    return text(out + 1 + length, '",')
+
+
+def views(start, dict memories not None, decisions):
+    players, rules, move_time = start.players, start.rules, start.move_time
+    cdef Py_buffer line
+    for decision in decisions:
+        PyObject_GetBuffer(decision, &line, PyBUF_SIMPLE)
+        try:
+            view = read_view(<char *>line.buf, line.len, memories, players, rules, move_time)
+        finally:
+            PyBuffer_Release(&line)
+        yield view
+
+
+cdef struct Unread:
+    const char *start
+    const char *end
+
+
+cdef read_view(const char *text, Py_ssize_t length, dict memories, players, rules, move_time):
+    """It is no general parser: it reads the referee's JSON, with or without spaces after commas."""
+    cdef Unread line = Unread(text, text + length)
+    cdef uint64_t[MOST_SEATS] row
+    cdef int at, count
+    skip(&line, 1)
+    game = <object>read_number(&line)
+    seat = <object>read_number(&line)
+    cdef uint64_t held = read_number(&line), choices = read_number(&line)
+    can_draw = first_letter(&line) == c't'
+    skip(&line, 4 if can_draw else 5)
+    suit = read_name(&line, 1)
+
+    count = read_row(&line, row)
+    trick = ()
+    for at in range(count):
+        trick += LAID[row[at]]
+    upcard = read_name(&line, 2)
+    count = read_row(&line, row)
+    sizes = PyTuple_New(count)
+    for at in range(count):
+        size = <object>row[at]
+        Py_INCREF(size)  # the tuple takes this reference
+        PyTuple_SET_ITEM(sizes, at, size)
+    stock_size = <object>read_number(&line)
+    cdef uint64_t seed = read_number(&line)
+
+    cdef Memory memory = memories.get(game)
+    if memory is None:
+        memory = memories[game] = Memory(seed)
+    first_letter(&line)
+    cdef const char *events = line.start
+    while skip(&line, 1)[0] != c'"':
+        pass
+    memory.told = f"{memory.told}{events[: line.start - 1 - events].decode('ascii')} "
+    time_left = None
+    if skip(&line, 1)[0] == c',' and first_letter(&line) != c'n':
+        time_left = float((line.start - 1)[: line.end - line.start])
+
+    legal = native.cards_in(choices)
+    hand = legal if held == choices else native.cards_in(held)
+    return View(
+        seat, players, hand, legal, can_draw, suit, trick, upcard and CARDS[upcard], sizes,
+        stock_size, rules, move_time, memory, len(memory.told), game, time_left,
+    )
+
+
+cdef inline const char *skip(Unread *line, int count) except NULL:
+    """Gives the start of what it skipped."""
+    if line.end - line.start < count:
+        raise ValueError("the decision is cut short")
+    line.start += count
+    return line.start - count
+
+
+cdef inline char first_letter(Unread *line) except 0:
+    """Reads the first letter of the next value."""
+    while skip(line, 1)[0] == c' ':
+        pass
+    return line.start[-1] or c' '
+
+
+# Each of these reads a value and the comma after it.
+
+
+cdef inline uint64_t read_number(Unread *line) except? 0xFFFF:
+    cdef uint64_t value = 0
+    cdef char digit = first_letter(line)
+    while c'0' <= digit <= c'9':
+        value = 10 * value + digit - c'0'
+        digit = skip(line, 1)[0]
+    return value
+
+
+cdef inline str read_name(Unread *line, int length):
+    if first_letter(line) == c'n':
+        skip(line, 4)
+        return None
+    return skip(line, length + 2)[:length].decode("ascii")
+
+
+cdef inline int read_row(Unread *line, uint64_t *row) except -1:
+    cdef int count = 0
+    first_letter(line)
+    if skip(line, 1)[0] != c']':
+        line.start -= 1
+        while line.start[-1] != c']':
+            row[native.below(MOST_SEATS, count)] = read_number(line)
+            count += 1
+    skip(line, 1)
+    return count

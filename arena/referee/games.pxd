@@ -1,0 +1,64 @@
+# C types for games.py. A class here lists every attribute that it has there.
+
+cimport cython
+from libc.stdint cimport uint64_t
+
+from arena.game cimport native
+from arena.game.deal cimport Deal
+from arena.game.state cimport State
+from arena.protocol cimport compact
+
+cdef dict ORDER
+cdef object PlayedGame, digits, seating
+cdef int MAX_PLAYERS, NONE
+
+
+@cython.final
+cdef class _Game:
+    cdef State state
+    cdef list queues
+    cdef uint64_t[6] seeds
+    cdef int[6] told
+    cdef object id, of
+    cdef Deal deal
+    cdef tuple faults, output
+
+    @cython.locals(queue=Queue)
+    cdef unseat(self)
+    @cython.locals(state=State, card=int)
+    cdef respond(self, response)
+    @cython.locals(state=State)
+    cdef list earlier(self)
+    cdef _keep_output(self, int seat, text)
+
+
+@cython.final
+cdef class Games:
+    cdef object _rules, _ids
+    cdef int _players
+    cdef dict _in_play, _deals, _finished
+
+    cdef _Game _find(self, game)
+    @cython.locals(queue=Queue)
+    cdef _Game _game(self, Deal deal, list queues, of)
+    @cython.locals(state=State, queue=Queue, other=_Game)
+    cdef _move_on(self, _Game game)
+    @cython.locals(game=_Game, queue=Queue)
+    cdef _remove(self, list games)
+    @cython.locals(game=_Game, state=State, index=int, rotation=int)
+    cdef _played(self, table, list games)
+
+
+@cython.final
+cdef class Queue:
+    cdef readonly Py_ssize_t seated
+    cdef Games _games
+    cdef list _waiting, _ids, _ended
+    cdef bytearray _lines
+
+    @cython.locals(game=_Game, count=Py_ssize_t, games=list)
+    cpdef apply(self, responses)
+    @cython.locals(end=Py_ssize_t)
+    cdef Py_ssize_t _end_of(self, Py_ssize_t count) except -1
+    @cython.locals(game=_Game)
+    cdef _drop_unseated(self)
