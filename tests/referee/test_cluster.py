@@ -35,6 +35,15 @@ layers.host_layers = lambda: [
     one._replace(missing="it is an old host") if one.name == {!r} else one for one in found
 ]
 """
+SLEEPS_AFTER_ITS_TRIAL = """
+import time
+class Bot:
+    decisions = 0
+    def play(self, view):
+        self.decisions += 1
+        time.sleep(600 * (self.decisions > 16))
+        return view.legal[0]
+"""
 
 
 @pytest.fixture(autouse=True)
@@ -302,7 +311,7 @@ def test_a_run_that_is_cut_short_leaves_no_process(project, cluster, client, end
 
     wait_for_empty(cluster, client)
     project.bot("first", FIRST)
-    project.bot("sleeper", "import time\ndef play(view):\n    time.sleep(600)")
+    project.bot("sleeper", SLEEPS_AFTER_ITS_TRIAL)
     if ending == "max-time":
         limits = Limits(move_time=900)
         outcome = play(project, cluster.address, RunsOutOfTime(), limits=limits, max_time=900)
