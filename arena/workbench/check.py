@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import chain
 from time import monotonic
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 from msgspec import Struct, structs
 
@@ -17,7 +17,7 @@ from arena.referee.pool.pool import Pool
 from arena.referee.practice import Record, first_difference, practise
 from arena.referee.watched import CannotPlay, Turn, WatchedReferee
 from arena.results.store.database import open_if_any
-from arena.roster.bundle import UnusableBot
+from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.manifest import manifest_of
 from arena.runs.conditions import Conditions
 from arena.runs.field import Field
@@ -25,6 +25,7 @@ from arena.runs.hosts import local_setup
 from arena.runs.listener import Listener
 from arena.sandbox.confine import MEGABYTE
 from arena.text import clipped, counted
+from arena.workbench.narration import position
 
 STEPS: Final = (
     *("found", "builds", "starts", "answers", "legal"),
@@ -70,6 +71,20 @@ class Step(Struct, frozen=True):
     warning: str = ""
     denied: bool = False
 
+    def row(self) -> dict[str, Any]:
+        """As `arena check --format json` prints it."""
+        return {
+            "step": self.name,
+            "status": self.status,
+            "summary": self.summary,
+            "position": "\n".join(position(self.turn.view)) if self.turn else "",
+            "printed": self.turn.output if self.turn else "",
+            "cause": self.cause,
+            "fix": self.fix,
+            "warning": self.warning,
+            "denied": self.denied,
+        }
+
 
 class _Failed(Exception):
     def __init__(self, cause: str, fix: str, turn: Turn | None = None) -> None:
@@ -94,9 +109,22 @@ def check_bot(
         yield from _Check(pool, next(iter(field.bundles)), games).steps()
 
 
+def check_bundle(conditions: Conditions, bundle: Bundle, listener: Listener) -> Iterator[Step]:
+    """The same steps, but only under the rules and at the table size of `conditions`."""
+    field = Field(conditions.bots, None)
+    field.bundles[bundle.entrant] = bundle
+    with Pool(structs.replace(local_setup(conditions, field, listener), workers=1)) as pool:
+        only = (conditions.rules, conditions.players)
+        yield from _Check(pool, bundle.entrant, None, only).steps()
+
+
 class _Check:
-    def __init__(self, pool: Pool, bot: Entrant, games: int | None) -> None:
+    def __init__(
+        self, pool: Pool, bot: Entrant, games: int | None, only: TableKind | None = None
+    ) -> None:
         self._pool = pool
+        self._only = only
+        self._first_table = only or _FIRST
         self._bot = bot
         self._games = games
         self._layers = pool.setup.policy.layers
@@ -160,7 +188,7 @@ class _Check:
 
     def _starts(self) -> str:
         began = monotonic()
-        self._first = referee, instance = self._seat(_FIRST)
+        self._first = referee, instance = self._seat(self._first_table)
         try:
             referee.turns(instance)
         except CannotPlay as error:
@@ -172,7 +200,8 @@ class _Check:
         return f"ready in {monotonic() - began:.2f} s, in {sandbox}"
 
     def _answers(self) -> str:
-        self._going_on = self._one_by_one(*self._first, self._records.setdefault(_FIRST, {}))
+        record = self._records.setdefault(self._first_table, {})
+        self._going_on = self._one_by_one(*self._first, record)
         turn = self._first_turn = next(self._going_on)
         if turn.action.kind != "illegal":
             self._judge(turn)
@@ -182,22 +211,25 @@ class _Check:
         with self._first[0]:
             for turn in chain([self._first_turn], self._going_on):
                 self._judge(turn)
-        for table in (_FEW_TABLES if self._heavy else _TABLES)[1:]:
+        tables = [self._only] if self._only else _FEW_TABLES if self._heavy else _TABLES
+        for table in tables[1:]:
             self._records[table] = self._played(table)
         sizes = [f"{name} {MIN_PLAYERS} to {r.max_players}" for name, r in RULE_SETS.items()]
-        if self._heavy:
-            sizes = [f"{rules.name} {players}" for rules, players in _FEW_TABLES]
+        if tables != _TABLES:
+            sizes = [f"{rules.name} {players}" for rules, players in tables]
         games = counted(sum(map(len, self._records.values())), "game")
         decisions = counted(sum(1 for _ in self._turns()), "decision")
-        why = ", since it loads slowly" if self._heavy else ""
+        why = ", since it loads slowly" if tables == _FEW_TABLES else ""
         return f"{decisions} in {games}; {' and '.join(sizes)} seats{why}"
 
     def _calls(self) -> str:
         due = [t for t in self._turns() if t.action.type == "play" and t.call_due]
         if missed := [turn for turn in due if not turn.action.announce]:
+            rules = self._first_table[0]
+            cost = counted(rules.penalty, "card")
             raise _Failed(
                 f'It did not call "Page One" in {len(missed)} of {counted(len(due), "play")} that '
-                f"left it one card. Under classic rules each costs {CLASSIC.penalty} cards.",
+                f"left it one card. Under {rules.name} rules each costs {cost}.",
                 "Answer with the bare card, which calls when it is due, or set announce to true.",
                 missed[0],
             )
@@ -256,7 +288,7 @@ class _Check:
 
     @property
     def _played_again(self) -> list[TableKind]:
-        return [_FIRST] if self._heavy else _PLAYED_AGAIN
+        return [self._first_table] if self._heavy or self._only else _PLAYED_AGAIN
 
     @property
     def _choices_again(self) -> str:

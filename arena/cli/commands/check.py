@@ -1,6 +1,5 @@
 """`arena check`."""
 
-import textwrap
 from pathlib import Path
 from typing import Any
 
@@ -10,14 +9,12 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console
 from arena.cli.output import print_rows, print_text
+from arena.cli.steps import print_step
 from arena.errors import ArenaError
 from arena.records.limits import Limits
 from arena.runs.conditions import Conditions
 from arena.sandbox.layers import Mode
-from arena.workbench.check import GAMES, Step, check_bot
-from arena.workbench.narration import position, quoted
-
-_INDENT = 18
+from arena.workbench.check import GAMES, check_bot
 
 
 @click.command("check", cls=Command)
@@ -53,47 +50,11 @@ def command(
         for step in check_bot(conditions, name, console, games):
             steps.append(step)
             if output_format == "table":
-                _show(step)
+                print_step(step.row())
     if output_format != "table":
-        rows = [*map(_row, steps)]
+        rows = [step.row() for step in steps]
         print_rows(output_format, list(rows[0]), rows)
     if failed := [step.name for step in steps if step.status == "failed"]:
         raise ArenaError(f"{name} failed at: {', '.join(failed)}. Mend it, and check it again.")
     if output_format == "table":
         print_text(f"{name} passed every step.")
-
-
-def _show(step: Step) -> None:
-    status = "FAILED" if step.status == "failed" else step.status
-    print_text(f"{status:8}{step.name:14}{step.summary}".rstrip())
-    if step.turn:
-        _part("position", position(step.turn.view))
-        _part("printed", quoted(step.turn.output, 0))
-    cause, _, more = step.cause.partition("\n")
-    _part("cause", [*_wrapped(cause), *quoted(more, 0)])
-    _part("fix", _wrapped(step.fix))
-    _part("warning", [line for part in step.warning.split("\n") for line in _wrapped(part)])
-    print(end="", flush=True)
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(text, 100 - _INDENT, break_long_words=False, break_on_hyphens=False)
-
-
-def _part(heading: str, lines: list[str]) -> None:
-    for number, line in enumerate(lines):
-        print_text(f"{'' if number else heading:>{_INDENT - 2}}  {line}")
-
-
-def _row(step: Step) -> dict[str, Any]:
-    return {
-        "step": step.name,
-        "status": step.status,
-        "summary": step.summary,
-        "position": "\n".join(position(step.turn.view)) if step.turn else "",
-        "printed": step.turn.output if step.turn else "",
-        "cause": step.cause,
-        "fix": step.fix,
-        "warning": step.warning,
-        "denied": step.denied,
-    }

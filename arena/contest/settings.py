@@ -1,0 +1,101 @@
+"""What an organiser decides. It is stored, so a restart needs no options."""
+
+from collections.abc import Mapping
+from datetime import UTC, datetime
+from ipaddress import ip_address
+from pathlib import Path
+from typing import Any, Final
+from urllib.parse import urlsplit
+
+from msgspec import Struct, structs
+
+from arena.errors import ArenaError
+from arena.game.rules import CLASSIC, Rules
+from arena.records.limits import Limits
+from arena.runs.conditions import DEFAULT_BOTS, Conditions, check_text
+
+DEFAULT_GAME_TIME: Final = 10.0  # seconds
+
+
+class Settings(Struct, frozen=True, kw_only=True):
+    title: str = "Page One contest"
+    closes: datetime | None = None
+    join_code: str | None = None  # None: by invitation only
+    house: tuple[str, ...] = ()
+
+    host: str = "127.0.0.1"
+    port: int = 8000
+    allow_host: tuple[str, ...] = ()
+    public_url: str | None = None
+    proxy: str | None = None
+
+    max_upload: int = 10  # megabytes
+    uploads_per_hour: int = 60  # of one entrant
+    max_entrants: int = 200  # from which the join code admits no more
+
+    rules: Rules = CLASSIC
+    players: int = 2
+    limits: Limits = Limits(game_time=DEFAULT_GAME_TIME)
+    workers: int | None = None
+    cluster: str | None = None
+    max_time: float = 3600.0  # seconds of the final
+    bots: str = str(DEFAULT_BOTS)
+
+    @property
+    def closed(self) -> bool:
+        return self.closes is not None and self.closes <= datetime.now(UTC)
+
+    @property
+    def upload_bytes(self) -> int:
+        return self.max_upload << 20
+
+    def changed(self, values: Mapping[str, Any]) -> "Settings":
+        """By the names of its own fields, or of those of its limits."""
+        limits = {name: values[name] for name in Limits.__struct_fields__ if name in values}
+        own = {name: value for name, value in values.items() if name not in limits}
+        return structs.replace(self, limits=structs.replace(self.limits, **limits), **own)
+
+    def conditions(self, db: Path) -> Conditions:
+        return Conditions(
+            bots=Path(self.bots) if Path(self.bots).is_dir() else DEFAULT_BOTS,
+            db=db,
+            rules=self.rules,
+            players=self.players,
+            limits=self.limits,
+            sandbox="strict",
+            workers=self.workers,
+            cluster=self.cluster,
+        )
+
+    def check(self) -> None:
+        self.conditions(Path()).check()
+        check_text("--title", self.title)
+        check_text("--join-code", self.join_code)
+        if not self.host.strip():  # to a socket, an empty address means every network
+            raise ArenaError("--host needs an address, such as 127.0.0.1.")
+        if self.proxy is not None and not _is_ip_address(self.proxy):
+            raise ArenaError("--proxy must be the proxy's IP address, such as 127.0.0.1.")
+        if self.public_url is not None and not _is_site_address(self.public_url):
+            raise ArenaError(
+                "--public-url must be the top of a site, as in https://contest.example.org."
+            )
+
+
+def time_text(moment: datetime) -> str:
+    return f"{moment.astimezone(UTC):%Y-%m-%d %H:%M} UTC"
+
+
+def _is_ip_address(text: str) -> bool:
+    try:
+        return str(ip_address(text)) == text  # waitress compares it as text
+    except ValueError:
+        return False
+
+
+def _is_site_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+    except ValueError:
+        return False
+    bare = not (parts.path.strip("/") or parts.query or parts.fragment or parts.username)
+    return parts.scheme in ("http", "https") and bool(parts.hostname) and bare
