@@ -43,19 +43,24 @@ def all_accounts(db: Database) -> list[Account]:
     return _select(db, "1")
 
 
-def hash_of(token: str) -> str:
+def _hash_of(token: str) -> str:
     """A token is random and long, so it needs no salt and no slow hash."""
     return sha256(token.strip().encode(errors="replace")).hexdigest()
 
 
-def with_token_hash(db: Database, token_hash: str) -> Account | None:
-    return next(iter(_select(db, "token_hash = ?", token_hash)), None)
+def with_token(db: Database, token: str) -> Account | None:
+    return next(iter(_select(db, "token_hash = ?", _hash_of(token))), None)
+
+
+def token_in(typed: str) -> str:
+    """People paste the whole link as often as the token."""
+    return typed.rpartition("#")[2].strip()
 
 
 def is_join_code(settings: Settings, typed: str) -> bool:
     """Case does not matter, since phones capitalise what is typed."""
     code, typed = (
-        hash_of(normalize("NFKC", text).casefold()) for text in (settings.join_code or "", typed)
+        _hash_of(normalize("NFKC", text).casefold()) for text in (settings.join_code or "", typed)
     )
     return settings.join_code is not None and compare_digest(code, typed)
 
@@ -108,9 +113,13 @@ def invite_class(db: Database, people: Iterable[Person]) -> list[Invitation]:
 def new_token(db: Database, account: Account) -> Invitation:
     token = secrets.token_hex(20)
     with writing(db):
-        db.table("accounts").update(account.id, {"token_hash": hash_of(token), "revoked": False})
-    # Browsers never send what follows the #, so no server's or proxy's log can hold it.
-    return Invitation(account.name, token, f"{store.load(db).url}enter#{token}")
+        db.table("accounts").update(account.id, {"token_hash": _hash_of(token), "revoked": False})
+    return Invitation(account.name, token, link(store.load(db).url, token))
+
+
+def link(site: str, token: str) -> str:
+    """Browsers never send what follows the #, so no server's or proxy's log can hold it."""
+    return f"{site}enter#{token}"
 
 
 def revoke(db: Database, name: str) -> Account:

@@ -6,15 +6,19 @@ from pathlib import Path
 from time import monotonic
 from typing import Final, NamedTuple
 
+import tomlkit
 from sqlite_utils import Database
 
 from arena.contest import store, submissions
 from arena.contest.rounds import Rounds, run_options
+from arena.errors import ArenaError
 from arena.game.rules import RULE_SETS
 from arena.records import seeds
 from arena.results.ratings import Row
 from arena.results.store import runs
 from arena.results.store.runs import Run
+from arena.results.store.versions import load_bundle
+from arena.roster.install import install
 from arena.runs import schedule
 from arena.runs.coordinator import Coordinator
 from arena.runs.field import Field
@@ -67,6 +71,18 @@ def podium(rows: Sequence[Row]) -> Iterator[Place]:
         start = stop
 
 
+def write_finalists(db: Database, run: Run, folder: Path) -> None:
+    """Into a new or empty folder, as `replay_command` needs them."""
+    if folder.exists() and any(folder.iterdir()):
+        raise ArenaError(f"{folder} is not empty, and was left as it is. Give another --out.")
+    folder.mkdir(parents=True, exist_ok=True)
+    for entry in runs.entries_of(db, run):
+        if entry.entrant:
+            install(folder, load_bundle(db, entry.entrant))
+    if run.rules.name not in RULE_SETS:
+        (folder / RULES_FILE).write_text(tomlkit.dumps(run.rules.options()))
+
+
 def replay_command(db: Database, run: Run, folder: str) -> str:
     """Plays every deal of the final again, and more, with the bots in `folder`."""
     limits, deepest = run.limits, max(runs.depths_of(db, run).values(), default=1)
@@ -97,13 +113,13 @@ def _begin(coordinator: Coordinator, seed: str) -> None:
 
 def _play(db: Database, coordinator: Coordinator, contest: store.Contest) -> None:
     rounds = Rounds(db, coordinator, DEALS_EACH, spare_workers=0)
-    began, noted = monotonic() - contest.final_seconds, contest.final_seconds
+    began = monotonic() - contest.final_seconds
     playing = coordinator.playing
     while not (rounds.at_rest or rounds.settled):
         if (seconds := monotonic() - began) >= contest.settings.max_time:
             break
-        if seconds > noted + _NOTE_TIME_EVERY:
-            noted = store.change(db, final_seconds=seconds).final_seconds
+        if seconds > contest.final_seconds + _NOTE_TIME_EVERY:
+            contest = store.change(db, final_seconds=seconds)  # with any new --max-time
             for revoked in set(coordinator.playing) - submissions.active_bots(db):
                 coordinator.dismiss(revoked)
         rounds.step()

@@ -62,9 +62,11 @@ def serve(path: Path, site: Part, in_the_others: Part, listener: Listener) -> No
     _keep_running(path, {"site": site, **parts}, listener)
 
 
-def finish(path: Path, listener: Listener) -> None:
+def finish(path: Path, max_time: float | None, listener: Listener) -> None:
     """Closes entries, and returns when the final is over. A running server plays it, or we do."""
-    with open_database(path, "edit") as db:
+    with store.open_contest(path, "edit") as db:
+        if max_time:
+            store.change(db, settings=store.load(db).settings.changed({"max_time": max_time}))
         store.close_entries(db)
     told = False
     while not _is_over(path):

@@ -1,11 +1,13 @@
 """What an organiser decides. It is stored, so a restart needs no options."""
 
+import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Any, Final
 from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Struct, structs
 
@@ -13,8 +15,14 @@ from arena.errors import ArenaError
 from arena.game.rules import CLASSIC, Rules
 from arena.records.limits import Limits
 from arena.runs.conditions import DEFAULT_BOTS, Conditions, check_text
+from arena.text import clipped
 
 DEFAULT_GAME_TIME: Final = 10.0  # seconds
+_TIME: Final = re.compile(
+    r"(\d{4}-\d\d-\d\d)[ T](\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?) ?"
+    r"(?:(Z|[+-]\d\d(?::?\d\d)?)|(UTC|GMT|\w+/[\w/+-]+))?",
+    re.IGNORECASE,
+)
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -79,6 +87,27 @@ class Settings(Struct, frozen=True, kw_only=True):
             raise ArenaError(
                 "--public-url must be the top of a site, as in https://contest.example.org."
             )
+
+
+def read_time(text: str) -> datetime:
+    """As in `2030-05-17 18:00`, then an offset, a zone's name, or nothing for this host's zone.
+
+    A span such as `2w` is no time: each restart with the same command would move it.
+    """
+    found = _TIME.fullmatch(" ".join(text.split()))
+    try:
+        if found is None:
+            raise ValueError
+        day, hour, rest, offset, zone = found.groups("")
+        moment = datetime.fromisoformat(f"{day} {hour:0>2}{rest}{offset.upper()}")
+        if zone:
+            moment = moment.replace(tzinfo=ZoneInfo(zone) if "/" in zone else UTC)
+        return moment.astimezone(UTC)
+    except (ValueError, OverflowError, OSError, ZoneInfoNotFoundError):
+        raise ArenaError(
+            f'{clipped(text, 60)!r} is not a day and a time. Write "2030-05-17 18:00" for this '
+            "computer's zone, or add one: UTC, +02:00 or Europe/Berlin."
+        ) from None
 
 
 def time_text(moment: datetime) -> str:

@@ -1,8 +1,11 @@
 """A contest's own tables in the results database, and its one row of state."""
 
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import UTC, datetime
 from hashlib import sha256
+from pathlib import Path
 from typing import Any, Final
 
 import msgspec
@@ -13,7 +16,7 @@ from arena.contest.settings import Settings
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.results.store import runs
-from arena.results.store.database import writing
+from arena.results.store.database import Access, has_results, open_database, writing
 from arena.results.store.runs import Run, as_json
 
 _migrations: Final = Migrations("contest")
@@ -97,6 +100,17 @@ def set_up(db: Database) -> Contest:
             new = Contest(seed=seeds.new_seed(), cookie_key=secrets.token_hex(32))
             db.execute("INSERT INTO contest VALUES (?)", [as_json(new)])
         return load(db)
+
+
+@contextmanager
+def open_contest(path: Path, access: Access = "read") -> Iterator[Database]:
+    """Of a contest that has been set up."""
+    with open_database(path, access) if has_results(path) else nullcontext() as db:
+        if db is None or not is_contest(db):
+            raise ArenaError(
+                f"{path} holds no contest. `arena contest serve` starts one; or check --db."
+            )
+        yield db
 
 
 def close_entries(db: Database) -> None:

@@ -5,6 +5,7 @@
                           active  -> rejected, if the ladder benches it
 """
 
+from hashlib import blake2b
 from typing import Any, Final, Literal
 
 import msgspec
@@ -15,6 +16,7 @@ from arena.contest import store
 from arena.contest.accounts import Account
 from arena.contest.refusals import Closed, Refused, TooMany
 from arena.contest.settings import time_text
+from arena.contest.steering import FEWEST_DEALS
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.results.ratings import Comparison, Row
@@ -22,6 +24,7 @@ from arena.results.store.database import now, writing
 from arena.results.store.runs import as_json
 from arena.results.store.versions import save_version
 from arena.roster.bundle import Bundle
+from arena.text import counted
 
 Status = Literal["queued", "checking", "active", "rejected", "replaced"]
 
@@ -37,6 +40,22 @@ class AgainstLast(Struct, frozen=True):
     result: Comparison | None = None  # None while it is to come, or if there can be none
     by_faults: bool = False
     problem: str = ""
+
+    @property
+    def text(self) -> str:
+        other, result = f"upload {self.number}", self.result
+        if result is None:
+            why = self.problem or "that takes a few seconds"
+            return f"Not compared with {other}{'' if self.problem else ' yet'}: {why}."
+        verdict = {
+            "equal": f"As good as {other}",
+            "undecided": f"Too close to {other} to call",
+        }.get(result.verdict, f"{result.verdict.capitalize()} than {other}")
+        return (
+            f"{verdict}{', largely through faults' * self.by_faults}: {result.difference:+.1%} "
+            f"on a fair share (95% range {result.low:+.1%} to {result.high:+.1%}), over "
+            f"{counted(result.games, 'game')} between the two."
+        )
 
 
 class Report(Struct, frozen=True, omit_defaults=True):
@@ -119,6 +138,25 @@ def of_account(db: Database, account: Account) -> list[Submission]:
     return _select(db, "account = ?", account.id)[::-1]
 
 
+def fingerprint(db: Database, account: Account) -> str:
+    """Changes whenever the account's submissions do."""
+    query = "SELECT id, status, version, length(report) FROM submissions WHERE account = ?"
+    state = as_json(db.execute(query, [account.id]).fetchall())
+    return blake2b(state.encode(), digest_size=8).hexdigest()
+
+
+def games_with_output(db: Database, bot: Entrant, limit: int) -> list[int]:
+    """The ids of early games in which that version printed something."""
+    rows = db.execute(
+        "SELECT games.id FROM versions CROSS JOIN places ON version_id = versions.id "
+        "CROSS JOIN games USING (table_id) WHERE bot = ? AND version = ? AND deal < ? AND EXISTS "
+        "(SELECT 1 FROM output WHERE game_id = games.id AND seat = instr(seating, place) - 1) "
+        "LIMIT ?",
+        [bot.name, bot.version, FEWEST_DEALS, limit],
+    )
+    return [id for (id,) in rows]
+
+
 def waiting(db: Database) -> list[Submission]:
     return _select(db, _WAITING)
 
@@ -189,7 +227,8 @@ def bench(db: Database, bot: Entrant, cause: Cause) -> None:
     """Rejects a version after all. If it was active, the last good one takes its place."""
     with writing(db):
         for one in _select(db, "name = ? AND version = ?", bot.name, bot.version):
-            _set(db, one, status="rejected", cause=f"It was benched: {cause}", rival=None)
+            _set(db, one, status="rejected", cause=f"It was benched: {cause}")
+            _give_up_comparison(db, one)
             add_to_report(db, one, benched=cause)
         own = _select(db, "name = ?", bot.name)
         good = [one for one in own if one.can_return]
@@ -215,10 +254,16 @@ def _add(db: Database, account: Account, filename: str) -> Submission:
 
 def _activate(db: Database, submission: Submission) -> None:
     for last in _active_of(db, submission.account):
-        _set(db, last, status="replaced", rival=None)
+        _set(db, last, status="replaced")
+        _give_up_comparison(db, last)
     query = "SELECT coalesce(max(activated), 0) + 1 FROM submissions WHERE account = ?"
     (turn,) = db.execute(query, [submission.account]).fetchone()
     _set(db, submission, status="active", activated=turn)
+
+
+def _give_up_comparison(db: Database, submission: Submission) -> None:
+    if submission.rival and (asked := submission.report.against_last):
+        end_comparison(db, submission, structs.replace(asked, problem="it left the ladder first"))
 
 
 def _active_of(db: Database, account: int) -> list[Submission]:

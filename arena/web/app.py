@@ -40,7 +40,7 @@ class LiveSite:
 
     To build on it, register blueprints on `app`, and answer with `pages().render(...)` from a
     folder of `templates` that extend base.html. `visitor` is called inside each request for a
-    page, and says whose private data and which further menu items that request gets.
+    page, and says whose private data and which menu that request gets.
     """
 
     def __init__(
@@ -67,8 +67,7 @@ class LiveSite:
     def reading(self) -> Iterator[tuple[Database, SiteState]]:
         """Raises `NoResults` while there is nothing to show."""
         with open_database(self._db_path) as db:
-            with self._lock:
-                state = self._current(db)
+            state = self._current(db)
             with snapshot(db):
                 yield db, state
 
@@ -90,6 +89,13 @@ class LiveSite:
         )
 
     def _current(self, db: Database) -> SiteState:
+        """While one request rates the latest games, the others make do with the last figures."""
+        if self._state and self._lock.locked():
+            return self._state
+        with self._lock:
+            return self._refreshed(db)
+
+    def _refreshed(self, db: Database) -> SiteState:
         known, began = self._state, monotonic()
         if known and (began < self._rest_until or known.fingerprint == highlights.fingerprint(db)):
             return known
@@ -116,9 +122,10 @@ def _add_pages(site: LiveSite) -> None:
 
     @app.get("/fingerprint")
     def fingerprint() -> Response:
+        state = None
         with suppress(NoResults), site.reading() as (_, state):
-            return Response(state.fingerprint, mimetype="text/plain")
-        return Response("", mimetype="text/plain")
+            pass
+        return Response(site.pages(state).fingerprint, mimetype="text/plain")
 
     @app.get("/run/<id>.html")
     def run(id: str) -> str:

@@ -55,10 +55,12 @@ class Pages:
     ) -> None:
         self._settings, self._site, self._visitor = settings, site, visitor
         self._templates = _environment(templates)
+        self.fingerprint = (site.fingerprint if site else "") + visitor.fingerprint
         self._shared = {
             "site": site,
             "settings": settings,
-            "menu": [*menu(site).items(), *visitor.menu],
+            "menu": visitor.menu or [*menu(site).items()],
+            "fingerprint": self.fingerprint,
             "site_title": settings.title or "Page One Arena",
             "live": live,
             "game_number": game_number,

@@ -39,7 +39,8 @@ class Visitor(Struct, frozen=True, kw_only=True):
     """What one request is shown besides what everyone is."""
 
     own_bots: frozenset[str] = frozenset()  # names whose tracebacks and output it may read
-    menu: tuple[tuple[str, str], ...] = ()  # further items: a path from the root, and its text
+    menu: tuple[tuple[str, str], ...] = ()  # in place of the site's: paths from the root, and texts
+    fingerprint: str = ""  # changes when its pages do, other than through the results
 
     def may_see(self, settings: SiteSettings, bot: str) -> frozenset[Private]:
         return settings.include | _AUTHORS_OWN if bot in self.own_bots else settings.include

@@ -18,7 +18,11 @@ def commands():
     root = click.Context(cli, info_name="arena", **cli.context_settings)
     for name in cli.list_commands(root):
         command = cli.get_command(root, name)
-        yield name, click.Context(command, root, name, terminal_width=100)
+        context = click.Context(command, root, name, terminal_width=100)
+        for inner, subcommand in getattr(command, "commands", {}).items():
+            yield f"{name} {inner}", click.Context(subcommand, context, inner)
+        if not isinstance(command, click.Group):
+            yield name, context
 
 
 def reference():
@@ -26,7 +30,9 @@ def reference():
     for heading, names in COMMANDS.items():
         parts.append(f"## {heading}\n")
         parts += (
-            f"### arena {name}\n\n```text\n{contexts[name].get_help()}\n```\n" for name in names
+            f"### arena {name}\n\n```text\n{context.get_help()}\n```\n"
+            for name, context in contexts.items()
+            if name.split()[0] in names
         )
     return "\n".join(parts)
 

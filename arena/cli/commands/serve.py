@@ -49,7 +49,7 @@ def command(
 
     site = LiveSite(db, settings)
     waiting_for = site.waiting_for()
-    server = WebServer(site.app, host, port, allow_host)
+    server = WebServer(host, port, allow_host)
     if waiting_for:
         say(f"{waiting_for} The pages will fill in by themselves.")
     if not server.local:
@@ -58,5 +58,5 @@ def command(
     say("Serving until Ctrl-C, at:")
     print_text(server.url)
     sys.stdout.flush()
-    server.run()
+    server.run(site.app)
     raise KeyboardInterrupt  # the server took it, and the exit status should still say so

@@ -30,6 +30,8 @@
     }
   }
 
+  const marked = (page) => [...page.querySelectorAll("[data-live]")].map((part) => `#${part.id}`);
+
   async function refresh() {
     const main = document.querySelector("main");
     if ((await read("/fingerprint")) === main.dataset.fingerprint) return;
@@ -37,10 +39,14 @@
     const page = new DOMParser().parseFromString(await read(location.href), "text/html");
     // A link that is replaced between press and release gets no click.
     if (paused || performance.now() < heldUntil) return;
+    // A page with a form marks the parts that may change, so that nothing typed or chosen is lost.
+    if (marked(page).join() !== marked(document).join()) return location.assign(location.pathname);
     document.title = page.title;
-    for (const part of ["main", ".top nav"]) {
+    main.dataset.fingerprint = page.querySelector("main").dataset.fingerprint;
+    for (const part of [...(marked(page).length ? marked(page) : ["main"]), ".top nav"]) {
       replace(document.querySelector(part), page.querySelector(part));
     }
+    dispatchEvent(new Event("refreshed"));
   }
 
   function show(state) {

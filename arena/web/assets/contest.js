@@ -1,0 +1,38 @@
+// What a contest's pages do in the browser. Without it they still work, in UTC and by pasting.
+"use strict";
+{
+  const LOCAL = {
+    weekday: "short", day: "numeric", month: "short", year: "numeric",
+    hour: "2-digit", minute: "2-digit", timeZoneName: "short",
+  };
+
+  function showLocalTimes() {
+    for (const time of document.querySelectorAll("time")) {
+      time.textContent = new Date(time.dateTime).toLocaleString(undefined, LOCAL);
+    }
+  }
+
+  // A private link has its token after the #, which a browser never sends by itself.
+  function takeTokenFromLink() {
+    const form = document.getElementById("sign-in");
+    if (!form || !location.hash) return;
+    form.elements.token.value = location.hash.slice(1);
+    history.replaceState(null, "", location.pathname);
+    if ("byItself" in form.dataset) form.submit();
+  }
+
+  function refuseLargeFile(event) {
+    const { dataset, elements } = event.target;
+    if (!(elements.file.files[0]?.size > dataset.megabytes * 2 ** 20)) return;
+    event.preventDefault();
+    const problem = document.getElementById("problem");
+    problem.textContent = `An upload may have ${dataset.megabytes} MB. Leave out what the bot does not need in order to play.`;
+    problem.hidden = false;
+  }
+
+  showLocalTimes();
+  takeTokenFromLink();
+  addEventListener("refreshed", showLocalTimes);
+  addEventListener("hashchange", takeTokenFromLink);
+  document.getElementById("upload")?.addEventListener("submit", refuseLargeFile);
+}

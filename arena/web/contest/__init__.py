@@ -1,0 +1,1 @@
+"""A contest's site: the live site, with a front page, sign-in, uploads and an API."""
