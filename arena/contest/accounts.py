@@ -174,4 +174,6 @@ def _select(db: Database, condition: str, *values: object) -> list[Account]:
         f"WHERE {condition} ORDER BY id",
         values,
     )
-    return [Account(id, name, bool(house), bool(out), *rest) for id, name, house, out, *rest in rows]
+    return [
+        Account(id, name, bool(house), bool(out), *rest) for id, name, house, out, *rest in rows
+    ]

@@ -106,10 +106,11 @@ class Intake:
     def _start_comparison(self) -> None:
         for new in submissions.to_compare(self._db)[:1]:
             assert new.rival and new.report.against_last
-            bundles = (load_bundle(self._db, bot) for bot in (new.bot, Entrant(new.name, new.rival)))
+            ours = load_bundle(self._db, new.bot)
+            rival = load_bundle(self._db, Entrant(new.name, new.rival))
             self._remove_scratch()
-            conditions = structs.replace(self._conditions, db=self._scratch)
-            job = partial(checks.compare_with_last, conditions, *bundles, new.report.against_last)
+            apart = structs.replace(self._conditions, db=self._scratch)
+            job = partial(checks.compare_with_last, apart, ours, rival, new.report.against_last)
             self._jobs.append(_Job(new, job))
 
     def _take(self, job: _Job, finding: Finding) -> None:

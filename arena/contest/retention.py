@@ -83,8 +83,8 @@ def _drop_table(db: Database, table_id: int) -> None:
 def _drop_submissions(db: Database) -> None:
     """Those that played last keep their files, and no run of rejected uploads pushes them out."""
     past = (
-        "status IN ('replaced', 'rejected') AND id IN (SELECT id FROM (SELECT id, row_number() OVER "
-        "(PARTITION BY account ORDER BY {} DESC) AS place FROM submissions) WHERE place > ?)"
+        "status IN ('replaced', 'rejected') AND id IN (SELECT id FROM (SELECT id, row_number() "
+        "OVER (PARTITION BY account ORDER BY {} DESC) AS place FROM submissions) WHERE place > ?)"
     ).format
     db.execute(
         f"UPDATE submissions SET version = NULL WHERE version NOTNULL AND {past('activated')}",

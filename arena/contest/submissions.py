@@ -1,8 +1,8 @@
 """Each upload, from its arrival to its place on the ladder. Every change is one transaction.
 
-    queued -> checking -> rejected
-                       -> active <-> replaced
-                          active  -> rejected, if the ladder benches it
+queued -> checking -> rejected
+                   -> active <-> replaced
+                      active  -> rejected, if the ladder benches it
 """
 
 from hashlib import blake2b
@@ -273,7 +273,9 @@ def _active_of(db: Database, account: int) -> list[Submission]:
 def _set(db: Database, submission: Submission, **columns: object) -> None:
     changes = ", ".join(f"{name} = :{name}" for name in columns)
     with writing(db):
-        db.execute(f"UPDATE submissions SET {changes} WHERE id = :id", columns | {"id": submission.id})
+        db.execute(
+            f"UPDATE submissions SET {changes} WHERE id = :id", columns | {"id": submission.id}
+        )
 
 
 def _select(db: Database, condition: str, *values: object) -> list[Submission]:
@@ -284,6 +286,6 @@ def _select(db: Database, condition: str, *values: object) -> list[Submission]:
         values,
     )
     return [
-        Submission(**row | {"report": msgspec.json.decode(row["report"], type=Report)})
+        msgspec.convert(row | {"report": msgspec.json.decode(row["report"])}, Submission)
         for row in rows
     ]

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from threading import Lock
 from time import monotonic
@@ -71,6 +70,11 @@ class LiveSite:
             with snapshot(db):
                 yield db, state
 
+    def latest(self) -> SiteState | None:
+        with suppress(NoResults), self.reading() as (_, state):
+            return state
+        return None
+
     def waiting_for(self) -> str | None:
         """Why there is nothing to show yet, if so."""
         try:
@@ -82,8 +86,8 @@ class LiveSite:
     def pages(self, state: SiteState | None = None) -> Pages:
         """For the visitor of this request, with `state` or else the latest results, if any."""
         if state is None:
-            with suppress(ArenaError), self.reading() as (_, state):
-                pass
+            with suppress(ArenaError):
+                state = self.latest()
         return Pages(
             self._settings, state, live=True, visitor=self._visitor(), templates=self._templates
         )
@@ -112,20 +116,17 @@ def _with_headers(response: Response) -> Response:
 def _add_pages(site: LiveSite) -> None:
     app = site.app
 
-    def overview(path: str) -> str:
+    def overview() -> str:
         with site.reading() as (_, state):
-            return site.pages(state).render(path)
+            return site.pages(state).render(request.path[1:] or "index.html")
 
-    app.add_url_rule("/", "front", partial(overview, "index.html"))
+    app.add_url_rule("/", "front", overview)
     for path in OVERVIEWS:
-        app.add_url_rule(f"/{path}", path.removesuffix(".html"), partial(overview, path))
+        app.add_url_rule(f"/{path}", path.removesuffix(".html"), overview)
 
     @app.get("/fingerprint")
     def fingerprint() -> Response:
-        state = None
-        with suppress(NoResults), site.reading() as (_, state):
-            pass
-        return Response(site.pages(state).fingerprint, mimetype="text/plain")
+        return Response(site.pages(site.latest()).fingerprint, mimetype="text/plain")
 
     @app.get("/run/<id>.html")
     def run(id: str) -> str:

@@ -17,7 +17,6 @@ from arena.errors import ArenaError
 
 _SMALL_REQUEST: Final = 1024  # bytes
 _READ_PAST_LIMIT: Final = 1 << 30  # bytes
-_FORWARDED: Final = "x-forwarded-for"
 
 
 class WebServer:
@@ -50,7 +49,8 @@ class WebServer:
             asyncore_use_poll=True,
             channel_timeout=30,
             max_request_body_size=largest + _READ_PAST_LIMIT if largest else _SMALL_REQUEST,
-            **({"trusted_proxy": proxy, "trusted_proxy_headers": _FORWARDED} if proxy else {}),
+            trusted_proxy=proxy,
+            trusted_proxy_headers="x-forwarded-for" if proxy else "",
         )
         if largest:
             server.channel_class = _keeping_at_most(largest)

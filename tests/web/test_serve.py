@@ -75,7 +75,7 @@ def test_an_author_sees_private_data_of_their_own_bots_alone(school, games, tmp_
 
     assert secrets(NASTY) == {"tracebacks", "output"}
     assert secrets("plain") == set()
-    assert re.search("Runs My bot .* Hi", Page(client.get("/me").text).text)
+    assert re.search("Arena My bot .* Hi", Page(client.get("/me").text).text)
 
 
 @pytest.mark.parametrize("result", ["won", "lost", "fault"])

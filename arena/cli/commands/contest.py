@@ -145,7 +145,9 @@ def invite(names: tuple[str, ...], roster: Path | None, output_format: str, db: 
         contest = store.set_up(opened)
         known = {account.name for account in accounts.all_accounts(opened)}
         invited = accounts.invite(opened, names) + accounts.invite_class(opened, people)
-    print_rows(output_format, accounts.Invitation.__struct_fields__, [*map(structs.asdict, invited)])
+    print_rows(
+        output_format, accounts.Invitation.__struct_fields__, [*map(structs.asdict, invited)]
+    )
     if again := [one.name for one in invited if one.name in known]:
         say(f"The earlier link of {', '.join(again)} no longer works.")
     if people and not invited:
@@ -169,7 +171,11 @@ def entrants(output_format: str, db: Path) -> None:
             rows.append(
                 {
                     "name": account.name,
-                    "role": "revoked" if account.revoked else "house" if account.house else "entrant",
+                    "role": "revoked"
+                    if account.revoked
+                    else "house"
+                    if account.house
+                    else "entrant",
                     "version": next((one.version for one in own if one.status == "active"), None),
                     "uploads": own[0].number if own else 0,
                     "last_upload": own[0].received if own else None,

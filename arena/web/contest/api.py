@@ -1,13 +1,11 @@
 """What `arena submit` and other programs use. It takes a token, and never the sign-in cookie."""
 
-from contextlib import suppress
 from typing import Any
 
 import msgspec
 from flask import Blueprint, Response, abort, request
 
 from arena.contest.refusals import Refused
-from arena.results.store.database import NoResults
 from arena.web.app import LiveSite
 from arena.web.contest.access import asker
 from arena.web.gamelist import number
@@ -34,9 +32,8 @@ def api(site: LiveSite) -> Blueprint:
 
     @routes.get("/ladder")
     def ladder() -> Response:
-        with suppress(NoResults), site.reading() as (_, state):
-            return as_json([line.row for line in state.front.lines if line.row])
-        return as_json([])
+        state = site.latest()
+        return as_json([line.row for line in state.front.lines if line.row] if state else [])
 
     return routes
 

@@ -1,7 +1,6 @@
 """The pages that a contest adds to the live site."""
 
 from collections.abc import Callable
-from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,7 +15,6 @@ from arena.contest import accounts, final, store, submissions
 from arena.contest.client import packed
 from arena.contest.refusals import Refused
 from arena.contest.settings import time_text
-from arena.results.store.database import NoResults
 from arena.roster.bundle import freeze
 from arena.roster.discover import find_bots
 from arena.web.app import LiveSite
@@ -73,7 +71,7 @@ class ContestPages:
         )
 
     def final(self) -> str:
-        state, run = self._state(), store.final_run(asker().db)
+        state, run = self._site.latest(), store.final_run(asker().db)
         summary = state.summaries.get(run.id) if state and run else None
         over = summary is not None and summary.run.finished is not None
         standings = summary and summary.standings
@@ -90,11 +88,6 @@ class ContestPages:
     def starter(self, language: str) -> ResponseReturnValue:
         name, content = self._starters.get(language) or abort(404, "There is no such starter bot.")
         return send_file(BytesIO(content), as_attachment=True, download_name=name)
-
-    def _state(self) -> SiteState | None:
-        with suppress(NoResults), self._site.reading() as (_, state):
-            return state
-        return None
 
     def _render(self, template: str, state: SiteState | None = None, **values: Any) -> str:
         contest = asker().contest

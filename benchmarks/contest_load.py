@@ -1,0 +1,249 @@
+"""A contest of 60 entrants: python benchmarks/contest_load.py [load|neighbours|kills|memory]
+
+It prints the figures of docs/contest.md, and exits with 1 if one misses its target.
+"""
+
+import argparse
+import random
+import statistics
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import psutil
+import urllib3
+from hosted_contest import HostedContest, quick_bot
+from waiting import wait_until
+
+ENTRANTS = [f"entrant {number}" for number in range(60)]
+FIRST_GAMES = 48  # at each table: 24 deals, from both seats
+
+# Each passes its check, and goes wrong only once its process has made 2,000 decisions.
+_LATER = """
+import os, time
+made, hoard = 0, []
+def play(view):
+    global made
+    made += 1
+    if made > 2000:
+        {}
+    return view.legal[0]
+"""
+TROUBLE = {
+    "hangs": _LATER.format("while True: pass"),
+    "crashes": _LATER.format("os._exit(3)"),
+    "eats": _LATER.format("while True: hoard.append(b'x' * (8 << 20))"),
+    "slow": """
+import time
+def play(view):
+    until = time.monotonic() + min(0.8 * view.move_time, view.time_left / 8)
+    while time.monotonic() < until:
+        pass
+    return view.legal[0]
+""",
+}
+
+_numbers = count()
+
+
+def new_bot() -> str:
+    return quick_bot(next(_numbers))
+
+
+@contextmanager
+def contest() -> Iterator[HostedContest]:
+    with TemporaryDirectory() as folder, HostedContest(Path(folder)) as hosted:
+        hosted.invite(*ENTRANTS, "newcomer", *TROUBLE)
+        yield hosted
+        if "Traceback (" in (log := hosted.log.read_text()) and "is benched" not in log:
+            sys.exit(log)
+
+
+def report(what: str, figure: str, met: bool) -> bool:
+    print(f"{what:62}{figure}{'' if met else '  MISSED'}", flush=True)
+    return met
+
+
+def fill(hosted: HostedContest, over: float = 0) -> tuple[int, float]:
+    """Everyone uploads. Gives how many became active, and the seconds until all were rated."""
+    began, ids = time.monotonic(), {}
+    for place, name in enumerate(ENTRANTS):
+        time.sleep(max(0.0, began + over * place / len(ENTRANTS) - time.monotonic()))
+        if (answer := hosted.send(name, new_bot())).status == 202:
+            ids[name] = answer.json()["id"]
+    verdicts = [hosted.verdict(name, id, 300) for name, id in ids.items()]
+    active = [verdict for verdict in verdicts if verdict["status"] == "active"]
+    for submission in active:
+        hosted.rated(submission, FIRST_GAMES * (len(active) - 1), 300)
+    return len(active), time.monotonic() - began
+
+
+def newcomer(hosted: HostedContest) -> float:
+    """Seconds from an upload until the ladder shows it with games against all 60."""
+    began = time.monotonic()
+    hosted.rated(hosted.submit("newcomer", new_bot()), FIRST_GAMES * len(ENTRANTS), 300)
+    return time.monotonic() - began
+
+
+def newcomers(hosted: HostedContest, times: int = 5) -> list[float]:
+    return sorted(newcomer(hosted) for _ in range(times))
+
+
+@contextmanager
+def open_leaderboards(hosted: HostedContest, browsers: int = 60) -> Iterator[list[float]]:
+    """Each asks as live.js does. Yields the seconds that whole pages took."""
+    done, waits = threading.Event(), list[float]()
+
+    def browse(name: str) -> None:
+        shown = None
+        done.wait(random.random())
+        while not done.wait(1):
+            if (latest := hosted.ask("fingerprint", name).data) != shown:
+                shown, began = latest, time.monotonic()
+                assert hosted.ask("index.html", name).status == 200
+                waits.append(time.monotonic() - began)
+
+    with ThreadPoolExecutor(browsers) as pool:
+        browsing = [pool.submit(browse, name) for name in ENTRANTS[:browsers]]
+        try:
+            yield waits
+        finally:
+            done.set()
+        for browser in browsing:
+            browser.result()
+
+
+def last_game(hosted: HostedContest) -> int:
+    return int(hosted.query("SELECT coalesce(max(id), 0) FROM games")[0][0])
+
+
+def load() -> list[bool]:
+    with contest() as hosted:
+        active, seconds = fill(hosted, over=59)
+        figure = f"{active} active, all rated {seconds:.0f} s after the first"
+        met = [report("60 uploads in a minute", figure, active == len(ENTRANTS))]
+        before, began = last_game(hosted), time.monotonic()
+        with open_leaderboards(hosted) as waits:
+            time.sleep(30)
+            times = newcomers(hosted)
+        pace = (last_game(hosted) - before) / (time.monotonic() - began)
+        figure = f"median {statistics.median(times):.1f} s, slowest {times[-1]:.1f} s"
+        met.append(report("A new bot, checked and rated, meanwhile", figure, times[-1] < 30))
+        median, high = (statistics.quantiles(waits, n=20)[at] * 1000 for at in (9, 18))
+        figure = f"median {median:.0f} ms, 95% in {high:.0f} ms, of {len(waits):,}"
+        met.append(
+            report(f"60 open leaderboards, at {pace:,.0f} games a second", figure, high < 500)
+        )
+    return met
+
+
+def neighbours() -> list[bool]:
+    """The bots that go wrong are sent anew before each newcomer, as they are soon benched."""
+    with contest() as hosted:
+        fill(hosted)
+        alone, beside = statistics.median(newcomers(hosted)), []
+        assert hosted.submit("slow", TROUBLE["slow"])["status"] == "active"
+        for attempt in range(5):
+            for name in TROUBLE.keys() - {"slow"}:
+                hosted.submit(name, f"{TROUBLE[name]}# {attempt}")
+            beside.append(newcomer(hosted))
+        faults = dict(hosted.query("SELECT kind, count(*) FROM faults GROUP BY kind"))
+    ratio = statistics.median(beside) / alone
+    figure = f"{statistics.median(beside):.1f} s against {alone:.1f} s: {ratio:.2f} times"
+    return [report(f"A new bot beside a slow one and {faults}", figure, ratio <= 2)]
+
+
+def kill_at_random(
+    hosted: HostedContest, names: list[str], times: int, longest: float
+) -> list[str]:
+    """Kills the contest while uploads arrive and games are played. Gives what it got wrong."""
+    chance, taken = random.Random(16), list[tuple[str, int]]()
+    for _ in range(times):
+        hosted.ask("fingerprint")
+        timer = threading.Timer(chance.uniform(0, longest), hosted.kill)
+        timer.start()
+        with suppress(urllib3.exceptions.HTTPError):
+            while timer.is_alive():
+                name = chance.choice(names)
+                if (answer := hosted.send(name, new_bot())).status == 202:
+                    taken.append((name, answer.json()["id"]))
+                time.sleep(chance.uniform(0, longest / 2))
+        timer.join()
+        hosted.start()
+    verdicts = [hosted.verdict(name, id, 300) for name, id in taken]
+    problems = [f"lost: {one}" for one in verdicts if one["status"] not in ("active", "replaced")]
+    for submission in verdicts:
+        if submission["status"] == "active":
+            hosted.rated(submission)
+    hosted.kill()
+    miscounted = hosted.query(
+        "SELECT table_id FROM tallies WHERE games != "
+        "(SELECT 2 * count(DISTINCT deal) FROM games WHERE table_id = tallies.table_id) "
+        "OR games != (SELECT count(*) FROM games WHERE table_id = tallies.table_id)"
+    )
+    problems += [f"miscounted: table {id}" for (id,) in miscounted]
+    problems += [text for (text,) in hosted.query("PRAGMA integrity_check") if text != "ok"]
+    print(f"{len(taken)} uploads were answered with 202, and {last_game(hosted):,} games played.")
+    return problems if taken and last_game(hosted) else ["nothing was tried"]
+
+
+def kills() -> list[bool]:
+    with contest() as hosted:
+        fill(hosted)
+        problems = kill_at_random(hosted, ENTRANTS, times=20, longest=6)
+    return [report("SIGKILL at 20 random moments", "; ".join(problems) or "no loss", not problems)]
+
+
+def megabytes(hosted: HostedContest) -> tuple[float, float]:
+    """Of the server's four lasting processes, and of all, with shared pages counted once."""
+    lasting, used = {hosted.process, *hosted.process.children()}, {}
+    for process in hosted.processes():
+        with suppress(psutil.Error):
+            used[process] = process.memory_full_info().pss / 2**20
+    return sum(used.get(process, 0) for process in lasting), sum(used.values())
+
+
+def memory(minutes: int = 20) -> list[bool]:
+    with contest() as hosted, open_leaderboards(hosted, browsers=3):
+        fill(hosted)
+        chance, medians = random.Random(16), []
+        for minute in range(1, minutes + 1):
+            samples, until = [], time.monotonic() + 60
+            while (began := time.monotonic()) < until:
+                hosted.send(chance.choice(ENTRANTS), new_bot())
+                samples.append(megabytes(hosted))
+                time.sleep(max(0.0, began + 3 - time.monotonic()))
+            server, everything = map(statistics.median, zip(*samples, strict=True))
+            medians.append(everything)
+            print(
+                f"minute {minute}: server {server:.0f} MB, with workers and bots {everything:.0f} "
+                f"MB; database {hosted.db.stat().st_size >> 20} MB, {last_game(hosted):,} games",
+                flush=True,
+            )
+        wait_until(lambda: len(hosted.ladder()) == len(ENTRANTS))
+    quarter = minutes // 4
+    early, late = (
+        statistics.mean(medians[quarter : 2 * quarter]),
+        statistics.mean(medians[-quarter:]),
+    )
+    figure = f"{early:.0f} MB in the second quarter, {late:.0f} MB in the last"
+    return [report(f"Memory over {minutes} minutes of uploads", figure, late < 1.1 * early)]
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (load, neighbours, kills, memory)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", nargs="?", choices=parts)
+    chosen = parser.parse_args().part
+    met = [one for name, part in parts.items() if chosen in (None, name) for one in part()]
+    sys.exit(not all(met))
+
+
+if __name__ == "__main__":
+    main()
