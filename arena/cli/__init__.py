@@ -22,6 +22,7 @@ COMMANDS: Final = {
     "Read results": ("ratings", "versus", "games", "replay", "export", "report", "serve"),
     "Write a bot": ("init", "new", "check", "debug"),
     "Teach": ("import", "grade", "marks", "feedback", "similar"),
+    "Hold a contest": ("contest", "submit"),
     "Keep house": ("bots", "tag", "restore", "runs", "forget", "doctor"),
 }
 

@@ -6,7 +6,7 @@ from typing import Any, Final
 
 from msgspec import Struct, structs
 
-from arena.classroom.submissions.archive import LEADS_OUT, Unused
+from arena.classroom.submissions.archive import Unused
 from arena.classroom.submissions.assemble import bot_of_upload
 from arena.contest.processes import YIELDING
 from arena.contest.submissions import AgainstLast, Submission
@@ -96,7 +96,7 @@ def _unpacked(upload: Submission, content: bytes) -> tuple[Bundle, list[str]]:
     except ArenaError:  # a limit that is meant for the download of a whole class
         raise UnusableBot("it unpacks to far more than a bot may hold.") from None
     for left in unused:
-        if left.reason == LEADS_OUT:
+        if "leads out" in left.reason:
             raise UnusableBot(f"{clipped(left.file, 200)}: {left.reason}. Zip the bot's folder.")
     notes = [f"{clipped(u.file, 200)} is left out: {u.reason}." for u in unused[:_FILES_NAMED]]
     if more := len(unused[_FILES_NAMED:]):

@@ -92,6 +92,10 @@ class Coordinator:
         return self._workers.layers
 
     @property
+    def slots(self) -> int:
+        return self._workers.slots
+
+    @property
     def tables(self) -> int:
         return len(self.tables_in_play)
 
@@ -356,7 +360,7 @@ class Coordinator:
         slow = {
             bot: used.mean for bot, used in pace if used.mean > SLOW and bot not in self.benched
         }
-        for bot in slow:
+        for bot in () if "contest" in self.run.options else slow:
             self._say_once(f"{self._labels[bot]} is slow. --max-time can bound the run.")
         if slow:
             slowest = max(slow, key=slow.__getitem__)
