@@ -26,6 +26,7 @@ MAX_BYTES: Final = 512 << 20
 """Of a download, packed or unpacked."""
 MAX_ENTRIES: Final = 100_000
 MAX_NESTING: Final = 3  # archives within the download
+LEADS_OUT: Final = "its path leads out of the folder"
 
 _MAX_INDEX: Final = 32 << 20  # bytes of a zip's list of entries
 _CHUNK: Final = 1 << 20
@@ -287,7 +288,7 @@ def _is_clutter(parts: tuple[str, ...]) -> bool:
 
 def _path_problem(name: str, parts: tuple[str, ...]) -> str | None:
     if ".." in parts or re.match("/|[A-Za-z]:/", name):
-        return "its path leads out of the folder"
+        return LEADS_OUT
     if any(re.search("[\x00-\x1f\x7f]", part) for part in parts[-1:]) or "\0" in name:
         return "its name holds control characters"
     return f"it lies more than {_DEEPEST} folders deep" if len(parts) > _DEEPEST else None
