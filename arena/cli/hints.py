@@ -1,9 +1,9 @@
 """Commands that we suggest typing next."""
 
-import shlex
 
 import click
 
+from arena import system
 from arena.cli.config import given
 
 
@@ -18,4 +18,4 @@ def command_line(name: str, *arguments: object) -> str:
     for option in command.params:
         if option.name in ("bots", "db") and given(option.name):
             words += [f"--{option.name}", ctx.params[option.name]]
-    return shlex.join(map(str, words))
+    return system.join_command([*map(str, words)])

@@ -2,12 +2,12 @@
 
 import os
 import re
-import select
 import sys
 import time
 from collections.abc import Callable, Iterable, Sequence
 from typing import Final, NamedTuple
 
+from arena import system
 from arena.game.cards import DRAW, JOKER_TEXT, ORDER
 from arena.game.cut import Cut
 from arena.game.events import Event
@@ -59,8 +59,8 @@ class Keyboard:
         deadline = time.monotonic() + seconds
         while not (b"\n" in self._unread or self._ended):
             wait = deadline - time.monotonic()
-            if select.select([0], [], [], min(max(wait, 0), _IDLE_LOOK))[0]:
-                chunk = os.read(0, _LONGEST_LINE)
+            chunk = system.read_keyboard(_LONGEST_LINE, min(max(wait, 0), _IDLE_LOOK))
+            if chunk is not None:
                 self._unread = self._unread[:_LONGEST_LINE] + chunk
                 self._ended = not chunk
             elif wait <= 0:

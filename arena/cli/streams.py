@@ -6,6 +6,7 @@ import io
 import sys
 from typing import Any, Final
 
+from arena import system
 from arena.text import SUIT_SYMBOLS
 
 _SUIT_LETTERS: Final = {symbol: letter for letter, symbol in SUIT_SYMBOLS.items()}
@@ -28,7 +29,7 @@ class _Outlet(io.FileIO):
             return len(data) if self.unread else super().write(data)
         except OSError as error:
             self.unread = True
-            hung_up = error.errno == errno.EPIPE or (error.errno == errno.EIO and self._terminal)
+            hung_up = error.errno in system.READER_GONE + (errno.EIO,) * self._terminal
             if hung_up or self.fileno() == 2:  # a lost notice must not cost a run
                 return len(data)
             raise
@@ -37,10 +38,15 @@ class _Outlet(io.FileIO):
 def replace_streams() -> None:
     codecs.register_error(_SPELT_OUT, _spell_out)
     for name in ("stdout", "stderr"):
-        if (old := getattr(sys, name)) is not None:
+        if (old := getattr(sys, name)) is None:
+            continue
+        if isinstance(getattr(old.buffer, "raw", old.buffer), io.FileIO):
+            encoding = system.output_encoding(old.encoding)
             by_line = old.line_buffering or old.write_through
             buffer = io.BufferedWriter(_Outlet(old.fileno()))
-            setattr(sys, name, io.TextIOWrapper(buffer, old.encoding, _SPELT_OUT, None, by_line))
+            setattr(sys, name, io.TextIOWrapper(buffer, encoding, _SPELT_OUT, "\n", by_line))
+        else:  # a Windows console, which takes Unicode whatever its code page
+            old.reconfigure(errors=_SPELT_OUT)
 
 
 def output_is_unread() -> bool:

@@ -7,6 +7,7 @@ from typing import Final
 
 from msgspec import structs
 
+from arena import system
 from arena.game.events import FaultKind
 from arena.records.causes import Cause
 
@@ -14,7 +15,7 @@ _STACK_LINE: Final = re.compile(r'  File "(?P<path>.*)", line (?P<line>\d+) in (
 _STACK_HEADING: Final = re.compile(
     r"^(Fatal Python error: .*\n\n)?Stack \(most recent call first\):\n", re.MULTILINE
 )
-_SENT_BY_HOSTS: Final = (signal.SIGKILL, signal.SIGTERM, signal.SIGHUP)
+_WINDOWS_CRASHES: Final = 0xC0000000
 _OUT_OF_MEMORY: Final = re.compile(
     r"out of memory|OutOfMemory|MemoryError|bad_alloc|cannot allocate memory|allocation.* failed",
     re.IGNORECASE,
@@ -72,7 +73,9 @@ def broke_protocol(how: object) -> BotFailure:
 
 
 def death(exit_code: int, last_words: str) -> BotFailure:
-    if exit_code >= 0:
+    if exit_code >= _WINDOWS_CRASHES:
+        detail = f"Its process crashed with status 0x{exit_code:X}."
+    elif exit_code >= 0:
         detail = f"Its process ended with exit status {exit_code} before it had answered."
     else:
         name = signal.strsignal(-exit_code) or "unknown"
@@ -80,4 +83,4 @@ def death(exit_code: int, last_words: str) -> BotFailure:
     if _OUT_OF_MEMORY.search(last_words):
         detail += " It ran out of memory: keep less, or raise --memory."
         return BotFailure("memory", Cause("memory", detail))
-    return BotFailure("crash", Cause("died", detail), maybe_ours=-exit_code in _SENT_BY_HOSTS)
+    return BotFailure("crash", Cause("died", detail), maybe_ours=-exit_code in system.KILL_SIGNALS)

@@ -2,20 +2,21 @@
 
 import multiprocessing
 import os
-import select
 import signal
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import Final
 
 from msgspec import Struct
 
+from arena import system
 from arena.errors import HarnessError
 from arena.records.causes import DETAIL_LIMIT
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.cache import Files
-from arena.sandbox import capacity, linux, scratch, usage
+from arena.sandbox import capacity, native, scratch, usage
 from arena.sandbox.confine import MEGABYTE, Launch
 from arena.sandbox.launcher import CannotRun, Launcher
 from arena.text import clipped
@@ -97,7 +98,7 @@ def build(
 def _failure(problem: str, words: str, launch: Launch) -> UnusableBot:
     said = f" It printed:\n{clipped(words, DETAIL_LIMIT - 500)}" if words else ""
     confined = "landlock" in launch.policy.layers
-    if confined and "cross-device" in words.lower() and linux.forbids_moves():
+    if confined and "cross-device" in words.lower() and native.forbids_moves():
         return UnusableBot(
             "its build moves a file to another folder, as Cargo does, and this kernel's sandbox "
             "(Landlock ABI 1) cannot allow that. The bot is not at fault: use Linux 5.19 or "
@@ -127,12 +128,12 @@ class _Clock:
         # high: parents come first, so a child that is reaped meanwhile is missed, not doubled.
         with_children = 0.0
         for pid in members:
-            own = usage.cpu_seconds(pid)
+            own = system.cpu_seconds(pid)
             self._own[pid] = max(own, self._own.get(pid, 0.0))
-            with_children += own + usage.reaped_cpu_seconds(pid)
+            with_children += own + system.reaped_cpu_seconds(pid)
         self.computed = max(self.computed, with_children, sum(self._own.values()))
         before, self._looked = self._looked, time.monotonic()
-        if not any(map(usage.wants_core, members)):
+        if not any(map(system.wants_core, members)):
             self.idle += min(self._looked - before, 1.0)  # more means that we were suspended
 
 
@@ -147,8 +148,8 @@ class _Build:
 
     def run(self) -> tuple[int | None, str | None]:
         """Its exit code if it ended by itself, and otherwise what went wrong."""
-        output, printing = os.pipe()
-        with open(output, "rb", buffering=0):
+        with closing(system.Incoming()) as output:
+            printing = output.theirs
             with open(os.devnull, "rb") as keyboard, open(printing, "wb"):
                 try:
                     streams = [keyboard.fileno(), printing, printing]
@@ -166,7 +167,7 @@ class _Build:
                 self._read(output, 0)
         return exit_code, problem
 
-    def _watch(self, pid: int, output: int) -> tuple[int | None, str | None]:
+    def _watch(self, pid: int, output: system.Incoming) -> tuple[int | None, str | None]:
         limits = self._limits
         clock, measured = _Clock(), time.monotonic()
         referee = multiprocessing.parent_process()
@@ -175,7 +176,7 @@ class _Build:
                 raise HarnessError("The run that wanted this build has ended.")
             if not self._read(output, _LOOK_EVERY):
                 time.sleep(_LOOK_EVERY)
-            members, now = [*usage.group(pid)], time.monotonic()
+            members, now = [*system.group(pid)], time.monotonic()
             if len(members) > limits.processes:
                 return None, f"started more than {limits.processes} processes, the limit"
             if self._bytes_printed > limits.printed * MEGABYTE:
@@ -193,7 +194,7 @@ class _Build:
 
     def _excess(self, members: list[int]) -> str | None:
         limits, root = self._limits, os.path.dirname(self._launch.folder)
-        used = [usage.footprint(pid) for pid in members]
+        used = [system.footprint(pid) for pid in members]
         if sum(one.memory for one in used) > limits.memory * MEGABYTE:
             return f"used more than {limits.memory} MB of memory, the limit"
         if sum(one.threads for one in used) > limits.threads:
@@ -202,13 +203,11 @@ class _Build:
             return f"wrote more than {limits.disk} MB or {limits.files:,} files, the limit"
         return None
 
-    def _read(self, output: int, wait: float) -> bool:
+    def _read(self, output: system.Incoming, wait: float) -> bool:
         """False if the pipe has been closed."""
-        waiting = select.poll()
-        waiting.register(output, select.POLLIN)
-        if not waiting.poll(wait * 1000):
+        chunk = output.read() if output.wait(wait) else None
+        if chunk is None:
             return True
-        chunk = os.read(output, 1 << 16)
         self._bytes_printed += len(chunk)
         self.printed += chunk
         del self.printed[DETAIL_LIMIT:-DETAIL_LIMIT]
@@ -218,7 +217,7 @@ class _Build:
 def _await_end_of_group(leader: int) -> None:
     """They have all been killed, but one might still be in the middle of a write."""
     deadline = time.monotonic() + _DYING
-    while any(usage.footprint(pid).memory for pid in usage.group(leader)):
+    while any(system.footprint(pid).memory for pid in system.group(leader)):
         if time.monotonic() > deadline:
             raise HarnessError("The processes of a build could not be ended. Run `arena doctor`.")
         time.sleep(_LOOK_EVERY)

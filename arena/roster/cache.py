@@ -4,7 +4,6 @@ No build can write here. An entry is written by the arena, once the build's proc
 under a name that it derives from all of the bot's files, or from where they lie.
 """
 
-import fcntl
 import hashlib
 import os
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from typing import Final
 
 import msgspec
 
+from arena import system
 from arena.records.files import write_whole
 from arena.sandbox.scratch import cache_folder
 
@@ -62,8 +62,7 @@ def _entry(identity: object) -> Path:
 def _prepare_folder() -> None:
     folder = cache_folder()
     folder.mkdir(0o700, parents=True, exist_ok=True)
-    status = folder.stat()
-    if status.st_uid != os.getuid() or status.st_mode & 0o022:
+    if not system.is_private(folder):
         raise PermissionError(f"someone else could have put a program in {folder}")
 
 
@@ -71,8 +70,7 @@ def _lock(entry: Path, stack: ExitStack) -> None:
     with suppress(OSError):
         _prepare_folder()
         # Entries share a few locks, so that no lock ever has to be removed.
-        lock = stack.enter_context(entry.with_name(f"{entry.name[:2]}.lock").open("ab"))
-        fcntl.flock(lock, fcntl.LOCK_EX)
+        stack.enter_context(system.locked(entry.with_name(f"{entry.name[:2]}.lock"), wait=True))
 
 
 def _checksum(entry: Path, packed: bytes | memoryview) -> bytes:

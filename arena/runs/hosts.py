@@ -5,11 +5,12 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
+from arena import system
 from arena.errors import ArenaError
 from arena.referee.setup import Setup
 from arena.referee.workers import Workers
 from arena.referee.workers.cluster.orders import Orders
-from arena.referee.workers.local import LocalWorkers, usable_cores
+from arena.referee.workers.local import LocalWorkers
 from arena.referee.workers.logs import log_to
 from arena.roster.bundle import Bundle
 from arena.roster.discover import is_unchanged_sample
@@ -31,7 +32,7 @@ def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Set
         conditions.limits,
         SandboxPolicy(layers, hidden=_private_paths(conditions, field)),
         field.bundles,
-        workers=conditions.workers or usable_cores(),
+        workers=conditions.workers or system.usable_cores(),
     )
 
 

@@ -5,9 +5,8 @@ import signal
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Final
 
-_TERMINATING: Final = (signal.SIGTERM, signal.SIGHUP)
+from arena.system import STOP_SIGNALS
 
 
 class Interrupted(KeyboardInterrupt):
@@ -61,7 +60,7 @@ def termination_as_interrupt() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         _deferred[-1].set()
 
-    fatal = [number for number in _TERMINATING if signal.getsignal(number) is signal.SIG_DFL]
+    fatal = [number for number in STOP_SIGNALS if signal.getsignal(number) is signal.SIG_DFL]
     with _handling(fatal if _in_main_thread() else [], interrupt):
         yield received
 

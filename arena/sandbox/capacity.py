@@ -2,13 +2,13 @@
 
 import os
 import re
-import resource
 import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Final, NamedTuple
 
+from arena import system
 from arena.errors import HarnessError
 from arena.sandbox.confine import MEGABYTE, TEMPORARY_BYTES, THREADS
 
@@ -39,8 +39,8 @@ class Room(NamedTuple):
 def process_room() -> Room:
     """How many more processes and threads may start. The kernel counts both alike."""
     rooms = [Room(1 << 22, "the kernel's limit on processes")]
-    most = resource.getrlimit(resource.RLIMIT_NPROC)[0]
-    if most != resource.RLIM_INFINITY and not _is_the_hosts_root():
+    most = system.most_processes()
+    if most is not None and not _is_the_hosts_root():
         limit = f"this user's limit of {most} processes and threads (ulimit -u)"
         rooms.append(Room(max(0, most - _threads_of_this_user()), limit))
     for group in _control_groups("pids"):
@@ -53,8 +53,7 @@ def process_room() -> Room:
 
 def memory_room() -> Room:
     """How many more bytes can be used without swapping, or a process being killed."""
-    total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    free = _figures(_PROC / "meminfo").get("MemAvailable", total >> 10) << 10
+    total, free = system.host_memory()
     rooms = [Room(free, f"the host's {total >> 20:,} MB of memory")]
     for group in _control_groups("memory"):
         for limit_file, use_file, droppable in _MEMORY_FILES:

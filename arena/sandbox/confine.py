@@ -4,6 +4,7 @@ from typing import Final, Literal
 
 from msgspec import Struct, field
 
+from arena.protocol.client.orders import PythonBot
 from arena.sandbox import scratch
 
 SandboxProfile = Literal["python", "program", "build"]
@@ -21,6 +22,7 @@ class SandboxPolicy(Struct, frozen=True):
     layers: tuple[str, ...]
     hidden: tuple[str, ...] = ()  # the user's private paths
     own: tuple[str, ...] = field(default_factory=scratch.own_folders)
+    advise: bool = False  # Python bots say what the missing layers would have denied them
 
     @property
     def closed(self) -> tuple[str, ...]:
@@ -41,3 +43,6 @@ class Launch(Struct, frozen=True, kw_only=True):
     environment: dict[str, str] = {}
     with_folder: bool = False  # a Python bot may import from its folder
     terminal: bool = False  # its output is not captured
+
+    def python_bot(self) -> PythonBot:
+        return PythonBot(self.command[0], self.with_folder, self.terminal, self.policy.advise)

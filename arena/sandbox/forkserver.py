@@ -17,7 +17,7 @@ from typing import NoReturn
 import msgspec
 import zmq
 
-from arena.protocol.client.serve import serve
+from arena.protocol.client.serve import over_zeromq, serve
 from arena.protocol.client.stopwatch import Stopwatch
 from arena.sandbox import linux, scratch
 from arena.sandbox.confine import Launch
@@ -26,6 +26,7 @@ from arena.sandbox.control import (
     CANNOT_RUN,
     CONFINED,
     FORK,
+    LISTENER,
     ORDER,
     RESULT,
     RUNNING,
@@ -111,6 +112,8 @@ def _become_bot(descriptors: list[int], server: int) -> NoReturn:
         os.setpgid(0, 0)
         launch = msgspec.msgpack.decode(read_all(orders), type=Launch)
         os.environ.update(launch.environment, HOME=launch.tmpdir, TMPDIR=launch.tmpdir)
+        if len(descriptors) > 1 + LISTENER:
+            os.environ["ARENA_FD"] = str(LISTENER)
         os.chdir(launch.folder)
         stopwatch = Stopwatch()
         linux.die_with_parent()
@@ -128,8 +131,7 @@ def _become_bot(descriptors: list[int], server: int) -> NoReturn:
     if launch.profile == "python":
         orders.close()
         sys.dont_write_bytecode = True
-        path = launch.command[0]
-        serve(path, stopwatch, with_folder=launch.with_folder, terminal=launch.terminal)
+        serve(launch.python_bot(), stopwatch, over_zeromq())
     else:
         for ignored_by_python in (signal.SIGPIPE, signal.SIGXFSZ):
             signal.signal(ignored_by_python, signal.SIG_DFL)

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Final, Literal, NamedTuple
 
 from arena.errors import ArenaError
-from arena.sandbox import linux
+from arena.sandbox import native
 from arena.sandbox.confine import SandboxPolicy as SandboxPolicy
 
 Mode = Literal["auto", "strict", "off"]
@@ -25,7 +25,7 @@ class Layer(NamedTuple):
 
 
 def host_layers() -> list[Layer]:
-    return [Layer(name, missing) for name, missing in linux.missing().items()]
+    return [Layer(name, missing) for name, missing in native.missing().items()]
 
 
 def confines(layers: Collection[str]) -> bool:

@@ -21,6 +21,16 @@ _SYSTEM: Final = (
 OWN_PROC_FILES: Final = tuple(f"/proc/self/{name}" for name in ("maps", "stat", "statm", "status"))
 
 
+def python_arguments(module: str) -> list[str]:
+    """For a new Python that is to call `main` of that module, in this very copy of the package."""
+    # The package's parent is on the path only for this import: a checkout may hold anything.
+    code = (
+        "import sys; sys.path.insert(0, sys.argv.pop(1)); import arena; del sys.path[0]; "
+        f"from {module} import main; main()"
+    )
+    return ["-P", "-c", code, os.path.dirname(PACKAGE)]
+
+
 @cache
 def shared() -> tuple[str, ...]:
     """Real paths, the same for every bot."""

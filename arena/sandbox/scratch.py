@@ -1,10 +1,8 @@
 """The arena's own folders: each launcher's frozen bots, sockets and TMPDIRs, and the cache."""
 
-import fcntl
 import glob
 import os
 import shutil
-import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
@@ -12,10 +10,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final
 
+from arena import system
 from arena.errors import HarnessError
 
 _PREFIX: Final = "pageone-arena-"
-_LONGEST_ROOT: Final = 50  # bytes; a socket's whole path has to fit in about a hundred
+_SWEPT_AFTER: Final = 60  # seconds; a newer folder may be about to be marked as in use
 
 
 def own_folders() -> tuple[str, ...]:
@@ -25,7 +24,7 @@ def own_folders() -> tuple[str, ...]:
 
 def cache_folder() -> Path:
     base = os.environ.get("XDG_CACHE_HOME", "")
-    root = base if os.path.isabs(base) else os.path.expanduser("~/.cache")
+    root = base if os.path.isabs(base) else system.user_cache()
     return Path(os.path.realpath(root), "pageone-arena", "builds")
 
 
@@ -35,9 +34,7 @@ def create() -> tuple[str, int]:
     _sweep(root)
     with writing():
         folder = tempfile.mkdtemp(prefix=_PREFIX, dir=root)
-    in_use = os.open(folder, os.O_RDONLY)
-    fcntl.flock(in_use, fcntl.LOCK_SH)
-    return folder, in_use
+    return folder, system.hold_folder(folder)
 
 
 def remove(folder: str) -> None:
@@ -46,9 +43,7 @@ def remove(folder: str) -> None:
     except FileNotFoundError:
         pass
     except (OSError, RecursionError):
-        # A bot can make folders that are unreadable, or deeper than Python can walk.
-        for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
-            subprocess.run([*command, folder], capture_output=True, check=False)
+        system.remove_by_force(folder)
 
 
 def entries_under(root: str) -> Iterator[tuple[str, os.stat_result]]:
@@ -78,18 +73,13 @@ def writing() -> Iterator[None]:
 def _root() -> str:
     with writing():
         root = os.path.realpath(tempfile.gettempdir())
-    return root if len(os.fsencode(root)) <= _LONGEST_ROOT else os.path.realpath("/tmp")
+    return system.short_temporary_folder(root)
 
 
 def _sweep(root: str) -> None:
     """Remove what runs left behind when all their processes were killed at once."""
     for folder in glob.glob(os.path.join(glob.escape(root), _PREFIX + "*")):
         with suppress(OSError):
-            descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
-            try:
-                status = os.fstat(descriptor)
-                if status.st_uid == os.getuid() and time.time() - status.st_mtime > 60:
-                    fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    remove(folder)
-            finally:
-                os.close(descriptor)
+            old = time.time() - os.lstat(folder).st_mtime > _SWEPT_AFTER
+            if old and system.is_abandoned(folder):
+                remove(folder)

@@ -7,6 +7,7 @@ import sys
 import pytest
 from support.hosts import AS_ORDINARY_USER
 
+from arena import system
 from arena.sandbox import capacity
 
 MB = 1 << 20
@@ -41,7 +42,7 @@ def test_the_tightest_limit_is_found_and_named(project, monkeypatch, files):
     processes, memory = capacity.process_room(), capacity.memory_room()
     assert (processes.left, memory.left) == (7, 30 * MB)
     assert "pids.max" in processes.limit and "100 MB" in memory.limit
-    project.write("proc/meminfo", "MemFree: 1 kB\nMemAvailable:    2048 kB\n")
+    monkeypatch.setattr(system, "host_memory", lambda: (1000 * MB, 2 * MB))
     assert capacity.memory_room().left == 2 * MB
 
 

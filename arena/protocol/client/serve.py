@@ -3,53 +3,73 @@
 import faulthandler
 import gc
 import os
-import signal
 import sys
+from collections.abc import Callable
+from typing import NamedTuple
 
-import zmq
-
+from arena import system
 from arena.protocol import messages
 from arena.protocol.client import explain
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
 from arena.protocol.client.loader import NoPlay, NotABot, load
+from arena.protocol.client.orders import PythonBot
 from arena.protocol.client.player import Player
 from arena.protocol.client.stopwatch import Stopwatch
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000  # at the usual 700, each request would cause several
 
-SHOW_STACK = signal.SIGUSR1
-"""Sent to a bot that has run out of time, to learn where it is stuck."""
+
+class Link(NamedTuple):
+    receive: Callable[[], bytes]
+    send: Callable[[bytes], object]
 
 
-def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool) -> None:
-    """Load the bot at `path` and answer the referee until it ends this process."""
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
-    faulthandler.enable(2, all_threads=False)
-    faulthandler.register(SHOW_STACK, 2, all_threads=False)
+def over_zeromq() -> Link:
+    import zmq
+
     socket: zmq.Socket[bytes] = zmq.Context.instance().socket(zmq.DEALER)
     socket.setsockopt(zmq.USE_FD, int(os.environ["ARENA_FD"]))
     socket.bind(os.environ["ARENA_ENDPOINT"])
+    return Link(socket.recv, socket.send)
+
+
+def over_pipes(requests: int, replies: int) -> Link:
+    """Lines as on the `stdio` transport, with the standard streams left to the bot."""
+    reading, writing = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
+
+    def send(message: bytes) -> None:
+        writing.write(message + b"\n")
+        writing.flush()
+
+    return Link(lambda: reading.readline() or os._exit(0), send)
+
+
+def serve(orders: PythonBot, stopwatch: Stopwatch, link: Link) -> None:
+    """Load the bot and answer the referee until it ends this process."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    faulthandler.enable(2, all_threads=False)
+    system.show_stack_on_request()
 
     def send(reply: messages.Reply) -> None:
-        socket.send(messages.encode(reply))
+        link.send(messages.encode(reply))
 
-    start = messages.decode_request(socket.recv())
+    start = messages.decode_request(link.receive())
     assert isinstance(start, messages.Start)
-    chance, capture, folder = Chance(), Capture(), os.path.dirname(path)
+    chance, capture, folder = Chance(), Capture(), os.path.dirname(orders.path)
     chance.install()
-    if terminal:
+    if orders.terminal:
         sys.stdout = sys.stderr  # which shows each line at once
     else:
         capture.install()
     try:
-        bot = load(path, with_folder=with_folder)
+        bot = load(orders.path, with_folder=orders.with_folder)
     except BaseException as error:
         if isinstance(error, NotABot):
             send(messages.Failed(str(error), no_play=isinstance(error, NoPlay)))
         else:
             send(messages.Failed(*explain.exception(error, folder)))
-        socket.recv()  # leaving now could lose the message
+        link.receive()  # leaving now could lose the message
         return
 
     player = Player(bot, start, folder, send, chance, capture, stopwatch)
@@ -60,6 +80,6 @@ def serve(path: str, stopwatch: Stopwatch, *, with_folder: bool, terminal: bool)
     send(ready)
     capture.pass_through = start.batch == 1
     while True:
-        request = messages.decode_request(socket.recv())
+        request = messages.decode_request(link.receive())
         assert isinstance(request, messages.Decide)
         player.answer(request)

@@ -5,8 +5,6 @@ from typing import Protocol
 
 from arena.protocol.messages import MAX_MESSAGE
 
-PIPE_BYTES = 1 << 16
-
 
 class Violation(Exception):
     """The bot broke the rules of the transport."""

@@ -1,24 +1,22 @@
 """One JSON message a line, on the bot's standard input and output."""
 
-import os
 from collections.abc import Iterator
 
+from arena import system
 from arena.protocol.messages import MAX_MESSAGE
-from arena.protocol.transport.channel import PIPE_BYTES, TooLong
+from arena.protocol.transport.channel import TooLong
 
 
 class StdioChannel:
     def __init__(self) -> None:
-        self.bot_stdin, self._writer = os.pipe()
-        self._reader, self.bot_stdout = os.pipe()
-        os.set_blocking(self._writer, False)
-        os.set_blocking(self._reader, False)
+        self._writer, self._reader = system.Outgoing(), system.Incoming()
+        self.theirs = [self._writer.theirs, self._reader.theirs]
         self.hung_up = False
         self._unsent = bytearray()
         self._unread = b""
 
     def fileno(self) -> int:
-        return self._reader
+        return self._reader.fileno()
 
     def send(self, message: bytes) -> None:
         self._unsent += message + b"\n"
@@ -30,9 +28,7 @@ class StdioChannel:
     def receive(self) -> Iterator[bytes]:
         if self._unsent:
             self._write()
-        try:
-            chunk = os.read(self._reader, PIPE_BYTES)
-        except BlockingIOError:
+        if (chunk := self._reader.read()) is None:
             return
         self.hung_up = not chunk
         *lines, self._unread = (self._unread + chunk).split(b"\n")
@@ -45,13 +41,11 @@ class StdioChannel:
             raise TooLong
 
     def close(self) -> None:
-        os.close(self._writer)
-        os.close(self._reader)
+        self._writer.close()
+        self._reader.close()
 
     def _write(self) -> None:
         try:
-            del self._unsent[: os.write(self._writer, self._unsent)]
-        except BlockingIOError:
-            pass
+            del self._unsent[: self._writer.write(self._unsent)]
         except BrokenPipeError:
             self._unsent.clear()  # its exit or its silence tells the rest

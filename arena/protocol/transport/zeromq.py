@@ -5,14 +5,12 @@ because a DEALER would buffer a multipart message that never ends until memory r
 ZMQ_MAXMSGSIZE bounds only a frame.
 """
 
-import os
-import socket
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Final
 
 import zmq
 
+from arena import system
 from arena.protocol.transport import zmtp
 
 _PEER: Final = b"bot"
@@ -23,17 +21,12 @@ _FIRST_PART: Final = int(zmq.NOBLOCK | zmq.SNDMORE)
 
 
 class ZeroMQChannel:
-    """The bot is handed `listener`, already listening, so that it needs no right to a network."""
+    """The bot is handed a socket that already listens, so that it needs no right to a network."""
 
-    def __init__(self, context: zmq.Context[zmq.Socket[bytes]], path: str) -> None:
-        self.endpoint = f"ipc://{path}"
+    def __init__(self, context: zmq.Context[zmq.Socket[bytes]], folder: str) -> None:
+        self._listener = system.Listener(folder)
+        self.endpoint, self.theirs = self._listener.endpoint, [self._listener.theirs]
         self.hung_up = False
-        self._path = path
-        with socket.socket(socket.AF_UNIX) as listening:
-            listening.bind(path)
-            listening.listen(1)
-            listening.setblocking(False)
-            self.listener = listening.detach()
         self._socket = context.socket(zmq.STREAM)
         self._socket.setsockopt(zmq.LINGER, 0)
         self._socket.setsockopt(zmq.RCVHWM, 64)  # chunks of at most 8 KB
@@ -41,6 +34,7 @@ class ZeroMQChannel:
         self._socket.setsockopt(zmq.RECONNECT_IVL, _NEVER)
         self._socket.setsockopt(zmq.CONNECT_ROUTING_ID, _PEER)
         self._socket.connect(self.endpoint)
+        self._listener.dialled()
         self._reader = zmtp.Reader()
         self._connected = False
         self._held: list[bytes] = []
@@ -65,8 +59,10 @@ class ZeroMQChannel:
             chunk = self._socket.recv(_NOBLOCK)
             if chunk:
                 yield from self._reader.feed(chunk)
-                while self._held and self._reader.ready:
-                    self.send(self._held.pop(0))
+                if self._held and self._reader.ready:
+                    self._listener.answered()
+                    while self._held:
+                        self.send(self._held.pop(0))
             elif self._connected:
                 self.hung_up = True
             else:
@@ -75,8 +71,7 @@ class ZeroMQChannel:
 
     def close(self) -> None:
         self._socket.close()
-        with suppress(FileNotFoundError):
-            os.unlink(self._path)
+        self._listener.close()
 
     def _write(self, data: bytes) -> None:
         try:

@@ -1,15 +1,13 @@
 """The operating system's side of one bot process: its id, its channel and what it prints."""
 
 import os
-import select
-import signal
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Final
 
 import zmq
 
-from arena.protocol.client.serve import SHOW_STACK
-from arena.protocol.transport.channel import PIPE_BYTES, Channel
+from arena import system
+from arena.protocol.transport.channel import Channel
 from arena.protocol.transport.stdio import StdioChannel
 from arena.protocol.transport.zeromq import ZeroMQChannel
 from arena.records.limits import OUTPUT_PER_GAME
@@ -18,7 +16,6 @@ from arena.roster.bundle import UnusableBot
 from arena.roster.programs import Program
 from arena.sandbox import scratch
 from arena.sandbox.confine import Launch
-from arena.sandbox.control import LISTENER
 from arena.sandbox.launcher import CannotRun, Launcher
 
 _STACK_WAIT: Final = 0.1  # seconds
@@ -38,8 +35,8 @@ class Child:
         self._launcher = launcher
         self._exit_code: int | None = None
         self._printed = bytearray()
-        self.output, printing = os.pipe()
-        os.set_blocking(self.output, False)
+        self._output = system.Incoming()
+        self.output, printing = self._output.fileno(), self._output.theirs
         with ExitStack() as handed_over:
             keyboard = os.open(os.devnull, os.O_RDONLY)
             streams = [0, 1, 2] if setup.terminal else [keyboard, printing, printing]
@@ -47,12 +44,14 @@ class Child:
             self.channel: Channel
             if program.transport == "stdio":
                 self.channel = lines = StdioChannel()
-                streams[:2] = own = [lines.bot_stdin, lines.bot_stdout]
+                streams[:2] = own = lines.theirs
+            elif program.profile == "python" and not system.PRIVATE_SOCKETS:
+                self.channel = lines = StdioChannel()
+                streams += (own := lines.theirs)
             else:
-                path = os.path.join(launcher.scratch, os.urandom(8).hex())
-                self.channel = socket = ZeroMQChannel(context, path)
-                streams += (own := [socket.listener])
-                environment.update(ARENA_FD=str(LISTENER), ARENA_ENDPOINT=socket.endpoint)
+                self.channel = socket = ZeroMQChannel(context, launcher.scratch)
+                streams += (own := socket.theirs)
+                environment["ARENA_ENDPOINT"] = socket.endpoint
             for descriptor in (keyboard, printing, *own):
                 handed_over.callback(os.close, descriptor)
             launch = Launch(
@@ -78,16 +77,9 @@ class Child:
             self._exit_code = self._launcher.poll(self.pid)
         return self._exit_code
 
-    def signal(self, number: int) -> None:
-        if self._exit_code is None:  # until then the id cannot have passed to another process
-            with suppress(ProcessLookupError):
-                os.kill(self.pid, number)
-
     def read_output(self) -> bool:
         """Keep both ends of a flood: how it began, and the last words. True if anything came."""
-        try:
-            chunk = os.read(self.output, PIPE_BYTES)
-        except BlockingIOError:
+        if (chunk := self._output.read()) is None:
             return False
         self.output_ended = not chunk
         self._printed += chunk
@@ -107,16 +99,15 @@ class Child:
         return self._printed[-OUTPUT_PER_GAME:].decode(errors="replace")
 
     def ask_for_stack(self) -> None:
-        if self.program.profile == "python":
-            self.signal(SHOW_STACK)
-            waiting = select.poll()
-            waiting.register(self.output, select.POLLIN)
+        if self.program.profile == "python" and self._exit_code is None:
+            system.request_stack(self.pid)
             for wait in (_STACK_WAIT, *[_STACK_WAIT / 20] * 200):  # it comes in small writes
-                if not (waiting.poll(wait * 1000) and self.read_output()):
+                if not (self._output.wait(wait) and self.read_output()):
                     break
 
     def freeze(self, frozen: bool) -> None:
-        self.signal(signal.SIGSTOP if frozen else signal.SIGCONT)
+        if self._exit_code is None:  # until then the id cannot have passed to another process
+            system.freeze(self.pid, frozen)
 
     def stop(self) -> None:
         try:
@@ -128,5 +119,5 @@ class Child:
 
     def release(self) -> None:
         self.channel.close()
-        os.close(self.output)
+        self._output.close()
         scratch.remove(self.tmpdir)

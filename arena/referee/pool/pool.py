@@ -5,7 +5,7 @@ import selectors
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
-from time import monotonic
+from time import monotonic, sleep
 from typing import Final
 
 import zmq
@@ -155,7 +155,9 @@ class Pool:
 
     def _listen(self, timeout: float) -> None:
         began = monotonic()
-        events = self._selector.select(timeout)
+        if not self._selector.get_map():  # Windows cannot select among none
+            sleep(timeout)
+        events = self._selector.select(timeout) if self._selector.get_map() else []
         self._listened += min(timeout, monotonic() - began)
         for key, _ in events:
             process: BotProcess = key.data

@@ -1,11 +1,11 @@
 """Connects an instance to its process: passes on messages, and holds it to its limits."""
 
 import logging
-import os
 from collections.abc import Callable
 from time import monotonic
 from typing import Final
 
+from arena import system
 from arena.protocol.transport.channel import Violation
 from arena.records.causes import Cause
 from arena.referee.failure import BotFailure, broke_protocol, death
@@ -130,15 +130,14 @@ class BotProcess:
             self._freeze(self._usage.frozen)
 
     def _read_clock(self) -> Reading:
-        pids = (self.child.pid, os.getpid())  # our own ZeroMQ thread may hold the answer
-        reading = Reading(monotonic(), usage.cpu_seconds(pids[0]), self._listened())
-        # The kernel adds a wait to its total only when the wait is over.
-        if self._clock.advance(reading) and not any(map(usage.wants_core, pids)):
-            self._clock.explain(sum(map(usage.queued_seconds, pids)) + usage.stolen_seconds())
+        pid = self.child.pid
+        reading = Reading(monotonic(), system.cpu_seconds(pid), self._listened())
+        if self._clock.advance(reading) and (delays := system.kept_waiting(pid)) is not None:
+            self._clock.explain(delays)
         return reading
 
     def _count_off_turn(self) -> None:
-        cpu = usage.cpu_seconds(self.child.pid)
+        cpu = system.cpu_seconds(self.child.pid)
         self._off_turn += max(0.0, cpu - self._cpu)
         self._cpu = cpu
         allowed = OFF_TURN_ALLOWANCE + _OFF_TURN_PER_REQUEST * self._requests
@@ -156,7 +155,7 @@ class BotProcess:
             return
         self._inspected = cpu
         child, allowed = self.child, self._setup.limits.memory
-        used = usage.footprint(child.pid)
+        used = system.footprint(child.pid)
         self.memory = used.memory
         self._usage.memory = max(self._usage.memory, used.memory)
         self._usage.near_limit |= max(used.memory, used.reserved) > allowed * MEGABYTE / 2

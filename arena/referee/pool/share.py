@@ -1,10 +1,9 @@
 """Fits the bots' processes to the host, so that its limits never show as a bot's fault."""
 
-import resource
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import Final
 
+from arena import system
 from arena.errors import ArenaError, HarnessError
 from arena.referee.setup import Share
 from arena.sandbox import capacity
@@ -76,11 +75,5 @@ def check_memory(needed: int) -> None:
 
 
 def _allowed_by_files() -> int:
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = HOST_PROCESSES * _FILES_PER_PROCESS + _SPARE_FILES
-    if 0 <= soft < wanted:
-        with suppress(ValueError, OSError):
-            raised = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-            resource.setrlimit(resource.RLIMIT_NOFILE, (raised, hard))
-            soft = raised
-    return HOST_PROCESSES if soft < 0 else (soft - _SPARE_FILES) // _FILES_PER_PROCESS
+    allowed = system.allow_descriptors(HOST_PROCESSES * _FILES_PER_PROCESS + _SPARE_FILES)
+    return (allowed - _SPARE_FILES) // _FILES_PER_PROCESS

@@ -3,19 +3,20 @@
 import gc
 import logging
 import multiprocessing
-import os
 import signal
+import subprocess
 import sys
 import warnings
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from time import monotonic
-from typing import Final
+from typing import Final, Protocol
 
 import msgspec
 from msgspec import Raw, Struct, structs
 
+from arena import system
 from arena.errors import HarnessError
 from arena.records.bots import Entrant
 from arena.records.matches import MatchResult, MatchSpec, Piece
@@ -23,9 +24,11 @@ from arena.referee.match import MatchRunner
 from arena.referee.pool import share
 from arena.referee.pool.pool import Pool
 from arena.referee.setup import Setup
+from arena.referee.workers import logs
 from arena.referee.workers.known import KnownBots
 from arena.roster.bundle import Bundle
 from arena.sandbox import capacity
+from arena.sandbox.paths import python_arguments
 
 log = logging.getLogger(__name__)
 
@@ -38,15 +41,29 @@ _PLAY_OUT: Final = 2.0  # seconds, after which a worker reports although it stil
 _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 class Assignment(Struct):
     """What a worker process is sent. `bots` is for the `admit` that it was started with."""
 
     spec: Raw
     bots: Raw
+
+
+class _Process(Protocol):
+    def join(self, timeout: float | None = None) -> None: ...
+
+    def kill(self) -> None: ...
+
+
+class _Spawned:
+    def __init__(self, process: "subprocess.Popen[bytes]") -> None:
+        self._process = process
+
+    def join(self, timeout: float | None = None) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(timeout)
+
+    def kill(self) -> None:
+        self._process.kill()
 
 
 class _Worker:
@@ -56,15 +73,13 @@ class _Worker:
         self.held: list[Piece] = []
         self.tries = 0
         self.bots = set(setup.bundles)
-        self.connection, theirs = multiprocessing.Pipe()
-        inherited = [self.connection, *(other.connection for other in others)]
-        # Forked, so that a script or notebook needs no main guard and nothing is imported twice.
-        self.process = multiprocessing.get_context("fork").Process(
-            target=_forked, args=(setup, theirs, inherited), name=f"worker-{number}", daemon=True
+        self.connection: Connection
+        name = f"worker-{number}"
+        self.process, self.connection = (
+            _fork(setup, name, [other.connection for other in others])
+            if system.FORKS
+            else _spawn(setup, name)
         )
-        with theirs, warnings.catch_warnings():
-            warnings.simplefilter("ignore", DeprecationWarning)  # our threads are only the log's
-            self.process.start()
 
     def send(self, message: bytes) -> None:
         with suppress(ConnectionError):  # `collect` notices that it has gone
@@ -205,7 +220,33 @@ def assignment(spec: bytes, bots: bytes) -> bytes:
     return msgspec.msgpack.encode(Assignment(Raw(spec), Raw(bots)))
 
 
-def _forked(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
+def _fork(setup: Setup, name: str, others: list[Connection]) -> tuple[_Process, Connection]:
+    """Forked, so that a script or notebook needs no main guard and nothing is imported twice."""
+    ours, theirs = multiprocessing.Pipe()
+    process = multiprocessing.get_context("fork").Process(
+        target=_work_here, args=(setup, theirs, [ours, *others]), name=name, daemon=True
+    )
+    with theirs, warnings.catch_warnings():
+        warnings.simplefilter("ignore", DeprecationWarning)  # our threads are only the log's
+        process.start()
+    return process, ours
+
+
+def _spawn(setup: Setup, name: str) -> tuple[_Process, Connection]:
+    """Not by multiprocessing, which would run the caller's script again."""
+    process, ours = system.spawn_python(python_arguments(__name__))
+    ours.send((setup, name, logs.current_path()))
+    return _Spawned(process), ours
+
+
+def main() -> None:
+    connection = system.inherited_connection(sys.argv[1])
+    setup, multiprocessing.current_process().name, log_path = connection.recv()
+    logs.append_to(log_path)
+    _work_here(setup, connection, [])
+
+
+def _work_here(setup: Setup, connection: Connection, inherited: list[Connection]) -> None:
     for other in inherited:
         other.close()  # or the coordinator's death would not end these pipes
     bundles = dict(setup.bundles)
@@ -221,12 +262,9 @@ def _forked(setup: Setup, connection: Connection, inherited: list[Connection]) -
 
 def work(setup: Setup, connection: Connection, admit: Callable[[Raw], None]) -> None:
     """A worker process's whole life, here or on a cluster: specs in, results or a cause out."""
-    for request_to_stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+    for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):
         signal.signal(request_to_stop, signal.SIG_IGN)  # it is for the coordinator to handle
-    if sys.platform == "linux":
-        # Bots inherit this. One that is woken then waits until the worker has asked the others.
-        with suppress(OSError):
-            os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
+    system.run_as_batch()
     gc.freeze()
     gc.disable()  # games make many objects and no cycles; it runs between matches
     try:

@@ -1,9 +1,10 @@
 """One log file for the referee and all its workers."""
 
 import logging
-import sys
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from contextvars import ContextVar
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import Final
@@ -13,10 +14,60 @@ from multiprocessing_logging import MultiProcessingHandler
 _FORMAT: Final = "%(asctime)s %(processName)s %(levelname)s %(message)s"
 _MAX_BYTES: Final = 10 << 20
 
+_logger: Final = logging.getLogger("arena")
+# Threads may each play a run of their own. A forked worker inherits its thread's value.
+_path: Final = ContextVar[Path | None]("log", default=None)
+_settings: list[tuple[int, bool]] = []  # for each open log, the logger's before any was open
+_changing: Final = threading.Lock()
+
 
 class _LogFile(RotatingFileHandler):
     def handleError(self, record: logging.LogRecord) -> None:
         """On a full disk the database's error tells the user; a lost log line need not."""
+
+
+class _SharedFile(logging.Handler):
+    """Open only for a moment, since Windows cannot rotate a file that another process holds."""
+
+    def __init__(self, path: Path) -> None:
+        super().__init__()
+        self._path = path
+        self.setFormatter(logging.Formatter(_FORMAT))
+
+    def emit(self, record: logging.LogRecord) -> None:
+        with suppress(OSError), self._path.open("ab") as file:
+            file.write(f"{self.format(record)}\n".encode(errors="backslashreplace"))
+
+
+def current_path() -> Path | None:
+    return _path.get()
+
+
+def append_to(path: Path | None) -> None:
+    """For a worker that was not forked, and so has no share in the handler of `log_to`."""
+    _logger.addHandler(_SharedFile(path) if path else logging.NullHandler())
+    _logger.setLevel(logging.INFO)
+
+
+@contextmanager
+def _logging_by(handler: logging.Handler, path: Path) -> Iterator[None]:
+    handler.addFilter(lambda _: _path.get() in (path, None))
+    token = _path.set(path)
+    with _changing:
+        _settings.append(_settings[0] if _settings else (_logger.level, _logger.propagate))
+        _logger.addHandler(handler)
+        _logger.setLevel(logging.INFO)
+        _logger.propagate = False
+    try:
+        yield
+    finally:
+        _path.reset(token)
+        with _changing:
+            _logger.removeHandler(handler)
+            level, propagate = _settings.pop()
+            if not _settings:
+                _logger.setLevel(level)
+                _logger.propagate = propagate
 
 
 @contextmanager
@@ -29,23 +80,13 @@ def log_to(path: Path) -> Iterator[None]:
     file.setFormatter(logging.Formatter(_FORMAT))
     # Not install_mp_handler: it refuses wherever fork is not the *default* start method.
     handler = MultiProcessingHandler("arena-log", file)
-    if sys.platform == "darwin":  # the handler closes by qsize, which macOS does not have
-        handler.queue.qsize = lambda: int(not handler.queue.empty())
-    logger = logging.getLogger("arena")
-    level, propagate = logger.level, logger.propagate
-    logger.addHandler(handler)
-    logger.setLevel(logging.INFO)
-    logger.propagate = False
-    try:
-        yield
-    finally:
-        # The handler's thread notices that it is closed only after a record, or after 0.2 s.
-        # A worker that was killed in mid-record would keep it waiting for ever.
-        handler._is_closed = True
-        logger.info("closing the log")
-        handler._receive_thread.join(0.3)
-        handler.queue.cancel_join_thread()
-        logger.removeHandler(handler)
-        logger.setLevel(level)
-        logger.propagate = propagate
-        file.close()
+    with closing(file), _logging_by(handler, path.absolute()):
+        try:
+            yield
+        finally:
+            # The handler's thread notices that it is closed only after a record, or after 0.2 s.
+            # A worker that was killed in mid-record would keep it waiting for ever.
+            handler._is_closed = True
+            _logger.info("closing the log")
+            handler._receive_thread.join(0.3)
+            handler.queue.cancel_join_thread()

@@ -1,6 +1,5 @@
 """Opens the results database, and leaves alone any file that is not one."""
 
-import fcntl
 import os
 import sqlite3
 import threading
@@ -12,6 +11,7 @@ from typing import Final, Literal
 
 from sqlite_utils import Database
 
+from arena import system
 from arena.errors import ArenaError
 from arena.results.store import schema
 from arena.results.store.readonly import connect_read_only, is_read_only
@@ -27,7 +27,6 @@ _READERS_MILLISECONDS: Final = 500  # that a writer waits for them, when it is d
 # Closing any descriptor of a file drops this process's SQLite locks on it,
 # so the header of a database that we may have open is never read again.
 _opened: set[Path] = set()
-_playing: set[tuple[int, Path]] = set()  # with the process, since a fork inherits this set
 _among_threads: Final = threading.Lock()
 
 
@@ -198,30 +197,16 @@ def _make_folder(path: Path) -> None:
 
 @contextmanager
 def _only_writer(path: Path) -> Iterator[None]:
-    """A POSIX lock, which forked workers do not inherit and a killed coordinator does not keep.
-
-    It is the whole process's, so threads are kept apart before any of them opens its file.
-    """
-    busy = AlreadyPlaying(
-        f"Another run is already playing into {path}. Wait for it to end, or give "
-        "another --db. Its results can be read meanwhile."
-    )
-    claim = (os.getpid(), path.resolve())
     with ExitStack() as stack:
-        with _among_threads:
-            if claim in _playing:
-                raise busy
-            _playing.add(claim)
-            stack.callback(_playing.remove, claim)
         try:
-            descriptor = os.open(f"{path.resolve()}.lock", os.O_RDWR | os.O_CREAT, 0o666)
+            stack.enter_context(system.locked(Path(f"{path.resolve()}.lock"), wait=False))
+        except BlockingIOError:
+            raise AlreadyPlaying(
+                f"Another run is already playing into {path}. Wait for it to end, or give "
+                "another --db. Its results can be read meanwhile."
+            ) from None
         except OSError as error:
             raise ArenaError(f"Cannot write beside {path}: {error.strerror}. Check --db.") from None
-        stack.callback(os.close, descriptor)
-        try:
-            fcntl.lockf(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except (BlockingIOError, PermissionError):
-            raise busy from None
         yield
 
 

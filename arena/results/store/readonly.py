@@ -1,6 +1,5 @@
 """Reads a database in a place where nothing can be written."""
 
-import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -8,6 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from arena import system
 from arena.errors import ArenaError
 from arena.results.store import schema
 
@@ -18,7 +18,7 @@ _Migrate = Callable[[sqlite3.Connection, Path], object]
 def is_read_only(path: Path) -> bool:
     """SQLite keeps its log beside the file, so it needs the folder too."""
     places = (path, path.resolve().parent)
-    return not all(os.access(place, os.W_OK, effective_ids=True) for place in places)
+    return not all(map(system.may_write, places))
 
 
 @contextmanager
@@ -38,7 +38,7 @@ def _in_place(path: Path) -> Iterator[sqlite3.Connection]:
     """Without the log and its index, which it cannot make, SQLite reads only without locks."""
     logged, indexed = Path(f"{path}-wal").exists(), Path(f"{path}-shm").exists()
     locked = logged and indexed
-    way = "" if locked else "&vfs=unix-none" if logged else "&immutable=1"
+    way = "" if locked else f"&vfs={system.SQLITE_WITHOUT_LOCKS}" if logged else "&immutable=1"
     before = _stamp(path)
     uri = f"{path.as_uri()}?mode=ro{way}"
     with closing(sqlite3.connect(uri, uri=True, isolation_level=None)) as connection:

@@ -4,32 +4,25 @@ The bots' clocks run here, out of reach of the worker's GIL, its garbage collect
 tasks. The child ends with its bots when the connection closes, however the worker went.
 """
 
-import os
 import subprocess
 import sys
 from collections.abc import Callable
-from multiprocessing import Pipe
-from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Final
 
 import msgspec
 from msgspec import Struct
 
+from arena import system
 from arena.referee.setup import Setup
 from arena.referee.workers.cluster.cache import CachedBundles
 from arena.referee.workers.cluster.orders import Orders
 from arena.referee.workers.local import CANCEL, work
 from arena.sandbox.layers import SandboxPolicy
-from arena.sandbox.paths import PACKAGE
+from arena.sandbox.paths import python_arguments
 
 _LOOK: Final = 0.05  # seconds between looks at whether a match is still wanted
 _PARTING: Final = 2.0  # seconds that a slot gets to stop its bots
-# The worker's own copy of the package, wherever the child's path would lead.
-_BOOTSTRAP: Final = (
-    "import sys; sys.path.insert(0, sys.argv.pop()); import arena; del sys.path[0]; "
-    f"from {__name__} import main; main()"
-)
 
 
 class Briefing(Struct, frozen=True):
@@ -44,14 +37,7 @@ class Slot:
 
     def __init__(self, briefing: Briefing) -> None:
         self.pools_on_host = briefing.pools_on_host
-        self._connection, theirs = Pipe()
-        with theirs:
-            arguments = (str(theirs.fileno()), os.path.dirname(PACKAGE))
-            self._process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _BOOTSTRAP, *arguments],
-                stdin=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno()],
-            )
+        self._process, self._connection = system.spawn_python(python_arguments(__name__))
         self._connection.send_bytes(msgspec.msgpack.encode(briefing))
 
     def play(self, assignment: bytes, cancelled: Callable[[], bool]) -> bytes:
@@ -76,7 +62,7 @@ class Slot:
 
 
 def main() -> None:
-    connection = Connection(int(sys.argv[1]))
+    connection = system.inherited_connection(sys.argv[1])
     briefing = msgspec.msgpack.decode(connection.recv_bytes(), type=Briefing)
     orders = briefing.orders
     bundles = CachedBundles(Path(briefing.cache))

@@ -1,0 +1,10 @@
+"""What a Python bot's process is told before the protocol begins."""
+
+from typing import NamedTuple
+
+
+class PythonBot(NamedTuple):
+    path: str
+    with_folder: bool
+    terminal: bool
+    advise: bool

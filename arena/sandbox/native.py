@@ -1,0 +1,12 @@
+"""This system's way to start a bot, and what it has to confine one with."""
+
+import sys
+
+if sys.platform == "win32":
+    from arena.sandbox.windows import JobStarter as starter
+    from arena.sandbox.windows import forbids_moves, missing
+else:
+    from arena.sandbox.forking import ForkingStarter as starter
+    from arena.sandbox.linux import forbids_moves, missing
+
+__all__ = ["forbids_moves", "missing", "starter"]

@@ -1,0 +1,60 @@
+"""What the systems' ways of starting a bot have in common."""
+
+import errno
+import os
+import site
+from collections.abc import Sequence
+from typing import Final, Protocol
+
+from arena import compiled
+from arena.errors import HarnessError
+from arena.sandbox import capacity
+from arena.sandbox.confine import Launch
+
+_ONE_THREAD: Final = ("OMP", "OPENBLAS", "MKL", "NUMEXPR", "NUMBA", "RAYON")
+# Without these, Python or NumPy might not run as it does outside.
+_PASSED_ON: Final = ("PYTHONHOME", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
+HOSTS_ERRORS: Final = (errno.EAGAIN, errno.ENOMEM, errno.ENFILE, errno.EMFILE, errno.EIO)
+
+
+class CannotRun(Exception):
+    """The sandbox is fine, but the command cannot be executed."""
+
+
+class Starter(Protocol):
+    """Made from a policy and a scratch folder. `Launcher` says what each method does."""
+
+    def start(self, launch: Launch, descriptors: Sequence[int]) -> int: ...
+
+    def poll(self, pid: int) -> int | None: ...
+
+    def stop(self, pid: int) -> int: ...
+
+    def close(self) -> None: ...
+
+
+def refused(number: int) -> HarnessError:
+    room = {errno.EAGAIN: capacity.process_room, errno.ENOMEM: capacity.memory_room}.get(number)
+    remedy = f"Raise {room().limit}, or use" if room else "Use"
+    return HarnessError(
+        f"Could not start a process: {os.strerror(number)}. {remedy} fewer --workers."
+    )
+
+
+def bare_environment() -> dict[str, str]:
+    """Nothing of the user's that Python does not need."""
+    environment = {
+        "PATH": os.defpath,
+        "LANG": "C.UTF-8",
+        "PYTHONUTF8": "1",
+        "PYTHONHASHSEED": "0",
+        "PYTHONUSERBASE": site.getuserbase(),
+        "CUDA_VISIBLE_DEVICES": "",
+        **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},
+        **{name: os.environ[name] for name in _PASSED_ON if name in os.environ},
+    }
+    if compiled.switched_off():
+        environment[compiled.SWITCH] = "1"
+    if extra := os.environ.get("PYTHONPATH"):
+        environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, extra.split(os.pathsep)))
+    return environment

@@ -1,0 +1,75 @@
+"""All that differs between operating systems, behind one list of names.
+
+`posix` and `windows` each define the first group of names. `procfs` measures processes where Linux
+shows them in /proc, and `portable` does so everywhere else. Starting and confining a bot differs
+too, and `arena.sandbox.native` chooses for that.
+"""
+
+import os
+import sys
+
+if sys.platform == "win32":
+    from arena.system import windows as _native
+else:
+    from arena.system import posix as _native
+
+if sys.platform == "linux" and os.access("/proc/self/stat", os.R_OK):
+    from arena.system import procfs as _meter
+else:
+    from arena.system import portable as _meter  # type: ignore[no-redef]
+
+from arena.system.locks import locked as locked
+from arena.system.shared import Footprint as Footprint
+from arena.system.shared import windows_name_problem as windows_name_problem
+
+# Files
+hold_folder = _native.hold_folder
+is_abandoned = _native.is_abandoned
+is_private = _native.is_private
+may_write = _native.may_write
+name_problem = _native.name_problem
+remove_by_force = _native.remove_by_force
+user_cache = _native.user_cache
+short_temporary_folder = _native.short_temporary_folder
+SQLITE_WITHOUT_LOCKS = _native.SQLITE_WITHOUT_LOCKS
+
+# Programs
+PROGRAM_SUFFIXES = _native.PROGRAM_SUFFIXES
+program_folders = _native.program_folders
+join_command = _native.join_command
+
+# Talking to a process, or a person
+Incoming = _native.Incoming
+Outgoing = _native.Outgoing
+Listener = _native.Listener
+PRIVATE_SOCKETS = _native.PRIVATE_SOCKETS
+read_keyboard = _native.read_keyboard
+output_encoding = _native.output_encoding
+READER_GONE = _native.READER_GONE
+
+# Controlling a process
+FORKS = _native.FORKS
+STOP_SIGNALS = _native.STOP_SIGNALS
+KILL_SIGNALS = _native.KILL_SIGNALS
+spawn_python = _native.spawn_python
+inherited_connection = _native.inherited_connection
+run_as_batch = _native.run_as_batch
+freeze = _native.freeze
+request_stack = _native.request_stack
+show_stack_on_request = _native.show_stack_on_request
+OwnWaits = _native.OwnWaits
+
+# The host's limits
+usable_cores = _native.usable_cores
+most_processes = _native.most_processes
+allow_descriptors = _native.allow_descriptors
+
+# Measuring
+cpu_seconds = _meter.cpu_seconds
+reaped_cpu_seconds = _meter.reaped_cpu_seconds
+kept_waiting = _meter.kept_waiting
+wants_core = _meter.wants_core
+group = _meter.group
+footprint = _meter.footprint
+deleted_but_held = _meter.deleted_but_held
+host_memory = _meter.host_memory

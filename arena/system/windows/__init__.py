@@ -1,0 +1,10 @@
+"""Windows. See `posix` for what each name means."""
+
+import sys
+
+assert sys.platform == "win32"
+
+# ruff: noqa: E402, F403
+from arena.system.windows.files import *
+from arena.system.windows.processes import *
+from arena.system.windows.streams import *

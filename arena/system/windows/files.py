@@ -1,0 +1,100 @@
+"""Files and programs on Windows."""
+
+import sys
+
+assert sys.platform == "win32"
+
+# ruff: noqa: E402
+import msvcrt
+import os
+import shutil
+import stat
+import subprocess
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Final
+
+from arena.system.shared import windows_name_problem
+
+__all__ = [
+    *("PROGRAM_SUFFIXES", "SQLITE_WITHOUT_LOCKS", "hold_folder", "is_abandoned", "is_private"),
+    *("join_command", "lock", "may_write", "name_problem", "program_folders", "remove_by_force"),
+    *("short_temporary_folder", "user_cache"),
+]
+
+PROGRAM_SUFFIXES: Final = (".exe", ".com", ".cmd", ".bat", "")
+SQLITE_WITHOUT_LOCKS: Final = "win32-none"
+_IN_USE: Final = "in-use"
+
+name_problem = windows_name_problem
+
+
+def lock(descriptor: int, wait: bool) -> bool:
+    while True:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+            return True
+        except PermissionError:
+            if not wait:
+                return False
+            time.sleep(0.05)  # the call that waits gives up after ten seconds
+
+
+def hold_folder(folder: str) -> int:
+    return os.open(os.path.join(folder, _IN_USE), os.O_WRONLY | os.O_CREAT)
+
+
+def is_abandoned(folder: str) -> bool:
+    """A file that is open cannot be deleted."""
+    try:
+        with suppress(FileNotFoundError):
+            os.unlink(os.path.join(folder, _IN_USE))
+    except OSError:
+        return False
+    return not os.path.islink(folder)
+
+
+def is_private(folder: os.PathLike[str]) -> bool:
+    return True  # a profile is closed to other users, and modes say nothing here
+
+
+def may_write(path: os.PathLike[str]) -> bool:
+    """`os.access` knows only the read-only mark, and nothing of permissions or drives."""
+    is_folder = os.path.isdir(path)
+    trial = os.path.join(path, f".trial-{os.urandom(8).hex()}") if is_folder else path
+    try:
+        os.close(os.open(trial, os.O_WRONLY | (os.O_CREAT | os.O_TEMPORARY if is_folder else 0)))
+    except OSError:
+        return False
+    return True
+
+
+def remove_by_force(folder: str) -> None:
+    """Files may be marked read-only, or be open for a moment more in a process that has ended."""
+    for pause in (0.02, 0.1, 0.5):
+        for parent, _, names in os.walk(folder):
+            for name in names:
+                with suppress(OSError):
+                    os.chmod(os.path.join(parent, name), stat.S_IWRITE)
+        shutil.rmtree(folder, ignore_errors=True)
+        if not os.path.exists(folder):
+            return
+        time.sleep(pause)
+
+
+def user_cache() -> str:
+    return os.environ.get("LOCALAPPDATA") or os.path.expanduser("~/AppData/Local")
+
+
+def short_temporary_folder(usual: str) -> str:
+    return usual
+
+
+def program_folders() -> list[str]:
+    """All of ours, since programs find their libraries on PATH too."""
+    return [*filter(os.path.isabs, os.get_exec_path())]
+
+
+def join_command(words: Sequence[str]) -> str:
+    return subprocess.list2cmdline(words)
