@@ -57,7 +57,7 @@ class BotProcess:
         self._cpu = self._inspected = self._off_turn = 0.0
         self._frozen = False
         self._clock = Clock(Reading(monotonic(), 0.0, listened()))
-        child.channel.send(instance.start())
+        child.channel.send(instance.start(child.program.params))
 
     def ask(self) -> None:
         self._count_off_turn()
