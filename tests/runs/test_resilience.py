@@ -253,9 +253,10 @@ class TestHostsWithLess:
         assert [row["available"] for row in report.values()] == [False, False, True]
         assert "read a private file" in report["landlock"]["trial_bot_could"]
 
-    def test_without_seccomp_auto_warns_and_strict_refuses(self, project):
+    def test_without_seccomp_only_the_samples_run_and_strict_refuses(self, project):
         bare = Project(project.folder, (*without("seccomp"), *ARENA))
-        assert "no seccomp" in bare.run(*RUN, "--deals", 1).stderr
+        assert "no seccomp" in bare.run(*RUN, "--deals", 1, status=1).stderr
+        assert "no seccomp" in bare.run("tournament", "lowest", "counter", "--deals", 1).stderr
         assert project.json("runs")[0]["sandbox"] == ["landlock", "rlimits"]
         assert "needs every layer" in bare.run(*RUN, "--sandbox", "strict", status=1).stderr
 

@@ -80,7 +80,7 @@ def test_a_sample_depends_on_the_seed_and_the_set_of_bots_alone():
 
 def test_scheduling_loads_no_numpy_and_ignores_hash_randomisation():
     code = (
-        "import sys; from arena.schedule import *; t = tables('abcdefghij', 3, 9, 's');"
+        "import sys; from arena.runs.schedule import *; t = tables('abcdefghij', 3, 9, 's');"
         "print(extend(t, 'cdefghijkl', 3, 9, 's'), in_blocks(t), 'numpy' in sys.modules)"
     )
     first, second = (
