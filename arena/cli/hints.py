@@ -1,6 +1,5 @@
 """Commands that we suggest typing next."""
 
-
 import click
 
 from arena import system

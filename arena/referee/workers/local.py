@@ -31,6 +31,7 @@ from arena.sandbox import capacity
 from arena.sandbox.paths import python_arguments
 
 log = logging.getLogger(__name__)
+usable_cores = system.usable_cores
 
 TRIES: Final = 3
 """How often one match may lose its worker before the run gives up."""
