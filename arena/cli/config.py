@@ -1,6 +1,5 @@
 """arena.toml: options that stand in a file. A flag beats the file."""
 
-from pathlib import Path
 from typing import Any, Final
 
 import click
@@ -10,10 +9,11 @@ from arena.cli import COMMANDS
 from arena.cli.console import say
 from arena.errors import ArenaError
 from arena.records.tomlfile import read_toml
+from arena.runs.settings import FILE as FILE
+from arena.runs.settings import TRUST
 from arena.text import suggestion
 
-FILE: Final = Path("arena.toml")
-_AT_THE_TOP: Final = ("bots", "db")
+_AT_THE_TOP: Final = ("bots", "db", TRUST, TRUST.replace("-", "_"))
 
 
 class Command(click.Command):
@@ -55,8 +55,9 @@ class Command(click.Command):
         for key, value in settings.items():
             if key not in (commands if isinstance(value, dict) else _AT_THE_TOP):
                 raise ArenaError(
-                    f"{FILE}: {key!r} is not known here.{suggestion(key, commands)} Only bots and "
-                    "db stand at the top; other options go under their command, as in [tournament]."
+                    f"{FILE}: {key!r} is not known here.{suggestion(key, commands)} Only bots, db "
+                    f"and {TRUST} stand at the top; other options go under their command, as in "
+                    "[tournament]."
                 )
         options = {
             _key(p): p for p in self.params if isinstance(p, click.Option) and p.expose_value
@@ -70,6 +71,8 @@ class Command(click.Command):
         defaults = {}
         for written, value in (top | (table if isinstance(table, dict) else {})).items():
             key = written.replace("_", "-")
+            if key == TRUST:
+                raise ArenaError(f"{FILE}: {TRUST} goes at the top, above the first [table].")
             if key not in options:
                 raise ArenaError(
                     f"{FILE}: [{'.'.join(section)}] has no option {written!r}."

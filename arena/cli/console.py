@@ -3,11 +3,16 @@
 import sys
 from typing import TYPE_CHECKING, Any
 
+import click
+
+from arena import system
 from arena.runs.listener import Listener, Progress
 from arena.text import printable
 
 if TYPE_CHECKING:
     from tqdm import tqdm
+
+_OWN_STREAMS = (sys.__stdin__, sys.__stderr__)
 
 
 def say(text: str) -> None:
@@ -36,6 +41,14 @@ class Console(Listener):
 
     def warning(self, text: str) -> None:
         self.notice(f"Warning: {text}")
+
+    def confirm(self, question: str) -> bool | None:
+        if not all(stream and system.is_terminal(stream.fileno()) for stream in _OWN_STREAMS):
+            return None
+        *before, last = printable(question, keep="\n").split("\n")
+        for line in before:
+            self.notice(line)
+        return click.confirm(last, err=True)
 
     def progress(self, progress: Progress) -> None:
         if not sys.stderr.isatty():

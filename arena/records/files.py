@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Final
 
+from arena import system
+
 DRAFT_PREFIX: Final = ".draft-"
 """Of a file that is being written. Only a process that is killed leaves one behind."""
 
@@ -22,7 +24,7 @@ def write_whole(path: Path, content: bytes, *, executable: bool = False) -> None
     try:
         with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
             file.write(content)
-        draft.replace(path)
+        system.replace(draft, path)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:

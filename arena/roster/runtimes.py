@@ -17,6 +17,7 @@ from typing import Final
 
 from msgspec import Struct
 
+from arena import system
 from arena.roster.bundle import MANIFEST, UnusableBot
 from arena.sandbox import paths
 from arena.sandbox.layers import SandboxPolicy
@@ -94,14 +95,14 @@ def runtimes_mentioned(words: Iterable[str], policy: SandboxPolicy) -> Iterator[
 def search_path(runtimes: Iterable[Runtime]) -> str:
     """The PATH inside the sandbox."""
     folders = [os.path.dirname(runtime.executable) for runtime in runtimes]
-    system = ["/usr/local/bin", "/usr/bin", "/bin"]
-    return os.pathsep.join([*dict.fromkeys(f for f in folders if f not in system), *system])
+    usual = system.program_folders()
+    return os.pathsep.join([*dict.fromkeys(f for f in folders if f not in usual), *usual])
 
 
 def fitted(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
     """Java sizes itself by the host and warns on standard output, unless it is told otherwise."""
     program, *arguments = command
-    prefix = {"java": "", "javac": "-J", "jar": "-J"}.get(os.path.basename(program))
+    prefix = {"java": "", "javac": "-J", "jar": "-J"}.get(Path(program).name.removesuffix(".exe"))
     if prefix is None:
         return command
     flags = (
@@ -115,7 +116,9 @@ def fitted(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
 def _which(name: str) -> str | None:
     """A relative entry of PATH could lead into a bot's folder, so it does not count."""
     folders = filter(os.path.isabs, os.get_exec_path())
-    return shutil.which(name, path=os.pathsep.join(folders))
+    # Not shutil.which, which on Windows looks in the working folder first.
+    paths = (os.path.join(f, name + end) for f in folders for end in system.PROGRAM_SUFFIXES)
+    return next((path for path in paths if os.path.isfile(path) and os.access(path, os.X_OK)), None)
 
 
 def _extra_folders() -> list[str]:

@@ -1,7 +1,7 @@
 """Sets up the sandbox and the workers that a field of bots plays on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -17,13 +17,15 @@ from arena.roster.discover import is_unchanged_sample
 from arena.runs.conditions import Conditions
 from arena.runs.field import Field
 from arena.runs.listener import Listener
-from arena.sandbox.layers import SandboxPolicy, choose
+from arena.runs.trust import check_trust
+from arena.sandbox.layers import SandboxPolicy, choose, confines, lack
 from arena.text import counted
 
 
 def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Setup:
     """What a pool on this host needs. Warns of each layer of the sandbox that is missing."""
-    layers, warnings = choose(conditions.sandbox, trusted=_only_samples(field))
+    layers, warnings = choose(conditions.sandbox, trusted=True)
+    _vet(field.bundles.values(), layers, conditions, field, listener)
     for warning in warnings:
         listener.warning(warning)
     return Setup(
@@ -50,7 +52,7 @@ def log_path(db: Path) -> Path:
 @contextmanager
 def _on_this_host(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
     def vet(bundles: list[Bundle]) -> None:
-        choose(conditions.sandbox, trusted=all(map(is_unchanged_sample, bundles)))
+        _vet(bundles, setup.policy.layers, conditions, field, listener)
 
     setup = local_setup(conditions, field, listener)
     with closing(LocalWorkers(setup, vet, listener.warning)) as workers:
@@ -86,6 +88,18 @@ def _on_cluster(conditions: Conditions, field: Field, listener: Listener) -> Ite
             f"{counted(sum(threads), 'thread')}."
         )
         yield workers
+
+
+def _vet(
+    bundles: Iterable[Bundle],
+    layers: tuple[str, ...],
+    conditions: Conditions,
+    field: Field,
+    listener: Listener,
+) -> None:
+    """Raises `ArenaError` if these bots may not run on this host."""
+    if conditions.sandbox != "off" and not confines(layers):
+        check_trust(bundles, field, conditions.db, listener, lack())
 
 
 def _only_samples(field: Field) -> bool:

@@ -18,5 +18,9 @@ class Listener:
     def warning(self, text: str) -> None:
         pass
 
+    def confirm(self, question: str) -> bool | None:
+        """A person's yes or no, or None if there is nobody to ask."""
+        return None
+
     def progress(self, progress: Progress) -> None:
         pass

@@ -5,7 +5,7 @@ from typing import Final, Literal
 from msgspec import Struct, field
 
 from arena.protocol.client.orders import PythonBot
-from arena.sandbox import scratch
+from arena.sandbox import paths, scratch
 
 SandboxProfile = Literal["python", "program", "build"]
 
@@ -45,4 +45,5 @@ class Launch(Struct, frozen=True, kw_only=True):
     terminal: bool = False  # its output is not captured
 
     def python_bot(self) -> PythonBot:
-        return PythonBot(self.command[0], self.with_folder, self.terminal, self.policy.advise)
+        installed = paths.installed(self.policy.closed) if self.policy.advise else None
+        return PythonBot(self.command[0], self.with_folder, self.terminal, installed)

@@ -36,7 +36,7 @@ def confines(layers: Collection[str]) -> bool:
 def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
     """The layers to use here, and a warning for each that is missing.
 
-    `trusted` says that only unchanged sample bots will run.
+    `trusted` says that the bots may run unconfined.
     """
     if mode == "off":
         return (), ["The sandbox is off: bots can do anything that you can."]
@@ -48,10 +48,22 @@ def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
             f"--sandbox strict needs every layer. {' '.join(warnings)} "
             "Use a host that has them, or --sandbox auto."
         )
-    if not confines(present) and not trusted:
+    if confines(present):
+        return present, warnings
+    if not trusted:
         raise ArenaError(
-            f"{warnings[0]} So only the unchanged sample bots may run here. If you trust these "
+            f"{lack()} So only the unchanged sample bots may run here. If you trust these "
             "bots with all your files, add --sandbox off; otherwise mend that, or use a Linux "
             "host or VM that has it."
         )
-    return present, warnings
+    return present, [f"Bots run unconfined, and can do what you can. {lack()}"]
+
+
+def lack() -> str:
+    """Why this host cannot confine a bot, in one sentence; or nothing, if it can."""
+    names: dict[str, list[str]] = {}
+    for layer in host_layers():
+        if layer.missing is not None:
+            names.setdefault(layer.missing, []).append(layer.name)
+    reasons = [f"no {' or '.join(layers)}: {reason}" for reason, layers in names.items()]
+    return f"The sandbox has {'; and '.join(reasons)}." if reasons else ""

@@ -49,6 +49,12 @@ def shared() -> tuple[str, ...]:
     return tuple(sorted(paths))
 
 
+def installed(hidden: Iterable[str]) -> tuple[str, ...]:
+    """What Landlock would let a Python bot read, for a host that lacks it."""
+    windows = [os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ]
+    return (*without(hidden, shared()), *OWN_PROC_FILES, *windows)
+
+
 def without(hidden: Iterable[str], roots: Iterable[str]) -> Iterator[str]:
     """Cover the roots but not the hidden paths. All are real paths.
 

@@ -91,7 +91,7 @@ class JobStarter:
 def _command(launch: Launch) -> list[str]:
     if launch.profile == "python":
         orders = msgspec.json.encode(launch).decode()
-        return [sys.executable, "-B", *python_arguments(__name__), orders]
+        return [sys.executable, *python_arguments(__name__), orders]
     program, *arguments = launch.command
     # Windows would look for a relative path in our folder, and not in the child's.
     return [os.path.normpath(os.path.join(launch.folder, program)), *arguments]
@@ -117,5 +117,6 @@ def main() -> None:
     )
     if not launch.terminal:
         msvcrt.setmode(2, os.O_BINARY)
+    sys.dont_write_bytecode = True
     serve(launch.python_bot(), Stopwatch(), over_pipes(requests, replies))
     os._exit(1)

@@ -78,6 +78,10 @@ def name_problem(path: str) -> str | None:
     return None
 
 
+def replace(new: os.PathLike[str], old: os.PathLike[str]) -> None:
+    os.replace(new, old)
+
+
 def remove_by_force(folder: str) -> None:
     """A bot can make folders that are unreadable, or deeper than Python can walk."""
     for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
@@ -169,6 +173,10 @@ class Listener:
     def close(self) -> None:
         with suppress(FileNotFoundError):
             os.unlink(self._path)
+
+
+def is_terminal(descriptor: int) -> bool:
+    return os.isatty(descriptor)
 
 
 def read_keyboard(most: int, seconds: float) -> bytes | None:

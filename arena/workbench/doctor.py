@@ -9,6 +9,7 @@ from typing import Final
 
 from msgspec import Struct
 
+from arena import system
 from arena.errors import HarnessError
 from arena.game.rules import CLASSIC
 from arena.records.limits import Limits
@@ -20,7 +21,7 @@ from arena.sandbox.layers import PROTECTS, SandboxPolicy, host_layers
 
 # It aims only at a file, a socket and a process of our own.
 _PROBE: Final = """
-import json, os, socket
+import json, os, socket, subprocess, sys
 
 def gets_through(attempt):
     try:
@@ -36,12 +37,13 @@ ATTEMPTS = {
     },
     "seccomp": {
         "change its mode": lambda: os.chmod(SECRET, 0o600),
-        "connect to a socket": lambda: socket.socket(socket.AF_UNIX).connect(LISTENER),
-        "signal the referee": lambda: os.kill(REFEREE, 0),
-        "start a process": lambda: os.waitpid(os.fork() or os._exit(0), 0),
+        "connect to a socket": lambda: socket.socket(FAMILY).connect(LISTENER),
+        "start a process": lambda: subprocess.run([sys.executable, "-S", "-c", ""]),
     },
-    "rlimits": {"take too much memory": lambda: bytes(300 << 20)},
 }
+if hasattr(os, "fork"):
+    ATTEMPTS["seccomp"]["start a process"] = lambda: os.waitpid(os.fork() or os._exit(0), 0)
+    ATTEMPTS["seccomp"]["signal the referee"] = lambda: os.kill(REFEREE, 0)
 print(json.dumps({
     layer: [name for name, attempt in attempts.items() if gets_through(attempt)]
     for layer, attempts in ATTEMPTS.items()
@@ -50,6 +52,8 @@ print(json.dumps({
 def play(view):
     return view.legal[0]
 """
+# Either the kernel refuses it the memory, or the referee ends it.
+_GLUTTON: Final = b"held = b'x' * (300 << 20)\ndef play(view): return view.legal[0]"
 
 
 class Finding(Struct, frozen=True):
@@ -70,21 +74,26 @@ def examine() -> list[Finding]:
 
 
 def _try_out(layers: tuple[str, ...]) -> dict[str, list[str]]:
-    with tempfile.TemporaryDirectory(dir="/tmp") as folder, socket.socket(socket.AF_UNIX) as own:
-        secret, address = Path(folder, "secret"), os.path.join(folder, "socket")
-        secret.write_text("secret")
-        own.bind(address)
+    root = system.short_temporary_folder(tempfile.gettempdir())
+    family = getattr(socket, "AF_UNIX", socket.AF_INET)
+    with tempfile.TemporaryDirectory(dir=root) as folder, socket.socket(family) as own:
+        secret = Path(folder, "secret")
+        secret.write_bytes(b"secret")
+        own.bind(("127.0.0.1", 0) if family == socket.AF_INET else os.path.join(folder, "socket"))
         own.listen()
-        targets = f"SECRET, LISTENER, REFEREE = {str(secret)!r}, {address!r}, {os.getpid()}"
-        probe = Bundle("probe", {MAIN_FILE: (targets + _PROBE).encode()}, single_file=True)
-        setup = Setup(CLASSIC, 2, Limits(memory=256), SandboxPolicy(layers), {probe.entrant: probe})
-        with Pool(setup) as pool:
+        values = str(secret), int(family), own.getsockname(), os.getpid()
+        source = f"SECRET, FAMILY, LISTENER, REFEREE = {values!a}{_PROBE}".encode()
+        probe = Bundle("probe", {MAIN_FILE: source}, single_file=True)
+        glutton = Bundle("glutton", {MAIN_FILE: _GLUTTON}, single_file=True)
+        bundles = {bundle.entrant: bundle for bundle in (probe, glutton)}
+        with Pool(Setup(CLASSIC, 2, Limits(memory=256), SandboxPolicy(layers), bundles)) as pool:
             referee = Referee(pool)
-            referee.serve([instance := referee.instance(probe.entrant)])
+            instance, fed = map(referee.instance, bundles)
+            referee.serve([instance, fed])
     if instance.ready is None:
         raise HarnessError(
             "A trial bot could not start in the sandbox, so no bot can: "
             f"{instance.conduct.benched}\nIf you trust your bots, --sandbox off may still work."
         )
     leaks: dict[str, list[str]] = json.loads(instance.ready.output.splitlines()[-1])
-    return leaks
+    return leaks | {"rlimits": [] if fed.ready is None else ["take too much memory"]}

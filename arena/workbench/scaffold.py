@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 from typing import Final
 
+from arena import system
 from arena.errors import ArenaError
 from arena.roster.bundle import MANIFEST
 from arena.roster.discover import find_bots
@@ -24,8 +25,11 @@ def new_bot(folder: Path, name: str, language: str) -> Path:
             f"{name[:70]!r} cannot name a bot. Use up to 60 letters, digits, - and _, starting "
             "with a letter or digit, as in mybot."
         )
+    if problem := system.windows_name_problem(name):
+        raise ArenaError(f"{problem}. Choose another name.")
     folder.mkdir(parents=True, exist_ok=True)
-    taken = find_bots(folder).get(name)
+    # Where letter case is ignored, as on Windows and macOS, these would be one bot.
+    taken = {bot.casefold(): path for bot, path in find_bots(folder).items()}.get(name.casefold())
     template, source = _TEMPLATES / language, LANGUAGES[language]
     try:
         if taken is None and language == "python":

@@ -32,7 +32,7 @@ def test_without_libseccomp_only_the_samples_run(project, tmp_path):
     refusal = project.run(*RUN, "nosy", "lowest", env=env, status=1).stderr
     assert "libseccomp2" in refusal and "--sandbox off" in refusal
     assert mine.stat().st_mode & 0o777 == 0o600
-    assert "Only the unchanged sample bots" in project.run("doctor", env=env).stdout
+    assert "There is no sandbox here" in project.run("doctor", env=env).stdout
 
 
 def test_a_kernel_that_refuses_a_scope_of_its_abi_still_confines(project, tmp_path):

@@ -10,6 +10,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_rows, print_table, print_text
 from arena.errors import HarnessError
+from arena.runs.settings import FILE, TRUST
 from arena.sandbox.layers import confines
 from arena.workbench.doctor import Finding, examine
 
@@ -47,7 +48,11 @@ def _describe(findings: list[Finding]) -> None:
     elif confines(available):
         print_text("--sandbox auto runs here with a warning, and strict refuses.")
     else:
-        print_text("Only the unchanged sample bots run here, unless you give --sandbox off.")
+        print_text(
+            "There is no sandbox here. The samples run, and so do your own bots once "
+            f"{FILE} says {TRUST} = true. For other people's, use WSL 2, a Linux virtual machine, "
+            "or a Linux worker through --cluster."
+        )
     print_text(_speed())
 
 

@@ -30,6 +30,14 @@ class Capture(io.BufferedIOBase):
         self.allow_more()
         return text
 
+    def add_note(self, text: str) -> None:
+        """Our own words, which the bot's may not crowd out."""
+        note = text.encode(errors="backslashreplace")
+        if self.pass_through:
+            os.write(2, b"\n" + note)
+        else:
+            self.held[:0] = note
+
     def allow_more(self) -> None:
         """A new decision begins, with its own allowance."""
         self._written = 0

@@ -7,4 +7,4 @@ class PythonBot(NamedTuple):
     path: str
     with_folder: bool
     terminal: bool
-    advise: bool
+    advise_beyond: tuple[str, ...] | None  # what a sandbox would let it read; None: give no advice

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from arena import system
 from arena.protocol import messages
 from arena.protocol.client import explain
+from arena.protocol.client.advice import advise
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
 from arena.protocol.client.loader import NoPlay, NotABot, load
@@ -62,6 +63,8 @@ def serve(orders: PythonBot, stopwatch: Stopwatch, link: Link) -> None:
         sys.stdout = sys.stderr  # which shows each line at once
     else:
         capture.install()
+    if orders.advise_beyond is not None:
+        advise(folder, orders.advise_beyond, capture.add_note)
     try:
         bot = load(orders.path, with_folder=orders.with_folder)
     except BaseException as error:

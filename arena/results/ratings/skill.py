@@ -7,13 +7,17 @@ each sweep solves for all the means at once: Newton's method on the same equatio
 """
 
 import math
+import warnings
 from statistics import NormalDist
 from typing import Final
 
 import numpy as np
-import trueskill
 
 from arena.results.ratings.sums import Floats
+
+with warnings.catch_warnings():
+    warnings.simplefilter("ignore")  # Python 3.12 and later warn of a backslash in its docstrings
+    import trueskill
 
 _SWEEPS: Final = 200
 _BOLD_SWEEPS: Final = 30  # almost every fit is done by then; one that is not is swinging

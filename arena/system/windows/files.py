@@ -5,6 +5,7 @@ import sys
 assert sys.platform == "win32"
 
 # ruff: noqa: E402
+import errno
 import msvcrt
 import os
 import shutil
@@ -20,7 +21,7 @@ from arena.system.shared import windows_name_problem
 __all__ = [
     *("PROGRAM_SUFFIXES", "SQLITE_WITHOUT_LOCKS", "hold_folder", "is_abandoned", "is_private"),
     *("join_command", "lock", "may_write", "name_problem", "program_folders", "remove_by_force"),
-    *("short_temporary_folder", "user_cache"),
+    *("replace", "short_temporary_folder", "user_cache"),
 ]
 
 PROGRAM_SUFFIXES: Final = (".exe", ".com", ".cmd", ".bat", "")
@@ -68,6 +69,15 @@ def may_write(path: os.PathLike[str]) -> bool:
     except OSError:
         return False
     return True
+
+
+def replace(new: os.PathLike[str], old: os.PathLike[str]) -> None:
+    """An open file cannot be replaced. A virus scanner soon lets go, and a spreadsheet does not."""
+    for pause in (0.01, 0.05, 0.2, 0.5, 0):
+        with suppress(PermissionError):
+            return os.replace(new, old)
+        time.sleep(pause)
+    raise PermissionError(errno.EACCES, "Close it in the program that has it open, if one does")
 
 
 def remove_by_force(folder: str) -> None:

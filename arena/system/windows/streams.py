@@ -5,8 +5,9 @@ import sys
 assert sys.platform == "win32"
 
 # ruff: noqa: E402
-import _overlapped
+import _overlapped  # type: ignore[import-not-found]
 import _winapi
+import ctypes
 import errno
 import msvcrt
 import os
@@ -22,7 +23,7 @@ from arena.system.shared import PIPE_BYTES
 
 __all__ = [
     *("PRIVATE_SOCKETS", "READER_GONE", "Incoming", "Listener", "Outgoing", "output_encoding"),
-    "read_keyboard",
+    *("is_terminal", "read_keyboard"),
 ]
 
 PRIVATE_SOCKETS: Final = False
@@ -58,7 +59,7 @@ class Incoming:
     def read(self) -> bytes | None:
         chunk = None
         try:
-            if size := _winapi.PeekNamedPipe(self._ours)[0]:
+            if size := int(_winapi.PeekNamedPipe(self._ours)[0]):
                 reading, _ = _winapi.ReadFile(self._ours, min(size, PIPE_BYTES), overlapped=True)
                 reading.GetOverlappedResult(True)
                 chunk = reading.getbuffer()
@@ -148,6 +149,12 @@ class Listener:
                 accepting.getresult(True)
                 if not self._closed.is_set():
                     waiting.append(self._expect_stranger())
+
+
+def is_terminal(descriptor: int) -> bool:
+    """`os.isatty` says yes to NUL too."""
+    handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
+    return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
 
 
 @cache
