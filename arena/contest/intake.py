@@ -19,12 +19,12 @@ import msgspec
 from msgspec import structs
 from sqlite_utils import Database
 
+from arena import system
 from arena.contest import checks, processes, store, submissions
 from arena.contest.checks import Finding
 from arena.contest.submissions import Submission
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
-from arena.referee.workers.local import usable_cores
 from arena.results.store.database import open_database
 from arena.results.store.versions import load_bundle
 from arena.roster.bundle import Bundle
@@ -74,7 +74,7 @@ class Intake:
         self._conditions = store.load(db).settings.conditions(path)
         # Beside the database, which is where no bot can read.
         self._scratch = path.with_name(f"{path.name}.compare")
-        self._cores = min(self._conditions.workers or usable_cores(), usable_cores())
+        self._cores = min(self._conditions.workers or system.usable_cores(), system.usable_cores())
         self._jobs: list[_Job] = []
         self._failures = Counter[int]()  # by submission
 

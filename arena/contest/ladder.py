@@ -7,11 +7,11 @@ from typing import Final
 from msgspec import structs
 from sqlite_utils import Database
 
+from arena import system
 from arena.contest import retention, store, submissions
 from arena.contest.rounds import Rounds, run_options
 from arena.records import seeds
 from arena.records.bots import Entrant
-from arena.referee.workers.local import usable_cores
 from arena.results.store import runs
 from arena.results.store.database import now, writing
 from arena.results.store.versions import load_bundle
@@ -31,7 +31,7 @@ def play_ladder(db: Database, path: Path, listener: Listener) -> None:
         return
     conditions = store.load(db).settings.conditions(path)
     if conditions.workers is None and conditions.cluster is None:
-        conditions = structs.replace(conditions, workers=usable_cores() + 1)  # one is spare
+        conditions = structs.replace(conditions, workers=system.usable_cores() + 1)  # one is spare
     run, field = store.ladder_run(db), Field(conditions.bots, db)
     entries = runs.entries_of(db, run) if run else []
     field.add_stored(entry.entrant for entry in entries if entry.entrant)
