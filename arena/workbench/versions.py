@@ -138,7 +138,7 @@ def _rows(
         rows.append(Listed(bot=name, version=None, present=True, problem=str(error)))
     if now and all(version.entrant != now for version in versions):
         rows.append(Listed(bot=name, version=now.version, present=True))
-    previous = next((version for version in versions if version.entrant != now), None)
+    previous = next((one for one in versions if one.entrant != now and not one.values), None)
     rows += [
         Listed(
             bot=name,
