@@ -61,7 +61,10 @@ def rivals(tuned: Values, games: int, seed: int, deals: int) -> list[float]:
 
 
 def gain(options: argparse.Namespace) -> Iterator[Figure]:
-    reached, budget = [], {"rounds": options.rounds} if options.rounds else {"max_time": options.max_time}
+    reached, budget = (
+        [],
+        {"rounds": options.rounds} if options.rounds else {"max_time": options.max_time},
+    )
     for seed in range(options.first_seed, options.first_seed + options.seeds):
         before = cpu_seconds()
         found = api.tune(BOT, against="counter", seed=seed, db=None, **budget)

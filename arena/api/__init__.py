@@ -11,17 +11,20 @@ be done raises `ArenaError`.
 from arena.api.answers import Result, Rows, Summary
 from arena.api.arguments import PlayOptions, SelectionOptions
 from arena.api.play import compare, grade, tournament, tune
-from arena.api.read import diff, games, ratings, versus
+from arena.api.read import decisions, diff, games, ratings, versus
 from arena.errors import ArenaError
+from arena.workbench.lookup import Decision
 
 __all__ = [
     "ArenaError",
+    "Decision",
     "PlayOptions",
     "Result",
     "Rows",
     "SelectionOptions",
     "Summary",
     "compare",
+    "decisions",
     "diff",
     "games",
     "grade",

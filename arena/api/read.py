@@ -11,9 +11,10 @@ from arena.api.arguments import PathLike, SelectionOptions, as_text, selection
 from arena.results.store.database import open_database
 from arena.results.store.games import Order
 from arena.runs import queries
-from arena.runs.conditions import DEFAULT_DB
+from arena.runs.conditions import DEFAULT_BOTS, DEFAULT_DB
 from arena.workbench import diff as partings
-from arena.workbench.lookup import all_games
+from arena.workbench import lookup
+from arena.workbench.lookup import Decision
 
 
 def ratings(run: int | str | None = None, **options: Unpack[SelectionOptions]) -> Rows:
@@ -45,5 +46,20 @@ def games(
     Short games finish first, so to read only some of them give `order="deals"`.
     """
     with open_database(Path(db)) as results:
-        for game in all_games(results, run=as_text(run), order=order):
+        for game in lookup.all_games(results, run=as_text(run), order=order):
             yield msgspec.json.decode(game.export())
+
+
+def decisions(
+    run: int | str | None = None,
+    *,
+    bot: str | None = None,
+    bots: PathLike = DEFAULT_BOTS,
+    db: PathLike = DEFAULT_DB,
+) -> Iterator[Decision]:
+    """Stream the stored choices as training data: each has `view`, `move`, `points`, `game_id`.
+
+    `bot` keeps only those of one bot, or of one version as in "mybot@prev".
+    """
+    with open_database(Path(db)) as results:
+        yield from lookup.decisions(results, Path(bots), run=as_text(run), bot=bot)

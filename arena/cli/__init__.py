@@ -20,7 +20,7 @@ from arena.runs.interrupt import termination_as_interrupt
 COMMANDS: Final = {
     "Play": ("tournament", "compare", "play"),
     "Read results": ("ratings", "versus", "games", "replay", "export", "report", "serve"),
-    "Write a bot": ("init", "new", "check", "debug"),
+    "Write a bot": ("init", "new", "check", "debug", "diff", "tune"),
     "Teach": ("import", "grade", "marks", "feedback", "similar"),
     "Hold a contest": ("contest", "submit"),
     "Keep house": ("bots", "tag", "restore", "runs", "forget", "doctor"),

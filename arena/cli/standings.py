@@ -31,9 +31,11 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
     for group in sorted({row.group for row in table.rows}):
         print()
         print_table(_HEADINGS, (_cells(row) for row in table.rows if row.group == group))
-    if table.notes:
+    named = (row.entrant for row in table.rows if row.entrant in board.named)
+    notes = [*(f"{bot} is {board.named[bot]}" for bot in named), *table.notes]
+    if notes:
         print()
-    for note in table.notes:
+    for note in notes:
         print_paragraph(note)
 
 

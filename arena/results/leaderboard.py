@@ -24,6 +24,7 @@ from arena.results.store import runs
 from arena.results.store.database import NoResults, snapshot, writing
 from arena.results.store.evidence import Sample, pooled, samples_of, save_ratings
 from arena.results.store.runs import Run
+from arena.results.store.versions import names_by_values
 
 
 class Board(Struct, frozen=True):
@@ -34,6 +35,7 @@ class Board(Struct, frozen=True):
     samples: dict[int, Sample] = {}  # the same games, by table id
     entrants: frozenset[Entrant] = frozenset()  # the bots that ought to have games
     pool: list[Run] = []  # the runs whose tables it may hold
+    named: dict[Entrant, str] = {}  # the versions that go by their values, as in mybot:void=3
 
     @property
     def games(self) -> int:
@@ -200,4 +202,4 @@ def _board(db: Database, run: Run, pool: list[Run]) -> Board:
         and sample.tally.deals >= fewest
     }
     entrants = frozenset(e.entrant for e in runs.entries_of(db, run) if e.entrant and e.plays)
-    return Board(run, pooled(samples.values()), samples, entrants, pool)
+    return Board(run, pooled(samples.values()), samples, entrants, pool, names_by_values(db))

@@ -4,13 +4,19 @@ from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import get_args
 
+from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
+from arena.game.cards import Move
+from arena.game.replay import choices
+from arena.game.rules import MAX_PLAYERS
+from arena.game.view import View, view_of
 from arena.records.bots import Entrant
 from arena.records.games import StoredGame
-from arena.results.store.games import Order, find_games, is_of_run, load_game
-from arena.results.store.runs import find_run
+from arena.records.limits import Limits
+from arena.results.store.games import Order, deal_of, find_games, is_of_run, load_game
+from arena.results.store.runs import find_run, list_runs
 from arena.runs.field import Field
 
 
@@ -42,6 +48,34 @@ def newest_games(
         order="newest",
     )
     return (game for game in games if max_tricks is None or game.tricks <= max_tricks)
+
+
+class Decision(Struct, frozen=True):
+    """A stored choice. `move` is as a bot returns it, and `points` is what its seat got."""
+
+    view: View
+    move: str | Move
+    points: float
+    game_id: int
+    bot: str
+    version: str
+
+
+def decisions(
+    db: Database, folder: Path, *, run: str | None, bot: str | None
+) -> Iterator[Decision]:
+    """In the order of the deals, so that any start of them is a fair sample. A fault is none."""
+    bots = None if bot is None else Field(folder, db).stored_versions(bot)
+    limits = {one.id: one.limits for one in list_runs(db)}
+    for game in all_games(db, run=run, order="deals", bots=bots):
+        points, seeds = game.points, deal_of(db, game).seeds
+        move_time = limits.get(game.run, Limits()).move_time
+        for state, move in choices(game.rules, game.hands, game.upcard, game.log):
+            seat, who = state.turn, game.seats[state.turn]
+            if move is not None and (bots is None or who in bots):
+                own = game.id * MAX_PLAYERS + seat  # as in play, where each seat's game is its own
+                view = view_of(state, seat, seed=seeds[seat], move_time=move_time, game=own)
+                yield Decision(view, move, points[seat], game.id, who.name, who.version)
 
 
 def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGame:

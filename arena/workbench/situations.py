@@ -88,32 +88,25 @@ def parting(game: StoredGame, other: StoredGame, shared: int) -> Parting:
     """`game` is the one in which the new bot decides."""
     state = _state_at(game, shared)
     new, old = (history_of(one.log[shared : shared + 2]) for one in (game, other))
-    before = history_of(game.log[:shared])
-    hand = state.hands[state.turn]
-    rivals = {s: len(held) for s, held in enumerate(state.hands) if held and s != state.turn}
-    leading = not (state.trick or _faces_upcard(game, before))
-    voids = (suit for seat, suit in _voids(game, before).items() if seat in rivals)
+    hand = state.hand_of(state.turn)
+    rivals = {s: size for s, size in enumerate(state.sizes) if size and s != state.turn}
+    leading = not (state.trick or state.upcard)
     laid = [card for _, card in state.trick]
     situation = Situation(
         leading=leading,
         choice=_choice(new[0], old[0]),
         cards=len(hand),
         joker=JOKER in hand,
-        void=not {card.suit for card in hand}.isdisjoint(filter(None, voids)),
+        void=not {card.suit for card in hand}.isdisjoint(filter(None, map(state.void_of, rivals))),
         can_win=not leading and any(all(card > top for top in laid) for card in state.legal),
         rival_near=1 in rivals.values(),
     )
-    trick = 1 + sum(event.type == "trick" for event in before)
     moves = (_move(new[0], old[0]), _move(old[0], new[0]))
-    return Parting(game.id, other.id, trick, state.turn, hand, *moves, situation)
+    return Parting(game.id, other.id, state.tricks + 1, state.turn, hand, *moves, situation)
 
 
 def _state_at(game: StoredGame, shared: int) -> State:
-    return next(state for state in game.states() if len(state.log) >= shared)
-
-
-def _faces_upcard(game: StoredGame, before: list[Event]) -> bool:
-    return game.upcard is not None and all(event.type != "trick" for event in before)
+    return next(state for state in game.states() if state.log_size >= shared)
 
 
 def _move(event: Event, other: Event) -> str:
@@ -142,20 +135,3 @@ def _choice(new: Event, old: Event) -> str:
     if ours.suit != theirs.suit:
         return "plays another suit"
     return "plays higher" if ours > theirs else "plays lower"
-
-
-def _voids(game: StoredGame, before: list[Event]) -> dict[int, str | None]:
-    """By seat, the suit that it last drew for. Its later draws may have filled earlier ones."""
-    voids: dict[int, str | None] = {}
-    suit = Card(game.upcard).suit if game.upcard else None
-    penalised = None
-    for event in before:
-        if event.type == "draw" and event.seat is not None:
-            voids[event.seat] = None if event.seat == penalised else suit
-        elif event.type != "reshuffle":
-            penalised = event.seat if event.type == "penalty" else None
-        if event.type == "play" and event.card:
-            suit = suit or event.card.suit
-        elif event.type == "trick":
-            suit = None
-    return voids
