@@ -9,6 +9,7 @@ from typing import Final
 
 from msgspec import Struct
 
+from arena import system
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
 from arena.records.causes import Cause, CauseKind
@@ -60,7 +61,10 @@ class Bundle(Struct, dict=True):
     def unpack(self, folder: Path) -> None:
         """Write the files into `folder`. A single-file bot gets its own name back."""
         for path, content in self.files.items():
-            target = folder / (self.main_file if self.single_file else path)
+            name = self.main_file if self.single_file else path
+            if problem := system.name_problem(name):
+                raise UnusableBot(f"{problem}. Rename it.")
+            target = folder / name
             target.parent.mkdir(parents=True, exist_ok=True)
             target.write_bytes(content)
             if path in self.executable:
@@ -70,7 +74,7 @@ class Bundle(Struct, dict=True):
 def seal(folder: Path) -> None:
     """Ready an unpacked folder to be shared by several processes."""
     for path in (*folder.rglob("*"), folder):
-        os.utime(path, (_YEAR_2100, path.lstat().st_mtime), follow_symlinks=False)
+        os.utime(path, (_YEAR_2100, path.lstat().st_mtime))
 
 
 def freeze(name: str, path: Path) -> Bundle:

@@ -1,5 +1,6 @@
 """bot.toml: how to build and run a bot in any language."""
 
+import re
 import shlex
 from typing import Any, Final, Literal
 
@@ -15,6 +16,8 @@ Transport = Literal["zmq", "stdio"]
 
 _KEYS: Final = ("command", "transport", "build", "params")
 _PARAM_KEYS: Final = {"default", "low", "high", "choices"}
+# Outside quotes, a backslash before a letter escapes nothing: it is part of a path.
+_PATH_BACKSLASH: Final = re.compile(r"""('[^']*'|"(?:\\.|[^"\\])*"|\\\W)|\\""")
 _SHELL_OPERATORS: Final = ("&&", "||", "|", ";", "<", ">", ">>", "2>&1")
 
 
@@ -54,9 +57,9 @@ def manifest_of(bundle: Bundle) -> Manifest | None:
         )
     is_python = options.keys() == {"build"} and MAIN_FILE in bundle.files
     return Manifest(
-        () if is_python else _command(options, "command"),
+        () if is_python else _command(options, "command", bundle),
         "zmq" if transport == "zmq" else "stdio",
-        _command(options, "build") if "build" in options else None,
+        _command(options, "build", bundle) if "build" in options else None,
         params,
     )
 
@@ -83,11 +86,11 @@ def _params(table: Any) -> tuple[Param, ...]:
         raise UnusableBot(f"{MANIFEST}: {error}", "manifest") from None
 
 
-def _command(options: dict[str, Any], key: str) -> tuple[str, ...]:
+def _command(options: dict[str, Any], key: str, bundle: Bundle) -> tuple[str, ...]:
     words = options.get(key)
     if isinstance(words, str):
         try:
-            words = shlex.split(words)
+            words = shlex.split(_PATH_BACKSLASH.sub(lambda match: match[1] or r"\\", words))
         except ValueError as error:
             raise UnusableBot(
                 f"{MANIFEST}: {key} cannot be split into words: {error}.", "manifest"
@@ -108,4 +111,10 @@ def _command(options: dict[str, Any], key: str) -> tuple[str, ...]:
             f'{MANIFEST} needs {key} as a list of words, such as {key} = ["node", "bot.js"].',
             "manifest",
         )
-    return tuple(words)
+    return tuple(_with_slashes(word, bundle) for word in words)
+
+
+def _with_slashes(word: str, bundle: Bundle) -> str:
+    """A path in the bot's folder means the same on every system, also as Windows writes it."""
+    slashed = word.replace("\\", "/")
+    return slashed if word.startswith(".\\") or slashed in bundle.files else word

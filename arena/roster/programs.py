@@ -2,13 +2,14 @@
 
 import os
 import platform
+import posixpath
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
 
-from arena import __version__
+from arena import __version__, system
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.records.limits import Limits
@@ -146,6 +147,11 @@ class Programs:
         with scratch.writing():
             bundle.unpack(Path(folder))
             seal(Path(folder))
+        if sum(len(names) for _, _, names in os.walk(folder)) < len(bundle.files):
+            raise UnusableBot(
+                "two of its files' names differ only in letter case or accents, and this system "
+                "takes them for one. Rename one."
+            )
         return folder
 
 
@@ -174,10 +180,11 @@ class _Tools:
         first, *arguments = command
         if first in self._named:
             return fitted((self._named[first].executable, *arguments), memory)
-        if os.path.normpath(first) not in bundle.files:
+        paths = (posixpath.normpath(first) + suffix for suffix in system.PROGRAM_SUFFIXES)
+        if (path := next(filter(bundle.files.__contains__, paths), None)) is None:
             raise UnusableBot(f"{lacking} {first[:200]}, the command in {MANIFEST}.", "manifest")
-        check_script(first, bundle.files[os.path.normpath(first)], self._can_run)
-        return fitted(command, memory)
+        check_script(first, bundle.files[path], self._can_run)
+        return fitted((f"./{path}", *arguments), memory)
 
     def _can_run(self, interpreter: str) -> bool:
         found = shutil.which(interpreter, path=self.environment["PATH"])
@@ -189,7 +196,7 @@ class _Tools:
 
 
 def _is_own_file(word: str) -> bool:
-    return os.sep in word and not os.path.isabs(word)
+    return "/" in word and not (word.startswith("/") or os.path.isabs(word))
 
 
 def _all_executable(bundle: Bundle, files: Files) -> Bundle:

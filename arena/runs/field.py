@@ -128,7 +128,11 @@ class Field:
     def find(self, name: str) -> tuple[Bundle, Path | None]:
         """The version that a name stands for, and the path that it comes from, if any."""
         path = self.path_of(name)
-        if path is None and (os.sep in name or name.endswith(".py")) and os.path.exists(name):
+        if (
+            path is None
+            and (os.sep in name or "/" in name or name.endswith(".py"))
+            and os.path.exists(name)
+        ):
             path = Path(os.path.abspath(name))
             name = path.name if path.is_dir() else path.stem
         if path is not None:
