@@ -10,6 +10,7 @@ from typing import Any, Final, Literal
 from msgspec import Struct, structs
 
 from arena.game.rules import CLASSIC, FAMILY, MIN_PLAYERS, RULE_SETS, Rules
+from arena.protocol.client import advice
 from arena.records.bots import Entrant
 from arena.records.limits import TimeUsed
 from arena.referee.instance import Instance
@@ -24,6 +25,7 @@ from arena.runs.field import Field
 from arena.runs.hosts import local_setup
 from arena.runs.listener import Listener
 from arena.sandbox.confine import MEGABYTE
+from arena.sandbox.layers import confines
 from arena.text import clipped, counted
 from arena.workbench.narration import position
 
@@ -53,11 +55,15 @@ _DENIAL: Final = re.compile(
     r"|AccessDenied|failure in name resolution|EAI_AGAIN|the sandbox denies",
     re.IGNORECASE,
 )
-_DENIED: Final = (
-    "The sandbox denied something. A bot reads only its own folder and installed software, writes "
-    "only to TMPDIR, and has no network and no other processes. A build may also start processes "
-    "and write in the bot's folder."
+_ALLOWED: Final = (
+    "A bot reads only its own folder and installed software, writes only to TMPDIR, and has no "
+    "network and no other processes."
 )
+_DENIED: Final = (
+    f"The sandbox denied something. {_ALLOWED} A build may also start processes and write in the "
+    "bot's folder."
+)
+_MOST_ADVICE: Final = 10
 _BENCHED: Final = "Mend that. Until then, a tournament benches the bot."
 
 
@@ -105,7 +111,8 @@ def check_bot(
         yield Step(STEPS[0], "failed", cause=cause.detail, fix=cause.fix)
         yield from (Step(step, "skipped") for step in STEPS[1:])
         return
-    with Pool(structs.replace(setup, workers=1)) as pool:
+    policy = structs.replace(setup.policy, advise=not confines(setup.policy.layers))
+    with Pool(structs.replace(setup, workers=1, policy=policy)) as pool:
         yield from _Check(pool, next(iter(field.bundles)), games).steps()
 
 
@@ -134,6 +141,7 @@ class _Check:
         self._warning = ""
         self._denial = ""  # the first line that it printed of one
         self._denial_told = False
+        self._advice: dict[str, bool] = {}  # what a sandbox would deny, and whether that is told
 
     def steps(self) -> Iterator[Step]:
         methods = (
@@ -161,6 +169,10 @@ class _Check:
             step = Step(name, "failed", cause=error.cause.detail, fix=_BENCHED)
         except _Failed as failure:
             step = Step(name, "failed", cause=failure.cause, fix=failure.fix, turn=failure.turn)
+        if untold := [line for line, told in self._advice.items() if not told]:
+            self._advice = dict.fromkeys(self._advice, True)
+            warning = "\n".join(filter(None, (step.warning, *untold, _ALLOWED)))
+            return structs.replace(step, denied=True, warning=warning)
         if not {"landlock", "seccomp"} & {*self._layers}:
             return step
         if _DENIAL.search(step.cause):
@@ -196,7 +208,9 @@ class _Check:
         assert instance.ready is not None
         self._hear(instance.ready.output)
         self._heavy = instance.start_seconds > _HEAVY
-        sandbox = f"the sandbox ({', '.join(self._layers)})" if self._layers else "no sandbox"
+        sandbox = (
+            f"the sandbox ({', '.join(self._layers)})" if confines(self._layers) else "no sandbox"
+        )
         return f"ready in {monotonic() - began:.2f} s, in {sandbox}"
 
     def _answers(self) -> str:
@@ -280,10 +294,13 @@ class _Check:
             "It is near the memory limit.": megabytes > 0.8 * limits.memory,
             "It computes off its turn, so it is stopped between turns.": usage.frozen,
         }
+        memory = (
+            f"{megabytes:.0f} of {limits.memory:,} MB" if megabytes else "memory not known here"
+        )
         self._warning = " ".join(warning for warning, holds in warnings.items() if holds)
         return (
             f"{time.mean * 1000:.2f} ms a move, slowest {time.slowest * 1000:.1f} of "
-            f"{limits.move_time * 1000:,.0f} ms; {megabytes:.0f} of {limits.memory:,} MB"
+            f"{limits.move_time * 1000:,.0f} ms; {memory}"
         )
 
     @property
@@ -325,7 +342,11 @@ class _Check:
             raise _Failed(f"{turn.action.kind}: {turn.cause}", turn.cause.fix, turn)
 
     def _hear(self, output: str) -> None:
-        if output and not self._denial:
+        if self._pool.setup.policy.advise:
+            for said in output.splitlines():
+                if said.startswith(advice.PREFIX) and len(self._advice) < _MOST_ADVICE:
+                    self._advice.setdefault(clipped(said, 300), False)
+        elif output and not self._denial:
             line = next(filter(_DENIAL.search, output.splitlines()), None)
             self._denial = f"It printed: {clipped(line, 200)}" if line else ""
 
