@@ -5,6 +5,7 @@ It prints the figures of docs/contest.md, and exits with 1 if one misses its tar
 
 import argparse
 import random
+import signal
 import statistics
 import sys
 import threading
@@ -240,6 +241,7 @@ def main() -> None:
     parts = {part.__name__: part for part in (load, neighbours, kills, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped
     chosen = parser.parse_args().part
     met = [one for name, part in parts.items() if chosen in (None, name) for one in part()]
     sys.exit(not all(met))

@@ -24,6 +24,7 @@ from arena.runs.coordinator import Coordinator
 from arena.runs.field import Field
 from arena.runs.hosts import open_workers
 from arena.runs.listener import Listener
+from arena.runs.trust import STRANGERS
 
 PODIUM: Final = 3
 DEALS_EACH: Final = 500_000
@@ -76,6 +77,7 @@ def write_finalists(db: Database, run: Run, folder: Path) -> None:
     if folder.exists() and any(folder.iterdir()):
         raise ArenaError(f"{folder} is not empty, and was left as it is. Give another --out.")
     folder.mkdir(parents=True, exist_ok=True)
+    (folder / STRANGERS).touch()
     for entry in runs.entries_of(db, run):
         if entry.entrant:
             install(folder, load_bundle(db, entry.entrant))

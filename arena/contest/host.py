@@ -23,6 +23,7 @@ from arena.errors import ArenaError
 from arena.results.store.database import AlreadyPlaying, open_database, writing
 from arena.runs.field import Field
 from arena.runs.listener import Listener
+from arena.runs.trust import STRANGERS
 from arena.sandbox.layers import host_layers
 
 _POLL: Final = 0.2  # seconds
@@ -46,6 +47,7 @@ def set_up(path: Path, changes: Mapping[str, Any], listener: Listener) -> Contes
             settings = _with_closing_time(contest, settings, listener)
         settings.check()
         _check_same_game(db, settings)
+        path.with_name(STRANGERS).touch()
         if not contest.closed_for_good:
             _enter_house_bots(db, settings, listener, typed="house" in changes)
         return store.change(db, settings=settings)

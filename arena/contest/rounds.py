@@ -15,6 +15,7 @@ from arena.results.store import runs
 from arena.runs.coordinator import Coordinator
 
 _POLL: Final = 0.05  # seconds
+_FOR_THE_UNTRIED: Final = 10.0  # seconds, and then as long for the others: it may be very slow
 _REST: Final = 8  # times as long as a piece of bookkeeping took, before it is done again
 
 
@@ -37,6 +38,7 @@ class Rounds:
         self._wanted: dict[int, int] = {}
         self._rated_at: int | None = None  # the count of games
         self._next_order = self._next_look = 0.0
+        self._changed = monotonic()  # when the field last did
         # What a pace is worked out from starts at zero, as a bot's earlier tables may have gone.
         self._stored, self._deals = self._stored_deals(), Counter[Entrant]()
         self._seconds_before = self._seconds()
@@ -51,6 +53,7 @@ class Rounds:
 
     def field_changed(self) -> None:
         self.at_rest, self._rated_at, self._next_order = False, None, 0.0
+        self._changed = monotonic()
         for gone in (self._deals.keys() | self._seconds_before) - {*self._coordinator.playing}:
             del self._deals[gone]
             self._seconds_before.pop(gone, None)
@@ -84,7 +87,10 @@ class Rounds:
             self._next_look = monotonic() + _REST * (monotonic() - began)
         workers = coordinator.slots
         slow_workers = max(1, workers - self._spare_workers)
-        if new := self._queue.orders(tables, pace, self._wanted, workers, slow_workers):
+        untried_too = (began - self._changed) % (2 * _FOR_THE_UNTRIED) < _FOR_THE_UNTRIED
+        holds = not idle and steering.newcomers_wait(tables, pace, untried_too=untried_too)
+        wanted = {} if holds else self._wanted
+        if new := self._queue.orders(tables, pace, wanted, workers, slow_workers):
             coordinator.want(new)
         elif idle:
             self.at_rest, self._next_look = rates, 0.0  # there is no play to make room for

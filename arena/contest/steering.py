@@ -60,6 +60,19 @@ def goals(tables: Sequence[Progress], standings: Standings, deepest: int) -> dic
     return {id: deals for id, deals in wanted.items() if deals > stored[id]}
 
 
+def newcomers_wait(tables: Sequence[Progress], pace: Pace, *, untried_too: bool) -> bool:
+    """Whether a quick table lacks its first deals, or else one with a bot of unknown pace.
+
+    No table should go deeper meanwhile. Workers serve the longest queues first, so a few deals
+    never finish while thousands of others keep coming.
+    """
+    return any(
+        one.cost < _QUICK if all(bot in pace for bot in one.table.lineup) else untried_too
+        for one in tables
+        if one.stored < FEWEST_DEALS
+    )
+
+
 class FairQueue:
     """Start-time fair queueing: the next deals go to the entrant who has had the least time.
 
