@@ -38,7 +38,7 @@ class GradeSettings(Struct, frozen=True):
     students: Register | None = None  # as they were then: a later import changes no old gradebook
     out: str | None = None  # from the database's folder, so that the two can move together
     scheme: MarkingScheme | None = None
-    groups: dict[str, list[Person]] | None = None  # by bot, as Moodle's worksheet had them
+    participants: dict[str, list[Person]] | None = None  # by bot, from Moodle's worksheet
 
 
 def check_pass_mark(mark: PassMark) -> None:

@@ -59,10 +59,10 @@ def write_feedback(
     with open_database(db) as results:
         book, warnings = book_to_hand_back(results, folder, run)
         scheme = scheme_for(book, {"points": points, "late_penalty": late_penalty})
-        groups = settings_of(book.run).groups
+        participants = settings_of(book.run).participants
         for grade in book.grades:
             report = student_report(results, book, grade, scheme, pseudonym(grade.entry.name))
-            for delivery in _deliveries(grade, (groups or {}).get(grade.label)):
+            for delivery in _deliveries(grade, (participants or {}).get(grade.label)):
                 student = grade.student
                 shown_as = student.attachment_name if student and not delivery.by_hand else ""
                 files[delivery.file] = _dressed(report, shown_as)
@@ -71,7 +71,7 @@ def write_feedback(
     if scheme is None:
         warnings.append("The reports give no points. Run `arena marks` first, or give --points.")
     students = [grade.student for grade in book.grades if grade.student]
-    saw_worksheet = groups is not None or any(s.members for s in students)
+    saw_worksheet = participants is not None or any(s.members for s in students)
     if any(s.site == "moodle" for s in students) and not saw_worksheet:
         warnings.append(
             "If this was group work, import it with --roster WORKSHEET before you upload this: "

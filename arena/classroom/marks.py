@@ -76,7 +76,7 @@ def fill_marks(
     warnings += _made_safe(sheet, column)
     write_whole(out.resolve(), _content(sheet))
     with open_database(db, "edit") as results:
-        learned = {"groups": _groups(sheet, book)} if sheet.site == "moodle" else {}
+        learned = {"participants": _participants(sheet, book)} if sheet.site == "moodle" else {}
         remember(results, book.run, scheme=scheme, **learned)
     return MarksOutcome(sheet.headings[column], rows, warnings)
 
@@ -162,12 +162,20 @@ def _fill(sheet: Sheet, column: int, book: Gradebook, scheme: MarkingScheme) -> 
         yield Marked(student=students[label].name, student_id=None, bot=label, note=note)
 
 
-def _groups(sheet: Sheet, book: Gradebook) -> dict[str, list[Person]]:
-    """For the feedback: a download does not say that a number is a group's."""
-    names = {grade.label: grade.student.name for grade in book.grades if grade.student}
-    people = [person for person in sheet.people.values() if person.group]
-    members = {bot: [p for p in people if is_group_of(name, p)] for bot, name in names.items()}
-    return {bot: found for bot, found in members.items() if found}
+def _participants(sheet: Sheet, book: Gradebook) -> dict[str, list[Person]]:
+    """For the feedback: the download has no numbers for a group's members, or for the absent."""
+    students = {grade.label: grade.student for grade in book.grades if grade.student}
+    people = list(sheet.people.values())
+    found = {}
+    for bot, places in people_behind(students, people).items():
+        student, behind = students[bot], [people[place] for place in places]
+        if (
+            student.missed
+            or not student.source
+            or any(is_group_of(student.name, p) for p in behind)
+        ):
+            found[bot] = behind
+    return found
 
 
 def _why(students: dict[str, Student]) -> str:

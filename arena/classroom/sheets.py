@@ -174,7 +174,11 @@ def _by_maximum(sheet: Sheet) -> int | None:
 
 def _participants(sheet: Sheet) -> Iterator[tuple[int, Person]]:
     own = _identifier_column(sheet) or 0
-    blind = own or 1 in sheet.columns("status", "group", "grade") or sheet.grade_column in (1, 2)
+    blind = (
+        own
+        or 1 in sheet.columns("status", "group", "grade", "alias")
+        or sheet.grade_column in (1, 2)
+    )
     names = sheet.columns("name")[:1] or [1] * (not blind)
     aliases, groups = sheet.columns("alias", "id"), sheet.columns("group")[:1]
     for row in sheet.body():

@@ -250,3 +250,23 @@ def test_a_sheet_that_was_worked_on_is_still_the_sites(tmp_path, change):
     (tmp_path / "sheet.csv").write_bytes(as_csv(changed))
     people = read_class_list(tmp_path / "sheet.csv")
     assert [(person.site, person.id) for person in people] == [(site, "1004"), (site, "1005")]
+
+
+def test_last_weeks_participant_numbers_address_no_feedback(project):
+    def worksheet(*names):
+        rest = ["", "", "", "100", "Yes", "-", "-", ""]
+        return as_csv(
+            [WORKSHEET, *([f"Participant {n}", x, *rest] for n, x in enumerate(names, 1))]
+        )
+
+    def addressed():
+        files = sites.moodle_delivers(feedback(project))
+        return {int(number): file.split()[4].decode() for number, file in files.items()}
+
+    project.write("old.csv", worksheet("Ann", "Bob", "Cat"))
+    files = ("Ann_1_assignsubmission_file/bot.py", "Bob_2_assignsubmission_file/bot.py")
+    graded(project, dict.fromkeys(files, FIRST), "--roster", "old.csv")
+    graded(project, {"Ann_2_assignsubmission_file/bot.py": LAST})
+    assert addressed() == {2: "Ann"}
+    marks(project, worksheet("Cat", "Ann", "Bob"), "--points", "lowest=5")
+    assert addressed() == {1: "Cat", 2: "Ann", 3: "Bob"}

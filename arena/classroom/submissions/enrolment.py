@@ -13,6 +13,8 @@ def enrol(register: Register, people: list[Person]) -> tuple[list[str], list[str
     """Gives the people who have no bot, and the bots that have nobody on the list."""
     if not people:
         return [], []
+    if _is_of_another_assignment(register, people):
+        people = [structs.replace(person, id="") for person in people if person.name]
     for bot, student in register.items():
         register[bot] = structs.replace(student, members=())
     found = people_behind(register, people)
@@ -36,3 +38,15 @@ def enrol(register: Register, people: list[Person]) -> tuple[list[str], list[str
             )
         )
     return [person.title for person in missing], sorted(unlisted)
+
+
+def _is_of_another_assignment(register: Register, people: list[Person]) -> bool:
+    """Then Moodle's numbers in it would send feedback to nobody, or to a classmate."""
+    handed_in = {
+        (student.id, bot_name(student.name))
+        for student in register.values()
+        if student.site == "moodle" and not (student.missed or student.group or student.anonymous)
+    }
+    listed = {(p.id, bot_name(p.name)) for p in people if p.site == "moodle" and p.name}
+    same_names = {name for _, name in handed_in} & {name for _, name in listed}
+    return bool(same_names) and handed_in.isdisjoint(listed)
