@@ -67,7 +67,7 @@ def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
     versions: list[str] = []
     for summary in site.summaries.values():
         lines = [] if name in summary.carried else summary.lines_of(name)
-        compared = summary.run.kind == "compare"
+        compared = summary.run.kind in ("compare", "tune")
         for line in lines[:1] if compared else lines:  # the other version's score is its mirror
             change = ""
             if line.entrant and len(lines) == 1 and not compared:

@@ -12,10 +12,14 @@ from arena.results.basis import Basis
 from arena.results.comparison import stored_comparison
 from arena.results.leaderboard import Board, run_board
 from arena.results.ratings import Row, Standings
+from arena.results.ratings.paired import score_range
 from arena.results.store import runs
+from arena.results.store.deals import faults_of
 from arena.results.store.evidence import pooled, samples_of
 from arena.results.store.runs import Entry, Run
 from arena.web.names import PublicNames
+from arena.workbench.tune.plan import Saved
+from arena.workbench.tune.verdict import stored_confirmation
 
 
 class LineScore(Struct, frozen=True):
@@ -88,6 +92,8 @@ class Summariser(Struct, frozen=True):
         board = run_board(db, run).without(self.left_out)
         if run.kind == "compare":
             return self._of_comparison(db, board)
+        if run.kind == "tune":
+            return self._of_tuning(db, board)
         return self.of_board(db, board)
 
     def of_board(self, db: Database, board: Board, *, pools: bool = False) -> RunSummary:
@@ -168,6 +174,25 @@ class Summariser(Struct, frozen=True):
             basis=board.basis,
             verdict=(duel.verdict_text(), duel.figures_text()) if played else (),
         )
+
+    def _of_tuning(self, db: Database, board: Board) -> RunSummary:
+        """Only its best and its start: the opponents met nobody else."""
+        found, entries = stored_confirmation(db, board.run), runs.entries_of(db, board.run)
+        if any(entry.entrant in self.left_out for entry in entries):
+            return RunSummary(lines=[], board=board, basis=board.basis)
+        label = self.names.labels(entry.entrant for entry in entries if entry.entrant)
+        against = ", ".join(label[bot] for bot in Saved.of(board.run).search.opponents)
+        lines = []
+        for side in found.sides:
+            faults = sum(
+                fault.count
+                for table in side.tables
+                for fault in faults_of(db, table, range(found.deals))
+                if fault.place == table.lineup.index(side.bot)
+            )
+            score = LineScore(*score_range(side.scores), found.result.games // 2, faults, against)
+            lines.append(RunLine(label[side.bot], side.bot.name, side.bot, None, [score]))
+        return RunSummary(lines=lines, board=board, basis=board.basis, verdict=found.sentences())
 
     def _lines(
         self, scored: Iterable[tuple[Entry, list[LineScore]]], label: dict[Entrant, str]

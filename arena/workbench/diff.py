@@ -11,7 +11,6 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any, Final, NamedTuple
 
-import msgspec
 import numpy as np
 from msgspec import Struct, structs
 from sqlite_utils import Database
@@ -36,7 +35,7 @@ from arena.workbench.situations import (
     shared_events,
 )
 from arena.workbench.tune.plan import Saved
-from arena.workbench.tune.trials import seatings
+from arena.workbench.tune.verdict import stored_confirmation
 
 MOST_DEALS: Final = 100_000
 CAUTION: Final = (
@@ -139,11 +138,7 @@ def diff(db_path: Path, wanted: str | None = None) -> Diff:
 
 def _chosen(db: Database, wanted: str | None) -> Run:
     def compares(run: Run) -> bool:
-        tuned = run.kind == "tune" and run.options["best"] not in (
-            None,
-            run.options["search"]["start"],
-        )
-        return run.kind == "compare" or tuned
+        return run.kind == "compare" or (run.kind == "tune" and Saved.of(run).best is not None)
 
     usual = "Run `arena compare NEW OLD` first."
     if wanted is None:
@@ -166,17 +161,12 @@ def _compared(db: Database, run: Run) -> _Sides:
 
 
 def _tuned(db: Database, run: Run) -> _Sides:
-    saved = msgspec.convert(run.options, Saved)
-    assert saved.best is not None
-    stored = {(table.lineup, table.stream): table for table in runs.tables_of(db, run)}
-    ours, theirs = (
-        seatings(bot, saved.search.opponents, run.players, run.seed, saved.confirming)
-        for bot in (saved.best, saved.search.start)
-    )
-    if not stored.keys() >= {*ours, *theirs}:
-        raise NoResults(f"No deal of run {run.id} counts yet. Let it play on.")
-    pairs = [(stored[one], stored[other]) for one, other in zip(ours, theirs, strict=True)]
-    return saved.best, saved.search.start, pairs
+    if not (sides := stored_confirmation(db, run).sides):
+        raise NoResults(
+            f"The verdict of run {run.id} rests on no games, so there are none to read."
+        )
+    new, old = sides
+    return new.bot, old.bot, list(zip(new.tables, old.tables, strict=True))
 
 
 def _cases(

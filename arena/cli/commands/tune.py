@@ -12,29 +12,22 @@ from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph, print_table, print_text
 from arena.records.limits import Limits
 from arena.records.params import as_text, spelled_out
-from arena.results.comparison import difference_text
 from arena.results.ratings import DEFAULT_MARGIN
 from arena.runs.conditions import MAX_DEALS, Conditions
 from arena.runs.interrupt import Interrupted
 from arena.text import counted
 from arena.workbench.tune import tune
+from arena.workbench.tune.outcome import TuneOutcome
 from arena.workbench.tune.plan import (
     DEFAULT_DEALS,
     DEFAULT_MAX_DEALS,
     DEFAULT_ROUNDS,
     MAX_ROUND_DEALS,
     MAX_ROUNDS,
-    TuneOutcome,
     TunePlan,
 )
 
 _FIXED_ON_RESUMING: Final = ("players", "rules", "trick_limit", "label", *Limits.__struct_fields__)
-_VERDICTS: Final = {
-    "better": "The tuned values are better than the starting ones.",
-    "worse": "No gain: the tuned values are worse than the starting ones.",
-    "equal": "No gain: the tuned values and the starting ones are equal, to within {:g} a game.",
-    "undecided": "Undecided: these games do not show whether the tuned values are better.",
-}
 
 
 def _count(name: str, most: int, help: str) -> Callable[[options.F], options.F]:
@@ -112,24 +105,15 @@ def _resuming(run_id: int, *more: object) -> str:
 
 
 def _print_outcome(outcome: TuneOutcome) -> None:
-    result, saved = outcome.result, outcome.saved
-    if saved.best == saved.search.start:
-        print_paragraph("No gain: the search came back to the starting values.")
-    else:
-        print_paragraph(_VERDICTS[result.verdict].format(saved.margin))
-    if outcome.score is not None:
-        print_paragraph(
-            f"Over {counted(result.games, 'game')} on fresh deals, they score {outcome.score:.3f} "
-            f"and the starting values {outcome.score - result.difference:.3f}: "
-            f"{difference_text(result, saved.margin)}."
-        )
+    for sentence in outcome.confirmation.sentences():
+        print_paragraph(sentence)
     effects = {
         effect.param: [
             f"{effect.gain:+.3f}",
             f"{effect.low:+.3f} to {effect.high:+.3f}",
             "yes" if effect.mattered else "it does harm" if effect.high < 0 else "not shown",
         ]
-        for effect in saved.effects or ()
+        for effect in outcome.saved.effects or ()
     }
     rows = []
     for name in dict.fromkeys([*effects, *outcome.params]):
@@ -151,9 +135,10 @@ def _next_step(outcome: TuneOutcome, *, asked_to_apply: bool) -> str:
             f"{outcome.applied} now has these values. To undo that: "
             f"{command_line('restore', f'{saved.search.start.name}@prev')}"
         )
-    if outcome.result.verdict == "better":
+    if outcome.confirmation.result.verdict == "better":
         return f"To keep these values: {command_line('restore', outcome.best)}"
     kept = "No gain is confirmed, so the bot is left as it is. " * asked_to_apply
     if run.finished is None:
-        return f"{kept}Stopped at --max-time. For a verdict: {_resuming(run.id)}"
+        command = _resuming(run.id, "--rounds", saved.rounds)
+        return f"{kept}Stopped at --max-time. For a verdict: {command}"
     return f"{kept}To search on: {_resuming(run.id, '--rounds', 2 * saved.rounds)}"

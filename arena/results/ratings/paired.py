@@ -21,6 +21,13 @@ def mean_range(differences: Scores, z: float) -> tuple[float, float, float]:
     return mean, 2 * low - 1, 2 * high - 1
 
 
+def score_range(scores: Scores) -> tuple[float, float, float]:
+    """One bot's own score, with a range that holds at every look."""
+    deals, mean = len(scores), float(scores.mean())
+    variance = float(scores.var()) / max(deals - 1, 1)
+    return mean, *bounds(mean, variance, 1 / deals, z_sequential(deals))
+
+
 def paired_comparison(new: Scores, old: Scores, *, games: int, margin: float) -> Comparison:
     """Like `comparison`, it holds however often it is looked at."""
     difference, low, high = mean_range(new - old, z_sequential(max(len(new), 1)))

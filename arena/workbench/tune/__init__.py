@@ -14,7 +14,7 @@ from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.params import Values, spelled_out, split_name
 from arena.results.store import runs
-from arena.results.store.database import NoResults, has_results, now, open_database, open_if_any
+from arena.results.store.database import NoResults, has_results, open_database, open_if_any
 from arena.results.store.runs import Run
 from arena.results.store.tuning import rounds_of
 from arena.roster.bundle import Bundle, UnusableBot
@@ -28,13 +28,13 @@ from arena.runs.hosts import open_workers
 from arena.runs.interrupt import Interrupted
 from arena.runs.listener import Listener
 from arena.text import counted, suggestion
+from arena.workbench.tune.outcome import TuneOutcome
 from arena.workbench.tune.plan import (
     DEFAULT_DEALS,
     DEFAULT_ROUNDS,
     MAX_ROUNDS,
     Saved,
     Search,
-    TuneOutcome,
     TunePlan,
 )
 from arena.workbench.tune.trials import Reporter
@@ -73,7 +73,7 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
         _announce(tuner, reporter)
         try:
             tuner.search(deadlines[0])
-            result, score = tuner.confirm(deadlines[1])
+            confirmation = tuner.confirm(deadlines[1])
             tuner.measure_effects(deadlines[2])
         except KeyboardInterrupt:
             reporter.notice(
@@ -81,11 +81,8 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
                 f"{_name(field, saved.bot, tuner.start, tuner.best_values)}"
             )
             raise Interrupted(run.id, reporter.games) from None
-        if saved.best == saved.search.start:
-            run.finished = now()
-            tuner.save()
         applied = None
-        if plan.apply and result.verdict == "better":
+        if plan.apply and confirmation.result.verdict == "better":
             applied = _apply(db, field, saved.bot, tuner.start, tuner.best_values, reporter)
         return TuneOutcome(
             run=run,
@@ -93,8 +90,7 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
             best=_name(field, saved.bot, tuner.start, tuner.best_values),
             params=tuner.best_values,
             start_params=tuner.start_values,
-            result=result,
-            score=score,
+            confirmation=confirmation,
             search_games=tuner.search_games,
             played=reporter.games,
             seconds=monotonic() - began,
@@ -138,10 +134,6 @@ def _tunable(bundle: Bundle, only: Sequence[str]) -> tuple[str, ...]:
     return chosen
 
 
-def _saved(run: Run) -> Saved:
-    return msgspec.convert(run.options, Saved)
-
-
 def _begun(
     db: Database, conditions: Conditions, field: Field, plan: TunePlan, reporter: Reporter
 ) -> Run:
@@ -150,7 +142,7 @@ def _begun(
     runs.check_seed(db, "tune", seed, conditions.limits)
     for run in runs.list_runs(db):
         same_play = run.fits(conditions.rules, conditions.players)
-        if (run.kind, run.seed) == ("tune", seed) and same_play and _saved(run).search == search:
+        if (run.kind, run.seed) == ("tune", seed) and same_play and Saved.of(run).search == search:
             return run
     with open_workers(conditions, field, reporter) as workers:
         coordinator = Coordinator(db, workers, conditions, field, reporter)
@@ -173,7 +165,7 @@ def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
     bot = plan.bot and names.add(plan.bot).name
     against = {names.add(name).name for name in plan.against}
     for run in reversed(found):
-        search = _saved(run).search if run.kind == "tune" else None
+        search = Saved.of(run).search if run.kind == "tune" else None
         if not search or bot not in (None, search.start.name) or plan.seed not in (None, run.seed):
             continue
         if against and against != {opponent.name for opponent in search.opponents}:
@@ -191,10 +183,12 @@ def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
 
 
 def _settings(db: Database, run: Run, plan: TunePlan, *, timed: bool) -> Saved:
-    saved = _saved(run)
-    rounds = plan.rounds or (MAX_ROUNDS if timed else saved.rounds)
-    if rounds == MAX_ROUNDS and not (timed or plan.rounds):  # it was cut off, and had no number
-        rounds = max(DEFAULT_ROUNDS, len(rounds_of(db, run)))
+    saved = Saved.of(run)
+    played = len(rounds_of(db, run))
+    saved.wanted = plan.rounds or saved.wanted
+    if timed and not plan.rounds and played >= (saved.wanted or 0):
+        saved.wanted = None  # more time asks for more rounds
+    rounds = saved.wanted or (MAX_ROUNDS if timed else max(DEFAULT_ROUNDS, played))
     if rounds != saved.rounds:
         saved.rounds, saved.best, run.finished = rounds, None, None
     saved.margin = saved.margin if plan.margin is None else plan.margin

@@ -1,13 +1,13 @@
-"""What a tuning is asked to do, what it keeps with its run, and what it finds."""
+"""What a tuning is asked to do, and what it keeps with its run."""
 
-from typing import Any, Final
+from typing import Final
 
-from msgspec import Struct, structs
+import msgspec
+from msgspec import Struct
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
-from arena.records.params import Values
-from arena.results.ratings import DEFAULT_MARGIN, Comparison
+from arena.results.ratings import DEFAULT_MARGIN
 from arena.results.ratings.ranges import check_margin
 from arena.results.store.runs import Run
 from arena.runs.conditions import MAX_DEALS, check_label, check_text, within
@@ -85,59 +85,18 @@ class Saved(Struct, kw_only=True):
 
     bot: str  # as it was named
     search: Search
-    rounds: int = DEFAULT_ROUNDS  # wanted
+    wanted: int | None = None  # --rounds
+    rounds: int = DEFAULT_ROUNDS  # to search for, and then those that were played
     margin: float = DEFAULT_MARGIN
     max_deals: int = DEFAULT_MAX_DEALS
     best: Entrant | None = None  # after those rounds
     effects: list[Effect] | None = None
 
+    @classmethod
+    def of(cls, run: Run) -> "Saved":
+        return msgspec.convert(run.options, cls)
+
     @property
     def confirming(self) -> str:
         """Names the deals of the verdict. A longer search gets fresh ones."""
         return f"confirming after {self.rounds}"
-
-
-class TuneOutcome(Struct, frozen=True, kw_only=True):
-    run: Run
-    saved: Saved
-    best: str  # a name that works wherever a bot is named
-    params: Values
-    start_params: Values
-    result: Comparison  # of the best with the start
-    score: float | None  # the best's, in those games
-    search_games: int
-    played: int  # by this call
-    seconds: float
-    applied: str | None = None  # the file or folder that now holds the values
-
-    @property
-    def deals(self) -> int:
-        return self.result.games // (2 * self.run.players * len(self.saved.search.opponents))
-
-    def summary(self) -> dict[str, Any]:
-        """What `arena tune --format json` prints."""
-        search, effects = self.saved.search, self.saved.effects or []
-        return {
-            "best": self.best,
-            "params": self.params,
-            **structs.asdict(self.result),
-            "deals": self.deals,
-            "margin": self.saved.margin,
-            "score": self.score,
-            "start_score": None if self.score is None else self.score - self.result.difference,
-            "start": str(search.start),
-            "start_params": self.start_params,
-            "version": str(self.saved.best),
-            "against": [*map(str, search.opponents)],
-            "mattered": [effect.param for effect in effects if effect.mattered],
-            "effects": [*map(structs.asdict, effects)],
-            "applied": self.applied is not None,
-            "rounds": self.saved.rounds,
-            "search_games": self.search_games,
-            "run": self.run.id,
-            "seed": self.run.seed,
-            "played": self.played,
-            "seconds": round(self.seconds, 3),
-            "finished": self.run.finished is not None,
-            "sandbox": list(self.run.sandbox),
-        }

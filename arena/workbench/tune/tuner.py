@@ -12,11 +12,11 @@ from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records.params import Values, spelled_out
-from arena.results.ratings import Comparison
-from arena.results.ratings.paired import mean_range, paired_comparison
+from arena.results.ratings.paired import mean_range
 from arena.results.ratings.ranges import z_fixed
 from arena.results.stalemates import stalemate_notice
 from arena.results.store import runs
+from arena.results.store.database import now
 from arena.results.store.deals import deals_in_a_row, faults_of
 from arena.results.store.runs import Run
 from arena.results.store.tuning import Candidate, Round, add_round, rounds_of
@@ -30,7 +30,8 @@ from arena.text import counted, gist
 from arena.workbench.tune.optimiser import Optimiser
 from arena.workbench.tune.plan import Effect, Saved
 from arena.workbench.tune.space import Space
-from arena.workbench.tune.trials import Reporter, Trials, scores_at, seatings, until
+from arena.workbench.tune.trials import Reporter, Trials, seatings, until
+from arena.workbench.tune.verdict import Confirmation, stored_confirmation
 
 _NOTICE_EVERY: Final = 10.0  # seconds
 _FIRST_LOOK: Final = 5  # times the deals of the first round
@@ -99,22 +100,20 @@ class Tuner:
                 f"more time, fewer --deals than {self._search.deals:,}, or --trick-limit 40."
             )
 
-    def confirm(self, deadline: float | None) -> tuple[Comparison, float | None]:
-        """The best against the start, and the best's score. No part of the search saw its deals."""
+    def confirm(self, deadline: float | None) -> Confirmation:
+        """The best against the start. No part of the search saw its deals."""
         saved, search, db = self.saved, self._search, self._db
         best = with_values(self.start, self.best_values)
         if (saved.best, saved.rounds) != (best.entrant, self.rounds):
             saved.best, saved.rounds, saved.effects = best.entrant, self.rounds, None
-        self.run.finished = None
+        self.run.finished = now() if best.entrant == search.start else None
         self.save()
         if best.entrant == search.start:
-            return Comparison("equal", 0.0, 0.0, 0.0, 0), None
+            return stored_confirmation(db, self.run)
         self._reporter.status = "confirming"
         self._reporter.notice(f"After {counted(self.rounds, 'round')}, confirming on fresh deals.")
-        with open_workers(
-            until(self._conditions, deadline), self._field, self._reporter
-        ) as workers:
-            conditions = until(self._conditions, deadline)
+        conditions = until(self._conditions, deadline)
+        with open_workers(conditions, self._field, self._reporter) as workers:
             coordinator = Coordinator(db, workers, conditions, self._field, self._reporter)
             # The tables of an earlier verdict stay, as deep as they got.
             stored = {table.id: deals_in_a_row(db, table) for table in runs.tables_of(db, self.run)}
@@ -194,12 +193,11 @@ class Tuner:
         self._optimiser.tell([one.point for one in candidates], [one.score for one in candidates])
         self.search_games += sum(one.games for one in candidates)
 
-    def _confirm(self, coordinator: Coordinator, best: Bundle) -> tuple[Comparison, float | None]:
+    def _confirm(self, coordinator: Coordinator, best: Bundle) -> Confirmation:
         db, run, search = self._db, self.run, self._search
         bots, purpose = (best.entrant, search.start), self.saved.confirming
         seats = [seatings(bot, search.opponents, run.players, run.seed, purpose) for bot in bots]
         tables = coordinator.add_tables([*seats[0], *seats[1]])
-        sides = tables[: len(search.opponents)], tables[len(search.opponents) :]
         for wanted in confirming_looks(search.deals, self.saved.max_deals):
             run.deals = wanted
             self.save()
@@ -208,16 +206,13 @@ class Tuner:
             if coordinator.causes:
                 causes = (f"{bot} is benched: {why}" for bot, why in coordinator.causes.items())
                 raise ArenaError("No verdict: " + "\n\n".join(causes))
-            deals = min(wanted, *(deals_in_a_row(db, table) for table in tables))
-            new, old = (scores_at(db, b, side, deals) for b, side in zip(bots, sides, strict=True))
-            games = 2 * self._games(deals)
-            result = paired_comparison(new, old, games=games, margin=self.saved.margin)
-            if not in_time or result.verdict != "undecided":
+            found = stored_confirmation(db, run)
+            if not in_time or found.result.verdict != "undecided":
                 break
         if in_time:
             coordinator.finish()
         for table in tables:
-            for fault in faults_of(db, table, range(deals))[:1]:
+            for fault in faults_of(db, table, range(found.deals))[:1]:
                 self._reporter.warning(
                     f"The verdict counts {counted(fault.count, 'game')} that "
                     f"{table.lineup[fault.place]} lost by faults, as in `arena replay "
@@ -225,4 +220,4 @@ class Tuner:
                 )
         if notice := stalemate_notice(db, run):
             self._reporter.notice(notice)
-        return result, float(new.mean()) if deals else None
+        return found
