@@ -39,7 +39,7 @@ _WORDS: Final = {
     "can_win": ("unable to take the trick", "able to take the trick"),
     "rival_near": ("no rival on one card", "a rival on one card"),
 }
-_FEWEST_TO_DESCRIBE: Final = 10  # situations, or they would share facts by chance
+_FEWEST_TO_DESCRIBE: Final = 5  # situations, or they would share facts by chance
 
 
 def described(situations: Sequence[Situation], asked: Collection[str]) -> str:

@@ -1,8 +1,11 @@
 import inspect
+import json
 import pickle
 import re
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from itertools import groupby
 
 import msgspec
@@ -12,7 +15,7 @@ from support.in_process import InProcess
 from support.manual import commands
 from support.project import FIRST, FORGETFUL, ROOT, comparable
 
-from arena import Rules, api
+from arena import Move, Rules, api
 from arena.api import ArenaError, games, tournament
 
 MANUAL = (ROOT / "docs/api.md").read_text()
@@ -116,7 +119,9 @@ def test_rules_that_make_no_game_are_refused_before_anything_is_stored(here, wro
     assert not here.db.exists()
 
 
-@pytest.mark.parametrize("name", ["tournament", "compare", "grade", "ratings", "versus", "export"])
+@pytest.mark.parametrize(
+    "name", ["tournament", "compare", "tune", "diff", "grade", "ratings", "versus", "export"]
+)
 def test_each_function_takes_its_commands_options_and_the_manual_lists_them(name):
     flags = (max(option.opts, key=len) for option in dict(commands())[name].command.params)
     wanted = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")} - {"format"}
@@ -185,3 +190,21 @@ def test_the_order_of_the_deals_goes_round_the_tables(played, monkeypatch, ahead
     assert numbers == [number for number in range(12) for _table in range(3)]
     with pytest.raises(ArenaError, match="finished or deals"):
         next(games(order="id", db=played.db))
+
+
+def test_decisions_are_what_the_bots_saw_and_chose(played):
+    told = {}
+    with closing(sqlite3.connect(played.db)) as db:
+        for game_id, text in db.execute("SELECT game_id, text FROM output ORDER BY game_id, event"):
+            told.setdefault(game_id, []).append(json.loads(text))
+    stored, found = {game["id"]: game for game in games(db=played.db)}, {}
+    for one in api.decisions(1, bot="teller", db=played.db):
+        view = one.view
+        seen = [view.seat, [*view.hand], [*view.legal], len(view.history), str(one.move)]
+        found.setdefault(one.game_id, []).append(seen)
+        assert one.points == stored[one.game_id]["points"][view.seat]
+        assert not any(e.card for e in view.history if e.type == "draw" and e.seat != view.seat)
+    assert found == told and len(told) > 20
+    everyones = list(api.decisions(db=played.db))
+    assert {one.bot for one in everyones} == {"teller", "forgetful", "lowest"}
+    assert {one.bot for one in everyones if isinstance(one.move, Move)} == {"forgetful"}

@@ -116,3 +116,12 @@ def test_an_interrupted_comparison_goes_on_to_the_same_figures(project):
     afresh = project.json(*arguments, "--max-deals", 200, "--workers", 1, "--db", "other.db")
     assert figures(resumed) == figures(afresh)
     assert resumed["played"] < afresh["played"]
+
+
+def test_stalemates_are_named_with_their_remedy(project):
+    options = ("compare", "counter", "counter", "--max-deals", 60, "--seed", "stall")
+    words = project.run_here(*options).stderr
+    games = project.games()
+    ties = sum(game["end"] == "trick_limit" for game in games) / len(games)
+    assert f"Stalemates: {ties:.0%} of the first 120 games" in words and "--trick-limit 40" in words
+    assert "Stalemates" not in project.run_here(*options, "--trick-limit", 40).stderr
