@@ -30,6 +30,7 @@ MODULES: Final = (
     "rl.encoding",
     "rl.episodes",
     "protocol.compact",
+    "protocol.client.player",
     "referee.games",
 )
 # Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.

@@ -31,6 +31,7 @@ cdef extern from *:
     int count "arena_count"(uint64_t bits) noexcept
     int lowest "arena_lowest"(uint64_t bits) noexcept
     int highest "arena_highest"(uint64_t bits) noexcept
+    void prefetch_line "arena_prefetch"(const void *address) noexcept
 
 cdef extern from "Python.h":
     int check_signals "PyErr_CheckSignals"() except -1
@@ -44,6 +45,12 @@ cdef inline int below(Py_ssize_t limit, Py_ssize_t index) except -1:
     if not 0 <= index < limit:
         raise IndexError(f"{index} is not from 0 to {limit - 1}")
     return <int>index
+
+
+cdef inline void prefetch(thing, Py_ssize_t size) noexcept:
+    cdef Py_ssize_t at
+    for at in range(0, size, 64):
+        prefetch_line(<char *><void *>thing + at)
 
 
 cdef inline list row(int size, int value):
@@ -108,6 +115,10 @@ cdef class Dice:
         if self.random is not None:
             return <int>(self.fraction() * limit)
         return (self.bits() >> 32) * limit >> 32
+
+
+cdef inline void prefetch_end(Numbers numbers) noexcept:
+    prefetch_line(numbers.items + numbers.size)
 
 
 cdef char *write_told(char *out, Numbers log, Py_ssize_t start, int seat) noexcept

@@ -41,6 +41,14 @@ def row(size: int, value: int) -> list[int]:
     return [value] * size
 
 
+def prefetch(thing: object, size: int) -> None:
+    """Starts to bring the object's first bytes into the CPU's cache. It never faults."""
+
+
+def prefetch_end(numbers: "Numbers") -> None:
+    """The same for the place of the next number."""
+
+
 def check_signals() -> None:
     """Lets Ctrl-C end a long loop, as Python does by itself."""
 

@@ -12,7 +12,7 @@ cdef int JOKER_NUMBER, NONE, PILE
 
 
 cdef class Memory:
-    cdef public object seed, spawned
+    cdef public object play, seed, spawned
     cdef public str told
     cdef public tuple early_discards
     cdef Py_ssize_t _decoded, _followed

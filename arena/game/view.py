@@ -31,6 +31,7 @@ class Memory:
         "_position",
         "_rng",
         "early_discards",
+        "play",
         "seed",
         "spawned",
         "told",
@@ -40,6 +41,7 @@ class Memory:
         self.seed = seed
         self.told = ""  # tokens, with a space after those of each decision
         self.spawned = 0  # generators of its own that the bot has made in this game
+        self.play: Callable[[View], Any] | None = None  # the bot's for this game, in its process
         self.early_discards: tuple[Card, ...] = ()  # before the history, in a hand-made view
         self._decoded = self._followed = 0
         self._history: tuple[Event, ...] = ()

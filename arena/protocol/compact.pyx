@@ -4,6 +4,7 @@ from cpython.buffer cimport PyBUF_SIMPLE, PyBuffer_Release, PyObject_GetBuffer
 from cpython.bytearray cimport PyByteArray_AS_STRING, PyByteArray_Resize
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.unicode cimport PyUnicode_CopyCharacters, PyUnicode_DATA, PyUnicode_New
 from libc.string cimport memcpy, strlen
 
 from arena.game cimport native
@@ -75,14 +76,17 @@ cdef inline char *name(char *out, bytes names, int length, int index) noexcept:
 
 def views(start, dict memories not None, decisions):
     players, rules, move_time = start.players, start.rules, start.move_time
-    cdef Py_buffer line
-    for decision in decisions:
-        PyObject_GetBuffer(decision, &line, PyBUF_SIMPLE)
-        try:
-            view = read_view(<char *>line.buf, line.len, memories, players, rules, move_time)
-        finally:
-            PyBuffer_Release(&line)
-        yield view
+    # The games have left the CPU's cache. Looked up together, their waits for memory overlap.
+    cdef list lines = list(decisions)
+    cdef list games = [game_of(unread(line)) for line in lines]
+    cdef list found = [memories.get(game) for game in games]
+    cdef Py_ssize_t at
+    cdef Memory ahead
+    for at in range(len(lines)):
+        if at + 2 < len(lines) and (ahead := found[at + 2]) is not None:
+            native.prefetch(ahead.told, 256)
+            native.prefetch(ahead._rng, 64)
+        yield read_view(unread(lines[at]), found[at], memories, players, rules, move_time)
 
 
 cdef struct Unread:
@@ -90,9 +94,22 @@ cdef struct Unread:
     const char *end
 
 
-cdef read_view(const char *text, Py_ssize_t length, dict memories, players, rules, move_time):
+cdef Unread unread(decision) except *:
+    """For as long as the decision is held."""
+    cdef Py_buffer line
+    PyObject_GetBuffer(decision, &line, PyBUF_SIMPLE)
+    cdef Unread whole = Unread(<char *>line.buf, <char *>line.buf + line.len)
+    PyBuffer_Release(&line)
+    return whole
+
+
+cdef game_of(Unread line):
+    skip(&line, 1)
+    return read_number(&line)
+
+
+cdef read_view(Unread line, Memory memory, dict memories, players, rules, move_time):
     """It is no general parser: it reads the referee's JSON, with or without spaces after commas."""
-    cdef Unread line = Unread(text, text + length)
     cdef uint64_t[MOST_SEATS] row
     cdef int at, count
     skip(&line, 1)
@@ -117,14 +134,13 @@ cdef read_view(const char *text, Py_ssize_t length, dict memories, players, rule
     stock_size = <object>read_number(&line)
     cdef uint64_t seed = read_number(&line)
 
-    cdef Memory memory = memories.get(game)
     if memory is None:
         memory = memories[game] = Memory(seed)
     first_letter(&line)
     cdef const char *events = line.start
     while skip(&line, 1)[0] != c'"':
         pass
-    memory.told = f"{memory.told}{events[: line.start - 1 - events].decode('ascii')} "
+    memory.told = with_tokens(memory.told, events, line.start - 1 - events)
     time_left = None
     if skip(&line, 1)[0] == c',' and first_letter(&line) != c'n':
         time_left = float((line.start - 1)[: line.end - line.start])
@@ -135,6 +151,18 @@ cdef read_view(const char *text, Py_ssize_t length, dict memories, players, rule
         seat, players, hand, legal, can_draw, suit, trick, upcard and CARDS[upcard], sizes,
         stock_size, rules, move_time, memory, len(memory.told), game, time_left,
     )
+
+
+cdef str with_tokens(str told, const char *tokens, Py_ssize_t length):
+    """And a space. One allocation, where joining strings would take three."""
+    cdef Py_ssize_t at, before = len(told)
+    longer = PyUnicode_New(before + length + 1, 127)
+    PyUnicode_CopyCharacters(longer, 0, told, 0, before)
+    cdef char *out = <char *>PyUnicode_DATA(longer) + before
+    for at in range(length):
+        out[at] = tokens[at] & 127
+    out[length] = c' '
+    return longer
 
 
 cdef inline const char *skip(Unread *line, int count) except NULL:

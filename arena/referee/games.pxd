@@ -10,16 +10,26 @@ from arena.protocol cimport compact
 
 cdef dict ORDER
 cdef object PlayedGame, digits, seating
-cdef int MAX_PLAYERS, NONE
+cdef int MAX_PLAYERS, NONE, _STATE_SIZE
+
+
+@cython.final
+cdef class _Rotations:
+    cdef object table, number
+    cdef int in_play
+    cdef list games, seatings
+
+    cpdef list take_games(self)
 
 
 @cython.final
 cdef class _Game:
     cdef State state
-    cdef list queues
+    cdef tuple queues
     cdef uint64_t[6] seeds
     cdef int[6] told
-    cdef object id, of
+    cdef uint64_t id
+    cdef _Rotations of
     cdef Deal deal
     cdef tuple faults, output
 
@@ -32,21 +42,26 @@ cdef class _Game:
     cdef _keep_output(self, int seat, text)
 
 
+cdef _prefetch(_Game far, _Game nearer, _Game nearest)
+
+
 @cython.final
 cdef class Games:
     cdef object _rules, _ids
     cdef int _players
     cdef dict _in_play, _deals, _finished
 
+    @cython.locals(rotations=_Rotations)
+    cpdef begin_deals(self, table, stream, numbers, queues)
     cdef _Game _find(self, game)
     @cython.locals(queue=Queue)
-    cdef _Game _game(self, Deal deal, list queues, of)
-    @cython.locals(state=State, queue=Queue, other=_Game)
+    cdef _Game _game(self, Deal deal, tuple queues, _Rotations of)
+    @cython.locals(state=State, queue=Queue)
     cdef _move_on(self, _Game game)
     @cython.locals(game=_Game, queue=Queue)
     cdef _remove(self, list games)
-    @cython.locals(game=_Game, state=State, index=int, rotation=int)
-    cdef _played(self, table, list games)
+    @cython.locals(game=_Game, state=State, rotation=int, packed=list)
+    cdef _pack(self, _Rotations rotations)
 
 
 @cython.final

@@ -21,11 +21,12 @@ from arena.protocol import compact
 from arena.records.games import Fault, Output, PlayedGame, digits, pack_hands
 from arena.records.limits import OUTPUT_PER_GAME
 from arena.records.matches import Played
-from arena.records.seating import seating
+from arena.records.seating import Seating, seating
 from arena.records.seeds import deal_key
 from arena.records.tally import Tally
 from arena.referee.rulings import Forfeit, Response, carry_out, output_of
 
+_STATE_SIZE: Final = 384  # bytes, or a little more
 _CUT: Final = "\n[further output was dropped]\n"
 
 
@@ -55,6 +56,8 @@ class Queue:
         del self._lines[: self._end_of(count)]
         del self._waiting[:count], self._ids[:count]
         for at in range(count):
+            if native.COMPILED and at + 9 < count:
+                _prefetch(games[at + 9], games[at + 6], games[at + 3])
             game: _Game = games[at]
             game.respond(responses[at])
             self._games._move_on(game)
@@ -87,14 +90,22 @@ class Queue:
                 self._lines += line
 
 
+def _prefetch(far: "_Game", nearer: "_Game", nearest: "_Game") -> None:
+    """Thousands of games outgrow the CPU's cache. Each step needs what the one before fetched."""
+    native.prefetch(far, 192)
+    native.prefetch(far.state, _STATE_SIZE)
+    native.prefetch(nearer.state.events, 64)
+    native.prefetch_end(nearest.state.events)
+
+
 class Games:
     def __init__(self, rules: Rules, players: int) -> None:
         self._rules = rules
         self._players = players
         self._ids = count(1)
         self._in_play: dict[int, _Game] = {}
-        self._deals: dict[tuple[int, int], list[_Game]] = {}  # by table and number
-        self._finished: dict[int, list[_Game]] = {}  # by table, deal after deal
+        self._deals: dict[tuple[int, int], _Rotations] = {}  # by table and number
+        self._finished: dict[int, tuple[list[PlayedGame], list[int]]] = {}  # see `_pack`
 
     def queue(self) -> Queue:
         return Queue(self)
@@ -114,19 +125,23 @@ class Games:
 
         So no queue meets a deal twice. The rows take the rotations in turn, to meet every seat.
         """
+        seats: dict[
+            tuple[int, Seating], tuple[Queue, ...]
+        ] = {}  # shared, so they stay in the cache
         for number in numbers:
             deal = Deal(self._rules, self._players, deal_key(stream, number))
-            games = self._deals[table, number] = []
-            for rotation in range(self._players):
-                row = queues[(rotation + number) % self._players]
-                places = seating(self._players, number, rotation)
-                games.append(self._game(deal, [row[place] for place in places], (table, number)))
-            for game in games:
+            rotations = self._deals[table, number] = _Rotations(table, number, self._players)
+            for rotation, places in enumerate(rotations.seatings):
+                row = (rotation + number) % self._players
+                if (row, places) not in seats:
+                    seats[row, places] = tuple([queues[row][place] for place in places])
+                rotations.games.append(self._game(deal, seats[row, places], rotations))
+            for game in rotations.games:
                 self._move_on(game)
 
     def begin_game(self, key: bytes, queues: Sequence[Queue]) -> int:
         """A game that is of no table, with a queue for each seat. It is kept until `drop`."""
-        game = self._game(Deal(self._rules, self._players, key), [*queues], None)
+        game = self._game(Deal(self._rules, self._players, key), tuple(queues), None)
         self._move_on(game)
         return game.id
 
@@ -141,17 +156,21 @@ class Games:
     def abandon(self, tables: Container[int]) -> None:
         """Forget these tables' deals in play. No request may be under way."""
         deals = [deal for deal in self._deals if deal[0] in tables]
-        self._remove([game for deal in deals for game in self._deals.pop(deal)])
+        self._remove([game for deal in deals for game in self._deals.pop(deal).take_games()])
 
     def finished(self) -> list[Played]:
         """The deals whose last rotation has ended since the last call."""
         finished, self._finished = self._finished, {}
-        return [self._played(table, games) for table, games in finished.items()]
+        played = []
+        for table, (games, missed_calls) in finished.items():
+            played.append(Played(table, games, Tally.of(games, self._players)))
+            played[-1].tally.missed_calls = missed_calls
+        return played
 
     def _find(self, game: int) -> "_Game":
         return self._in_play[game]
 
-    def _game(self, deal: Deal, queues: list[Queue], of: tuple[int, int] | None) -> "_Game":
+    def _game(self, deal: Deal, queues: tuple[Queue, ...], of: "_Rotations | None") -> "_Game":
         game = _Game(next(self._ids), deal, queues, of)
         self._in_play[game.id] = game
         for queue in queues:
@@ -169,35 +188,35 @@ class Games:
             queue._ids.append(game.id)
             return
         game.unseat()
-        if game.of:
-            for other in self._deals[game.of]:
-                if other.queues:
-                    return
-            games = self._deals.pop(game.of)
-            self._finished.setdefault(game.of[0], []).extend(games)
-            for other in games:
-                del self._in_play[other.id]
+        if game.of is not None:
+            del self._in_play[game.id]
+            game.of.in_play -= 1
+            if not game.of.in_play:
+                self._pack(game.of)
 
     def _remove(self, games: list["_Game"]) -> None:
         queues: set[Queue] = set()
         for game in games:
             queues.update(game.queues)
             game.unseat()
-            del self._in_play[game.id]
+            self._in_play.pop(game.id, None)
         for queue in queues:
             queue._drop_unseated()
 
-    def _played(self, table: int, games: list["_Game"]) -> Played:
-        packed, missed_calls = [], [0] * self._players
-        for index, game in enumerate(games):
-            state, rotation = game.state, index % self._players
-            assert game.of is not None and state.end is not None
-            places = seating(self._players, game.of[1], rotation)
+    def _pack(self, rotations: "_Rotations") -> None:
+        """Add a deal to its table's finished games, and to its missed calls by place."""
+        del self._deals[rotations.table, rotations.number]
+        if rotations.table not in self._finished:
+            self._finished[rotations.table] = [], [0] * self._players
+        packed, missed_calls = self._finished[rotations.table]
+        for rotation, game in enumerate(rotations.take_games()):
+            state, places = game.state, rotations.seatings[rotation]
+            assert state.end is not None
             if not rotation:
                 hands, upcard = pack_hands(game.deal.hands), game.deal.upcard
             packed.append(
                 PlayedGame(
-                    game.of[1],
+                    rotations.number,
                     rotation,
                     digits(places),
                     hands,
@@ -212,20 +231,33 @@ class Games:
             )
             for seat in state.missed_calls:
                 missed_calls[places[seat]] += 1
-        tally = Tally.of(packed, self._players)
-        tally.missed_calls = missed_calls
-        return Played(table, packed, tally)
+
+
+class _Rotations:
+    """The games of one deal."""
+
+    __slots__ = ("games", "in_play", "number", "seatings", "table")
+
+    def __init__(self, table: int, number: int, players: int) -> None:
+        self.table, self.number, self.in_play = table, number, players
+        self.seatings = [seating(players, number, rotation) for rotation in range(players)]
+        self.games: list[_Game] = []
+
+    def take_games(self) -> list["_Game"]:
+        """They point back here, and a worker seldom collects cycles."""
+        games, self.games = self.games, []
+        return games
 
 
 class _Game:
     __slots__ = ("deal", "faults", "id", "of", "output", "queues", "seeds", "state", "told")
 
     def __init__(
-        self, id: int, deal: Deal, queues: list[Queue], of: tuple[int, int] | None
+        self, id: int, deal: Deal, queues: tuple[Queue, ...], of: _Rotations | None
     ) -> None:
         self.id = id
         self.deal = deal
-        self.of = of  # the table, and the deal's number
+        self.of = of
         self.state = deal.start()
         self.queues = queues  # by seat; none once it is over
         if not native.COMPILED:
@@ -241,7 +273,7 @@ class _Game:
         for queue in self.queues:
             queue.seated -= 1
             queue._ended.append(self.id)
-        self.queues = []
+        self.queues = ()
 
     def earlier(self) -> list[bytes]:
         deal, now, told, lines = self.deal, self.state, 0, bytearray()

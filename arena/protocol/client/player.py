@@ -1,3 +1,4 @@
+# cython: infer_types=True
 """Answers the referee's requests by calling the bot, one view and one clock per decision."""
 
 from collections.abc import Callable, Iterable
@@ -12,7 +13,7 @@ from arena.protocol import compact
 from arena.protocol.client import explain
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
-from arena.protocol.client.loader import LoadedBot, Play
+from arena.protocol.client.loader import LoadedBot
 from arena.protocol.client.stopwatch import Stopwatch
 from arena.protocol.messages import (
     MAX_BATCH,
@@ -48,7 +49,6 @@ class Player:
         self._capture = capture
         self._stopwatch = stopwatch
         self._memories: dict[int, Memory] = {}
-        self._plays: dict[Memory, Play] = {}
         self._no_game = chance.memory
         self._unsent_text = 0
         self._times: list[float] = []  # of the unsent moves, if there is a time bank
@@ -59,8 +59,8 @@ class Player:
 
     def answer(self, request: Decide) -> None:
         for game in request.finished:
-            if game in self._memories:
-                self._plays.pop(self._memories.pop(game), None)
+            if (memory := self._memories.pop(game, None)) is not None:
+                memory.play = None  # or a view that the bot has kept would keep the bot
         views: Iterable[View] = compact.views(self._start, self._memories, request.decisions)
         if self._bot.play_batch and len(request.decisions) > 1:
             views = list(views)
@@ -69,7 +69,7 @@ class Player:
         self._play_each(request, views)
 
     def _play_each(self, request: Decide, views: Iterable[View]) -> None:
-        plays, chance, printed = self._plays, self._chance, self._capture.held
+        new_game, chance, printed = self._bot.new_game, self._chance, self._capture.held
         notable = _NOTABLE_IN_BANK if self._start.game_time else _NOTABLE
         hold = hold_time(self._start.move_time)
         moves: list[str | Answer] = []
@@ -79,9 +79,9 @@ class Player:
         for view in views:
             memory = chance.memory = view._memory
             try:
-                play = plays.get(memory)
+                play = memory.play
                 if play is None:
-                    play = plays[memory] = self._bot.new_game()
+                    play = memory.play = new_game()
                 move = play(view)
                 if type(move) is not Card:
                     move = _as_move(move)
@@ -145,7 +145,8 @@ class Player:
 
     def _failure(self, error: BaseException) -> Answer:
         if isinstance(error, MemoryError):
-            self._plays.clear()  # make room to explain it
+            for memory in self._memories.values():
+                memory.play = None  # make room to explain it
             _release_locals(error)
         detail, exception, origin = explain.exception(error, self._folder)
         if isinstance(error, MemoryError):
