@@ -1,12 +1,12 @@
 """How far does `arena tune` get, and how often does it claim a gain that is not there?
 
-    python benchmarks/tuning.py gain [--seeds 5] [--max-time 300 | --rounds N]
+    python benchmarks/tuning.py gain [--seeds 5] [--max-time 300 | --rounds N] [--trick-limit N]
     python benchmarks/tuning.py luck [--runs 2000]
 
 `gain` tunes examples/tunable.py against `counter`, and gives a random search as many games as that
-search had. Both winners are then scored on the same new deals. `luck` gives the real verdict two
-equal bots that play by chance, with deals drawn from a pool of real games. Exits with 1 if a figure
-misses its target.
+search had. Both winners are then scored on the same new deals, always with the usual trick limit.
+`luck` gives the real verdict two equal bots that play by chance, with deals drawn from a pool of
+real games. Exits with 1 if a figure misses its target.
 """
 
 import argparse
@@ -20,8 +20,9 @@ import numpy as np
 from game_pools import play_deals
 from verdicts import Figure
 
-from arena import api
-from arena.records.params import Values
+from arena import Rules, api
+from arena.records.params import Values, spelled_out
+from arena.records.tomlfile import chosen_rules
 from arena.results.ratings import DEFAULT_MARGIN
 from arena.results.ratings.paired import paired_comparison
 from arena.roster.params import declared, with_values
@@ -44,34 +45,42 @@ def cpu_seconds() -> float:
     return sum(used.ru_utime + used.ru_stime for used in map(resource.getrusage, whose))
 
 
-def rivals(tuned: Values, games: int, seed: int, deals: int) -> list[float]:
-    """The scores of the tuned values, and of the best of a random search with `games` games."""
+def scores(tried: list[Values], seed: str, deals: int, rules: Rules | None = None) -> list[float]:
     with TemporaryDirectory() as folder:
-        conditions, field = Conditions(db=Path(folder, "arena.db")), Field(Path("bots"), None)
+        conditions = Conditions(db=Path(folder, "arena.db"), **{"rules": rules} if rules else {})
+        field, reporter = Field(Path("bots"), None), Reporter(Listener())
         start, opponent = field.bundles[field.add(str(BOT))], field.add("counter")
-        space, rng = Space(declared(start).values()), np.random.default_rng(seed)
-        points = rng.random((games // (2 * RANDOM_DEALS), len(space.start)))
-        tried = [with_values(start, space.values_at(point.tolist())) for point in points]
-        reporter = Reporter(Listener())
         with open_workers(conditions, field, reporter) as workers:
-            trials = Trials(workers, conditions, field, [opponent], str(seed), reporter)
-            scores = np.mean(trials.play(tried, "random search", RANDOM_DEALS, None), axis=1)
-            winners = [with_values(start, tuned), tried[scores.argmax()]]
-            return np.mean(trials.play(winners, "scoring", deals, None), axis=1).tolist()
+            trials = Trials(workers, conditions, field, [opponent], seed, reporter)
+            bundles = [with_values(start, values) for values in tried]
+            return np.mean(trials.play(bundles, "benchmark", deals, None), axis=1).tolist()
+
+
+def random_search(games: int, seed: int, trick_limit: int | None) -> Values:
+    field = Field(Path("bots"), None)
+    space = Space(declared(field.bundles[field.add(str(BOT))]).values())
+    points = np.random.default_rng(seed).random((games // (2 * RANDOM_DEALS), len(space.start)))
+    tried = [space.values_at(point.tolist()) for point in points]
+    found = scores(tried, f"search {seed}", RANDOM_DEALS, chosen_rules(None, trick_limit))
+    return tried[np.argmax(found)]
 
 
 def gain(options: argparse.Namespace) -> Iterator[Figure]:
-    reached, budget = (
-        [],
-        {"rounds": options.rounds} if options.rounds else {"max_time": options.max_time},
-    )
+    budget = {"rounds": options.rounds} if options.rounds else {"max_time": options.max_time}
+    limit, reached = options.trick_limit, []
     for seed in range(options.first_seed, options.first_seed + options.seeds):
         before = cpu_seconds()
-        found = api.tune(BOT, against="counter", seed=seed, db=None, **budget)
-        cost = f"{found.played:,} games, {cpu_seconds() - before:.0f} s of CPU"
-        tuned, by_chance = rivals(found.params, found.search_games, seed, options.deals)
+        found = api.tune(BOT, against="counter", seed=seed, trick_limit=limit, db=None, **budget)
+        print(
+            f"seed {seed}: {found.verdict}, {spelled_out(found.params)}; {found.played:,} games, "
+            f"{found.search_games:,} of them in the search; {cpu_seconds() - before:.0f} s of CPU",
+            flush=True,
+        )
+        (tuned,) = scores([found.params], f"scoring {seed}", options.deals)
         reached.append(tuned >= TARGET)
-        yield Figure(f"seed {seed}: tuned ({cost}), {found.verdict}", tuned, shown_as=".3f")
+        yield Figure(f"seed {seed}: tuned", tuned, shown_as=".3f")
+        winner = random_search(found.search_games, seed, limit)
+        (by_chance,) = scores([winner], f"scoring {seed}", options.deals)
         yield Figure(f"seed {seed}: random search", by_chance, shown_as=".3f")
     yield Figure(f"seeds that reach {TARGET}", float(np.mean(reached)), least=0.8)
 
@@ -99,6 +108,7 @@ def main() -> int:
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--max-time", type=float, default=300)
     parser.add_argument("--rounds", type=int, help="in place of --max-time, for a busy host")
+    parser.add_argument("--trick-limit", type=int, help="in both searches")
     parser.add_argument("--deals", type=int, default=2000, help="on which the winners are scored")
     parser.add_argument("--runs", type=int, default=2000)
     options = parser.parse_args()
