@@ -286,7 +286,7 @@ class Coordinator:
             if self._untried:
                 self._submit([], try_out=self._untried[:together])
                 del self._untried[:together]
-            elif pieces := self._planner.next_match(slots, elapsed):
+            elif pieces := self._planner.next_match(slots, elapsed, self._workers.held):
                 self._submit(pieces, try_out=[])
             else:
                 break

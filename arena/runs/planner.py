@@ -26,7 +26,7 @@ _ROUNDS_IN_TIME_LIMIT: Final = 20
 _TIERS: Final = (0.001, 0.01, 0.1)  # seconds a decision, from which each slower tier starts
 _UNTRIED: Final = len(_TIERS) + 1  # the tier of tables with a bot whose pace is not known yet
 _TRIALS: Final = 2  # deals that such a bot may have out
-_MATCHES_OUT: Final = 2  # a tier's most for each worker, counting the deals that workers hold
+_MOST_HELD: Final = 4.0  # seconds of a tier's deals, at which a worker has to finish some first
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_SEAT: Final = 8
 _OWN_COST: Final = 1e-5  # seconds a decision
@@ -114,14 +114,18 @@ class Planner:
                 demand.release(piece.start, piece.stop)
                 self._sorted = False
 
-    def next_match(self, slots: int, played_for: float) -> list[Piece]:
-        """Empty when there is nothing to hand out now. Early ones are short, to show progress."""
+    def next_match(self, slots: int, played_for: float, held: Iterable[Piece] = ()) -> list[Piece]:
+        """For a worker that still has `held` in play. Empty when there is nothing for it now.
+
+        Early ones are short, to show progress.
+        """
         self._sort()
         if trials := self._trial_deals():
             return trials
         tiers = self._tiers[:_UNTRIED]
         waiting = [n for n, tier in enumerate(tiers) if tier.turn or self._next_round(n)]
-        room = [n for n in waiting if self._seconds_out(n) < _MATCHES_OUT * MATCH_SECONDS * slots]
+        seconds_held = self._seconds_by_tier(held)
+        room = [number for number in waiting if seconds_held[number] < _MOST_HELD]
         if not room:
             return []
         # Slow private tables go last, so that a time limit cuts short only their own games.
@@ -207,13 +211,16 @@ class Planner:
         self._out[demand.table.id] = demand
         return Piece(demand.table, deals.start, deals.stop)
 
-    def _seconds_out(self, number: int) -> float:
+    def _seconds_by_tier(self, pieces: Iterable[Piece]) -> list[float]:
         """No deal counts for more than a match, or one very slow bot would idle the workers."""
-        return sum(
-            demand.out * min(self._seconds_per_deal(demand.table), MATCH_SECONDS)
-            for demand in self._out.values()
-            if self._tier_of(demand.table.lineup) == number
-        )
+        deals: Counter[Table] = Counter()
+        for piece in pieces:
+            deals[piece.table] += piece.stop - piece.start
+        seconds = [0.0] * len(self._tiers)
+        for table, count in deals.items():
+            each = min(self._seconds_per_deal(table), MATCH_SECONDS)
+            seconds[self._tier_of(table.lineup)] += count * each
+        return seconds
 
     def _seconds_left(self, tier: _Tier, at_most: float) -> float:
         seconds = 0.0

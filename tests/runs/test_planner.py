@@ -64,10 +64,19 @@ def test_quick_tables_have_half_of_the_time_and_slow_ones_take_turns():
     assert (min(slow), max(slow)) == (1, 1) and min(quick) > 3000
 
 
-def test_few_slow_deals_are_out_at_once():
+def test_a_worker_holds_few_slow_deals_at_once():
     planner, _ = planner_for({"a": 1e-6, "s": 0.3}, 500)
-    out = [piece for match in iter(lambda: planner.next_match(SLOTS, 10), []) for piece in match]
-    assert depths(out).total() == 2 * SLOTS
+    held = []
+    while match := planner.next_match(SLOTS, 10, held):
+        held += match
+    assert depths(held).total() == 2
+
+
+def test_what_one_worker_holds_starves_no_other():
+    planner, _ = planner_for({"a": 1e-4, "b": 1e-4}, 10**6)
+    held = [piece for _ in range(12) for piece in planner.next_match(SLOTS, 10)]
+    assert not planner.next_match(SLOTS, 10, held)
+    assert planner.next_match(SLOTS, 10, [])
 
 
 def test_a_bot_of_unknown_pace_gets_one_deal_in_a_match():

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Protocol
 
 from arena.records.bots import Entrant
-from arena.records.matches import MatchResult, MatchSpec
+from arena.records.matches import MatchResult, MatchSpec, Piece
 from arena.roster.bundle import Bundle
 
 
@@ -21,6 +21,10 @@ class Workers(Protocol):
 
     @property
     def in_flight(self) -> int: ...
+
+    @property
+    def held(self) -> list[Piece]:
+        """The deals still in play on the worker that gets the next match."""
 
     def admit(self, bundles: Iterable[Bundle]) -> None:
         """These versions may be in later matches. Raises `ArenaError` if they may not run here."""

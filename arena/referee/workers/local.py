@@ -116,6 +116,11 @@ class LocalWorkers:
     def in_flight(self) -> int:
         return sum(worker.spec is not None for worker in self._workers)
 
+    @property
+    def held(self) -> list[Piece]:
+        worker = self._next_worker()
+        return worker.held if worker else []
+
     def admit(self, bundles: Iterable[Bundle]) -> None:
         new = [bundle for bundle in bundles if bundle.entrant not in self._bundles]
         self._vet(new)
@@ -128,9 +133,7 @@ class LocalWorkers:
     def submit(self, spec: MatchSpec) -> None:
         if spec.pieces:
             self._announce_memory()
-        idle = [w for w in self._workers if w.spec is None and w.number <= self._slots]
-        worker = min(idle, key=lambda worker: len(worker.held), default=None)
-        worker = worker or self._hire(len(self._workers) + 1)
+        worker = self._next_worker() or self._hire(len(self._workers) + 1)
         self._assign(worker, structs.replace(spec, may_hold=True), tries=1)
 
     def play_out(self) -> None:
@@ -172,6 +175,10 @@ class LocalWorkers:
             worker.process.join(max(0.0, deadline - monotonic()))
             worker.process.kill()  # its fork server still stops its bots
             worker.process.join()
+
+    def _next_worker(self) -> _Worker | None:
+        idle = [w for w in self._workers if w.spec is None and w.number <= self._slots]
+        return min(idle, key=lambda worker: len(worker.held), default=None)
 
     def _note(self, result: MatchResult) -> None:
         self._known.note(result)

@@ -18,7 +18,7 @@ from msgspec import structs
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
-from arena.records.matches import MatchResult, MatchSpec
+from arena.records.matches import MatchResult, MatchSpec, Piece
 from arena.referee.workers.cluster import link
 from arena.referee.workers.cluster.dispatch import Caution, Dispatcher, News
 from arena.referee.workers.cluster.orders import Orders
@@ -130,8 +130,13 @@ class ClusterWorkers:
         self._in_flight -= len(results)
         return results
 
+    @property
+    def held(self) -> list[Piece]:
+        """A task has to stand alone, to be run again anywhere."""
+        return []
+
     def play_out(self) -> None:
-        """Nothing is held here: a task has to stand alone, to be run again anywhere."""
+        """Nothing is held here."""
 
     def cancel(self) -> None:
         self._loop.call_soon_threadsafe(self._dispatcher.cancel)
