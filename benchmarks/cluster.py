@@ -4,7 +4,7 @@
 
 Starts a real scheduler and two workers on loopback. All costs are CPU time, taken while a
 tournament is in full swing. What the same processes use while the run stands still (timers and
-heartbeats) does not grow with the matches, so it is shown apart and left out of their cost.
+heartbeats) does not grow with the matches, so it is left out of their cost.
 """
 
 import argparse
@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from unittest.mock import patch
@@ -23,7 +23,7 @@ import psutil
 from loopback_cluster import Cluster, certificates, client_settings
 from whole_command import INSTANT, THINKER, write_bots
 
-from arena.records.matches import MatchResult
+from arena.records.matches import MatchResult, Table
 from arena.results.store.writer import Writer
 from arena.runs import planner
 from arena.runs.conditions import MAX_DEALS, Conditions
@@ -34,14 +34,14 @@ WORKERS = ("a", "b")
 TICKING = ("dask", "scheduler", "referee")
 WARM_UP = 8  # matches, in which the bots start and the planner learns their pace
 LEAST = 12  # matches to measure, however long they take
-# The last case floods the scheduler, which shows a match's fixed cost and any growth in memory.
+# The last case floods the scheduler, which shows a match's fixed cost.
 CASES = {
     "instant bots": (INSTANT, planner.MATCH_SECONDS),
     "5 ms bots": ((THINKER,), planner.MATCH_SECONDS),
     "one-deal matches": (INSTANT, 1e-9),
 }
 
-Add = Callable[[Writer, MatchResult], None]
+Add = Callable[[Writer, MatchResult, Mapping[int, Table]], None]
 Counts = dict[str, float]
 
 
@@ -59,9 +59,9 @@ class Meter(Listener):
         self.first = self.used = self.idle = None
 
     def timed(self, add: Add) -> Add:
-        def timed_add(writer: Writer, result: MatchResult) -> None:
+        def timed_add(writer: Writer, result: MatchResult, tables: Mapping[int, Table]) -> None:
             began = time.thread_time()
-            add(writer, result)
+            add(writer, result, tables)
             self.written["writer"] += time.thread_time() - began
             self.written["matches"] += 1
             self.written["games"] += sum(len(played.games) for played in result.played)
@@ -100,7 +100,6 @@ class Meter(Listener):
             "scheduler": cpu(cluster.scheduler),
             "dask": cpu(*(cluster.processes[name] for name in WORKERS)),
             "play": play,
-            "memory": cluster.scheduler.memory_info().rss,
         }
 
 
@@ -130,6 +129,8 @@ def column(used: Counts, idle: Counts, estimate: bool) -> dict[str, str]:
     sound = min(net.values()) > 0 and net["referee"] > used["writer"]
     if sound:
         used = used | net
+    else:
+        print("The machine is too busy to take off idle use.", file=sys.stderr)
 
     def per_match(name: str) -> str:
         return f"{1000 * used[name] / used['matches']:,.1f}"
@@ -138,17 +139,12 @@ def column(used: Counts, idle: Counts, estimate: bool) -> dict[str, str]:
     load = max(used[name] / (1 - share[name] if sound else 1) for name in ("referee", "scheduler"))
     cores = (used["play"] + used["dask"]) / load
     return {
-        "matches measured": f"{used['matches']:,}",
         "games a match": f"{used['games'] / used['matches']:,.0f}",
         "playing, ms a match": per_match("play"),
         "Dask worker, ms a match": per_match("dask"),
         "scheduler, ms a match": per_match("scheduler"),
         "referee, ms a match": per_match("referee"),
         "of which the writer": per_match("writer"),
-        "idle use taken off": "yes" if sound else "no: too noisy",
-        "idle Dask worker, share of a core": f"{share['dask'] / len(WORKERS):.1%}",
-        "idle scheduler, share of a core": f"{share['scheduler']:.1%}",
-        "scheduler's growth, MB": f"{used['memory'] / 1e6:.1f}",
         "cores one referee feeds, estimated": f"{cores:,.0f}" if estimate else "-",
     }
 
