@@ -1,6 +1,7 @@
-"""How the whole command scales: python benchmarks/scale.py [cores] [field] [length] [interrupt]
+"""How the whole command scales: python benchmarks/scale.py [PART...]
 
-Each part prints ratios from its own run. With no argument all four run, for about 20 minutes.
+The parts are cores, timed_field, field, length and interrupt; all of them by default.
+Each prints ratios from its own run.
 Hosts drift, so the shorter side of a ratio is measured before and after the longer, and during it.
 """
 
@@ -85,6 +86,15 @@ def field(root: Path) -> None:
             _ratings(root, folder, many.seconds)
 
 
+def timed_field(root: Path) -> None:
+    folder = write_bots(root / "timed", 60)
+    many, few = _against_four_bots(root, 12_500, folder, "--max-time", 35)
+    print(
+        f"60 bots for 35 s against 4 bots: {_compared(many, few)}; "
+        f"{many.all_peak / 1e9:.2f} GB for all processes"
+    )
+
+
 def _ratings(root: Path, large: Path, played_in: float) -> None:
     small = write_bots(root / "small", 60)
     tournament(small, "--deals", 6, *TWO_WORKERS)
@@ -141,7 +151,7 @@ def interrupt(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cores, field, length, interrupt)}
+    parts = {part.__name__: part for part in (cores, timed_field, field, length, interrupt)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))

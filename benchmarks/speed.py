@@ -4,6 +4,7 @@ The games differ, so the ratios compare what a harness costs for each decision.
 Hosts drift from second to second, so each subject takes turns with the baseline.
 """
 
+import os
 import random
 import statistics
 import sys
@@ -16,19 +17,14 @@ from pathlib import Path
 import rlcard
 from pelita.game import run_game
 from pelita.maze_generator import generate_maze
-from whole_command import tournament, write_bots
+from whole_command import LIKE_THE_SAMPLES, tournament, write_bots
 
 from arena import compiled
-from arena.game.deal import Deal
-from arena.game.rules import CLASSIC
+from arena.search.sample_bots import sample_paths
 
 TURN = 1.0  # seconds
 TURNS = 5  # of a subject that could go on for ever
 HISTORIAN = "def play(view):\n    return view.legal[len(view.history) % len(view.legal)]\n"
-LIKE_THE_SAMPLES = tuple(
-    f"def play(view):\n    return {choose}(view.legal)\n"
-    for choose in ("min", "max", "view.rng.choice")
-)
 PELITA_BOT = "TEAM_NAME = 'instant'\ndef move(bot, state):\n    return bot.legal_positions[0]\n"
 
 Subject = Callable[[Path, Callable[[], None]], float]
@@ -61,20 +57,6 @@ def two_baselines(_: Path) -> float:
         return sum(future.result() for future in [pool.submit(baseline), pool.submit(baseline)])
 
 
-def engine(_: Path) -> float:
-    """Dealt and stepped as a worker does it, with no view, message or record."""
-    rng = random.Random(0)
-
-    def play_game() -> int:
-        steps, state = 0, Deal(CLASSIC, 2, rng.randbytes(16)).start()
-        while state.end is None:
-            state.advance((state.choices & -state.choices).bit_length() - 1)  # the lowest card
-            steps += 1
-        return steps
-
-    return rate_of(play_game)
-
-
 def pelita(folder: Path) -> float:
     team = folder / "instant.py"
     team.write_text(PELITA_BOT)
@@ -100,29 +82,39 @@ def in_turns(measure: Callable[[Path], float]) -> Subject:
 
 
 def command(
-    games: int, players: int = 2, prefix: tuple[str, ...] = (), **bots: tuple[str, ...]
+    games: int,
+    players: int = 2,
+    prefix: tuple[str, ...] = (),
+    sources: tuple[str, ...] = LIKE_THE_SAMPLES,
+    workers: int = 2,
 ) -> Subject:
     def subject(folder: Path, give_way: Callable[[], None]) -> float:
-        write_bots(folder, max(4, players), **bots)
+        write_bots(folder, max(4, players), sources)
         deals = -(-games // (12 if players == 2 else players))
-        options = ("--players", players, "--deals", deals, "--workers", 2)
+        options = ("--players", players, "--deals", deals, "--workers", workers)
         return tournament(folder, *options, prefix=prefix, meanwhile=give_way, every=2 * TURN).rate
 
     return subject
 
 
+ONE_CORE = ("taskset", "-c", str(min(os.sched_getaffinity(0))))
 SUBJECTS = {
     "arena, 2 seats, 150,000 games": command(150_000),
-    "the same as plain Python": command(150_000, prefix=("env", f"{compiled.SWITCH}=1")),
-    "arena, 2 seats, 50,000 games": command(50_000),
-    "arena, bots call min, max and rng": command(50_000, sources=LIKE_THE_SAMPLES),
-    "arena, bots read view.history": command(50_000, sources=(HISTORIAN,)),
-    "arena, 4 seats": command(40_000, 4),
-    "arena, 6 seats": command(40_000, 6),
+    "the same on one core": command(150_000, prefix=ONE_CORE, workers=1),
+    "plain Python, 50,000 games": command(50_000, prefix=("env", f"{compiled.SWITCH}=1")),
+    "bots read view.history": command(150_000, sources=(HISTORIAN,)),
+    "6 seats, 150,000 games": command(150_000, 6),
     "the baseline in two processes": in_turns(two_baselines),
-    "the engine alone, one process": in_turns(engine),
     "Pelita, its own game": in_turns(pelita),
 }
+
+
+def real_bots() -> str:
+    """`counter` against a copy of itself. Their games are long, and the time is mostly theirs."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = write_bots(Path(scratch), 2, (sample_paths()["counter"].read_text(),))
+        run = tournament(folder, "--deals", 5_000, "--workers", 2)
+    return f"{run.games:,} games, {run.decisions:,} decisions, {run.seconds:.1f} s"
 
 
 def side_by_side(subject: Subject) -> tuple[float, float]:
@@ -155,6 +147,7 @@ def main(rounds: int = 3) -> None:
         rate, ratio = statistics.median(rates[name]), statistics.median(ratios[name])
         each = " ".join(f"{found:.2f}" for found in ratios[name])
         print(f"{name:36}{rate:12,.0f}{rate / peer:10.0f}{ratio:12.2f}  {each}")
+    print(f"counter against counter: {real_bots()}")
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """How strong are the sample bots? Sandboxed games through the real command.
 
-    python benchmarks/strength.py [--deals 2000] [--workers N] [counter] [searcher] [time]
+    python benchmarks/strength.py [--deals 2000] [--workers N] [counter] [searcher] [learned] [time]
 
 Exits with 1 if a figure misses its target. docs/search.md quotes the figures.
 """
@@ -17,12 +17,13 @@ from typing import Any
 
 from whole_command import arena
 
-from arena.game.rules import MIN_PLAYERS, RULE_SETS
+from arena.game.rules import MIN_PLAYERS, RULE_SETS, Rules
 from arena.roster.discover import sample_paths
 from arena.search import new_game
 
 SEED = "strength"
 COUNTER_DEALS = 10_000
+LEARNED_DEALS = 5_000
 TIMED_GAMES = 10
 LONGEST_MOVE = 0.1  # seconds: a tenth of the default move time
 
@@ -60,27 +61,40 @@ def searcher_figures(options: argparse.Namespace) -> Iterator[Figure]:
     yield score(options, "searcher", "counter", options.deals, target=0.54)
 
 
+def learned_figures(options: argparse.Namespace) -> Iterator[Figure]:
+    yield score(options, "learned", "counter", LEARNED_DEALS, target=0.56)
+
+
+def searcher_times(rules: Rules | str = "classic", players: int = 2) -> list[float]:
+    """Processor time of each move in this process, with the searcher in every seat."""
+    play, times = runpy.run_path(sample_paths()["searcher"])["play"], []
+    for seed in range(TIMED_GAMES):
+        game = new_game(players=players, rules=rules, seed=seed)
+        while not game.end:
+            view, began = game.view(), time.process_time()
+            move = play(view)
+            times.append(time.process_time() - began)
+            game.play(move)
+    return times
+
+
 def time_figures(_options: argparse.Namespace) -> Iterator[Figure]:
-    """Processor time in this process, with the searcher in every seat."""
-    play = runpy.run_path(sample_paths()["searcher"])["play"]
     for rules in RULE_SETS.values():
         for players in range(MIN_PLAYERS, rules.max_players + 1):
-            times = []
-            for seed in range(TIMED_GAMES):
-                game = new_game(players=players, rules=rules, seed=seed)
-                while not game.end:
-                    view, began = game.view(), time.process_time()
-                    move = play(view)
-                    times.append(time.process_time() - began)
-                    game.play(move)
+            times = searcher_times(rules, players)
             figure = (
-                f"searcher, {rules.name}, {players} seats: {sum(times) / len(times) * 1000:.0f} ms "
+                f"searcher, {rules.name}, {players} seats: {sum(times) / len(times) * 1000:.1f} ms "
                 f"a move, {max(times) * 1000:.0f} ms at most, over {len(times):,} moves"
             )
             yield max(times) <= LONGEST_MOVE, figure
 
 
-PARTS = {"counter": counter_figures, "searcher": searcher_figures, "time": time_figures}
+PARTS = {
+    "counter": counter_figures,
+    "searcher": searcher_figures,
+    "learned": learned_figures,
+    "time": time_figures,
+}
 
 
 def main() -> int:

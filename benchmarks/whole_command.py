@@ -23,6 +23,10 @@ INSTANT = tuple(
     f"def play(view):\n    return view.legal[{position}]\n"
     for position in ("0", "-1", "len(view.legal) // 2", "view.stock_size % len(view.legal)")
 )
+LIKE_THE_SAMPLES = tuple(
+    f"def play(view):\n    return {choose}(view.legal)\n"
+    for choose in ("min", "max", "view.rng.choice")
+)
 THINKING = 0.005
 THINKER = f"""
 import time
@@ -56,20 +60,22 @@ def write_bots(folder: Path, count: int, sources: tuple[str, ...] = INSTANT) -> 
     return folder
 
 
-def arena(*arguments: object) -> list[str]:
-    return [sys.executable, "-m", "arena", *map(str, arguments)]
+def arena(*arguments: object, python: str = sys.executable) -> list[str]:
+    return [python, "-m", "arena", *map(str, arguments)]
 
 
 def tournament(
     folder: Path,
     *options: object,
     prefix: tuple[str, ...] = (),
+    python: str = sys.executable,
     watch_memory: bool = False,
     meanwhile: Callable[[], object] | None = None,
     every: float = 60,
 ) -> Measured:
     """Every so many seconds the command is suspended for `meanwhile`, whose time is taken off."""
-    command = [*prefix, *arena("tournament", "--sandbox", "strict", "--format", "json", *options)]
+    options = ("--sandbox", "strict", "--format", "json", *options)
+    command = [*prefix, *arena("tournament", *options, python=python)]
     peaks, cpu_before, began = [0, 0], children_cpu(), time.perf_counter()
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, cwd=folder, text=True, **pipes) as process:
@@ -127,7 +133,7 @@ def _watch(pid: int, peaks: list[int]) -> None:
         for look in range(sys.maxsize):
             peaks[0] = peak_resident(pid)
             # Reading every process's pages is slow, and must not slow what runs during a pause.
-            if look % 600 == 40 and referee.status() != psutil.STATUS_STOPPED:
+            if look % 600 in (20, 40) and referee.status() != psutil.STATUS_STOPPED:
                 total = 0
                 for process in (referee, *referee.children(recursive=True)):
                     with contextlib.suppress(psutil.Error):

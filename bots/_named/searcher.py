@@ -5,7 +5,7 @@ estimate of who is ahead scores the trials that do not reach the end.
 """
 
 from functools import partial
-from math import exp
+from math import exp, inf
 
 from arena import DRAW, JOKER, Card
 from arena.search import samples, voids
@@ -13,8 +13,10 @@ from arena.search import samples, voids
 PLAYOUTS = 120  # per decision: a count and not a clock, so that every game can be repeated
 CLEAR_GAIN = 0.02  # a move must beat the rule of thumb by this much, since less is mostly noise
 
-SUIT = {suit: {card for card in Card if card.suit == suit} for suit in "CDHS"}
-ABOVE = {card: {other for other in SUIT.get(card.suit, ()) if other > card} for card in Card}
+# A set of cards is the bits of one number, which is far quicker to intersect and count.
+BIT = {card: 1 << place for place, card in enumerate(Card)}
+SUIT = {suit: sum(BIT[card] for card in Card if card.suit == suit) for suit in "CDHS"}
+ABOVE = {card: SUIT.get(card.suit, 0) & -2 * BIT[card] for card in Card}
 
 
 def play(view):
@@ -52,26 +54,27 @@ def rule_of_thumb(lacking, game):
         if len(cards) == 1 or len(game.hand) == 2:
             return JOKER
         cards = cards[:-1]
+    if len(cards) == 1:
+        return cards[0]
 
     if game.suit is not None:
         trick = game.trick
-        to_beat = max((card.rank for _, card in trick), default=0)
+        to_beat = max([card.rank for _, card in trick], default=0)
         winners = [card for card in cards if card.rank > to_beat]
         if not winners:
             return cards[0]
         return winners[0] if len(trick) == game.players - 1 else winners[-1]
 
-    seen = {*game.hand, *game.discards}
-    mine = lacking[game.seat]
-
-    def promise(card):
-        others_lacking = lacking.count(card.suit) - (mine == card.suit)
-        return 10 * others_lacking - len(SUIT[card.suit] - seen) - len(ABOVE[card] - seen) / 2
-
-    best = max({card.suit: card for card in cards}.values(), key=promise)
+    unseen = ~sum(map(BIT.get, game.hand + game.discards))
+    mine, most = lacking[game.seat], -inf
+    for suit, highest in {card.suit: card for card in cards}.items():
+        others_lacking = lacking.count(suit) - (mine == suit)
+        out, above = SUIT[suit] & unseen, ABOVE[highest] & unseen
+        promise = 10 * others_lacking - out.bit_count() - above.bit_count() / 2
+        if promise > most:
+            most, best, threats = promise, suit, above
     # A lower card is as safe when nothing in between is out, and the rivals may draw it later.
-    threats = ABOVE[best] - seen
-    return next(card for card in cards if card.suit == best.suit and ABOVE[card] - seen == threats)
+    return next(card for card in cards if card.suit == best and ABOVE[card] & unseen == threats)
 
 
 def prospects(game, seat):
