@@ -90,3 +90,22 @@ def test_searcher_plays_in_the_sandbox_and_repeats_itself(project):
     assert len(games[0]) == 6
     assert not faults(games[0])
     assert comparable(games[0]) == comparable(games[1])
+
+
+@needs_sandbox
+def test_learned_beats_counter_in_the_sandbox(project):
+    options = ("--deals", 1000, "--seed", "learned", "--workers", 1, "--sandbox", "strict")
+    best = project.json("tournament", "learned", "counter", *project.short_games(40), *options)
+    assert (best["ratings"][0]["bot"], best["ratings"][0]["faults"]) == ("learned", 0)
+    assert best["ratings"][0]["score_low"] > 0.52
+
+
+@pytest.mark.parametrize(("rules", "players"), [("classic", 6), ("family", 3)])
+def test_learned_plays_legally_and_alike_in_any_batch(rules, players):
+    play_batch = runpy.run_path(ROOT / "bots/_named/learned/bot.py")["play_batch"]
+    game, views, moves = new_game(rules=rules, players=players), [], []
+    while not game.end and len(views) < 100:
+        views.append(game.view())
+        moves += play_batch(views[-1:])
+        game.play(moves[-1])
+    assert play_batch(views) == moves
