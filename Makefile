@@ -25,6 +25,8 @@ reference: .venv/has-test
 
 bench: .venv/has-bench .venv/compiled
 	$(BIN)/python benchmarks/speed.py $(ARGS)
+	$(BIN)/python benchmarks/library.py
+	$(BIN)/python benchmarks/scale.py timed_field
 
 .venv/has-arena: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
