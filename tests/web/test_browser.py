@@ -350,11 +350,12 @@ def test_a_bot_that_always_crashes_does_not_squeeze_the_others(page, term_live):
 def test_the_focus_never_hides_under_the_heading(page, term_live):
     page.set_viewport_size({"width": 800, "height": 300})
     page.goto(f"{term_live}games.html")
-    page.locator("#game-list a").nth(40).focus()
+    page.locator("#game-list a").last.focus()
     for _ in range(30):
         page.keyboard.press("Shift+Tab")
-        heading = page.locator("thead th").first.bounding_box()
-        assert page.locator(":focus").bounding_box()["y"] >= heading["y"] + heading["height"]
+        assert page.locator(":focus").evaluate("""link => link.getBoundingClientRect().top
+          >= document.querySelector("thead th").getBoundingClientRect().bottom""")
+    assert page.locator("thead th").first.bounding_box()["y"] == pytest.approx(0, abs=1)
 
 
 def test_the_heat_map_is_legible_and_fills_its_panel(page, project, term_live):

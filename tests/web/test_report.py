@@ -119,7 +119,7 @@ def test_faults_are_counted_by_cause_and_link_to_their_move(site, games):
 
     def cause(fault):
         if fault["kind"] == "illegal":
-            return "Made an illegal move"
+            return "Returned something that is no move"
         return "Crashed with KeyError" if "KeyError" in fault["detail"] else "Crashed"
 
     expected = Counter(map(cause, faults(games.values(), NASTY)))
