@@ -18,6 +18,7 @@ from arena.results.store.database import NoResults, open_database, snapshot
 from arena.text import printable
 from arena.web.addresses import game_path
 from arena.web.gamelist import game_list, number
+from arena.web.numbers import game_numbers
 from arena.web.pages import ASSETS, OVERVIEWS, Pages, content_policy
 from arena.web.settings import SiteSettings, Visitor
 from arena.web.state import SiteState
@@ -52,6 +53,7 @@ class LiveSite:
     ) -> None:
         self._db_path, self._settings = db_path, settings
         self._visitor, self._templates = visitor, templates
+        self.numbers = game_numbers(settings)
         self._lock = Lock()
         self._state: SiteState | None = None
         self._rest_until = 0.0
@@ -89,7 +91,12 @@ class LiveSite:
             with suppress(ArenaError):
                 state = self.latest()
         return Pages(
-            self._settings, state, live=True, visitor=self._visitor(), templates=self._templates
+            self._settings,
+            state,
+            live=True,
+            visitor=self._visitor(),
+            templates=self._templates,
+            game_number=self.numbers.shown,
         )
 
     def _current(self, db: Database) -> SiteState:
@@ -143,14 +150,16 @@ def _add_pages(site: LiveSite) -> None:
             found = next((bot for bot in state.bots if bot.path == f"bot/{name}"), None)
             if found is None:
                 abort(404, "No bot of that name is in these results.")
+            site.numbers.choose(db, state)
             return site.pages(state).bot(db, found)[0]
 
     @app.get("/game/<id>.html")
     def game(id: str) -> str | tuple[str, int]:
         with site.reading() as (db, state):
-            for found in highlights.games_by_id(db, [number(id) or 0]).values():
+            site.numbers.choose(db, state)
+            if found := site.numbers.game(db, number(id) or 0):
                 return site.pages(state).game(found)
-            stored = highlights.game_ids(db)
+            stored = site.numbers.span(db)
             return site.pages(state).render("no_game.html", root="../", stored=stored), 404
 
     @app.get("/games.html")
@@ -158,7 +167,8 @@ def _add_pages(site: LiveSite) -> None:
         if wanted := request.args.get("id"):
             return redirect(game_path(number(wanted.strip()) or 0))
         with site.reading() as (db, state):
-            found = game_list(db, state, request.args)
+            site.numbers.choose(db, state)
+            found = game_list(db, state, site.numbers, request.args)
             return site.pages(state).games(found.games, listing=found)
 
 

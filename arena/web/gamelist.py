@@ -9,7 +9,8 @@ from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.records.games import StoredGame
-from arena.results.store.highlights import GameResult, GameSearch, games_next_to
+from arena.results.store.highlights import GameResult, GameSearch
+from arena.web.numbers import GameNumbers
 from arena.web.state import SiteState
 
 GAMES_PER_PAGE: Final = 50
@@ -28,18 +29,22 @@ def number(text: str) -> int | None:
     return int(text) if text.isascii() and text.isdigit() and len(text) <= _DIGITS else None
 
 
-def game_list(db: Database, site: SiteState, query: Mapping[str, str]) -> GameList:
-    """The games just `before` or just `after` an id, or else the newest."""
+def game_list(
+    db: Database, site: SiteState, numbers: GameNumbers, query: Mapping[str, str]
+) -> GameList:
+    """The games just `before` or just `after` a number, or else the newest."""
     filters = {key: query[key] for key in _FILTERS if query.get(key)}
     search = _search(site, filters)
     newer = "after" in query
     start = number(query.get("after" if newer else "before", "9" * _DIGITS))
     if start is None:
         abort(404, "No game of that number is stored.")
-    found = games_next_to(db, search, start, GAMES_PER_PAGE + 1, newer=newer)
+    found = numbers.next_to(db, search, start, GAMES_PER_PAGE + 1, newer=newer)
     games, ahead = found[:GAMES_PER_PAGE], len(found) > GAMES_PER_PAGE
     paged = bool(games) and (newer or "before" in query)
-    behind = paged and bool(games_next_to(db, search, games[0].id, 1, newer=not newer))
+    behind = paged and bool(
+        numbers.next_to(db, search, numbers.shown(games[0].id), 1, newer=not newer)
+    )
     if newer:
         return GameList(games[::-1], filters, newer=ahead, older=behind)
     return GameList(games, filters, newer=behind, older=ahead)

@@ -1,41 +1,84 @@
-"""The numbers under which games are shown where bots have pseudonyms.
-
-Games are stored in an order that follows the bots' real names, down to the rotations of one deal.
-With a class list, their numbers or their order would tell whom each pseudonym stands for.
-"""
+"""Which games a site shows, and under which numbers."""
 
 from threading import Lock
 
 from sqlite_utils import Database
 
+from arena.records.games import StoredGame
+from arena.results.store import highlights
+from arena.results.store.highlights import GameSearch
 from arena.web.botpage import bot_details
+from arena.web.settings import SiteSettings
 from arena.web.state import SiteState
 
 
-class FreshNumbers:
-    """Each game gets the next number when it is first shown, and no other game can be asked for."""
+class GameNumbers:
+    """Every stored game, under its id."""
+
+    def shown(self, game_id: int) -> int:
+        return game_id
+
+    def choose(self, db: Database, site: SiteState) -> None:
+        """Call it before looking games up, or showing a bot's page."""
+
+    def span(self, db: Database) -> tuple[int, int] | None:
+        return highlights.game_ids(db)
+
+    def game(self, db: Database, number: int) -> StoredGame | None:
+        return highlights.games_by_id(db, [number]).get(number)
+
+    def next_to(
+        self, db: Database, search: GameSearch, number: int, limit: int, *, newer: bool
+    ) -> list[StoredGame]:
+        """The nearest games on one side of a number, the nearest first."""
+        return highlights.games_next_to(db, search, number, limit, newer=newer)
+
+
+class FreshNumbers(GameNumbers):
+    """Only the games on the bots' pages, numbered as they first appear there.
+
+    Games are stored in an order that follows the bots' real names, down to the rotations of one
+    deal. With a class list, their ids or their order would tell whom each pseudonym stands for.
+    """
 
     def __init__(self) -> None:
         self._lock = Lock()
-        self._shown: dict[int, int] = {}  # by stored number
-        self._stored: dict[int, int] = {}  # by shown number
-        self.chosen: list[int] = []
-        """The stored numbers of the games on the bots' pages, as of the last `choose`."""
+        self._shown: dict[int, int] = {}  # by id
+        self._ids: list[int] = []  # in the order of their numbers
+        self._chosen_for: str | None = None
 
-    def shown(self, stored: int) -> int:
+    def shown(self, game_id: int) -> int:
         with self._lock:
-            number = self._shown.setdefault(stored, len(self._shown) + 1)
-            self._stored[number] = stored
-            return number
-
-    def stored(self, shown: int) -> int | None:
-        return self._stored.get(shown)
+            if game_id not in self._shown:
+                self._ids.append(game_id)
+                self._shown[game_id] = len(self._ids)
+            return self._shown[game_id]
 
     def choose(self, db: Database, site: SiteState) -> None:
         """All at once, so that the numbers do not depend on which page is visited first."""
-        chosen = []
+        if self._chosen_for == site.fingerprint:
+            return
         for bot in site.bots:
             details = bot_details(db, site, bot, ())
-            chosen += [cause.game for cause in details.causes]
-            chosen += [id for _, id in details.examples]
-        self.chosen = sorted(dict.fromkeys(chosen), key=self.shown)
+            for game_id in (*(c.game for c in details.causes), *(id for _, id in details.examples)):
+                self.shown(game_id)
+        self._chosen_for = site.fingerprint
+
+    def span(self, db: Database) -> tuple[int, int] | None:
+        return (1, len(self._ids)) if self._ids else None
+
+    def game(self, db: Database, number: int) -> StoredGame | None:
+        return super().game(db, self._ids[number - 1]) if 0 < number <= len(self._ids) else None
+
+    def next_to(
+        self, db: Database, search: GameSearch, number: int, limit: int, *, newer: bool
+    ) -> list[StoredGame]:
+        side = self._ids[number:] if newer else self._ids[: max(number - 1, 0)][::-1]
+        matching = highlights.matching_ids(db, search, side)
+        nearest = [id for id in side if id in matching][:limit]
+        games = highlights.games_by_id(db, nearest)
+        return [games[id] for id in nearest]
+
+
+def game_numbers(settings: SiteSettings) -> GameNumbers:
+    return FreshNumbers() if settings.pseudonyms else GameNumbers()

@@ -63,6 +63,7 @@ class Pages:
             "fingerprint": self.fingerprint,
             "site_title": settings.title or "Page One Arena",
             "live": live,
+            "lists_games": live and not settings.pseudonyms,  # all of them: see FreshNumbers
             "game_number": game_number,
             "policy": content_policy(live=live),
         }

@@ -1,6 +1,5 @@
 """The static site."""
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Final
 
@@ -10,7 +9,7 @@ from arena.records.games import StoredGame
 from arena.results.store.database import open_database, snapshot
 from arena.web.addresses import game_path, run_path
 from arena.web.folder import publish
-from arena.web.numbers import FreshNumbers
+from arena.web.numbers import game_numbers
 from arena.web.pages import ASSETS, OVERVIEWS, Pages, menu
 from arena.web.settings import SiteSettings
 from arena.web.state import SiteState
@@ -28,7 +27,7 @@ class WrittenReport(Struct, frozen=True):
 def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> WrittenReport:
     """Every page is made before the folder is touched, and all show one moment."""
     games: dict[int, StoredGame] = {}
-    number: Callable[[int], int] = FreshNumbers().shown if settings.pseudonyms else int
+    number = game_numbers(settings).shown
     with open_database(db_path) as db, snapshot(db):
         site = SiteState(db, settings)
         pages = Pages(settings, site, live=False, game_number=number)

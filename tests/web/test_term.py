@@ -12,7 +12,7 @@ from support.project import Project
 from support.web_site import WEEKS, Page, shown
 
 from arena.classroom.pseudonyms import pseudonyms
-from arena.web import state
+from arena.web import gamelist, state
 from arena.web.app import LiveSite
 from arena.web.settings import SiteSettings
 
@@ -181,13 +181,35 @@ def test_the_server_knows_only_pseudonyms(copy):
     client, ada = live(copy, pseudonyms=True), pseudonyms(copy.folder / "bots")("example_ada")
     paths = ["/", "versus.html", "progress.html", "runs.html", "games.html?result=fault"]
     paths += [f"bot/{ada}.html", f"games.html?bot={ada}", *(f"run/{n}.html" for n in range(1, 10))]
-    paths += [f"game/{game['id']}.html" for game in copy.games()[::97]]
+    paths += [f"game/{number}.html" for number in range(1, 12)]
     for path in paths:
         response = client.get(path)
         assert response.status_code == 200 and "example_" not in response.text, path
-    assert "Older games" in client.get(f"games.html?bot={ada}").text
+    listed = Page(client.get(f"games.html?bot={ada}").text).rows[1:]
+    assert listed and all(ada in row[1] for row in listed)
     assert "no such games" in client.get("games.html?bot=example_ada").text
     assert client.get("bot/example_ada.html").status_code == 404
+
+
+def test_the_server_numbers_a_pseudonyms_games_as_a_report_does(copy, monkeypatch):
+    """Stored ids follow the order of the real names."""
+    monkeypatch.setattr(gamelist, "GAMES_PER_PAGE", 4)
+    copy.run_here("report", "--pseudonyms")
+    _, *reported = Page((copy.folder / "site/games.html").read_text()).rows
+    assert [row[0] for row in reported] == [f"Game {n + 1}" for n in range(len(reported))]
+    client = live(copy, pseudonyms=True)
+
+    def pages(address, direction):
+        while address:
+            page = Page(client.get(address).text)
+            yield page.rows[1:]
+            address = next((a["href"] for _, a in page.tags if a.get("rel") == direction), None)
+
+    assert [row for rows in pages("games.html", "next") for row in rows] == reported[::-1]
+    assert [row for rows in pages("games.html?after=0", "prev") for row in rows[::-1]] == reported
+    beyond = client.get(f"game/{len(reported) + 1}.html")
+    assert beyond.status_code == 404 and f"from 1 to {len(reported)}." in beyond.text
+    assert len(copy.games()) > len(reported) > 8
 
 
 def test_pseudonyms_refuse_a_bots_own_text(copy):

@@ -132,6 +132,15 @@ def game_ids(db: Database) -> tuple[int, int] | None:
     return None if row[0] is None else row
 
 
+def matching_ids(db: Database, search: GameSearch, ids: Collection[int]) -> set[int]:
+    conditions = ["id IN (SELECT value FROM json_each(:ids))", *search.conditions()]
+    rows = db.execute(
+        f"SELECT id FROM games WHERE {' AND '.join(conditions)}",
+        structs.asdict(search) | {"ids": as_json(list(ids))},
+    )
+    return {id for (id,) in rows}
+
+
 def games_next_to(
     db: Database, search: GameSearch, game_id: int, limit: int, *, newer: bool
 ) -> list[StoredGame]:
