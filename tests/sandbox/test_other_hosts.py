@@ -35,6 +35,16 @@ def test_without_libseccomp_only_the_samples_run(project, tmp_path):
     assert "There is no sandbox here" in project.run("doctor", env=env).stdout
 
 
+def test_a_python_built_for_an_old_c_library_still_confines(project, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os\nfor name in 'memfd_create', 'pidfd_open', 'copy_file_range':\n"
+        "    vars(os).pop(name, None)"
+    )
+    project.write("bots/built/client.py", CLIENT)
+    project.write("bots/built/bot.toml", STDIO + 'build = "python -V"')
+    assert benched(project, "built", env={"PYTHONPATH": str(tmp_path)}) == {}
+
+
 def test_a_kernel_that_refuses_a_scope_of_its_abi_still_confines(project, tmp_path):
     env = other_kernel(tmp_path / "rhel", abi=6, files=0xFFFF, network=0b11, scopes=0b01)
     project.bot("nosy", f"open({str(project.write('mine.txt', 'private'))!r})\n{FIRST}")

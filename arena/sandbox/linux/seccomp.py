@@ -192,7 +192,8 @@ def _add(rules: Any, name: str | int, *conditions: Any, fails_with: int | None =
 
 
 def _program(rules: Any) -> bytes:
-    with open(os.memfd_create("filter"), "rb", buffering=0) as file:
+    # A Python built for an old C library, as conda's is, has no os.memfd_create.
+    with open(call("syscall", _number("memfd_create"), b"filter", 0), "rb", buffering=0) as file:
         rules.export_bpf(file)
         file.seek(0)
         return file.readall()
