@@ -84,8 +84,8 @@ class Job(subprocess.Popen[bytes]):
     ) -> None:
         if command[0] == sys.executable:
             # In a virtual environment that is a stand-in, whose child would go unmeasured.
-            options["executable"] = getattr(sys, "_base_executable", sys.executable)
-            if options["executable"] != sys.executable:
+            command = [getattr(sys, "_base_executable", sys.executable), *command[1:]]
+            if command[0] != sys.executable:
                 env = {**env, "__PYVENV_LAUNCHER__": sys.executable}
         self._job = _call("CreateJobObjectW", None, None)
         weakref.finalize(self, _winapi.CloseHandle, self._job)
