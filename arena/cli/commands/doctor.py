@@ -63,8 +63,8 @@ def _speed() -> str:
         return f"Everything runs as plain Python, which is slower, since {compiled.SWITCH} is set."
     return (
         "Everything runs as plain Python, which is slower. Installing the arena again compiles its "
-        "hottest modules, given a C compiler and Python's headers. In a checkout that is "
-        "`.venv/bin/pip install -v -e .`, where -v shows why compiling fails."
+        "hottest modules, given a C compiler and Python's headers, though not on Windows. In a "
+        "checkout that is `pip install -v -e .`, where -v shows why compiling fails."
     )
 
 
