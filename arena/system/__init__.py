@@ -5,18 +5,21 @@ shows them in /proc, and `portable` does so everywhere else. Starting and confin
 too, and `arena.sandbox.native` chooses for that.
 """
 
-import os
 import sys
+
+from arena.system import procfs
 
 if sys.platform == "win32":
     from arena.system import windows as _native
 else:
     from arena.system import posix as _native
 
-if sys.platform == "linux" and os.access("/proc/self/stat", os.R_OK):
-    from arena.system import procfs as _meter
+if procfs.is_there():
+    _meter = procfs
 else:
-    from arena.system import portable as _meter  # type: ignore[no-redef]
+    from arena.system import portable
+
+    _meter = portable
 
 from arena.system.locks import locked as locked
 from arena.system.shared import Footprint as Footprint

@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,6 +10,10 @@ from contextlib import suppress
 from arena.system.shared import Footprint, cpu_clock
 
 cpu_seconds = cpu_clock
+
+
+def is_there() -> bool:
+    return sys.platform == "linux" and bool(_read("/proc/self/stat"))
 
 
 def reaped_cpu_seconds(pid: int) -> float:

@@ -85,7 +85,7 @@ def _real(path: str) -> str:
 
 def _is_socketpair() -> bool:
     """Windows makes one over loopback, for asyncio. The sandbox allows that."""
-    frame: Any = sys._getframe()
+    frame: Any = sys._getframe(1)
     while frame and not frame.f_code.co_name.endswith("socketpair"):
         frame = frame.f_back
     return frame is not None
