@@ -255,6 +255,15 @@ def test_answers_that_are_held_back_do_not_make_the_next_one_late(project):
     assert project.json("versus", "uneven")["slowest_move_time"] > 0.9
 
 
+def test_the_slowest_move_is_one_that_timed_out(project):
+    hangs = "def play(view):\n    while 'AS' in view.hand:\n        pass\n    return view.legal[0]"
+    project.bot("hangs", hangs)
+    options = ("--deals", 8, "--seed", "s", "--move-time", 0.1, *project.short_games(2))
+    project.run("tournament", "hangs", "lowest", *options)
+    assert {fault["kind"] for fault in faults(project.games())} == {"timeout"}
+    assert project.json("versus", "hangs")["slowest_move_time"] >= 0.1
+
+
 def test_a_bots_word_on_its_time_never_counts_for_it(project):
     project.bot(
         "liar",

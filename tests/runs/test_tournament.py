@@ -207,6 +207,14 @@ def test_a_wrong_option_is_named_before_anything_is_stored(tmp_path, arguments, 
     assert not project.db.exists() or project.json("runs") == []
 
 
+def test_a_schedule_past_the_limit_is_refused_before_any_bot_starts(tmp_path):
+    project = InProcess(tmp_path)
+    for name in "abcd":  # had they started, the error would be that too few can play
+        project.bot(name, "raise SystemExit")
+    refusal = project.run("tournament", "--deals", 100_000_000, "--players", 3, status=1).stderr
+    assert "a run may have 1,000,000,000" in refusal
+
+
 @pytest.mark.parametrize(
     ("text", "seconds"), [("90", 90), ("10m", 600), ("2h", 7200), ("1h 30m", 5400), (".5S", 0.5)]
 )
