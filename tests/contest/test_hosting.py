@@ -1,0 +1,185 @@
+"""Whole contests, through the real commands."""
+
+import json
+import shlex
+from datetime import UTC, datetime, timedelta
+from hashlib import sha256
+
+import contest_load
+import pytest
+from hosted_contest import HostedContest
+from support.contests import SHORT_GAMES, zipped
+from support.project import FIRST, LAST, Project, comparable, is_alive, wait_until
+
+from arena.contest import retention, store
+
+HANGS_LATER = contest_load.TROUBLE["hangs"]
+
+
+@pytest.fixture(scope="module")
+def hosted(tmp_path_factory):
+    options = ("--house", "counter", "--house", "chance", "--max-upload", 1, "--move-time", 0.2)
+    with HostedContest(tmp_path_factory.mktemp("contest"), *options, *SHORT_GAMES) as hosted:
+        hosted.invite("Ann Lee", "bob", "cy", "di")
+        yield hosted
+        said = hosted.log.read_text() + hosted.db.with_suffix(".log").read_text()
+    assert "has stopped" not in said and not any(map(said.__contains__, hosted.tokens.values()))
+
+
+def submit(project, hosted, who, *arguments, status=0):
+    token = {"ARENA_TOKEN": hosted.tokens.get(who, who)}
+    return project.run("submit", *arguments, "--to", hosted.url, env=token, status=status)
+
+
+def test_a_typo_leaves_the_last_good_version_playing_and_a_new_one_is_compared(hosted, project):
+    project.bot("mine", FIRST)
+    first = json.loads(submit(project, hosted, "Ann Lee", "mine", "--format", "json").stdout)
+    hosted.rated(first)
+    project.bot("mine", "def play(view):\n    return view.legl[0]\n")
+    said = submit(project, hosted, "Ann Lee", "mine", status=1)
+    assert "FAILED  answers" in said.stdout and "fix" in said.stdout and "legl" in said.stderr
+    assert hosted.ladder()["Ann Lee"]["version"] == first["version"]
+
+    project.write("bots/two/bot.py", "from helper import play")
+    project.write("bots/two/helper.py", LAST)
+    last = json.loads(submit(project, hosted, "Ann Lee", "two", "--format", "json").stdout)
+    hosted.rated(last)
+    assert hosted.verdict("Ann Lee", first["id"])["status"] == "replaced"
+    wait_until(lambda: hosted.verdict("Ann Lee", last["id"])["against_last"]["result"], every=0.2)
+    page = hosted.ask("me", "Ann Lee").data.decode()
+    assert "Better than upload 1" in page and "Left the ladder at rank" in page
+
+
+def test_a_benched_version_gives_way_to_the_last_good_one(hosted):
+    good, bad = hosted.submit("bob", FIRST), hosted.submit("bob", HANGS_LATER.replace("2000", "0"))
+    assert bad["status"] == "rejected"
+    sly = hosted.submit("bob", contest_load.TROUBLE["crashes"].replace("2000", "1200"))
+    assert sly["status"] == "active"
+    wait_until(lambda: hosted.verdict("bob", sly["id"])["status"] == "rejected", every=0.2)
+    assert "benched" in hosted.verdict("bob", sly["id"])["cause"]
+    hosted.rated(good)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "words"),
+    [
+        ("a.zip", zipped({"bot.py": FIRST, "../out.py": "x"}), "leads out"),
+        ("a.zip", zipped({"bot.py": FIRST, "data.bin": bytes(70 << 20)}), "MB"),
+        ("a.zip", zipped({"bot.py": FIRST})[:40], "No bot could be made"),
+        ("essay.pdf", b"%PDF-1.4", "No bot could be made"),
+    ],
+    ids=["path", "bomb", "cut", "pdf"],
+)
+def test_an_upload_that_is_no_bot_is_rejected_with_its_cause(hosted, name, content, words):
+    verdict = hosted.submit("cy", content, name)
+    assert verdict["status"] == "rejected" and words in verdict["cause"]
+
+
+def test_a_far_too_large_upload_still_gets_its_answer(hosted):
+    answer = hosted.send("cy", bytes(40 << 20))
+    assert (answer.status, "1 MB" in answer.json()["error"]) == (413, True)
+
+
+def test_submit_names_what_is_wrong_with_a_token_or_an_address(hosted, project):
+    assert "ARENA_TOKEN" in submit(project, hosted, "", "chance", status=1).stderr
+    assert "token is wrong" in submit(project, hosted, "abc", "chance", status=1).stderr
+    bare = project.run_here("submit", "chance", "--to", "example.org", status=1)
+    assert "--to must be" in bare.stderr
+
+
+def test_a_revoked_entrant_leaves_the_ladder_and_returns_to_new_deals(hosted):
+    organiser = Project(hosted.folder)
+    entered = hosted.submit("di", LAST)
+    hosted.rated(entered)
+    organiser.run("contest", "revoke", "di")
+    wait_until(lambda: "di" not in hosted.ladder(), every=0.1)
+    hosted.invite("di")
+    hosted.rated(entered)
+    ((tables, streams),) = hosted.query("SELECT count(*), count(DISTINCT stream) FROM tables")
+    assert tables == streams > hosted.query("SELECT count(*) FROM run_tables")[0][0]
+
+
+def test_a_second_server_is_refused(hosted):
+    refused = Project(hosted.folder).run("contest", "serve", "--port", 0, status=1)
+    assert "already playing" in refused.stderr
+
+
+def test_the_ladder_rests_and_is_the_terminals_and_the_final_can_be_played_again(project):
+    options = ("--title", "Cup", "--house", "counter", "--house", "chance", *SHORT_GAMES)
+    with HostedContest(project.folder, *options) as hosted:
+        promised = hosted.ask("").data.decode()
+        hosted.invite("Ann O'Neil")
+        hosted.rated(hosted.submit("Ann O'Neil", LAST))
+        wait_until(lambda: all(r["rank_best"] == r["rank_worst"] for r in hosted.ladder().values()))
+        wait_until(lambda: list(hosted.ladder().values()) == project.json("ratings"))
+        project.run("report", "--out", "site")
+        ((seed,),) = hosted.query("SELECT state ->> 'seed' FROM contest")
+        assert sha256(seed.encode()).hexdigest() in promised
+        assert seed not in promised + hosted.ask("final").data.decode()
+
+        hosted.process.terminate()
+        running = hosted.processes()
+        assert hosted.process.wait(30) == 130
+        wait_until(lambda: not any(map(is_alive, running)))
+        hosted.start("--closes", (datetime.now(UTC) + timedelta(seconds=6)).isoformat())
+        wait_until(lambda: seed in hosted.ask("final").data.decode(), every=0.2)
+        page = hosted.ask("final").data.decode()
+        assert "Cup" in page and "First place" in page
+        assert hosted.send("Ann O'Neil", FIRST).status == 403
+
+    said = project.run("contest", "final", "--out", "finalists").stderr
+    assert "Place 1: counter" in said
+    project.run(*shlex.split(said.partition("To play it again: arena ")[2]))
+    played = set(comparable(project.games("--run", "final")))
+    assert played and played <= set(comparable(project.games("--db", "check.db")))
+
+
+def test_the_final_needs_no_server_and_takes_the_uploads_that_came_in_time(project):
+    with HostedContest(project.folder, "--house", "chance", "--players", 3, *SHORT_GAMES) as hosted:
+        hosted.invite("ann", "bob")
+        assert [hosted.send(name, LAST).status for name in hosted.tokens] == [202, 202]
+    rows = project.json("contest", "final", "--max-time", 3)
+    assert {row["bot"] for row in rows} == {"ann", "bob", "chance"}
+    assert "Place 1 (shared: too close to call)" in project.run("contest", "final").stderr
+
+
+def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, monkeypatch):
+    with HostedContest(project.folder, "--house", "chance", *SHORT_GAMES) as hosted:
+        hosted.invite("ann", "bob")
+        for name in ("ann", "bob", "ann", "ann"):
+            hosted.rated(hosted.submit(name, contest_load.new_bot()))
+        assert contest_load.kill_at_random(hosted, ["ann", "bob"], times=3, longest=2) == []
+    before = project.json("ratings")
+    for limit, value in {"RETIRED_GAMES": 0, "VERSIONS_EACH": 1, "SUBMISSIONS_EACH": 1}.items():
+        monkeypatch.setattr(retention, limit, value)
+    with store.open_contest(project.db, "edit") as db:
+        assert retention.sweep(db, float("inf"))
+    assert project.json("ratings") == before
+    assert hosted.query("SELECT count(*) FROM submissions") == [(3,)]
+    assert hosted.query("SELECT count(*) FROM tables") == [(3,)]
+    assert hosted.query("SELECT count(*) FROM versions")[0][0] <= 5  # with two rivals to compare
+
+
+def test_a_roster_invites_only_those_who_are_new_on_it(project):
+    project.write("class.csv", "name,id\nAnn Lee,1\nAnn Lee,2\n")
+    invited = project.json("contest", "invite", "--roster", "class.csv")
+    assert [row["name"] for row in invited] == ["Ann Lee", "Ann Lee 2"]
+    assert all(row["link"].endswith(f"/enter#{row['token']}") for row in invited)
+    project.write("class.csv", "name,id\nBo <b>,3\nAnn Lee,2\nAnn Lee,1\n")
+    again = project.run_here("contest", "invite", "--roster", "class.csv", "--format", "json")
+    assert [row["name"] for row in json.loads(again.stdout)] == ["Bo b"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (("serve", "--sandbox", "off"), 2, "strict"),
+        (("serve", "--closes", "2001-01-01 12:00"), 1, "has passed"),
+        (("serve", "--house", "nobody"), 1, "--house"),
+        (("serve", "--public-url", "https://example.org/cup"), 1, "top of a site"),
+        (("final",), 1, "holds no contest"),
+        (("invite", "Ann", "<i>"), 1, "cannot be a name"),
+    ],
+)
+def test_an_organisers_mistake_is_named(project, arguments, status, words):
+    assert words in project.run_here("contest", *arguments, status=status).stderr

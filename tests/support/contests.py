@@ -1,0 +1,57 @@
+"""Helpers for the tests of contests."""
+
+import io
+import re
+import zipfile
+
+from arena.contest import accounts, host, store, submissions
+from arena.roster.bundle import Bundle
+from arena.runs.listener import Listener
+from arena.web.contest.site import contest_app
+
+SHORT_GAMES = ("--trick-limit", 30)
+
+
+def zipped(files):
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, data in files.items():
+            archive.writestr(name, data)
+    return content.getvalue()
+
+
+class Unstaffed:
+    """A contest's database and site in this process. Nothing checks its uploads or plays."""
+
+    def __init__(self, folder, **settings):
+        self.path = folder / "results" / "arena.db"
+        host.set_up(self.path, settings, Listener())
+        self.app = contest_app(self.path)
+
+    def opened(self):
+        return store.open_contest(self.path, "edit")
+
+    def invite(self, name):
+        with self.opened() as db:
+            return accounts.invite(db, [name])[0].token
+
+    def send(self, token, content=b"x = 1", name="bot.py", **more):
+        return self.app.test_client().post(
+            "/api/submissions",
+            data={"file": (io.BytesIO(content), name)},
+            headers={"Authorization": f"Bearer {token}"} if token else {},
+            **more,
+        )
+
+    def accept(self, token, source):
+        id = self.send(token, source.encode()).json["id"]
+        with self.opened() as db:
+            upload = submissions.find(db, id)
+            submissions.accept(db, upload, Bundle(upload.name, {"bot.py": source.encode()}, True))
+            return submissions.find(db, id)
+
+
+def fill_in(client, path, page=None, **fields):
+    """Sends a form as a browser would, with the token that its page holds."""
+    token = re.search('name="csrf_token" value="(.*?)"', client.get(page or path).text)[1]
+    return client.post(path, data={"csrf_token": token, **fields})
