@@ -179,9 +179,9 @@ def kill_at_random(
         hosted.start()
     verdicts = [hosted.verdict(name, id, 300) for name, id in taken]
     problems = [f"lost: {one}" for one in verdicts if one["status"] not in ("active", "replaced")]
-    for submission in verdicts:
-        if submission["status"] == "active":
-            hosted.rated(submission)
+    for latest in {submission["name"]: submission for submission in verdicts}.values():
+        if latest["status"] == "active":
+            hosted.rated(latest, seconds=300)
     hosted.kill()
     miscounted = hosted.query(
         "SELECT table_id FROM tallies WHERE games != "

@@ -13,7 +13,14 @@ from support.project import FIRST, LAST, Project, comparable, is_alive, wait_unt
 
 from arena.contest import retention, store
 
-HANGS_LATER = contest_load.TROUBLE["hangs"]
+HANGS = "def play(view):\n    while True: pass"
+# Until then it is the equal of `chance`, which keeps the ladder playing it.
+DIES_ON_CUE = """import os
+def play(view):
+    if os.path.exists({cue!r}):
+        os._exit(3)
+    return view.rng.choice(view.legal)
+"""
 
 
 @pytest.fixture(scope="module")
@@ -50,11 +57,12 @@ def test_a_typo_leaves_the_last_good_version_playing_and_a_new_one_is_compared(h
     assert "Better than upload 1" in page and "Left the ladder at rank" in page
 
 
-def test_a_benched_version_gives_way_to_the_last_good_one(hosted):
-    good, bad = hosted.submit("bob", FIRST), hosted.submit("bob", HANGS_LATER.replace("2000", "0"))
+def test_a_benched_version_gives_way_to_the_last_good_one(hosted, tmp_path):
+    good, bad = hosted.submit("bob", FIRST), hosted.submit("bob", HANGS)
     assert bad["status"] == "rejected"
-    sly = hosted.submit("bob", contest_load.TROUBLE["crashes"].replace("2000", "1200"))
+    sly = hosted.submit("bob", DIES_ON_CUE.format(cue=str(tmp_path / "cue")))
     assert sly["status"] == "active"
+    (tmp_path / "cue").touch()
     wait_until(lambda: hosted.verdict("bob", sly["id"])["status"] == "rejected", every=0.2)
     assert "benched" in hosted.verdict("bob", sly["id"])["cause"]
     hosted.rated(good)
