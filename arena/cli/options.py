@@ -173,18 +173,30 @@ cluster = option("--cluster", metavar="ADDRESS", help="Play on this Dask schedul
 max_time = option("--max-time", type=Duration(), help="Stop early, as in 90, 10m or 2h.")
 
 
+def limits(function: Callback) -> Callback:
+    """The options of a bot's limits, handed to the command as one `limits` argument."""
+
+    @wraps(function)
+    def gathered(**values: Any) -> None:
+        own = {name: values.pop(name) for name in Limits.__struct_fields__}
+        function(limits=Limits(**own), **values)
+
+    return _decorated(gathered, move_time, game_time, start_time, build_time, memory)
+
+
 def conditions(function: Callback) -> Callback:
     """All the options of play, handed to the command as one `conditions` argument."""
 
     @wraps(function)
     def gathered(**values: Any) -> None:
-        limits = Limits(**{name: values.pop(name) for name in Limits.__struct_fields__})
         own = {name: values.pop(name) for name in Conditions.__struct_fields__ if name in values}
-        function(conditions=Conditions(limits=limits, **own), **values)
+        function(conditions=Conditions(**own), **values)
 
-    limits = (move_time, game_time, start_time, build_time, memory)
-    shown = (players, rules, workers, *limits, max_time, sandbox, cluster)
-    decorated: Callback = gathered
-    for decorate in reversed((*shown, bots, db)):
-        decorated = decorate(decorated)
-    return decorated
+    shown = (players, rules, workers, limits, max_time, sandbox, cluster)
+    return _decorated(gathered, *shown, bots, db)
+
+
+def _decorated(function: Callback, *options: Callable[[Callback], Callback]) -> Callback:
+    for decorate in reversed(options):
+        function = decorate(function)
+    return function

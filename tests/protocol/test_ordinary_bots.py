@@ -116,6 +116,16 @@ def test_output_is_capped_and_kept_with_its_move(project, printing):
     assert 0 < max(kept.values()) <= OUTPUT_PER_GAME + 50
 
 
+@pytest.mark.parametrize("printing", ["print({!r})", "os.write(1, {!r}.encode() + b'\\n')"])
+def test_output_is_counted_in_characters(project, printing):
+    body = printing.format("♠" * 7000)
+    project.bot("spades", f"import os\ndef play(view):\n    {body}\n    return view.legal[0]")
+    project.run("tournament", "spades", "lowest", "--deals", 1, "--seed", "s")
+    first, second = [text for game_id, _, _, text in outputs(project) if game_id == 1][:2]
+    assert first == "♠" * 7000 + "\n"
+    assert second.count("♠") == OUTPUT_PER_GAME - 7001 and "further output was dropped" in second
+
+
 def test_a_bot_can_draw_by_choice_and_withhold_its_call(project):
     project.bot(
         "odd",

@@ -1,7 +1,6 @@
 """`arena check`."""
 
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -25,11 +24,7 @@ from arena.workbench.check import GAMES, check_bot
     metavar="N",
     help=f"Games at each table size.  [default: {GAMES}, or fewer for a slow bot]",
 )
-@options.move_time
-@options.game_time
-@options.start_time
-@options.build_time
-@options.memory
+@options.limits
 @options.sandbox
 @options.output_format
 @options.bots
@@ -37,14 +32,14 @@ from arena.workbench.check import GAMES, check_bot
 def command(
     name: str,
     games: int | None,
+    limits: Limits,
     sandbox: Mode,
     output_format: str,
     bots: Path,
     db: Path,
-    **limits: Any,
 ) -> None:
     """Try a bot step by step, and explain what fails. Nothing is stored."""
-    conditions = Conditions(bots=bots, db=db, limits=Limits(**limits), sandbox=sandbox)
+    conditions = Conditions(bots=bots, db=db, limits=limits, sandbox=sandbox)
     steps = []
     with Console() as console:
         for step in check_bot(conditions, name, console, games):

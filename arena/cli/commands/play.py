@@ -45,11 +45,7 @@ from arena.workbench.casual import open_table, play_game
     help="Seconds between two moves, in a terminal.",
 )
 @options.seed
-@options.move_time
-@options.game_time
-@options.start_time
-@options.build_time
-@options.memory
+@options.limits
 @options.sandbox
 @options.bots
 @options.db
@@ -61,11 +57,7 @@ def command(
     call_time: float,
     pause: float,
     seed: str | None,
-    move_time: float,
-    game_time: float | None,
-    build_time: float,
-    start_time: float,
-    memory: int,
+    limits: Limits,
     sandbox: Mode,
     bots: Path,
     db: Path,
@@ -81,7 +73,7 @@ def command(
         db=db,
         rules=rules,
         players=players or len(names) + 1,
-        limits=Limits(move_time, start_time, memory, game_time, build_time),
+        limits=limits,
         sandbox=sandbox,
     )
     points = 0.0

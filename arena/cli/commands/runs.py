@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any, Final
 
 import click
+from msgspec import structs
 
 from arena.cli import options
 from arena.cli.config import Command
@@ -12,9 +13,10 @@ from arena.results.store.database import open_database, snapshot
 from arena.results.store.runs import Entry, Run, entries_of, find_run, games_by_run, list_runs
 
 _SHORT: Final = ("run", "kind", "label", "started", "finished", "rules", "players", "bots", "games")
-_LIMITS: Final = ("move_time", "start_time", "memory", "sandbox")
-_NEWER: Final = ("game_time", "build_time", "alone")
-_COLUMNS: Final = (*_SHORT, *_LIMITS, "deals", "benched", "seed", "release", *_NEWER)
+_COLUMNS: Final = (
+    *(*_SHORT, "move_time", "start_time", "memory", "sandbox", "deals", "benched", "seed"),
+    *("release", "game_time", "build_time", "alone"),
+)
 
 
 @click.command("runs", cls=Command)
@@ -47,15 +49,11 @@ def _row(run: Run, entries: list[Entry], games: int) -> dict[str, Any]:
         "players": run.players,
         "bots": len(entries),
         "games": games,
-        "move_time": run.limits.move_time,
-        "start_time": run.limits.start_time,
-        "memory": run.limits.memory,
+        **structs.asdict(run.limits),
         "sandbox": run.sandbox,
         "deals": run.deals,
         "benched": [entry.name for entry in entries if entry.benched],
         "seed": run.seed,
         "release": run.release,
-        "game_time": run.limits.game_time,
-        "build_time": run.limits.build_time,
         "alone": run.alone,
     }

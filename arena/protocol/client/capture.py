@@ -5,13 +5,13 @@ import os
 import sys
 from typing import Any
 
-from arena.records.limits import OUTPUT_PER_GAME
+from arena.records.limits import OUTPUT_BYTES, OUTPUT_PER_GAME
 
 
 class Capture(io.BufferedIOBase):
     def __init__(self) -> None:
         self.held = bytearray()
-        self._written = 0
+        self._written = 0  # characters
         # With one decision a request, the referee can tell whose output it is by itself,
         # and then it also gets what was printed just before a hang or a crash.
         self.pass_through = False
@@ -44,8 +44,10 @@ class Capture(io.BufferedIOBase):
 
     def write(self, data: Any) -> int:
         view = memoryview(data).cast("B")
-        kept = view[: OUTPUT_PER_GAME + 1 - self._written]
-        self._written += len(kept)
+        room = OUTPUT_PER_GAME + 1 - self._written
+        text = str(view[:OUTPUT_BYTES], "utf-8", "surrogateescape")[:room]
+        self._written += len(text)
+        kept = text.encode(errors="surrogateescape")
         if not self.pass_through:
             self.held += kept
         elif kept:

@@ -10,7 +10,7 @@ from arena import system
 from arena.protocol.transport.channel import Channel
 from arena.protocol.transport.stdio import StdioChannel
 from arena.protocol.transport.zeromq import ZeroMQChannel
-from arena.records.limits import OUTPUT_PER_GAME
+from arena.records.limits import OUTPUT_BYTES, OUTPUT_PER_GAME
 from arena.referee.setup import Setup
 from arena.roster.bundle import UnusableBot
 from arena.roster.programs import Program
@@ -83,7 +83,7 @@ class Child:
             return False
         self.output_ended = not chunk
         self._printed += chunk
-        del self._printed[OUTPUT_PER_GAME:-OUTPUT_PER_GAME]
+        del self._printed[OUTPUT_BYTES:-OUTPUT_PER_GAME]
         return bool(chunk)
 
     def peek_output(self) -> str:

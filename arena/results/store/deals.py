@@ -67,11 +67,6 @@ def deals_in_a_row(db: Database, table: Table) -> int:
     return first_gap(stored_deals(db, [table])[table.id])
 
 
-def tally_of(db: Database, table: Table, deals: range) -> Tally:
-    """The sums of these deals, without missed calls."""
-    return tally_of_ranges(db, table.id, len(table.lineup), [(deals.start, deals.stop)])
-
-
 def tally_of_ranges(
     db: Database, table_id: int, players: int, ranges: Ranges, *, missed_calls: bool = False
 ) -> Tally:

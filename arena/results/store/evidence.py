@@ -26,13 +26,6 @@ _tallies: Final = msgspec.json.Decoder(Tally)
 
 _OF_THE_RUNS: Final = "run_tables.run_id IN (SELECT value FROM json_each(:runs))"
 
-# A table's games are not rated if the last run to schedule it benched one of its bots.
-BENCHED_TABLES: Final = """
-    SELECT places.table_id FROM entries CROSS JOIN places USING (version_id)
-    WHERE benched IS NOT NULL
-        AND entries.run_id = (SELECT max(run_id) FROM run_tables WHERE table_id = places.table_id)
-"""
-
 
 class Sample(Struct):
     """The deals that count at one table."""
@@ -77,11 +70,6 @@ def pooled(samples: Iterable[Sample]) -> dict[Lineup, Tally]:
         if sample.tally.deals:
             tallies[sample.lineup].append(sample.tally)
     return {lineup: Tally.sum(parts, len(lineup)) for lineup, parts in tallies.items()}
-
-
-def run_evidence(db: Database, run: Run) -> dict[Lineup, Tally]:
-    """Tables of benched bots are included."""
-    return pooled(samples_of(db, [run]).values())
 
 
 def save_ratings(db: Database, rules: Rules, players: int, rows: Iterable[dict[str, Any]]) -> None:

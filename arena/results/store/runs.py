@@ -145,13 +145,12 @@ def update_run(db: Database, run: Run) -> None:
 def check_seed(db: Database, kind: RunKind, seed: str, limits: Limits) -> None:
     """A seed's games are stored once, so they cannot be played again under other limits."""
     for run in list_runs(db):
-        used = msgspec.structs.replace(run.limits, build_time=limits.build_time)  # changes no game
-        if (run.kind, run.seed) == (kind, seed) and used != limits:
-            bank = "no --game-time" if used.game_time is None else f"--game-time {used.game_time:g}"
+        if (run.kind, run.seed) == (kind, seed) and not run.limits.same_games(limits):
+            bank = " and no --game-time" if run.limits.game_time is None else ""
             raise ArenaError(
-                f"Run {run.id} used this seed with other limits: --move-time {used.move_time:g} "
-                f"--start-time {used.start_time:g} --memory {used.memory} and {bank}. Use those "
-                f"limits or another seed, or drop that run with `arena forget {run.id}`."
+                f"Run {run.id} used this seed with other limits: {' '.join(run.limits.as_flags())}"
+                f"{bank}. Use those limits or another seed, or drop that run with "
+                f"`arena forget {run.id}`."
             )
 
 
