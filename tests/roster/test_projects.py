@@ -6,7 +6,7 @@ import shutil
 from importlib import metadata
 
 import pytest
-from support.project import faults
+from support.project import FIRST, faults
 from support.toolchains import CLIENT, require
 
 from arena.roster.requirements import unmet_requirements
@@ -43,6 +43,15 @@ def test_a_python_bot_compiles_an_extension(project):
     project.write("bots/mixed/bot.toml", 'build = "python make.py"')
     project.write("bots/mixed/bot.py", "import fast\nplay = lambda view: view.legal[fast.FIRST]")
     assert benched(project, "mixed") == {}
+
+
+def test_a_check_loads_a_heavy_bot_four_times(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("arena.workbench.check._HEAVY", 0.1)
+    loads = tmp_path / "loads"
+    loading = f"open({str(loads)!r}, 'ab', 0).write(b'.')\nwhile time.process_time() < 0.2: pass"
+    project.bot("heavy", f"import time\n{loading}\n{FIRST}")
+    said = project.run_here("check", "heavy", "--games", 1, "--sandbox", "off").stdout
+    assert "since it loads slowly" in said and loads.read_text() == "...."
 
 
 def test_a_script_that_cannot_be_executed_is_told_why(project):

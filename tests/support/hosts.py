@@ -1,6 +1,7 @@
 """Runs a command as if on another host: as another user, or on a kernel without the sandbox."""
 
 import os
+import subprocess
 import sys
 
 import pytest
@@ -90,3 +91,27 @@ def lacking(what):
 def without(*layers):
     """A prefix for a command, under which the kernel denies that it has these layers."""
     return (sys.executable, "-c", _WITHOUT, " ".join(layers))
+
+
+def without_proc():
+    """A prefix under which /proc is empty, in a mount namespace of the command's own."""
+    unshare = ("unshare", "--mount", *(["--map-root-user"] if os.geteuid() else []))
+    if subprocess.run([*unshare, "true"], capture_output=True).returncode:
+        lacking("mount namespaces")
+    return (*unshare, "sh", "-c", 'mount -t tmpfs none /proc && exec "$@"', "sh")
+
+
+_NO_PROC_SELF = """
+import sys
+def hide(event, arguments):
+    if event == "open" and str(arguments[0]).startswith("/proc/self/"):
+        raise FileNotFoundError
+sys.addaudithook(hide)
+"""
+
+
+def proc_only_for_psutil(folder):
+    """The environment in which the arena finds no /proc and psutil still works, as on macOS."""
+    folder.mkdir()
+    (folder / "sitecustomize.py").write_text(_NO_PROC_SELF)
+    return {"PYTHONPATH": str(folder)}
