@@ -84,7 +84,10 @@ class _Worker:
 
     def send(self, message: bytes) -> None:
         with suppress(ConnectionError):  # `collect` notices that it has gone
-            self.connection.send_bytes(message)
+            try:
+                self.connection.send_bytes(message)
+            except InterruptedError:  # as in `collect`
+                self.send(message)
 
 
 class LocalWorkers:
@@ -144,7 +147,10 @@ class LocalWorkers:
 
     def collect(self, timeout: float) -> list[MatchResult]:
         busy = [worker for worker in self._workers if worker.spec is not None]
-        ready = wait([worker.connection for worker in busy], timeout)
+        try:
+            ready = wait([worker.connection for worker in busy], timeout)
+        except InterruptedError:  # Windows does not go on after a Ctrl-C that was only noted
+            return []
         results = []
         for worker in busy:
             if worker.connection not in ready:
