@@ -130,8 +130,9 @@ def test_a_teachers_commands(laptop, windows):
         download.writestr("con.py", FIRST)
         download.writestr("Zoë.py", LAST)
     laptop.run("import", "week1.zip")
-    assert "came by `arena import`" in laptop.run("grade", status=1).stderr
-    marks = laptop.run("grade", "--deals", 2, "--sandbox", "off", "--format", "csv", *PATIENT)
+    grade = ("grade", "--baseline", "lowest", "--deals", 2, "--workers", 1, *PATIENT)
+    assert "came by `arena import`" in laptop.run(*grade, status=1).stderr
+    marks = laptop.run(*grade, "--sandbox", "off", "--format", "csv")
     assert len(marks.stdout.splitlines()) == 3
     laptop.run("report")
     assert list(laptop.folder.rglob("index.html"))
