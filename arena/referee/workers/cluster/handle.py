@@ -124,19 +124,10 @@ class WorkerHandle:
 
     async def check_release(self, *, strict: bool) -> str | None:
         """A warning, if it has another release and may play all the same. Raises `Unfit`."""
-
-        def release() -> tuple[str, int]:
-            """Nested, so that it travels as code: another release has its modules elsewhere."""
-            import arena
-
-            try:
-                from arena.referee.workers.cluster import orders
-            except ImportError:
-                return arena.__version__, 0
-            return arena.__version__, orders.PROTOCOL
-
         try:
-            version, protocol = await self._call(release)
+            version, protocol = await self._value_of("arena", "__version__"), 0
+            with suppress(ImportError):  # another release has its modules elsewhere
+                protocol = await self._value_of(Orders.__module__, "PROTOCOL")
         except (ImportError, AttributeError) as error:
             raise Unfit(f"It cannot load the arena: {error}. {_SAME_RELEASE}") from None
         if (version, protocol) == (__version__, PROTOCOL):
@@ -147,6 +138,10 @@ class WorkerHandle:
         if strict:
             raise Unfit(f"{difference}, which --sandbox strict refuses. {_SAME_RELEASE}")
         return f"{difference}. {_SAME_RELEASE}"
+
+    async def _value_of(self, module: str, name: str) -> Any:
+        """Asked in source: a function would travel as bytecode, which crashes another Python."""
+        return await self._call(eval, f"__import__('importlib').import_module({module!r}).{name}")
 
     async def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
         """At once, even while all its threads are busy."""
