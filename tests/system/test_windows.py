@@ -19,8 +19,9 @@ from support.tutorial import follow_tutorial
 
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
-PATIENT = ("--start-time", 60)
-ENDLESS = ("tournament", "--deals", 10**7, "--workers", 2, *PATIENT)
+# Each process costs about a second under Wine, so only the tests of several workers have them.
+SETTINGS = "trust-my-bots = true\r\nworkers = 1\r\nstart-time = 60\r\n"
+ENDLESS = ("tournament", "--deals", 10**7)
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def windows(tmp_path_factory):
 @pytest.fixture
 def laptop(windows, tmp_path):
     project = Project(tmp_path / "Zoë's bots 牌", windows.arena)
-    project.write("arena.toml", "trust-my-bots = true\r\n")
+    project.write("arena.toml", SETTINGS)
     yield project
     wait_until(lambda: not windows.pythons())
 
@@ -58,13 +59,17 @@ def test_bad_bots_lose_and_leave_nothing_behind(laptop, windows):
     }
     for name, body in bodies.items():
         laptop.bot(name, f"import os, subprocess, sys, time\ndef play(view):\n    {body}\n")
-    limits = ("--memory", 128, "--move-time", 0.5, "--workers", 1, *PATIENT)
+    limits = ("--memory", 128, "--move-time", 0.5)
     laptop.run("tournament", "--gauntlet", "lowest", *bodies, "lowest", "--deals", 1, *limits)
     games = laptop.games()
     kinds = {name: {fault["kind"] for fault in faults(games, name)} for name in (*bodies, "lowest")}
     assert kinds == {
-        "raises": {"crash"}, "loops": {"timeout"}, "sleeps": {"timeout"},
-        "exits": {"crash"}, "eats": {"memory"}, "lowest": set(),
+        "raises": {"crash"},
+        "loops": {"timeout"},
+        "sleeps": {"timeout"},
+        "exits": {"crash"},
+        "eats": {"memory"},
+        "lowest": set(),
     }
     assert 'File "loops.py", line 3, in play' in faults(games, "loops")[0]["detail"]
     assert list(windows.temporary.glob("pageone-arena-*")) == []
@@ -77,7 +82,7 @@ def test_the_same_games_as_on_linux_over_both_transports(laptop, project):
         copy = "import shutil; shutil.copy('src/client.txt', 'src/client.py')"
         manifest = f"command = 'python .\\src\\client.py'\nbuild = ['python', '-c', \"{copy}\"]"
         place.write("bots/lines/bot.toml", f"{manifest}\ntransport = 'stdio'")
-        run = ("--deals", 5, "--seed", "ü", "--workers", 2, *PATIENT)
+        run = ("--deals", 5, "--seed", "ü", "--workers", 2)
         place.run("tournament", "zeromq", "lines", "chance", *run)
     here, there = project.games(), laptop.games()
     assert len(here) == 30 and not faults(here) and comparable(here) == comparable(there)
@@ -87,7 +92,7 @@ def test_the_same_games_as_on_linux_over_both_transports(laptop, project):
 
 def test_a_bots_port_turns_others_away_and_a_killed_run_leaves_no_process(laptop, windows):
     shutil.copytree(ROOT / "examples/zeromq_client", laptop.folder / "bots/zeromq")
-    with laptop.start(*ENDLESS[:3], "--workers", 1, *PATIENT, "zeromq", "lowest") as run:
+    with laptop.start(*ENDLESS, "zeromq", "lowest") as run:
         try:
             wait_until(laptop.stored_games, 120)
             pythons = windows.pythons()
@@ -113,7 +118,7 @@ def test_a_bots_port_turns_others_away_and_a_killed_run_leaves_no_process(laptop
 
 
 def test_ctrl_c_stops_tidily(laptop, windows):
-    with laptop.start(*ENDLESS, "lowest", "highest", start_new_session=True) as run:
+    with laptop.start(*ENDLESS, "--workers", 2, "lowest", "highest", start_new_session=True) as run:
         try:
             wait_until(laptop.stored_games, 120)
             for process in windows.pythons():
@@ -130,7 +135,7 @@ def test_a_teachers_commands(laptop, windows):
         download.writestr("con.py", FIRST)
         download.writestr("Zoë.py", LAST)
     laptop.run("import", "week1.zip")
-    grade = ("grade", "--baseline", "lowest", "--deals", 2, "--workers", 1, *PATIENT)
+    grade = ("grade", "--baseline", "lowest", "--deals", 2)
     assert "came by `arena import`" in laptop.run(*grade, status=1).stderr
     marks = laptop.run(*grade, "--sandbox", "off", "--format", "csv")
     assert len(marks.stdout.splitlines()) == 3
@@ -158,7 +163,7 @@ def test_the_library_needs_no_main_guard(laptop, windows):
     laptop.bot("mine", FIRST)
     script = """
         import json, arena.api, arena.search
-        board = arena.api.tournament("mine", "lowest", deals=2, workers=2, start_time=60)
+        board = arena.api.tournament("mine", "lowest", deals=2, workers=1, start_time=60)
         print(json.dumps(sorted(row["bot"] for row in board.ratings)))
     """
     laptop.write("script.py", script)
@@ -171,7 +176,7 @@ def test_what_windows_cannot_run_is_said_in_a_sentence(laptop):
     laptop.write("bots/script/bot.toml", 'command = "./run.sh"')
     laptop.write("bots/native/bot", b"\x7fELF\0")
     laptop.write("bots/native/bot.toml", 'command = "./bot"')
-    run = laptop.json("tournament", "script", "native", "lowest", "highest", "--deals", 1, *PATIENT)
+    run = laptop.json("tournament", "script", "native", "lowest", "highest", "--deals", 1)
     assert all("interpreter" in row["reason"] for row in run["benched"]), run["benched"]
     assert len(run["benched"]) == 2
     assert "Windows allows no file" in laptop.run("new", "aux", status=1).stderr
