@@ -14,7 +14,7 @@ from arena.results.store import runs
 from arena.results.store.database import open_database, snapshot
 from arena.results.versus import BotRecord, Matrix, matrix, record
 from arena.runs.conditions import DEFAULT_BOTS, DEFAULT_DB
-from arena.runs.field import Field
+from arena.runs.finder import BotFinder
 
 
 class Selection(Struct, frozen=True, kw_only=True):
@@ -54,14 +54,14 @@ def ratings(selection: Selection) -> RatingTable:
 def versus(selection: Selection, bot: str | None = None) -> Matrix | BotRecord:
     """Who beats whom, or one bot's record."""
     with open_database(selection.db) as db, snapshot(db):
-        versions = [] if bot is None else Field(selection.bots, db).stored_versions(bot)
+        versions = [] if bot is None else BotFinder(selection.bots, db).stored_versions(bot)
         board = _board_for(db, selection, versions).without(_left_out(db, selection))
         return matrix(board) if bot is None else record(db, board, versions)
 
 
 def _left_out(db: Database, selection: Selection) -> list[Entrant]:
-    field = Field(selection.bots, db)
-    return [bot for name in selection.without for bot in field.stored_versions(name)]
+    finder = BotFinder(selection.bots, db)
+    return [bot for name in selection.without for bot in finder.stored_versions(name)]
 
 
 def _board_for(db: Database, selection: Selection, versions: list[Entrant]) -> Board:

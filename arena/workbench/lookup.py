@@ -17,7 +17,7 @@ from arena.records.games import StoredGame
 from arena.records.limits import Limits
 from arena.results.store.games import Order, deal_of, find_games, is_of_run, load_game
 from arena.results.store.runs import find_run, list_runs
-from arena.runs.field import Field
+from arena.runs.finder import BotFinder
 
 
 def all_games(
@@ -42,7 +42,7 @@ def newest_games(
     games = find_games(
         db,
         run=None if run is None else find_run(db, run),
-        bots=None if bot is None else Field(folder, db).stored_versions(bot),
+        bots=None if bot is None else BotFinder(folder, db).stored_versions(bot),
         lost=lost,
         faults=faults,
         order="newest",
@@ -65,7 +65,7 @@ def decisions(
     db: Database, folder: Path, *, run: str | None, bot: str | None
 ) -> Iterator[Decision]:
     """In the order of the deals, so that any start of them is a fair sample. A fault is none."""
-    bots = None if bot is None else Field(folder, db).stored_versions(bot)
+    bots = None if bot is None else BotFinder(folder, db).stored_versions(bot)
     limits = {one.id: one.limits for one in list_runs(db)}
     for game in all_games(db, run=run, order="deals", bots=bots):
         points, seeds = game.points, deal_of(db, game).seeds

@@ -16,7 +16,8 @@ from arena.results.store.versions import Version, list_versions, load_bundle, sa
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.install import install, occupants
 from arena.runs.conditions import check_text
-from arena.runs.field import PREVIOUS, Field
+from arena.runs.field import Field
+from arena.runs.finder import PREVIOUS
 from arena.text import suggestion
 
 

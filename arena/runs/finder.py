@@ -1,0 +1,124 @@
+"""Finds what a bot's name stands for: present files, a sample or a stored version."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from arena.errors import ArenaError
+from arena.records.bots import Entrant
+from arena.records.params import split_name
+from arena.results.store.versions import list_versions, load_bundle
+from arena.roster.bundle import Bundle, UnusableBot, freeze
+from arena.roster.discover import DEFAULT_SAMPLES, find_bots, sample_paths
+from arena.roster.params import checked_values, with_values
+from arena.runs.conditions import DEFAULT_BOTS
+from arena.text import suggestion
+
+PREVIOUS = "prev"
+
+
+class BotFinder:
+    """`db` may be None where nothing has been stored yet."""
+
+    def __init__(self, folder: Path, db: Database | None) -> None:
+        self.folder = folder
+        self._db = db
+
+    @property
+    def uses_samples(self) -> bool:
+        return self.folder == DEFAULT_BOTS and not self.folder.exists()
+
+    @cached_property
+    def found(self) -> dict[str, Path]:
+        """The bots in the folder, by name."""
+        if self.uses_samples:
+            return {name: sample_paths()[name] for name in DEFAULT_SAMPLES}
+        return find_bots(self.folder)
+
+    def path_of(self, name: str) -> Path | None:
+        return self.found.get(name) or sample_paths().get(name)
+
+    def present(self, name: str) -> Bundle | None:
+        """The files that the name stands for now, if it has any that can be read."""
+        path = self.path_of(name)
+        try:
+            return freeze(name, path) if path else None
+        except UnusableBot:
+            return None
+
+    def find(self, name: str) -> tuple[Bundle, Path | None]:
+        """The version that a name stands for, and the path that it comes from, if any."""
+        path = self.path_of(name)
+        if (
+            path is None
+            and (os.sep in name or "/" in name or name.endswith(".py"))
+            and os.path.exists(name)
+        ):
+            path = Path(os.path.abspath(name))
+            name = path.name if path.is_dir() else path.stem
+        if path is not None:
+            return freeze(name, path), path
+        bare, given = split_name(name)
+        if given:
+            bundle, path = self.find(bare)
+            return with_values(bundle, checked_values(bundle, given)), path
+        bare, at, wanted = name.rpartition("@")
+        if not (at and bare):
+            raise self._unknown(name)
+        present = self.present(bare)
+        if present and present.entrant.version == wanted:
+            return self.find(bare)
+        bot = self.stored_version(bare, wanted)
+        assert self._db is not None
+        return load_bundle(self._db, bot), None
+
+    def stored_version(self, name: str, wanted: str) -> Entrant:
+        """The stored version that a hash, the start of one, a label or `prev` stands for."""
+        versions = list_versions(self._db, name) if self._db else []
+        if not versions:
+            raise ArenaError(
+                f"No version of {name} is stored yet. A version is stored when it plays, "
+                f"or by `arena tag {name} LABEL`."
+            )
+        if wanted == PREVIOUS:
+            present = self.present(name)
+            earlier = (v for v in versions if not present or v.digest != present.digest)
+            matches = [v for v in earlier if not v.values][:1]
+        else:
+            matches = [v for v in versions if wanted in v.tags] or [
+                v for v in versions if len(wanted) >= 4 and v.digest.startswith(wanted.lower())
+            ]
+        if len(matches) == 1:
+            return matches[0].entrant
+        if wanted == PREVIOUS:
+            raise ArenaError(
+                f"{name} has no previous version: only its present files are stored. Edit it first."
+            )
+        known = ", ".join(" = ".join((v.entrant.version, *v.tags)) for v in versions[:10])
+        problem = "several versions that start with" if matches else "no version or label"
+        raise ArenaError(f"{name} has {problem} {wanted!r}. It has {known}; see `arena bots`.")
+
+    def stored_versions(self, name: str) -> list[Entrant]:
+        """For commands that read results: every version of NAME, or the one of NAME@VERSION."""
+        stored = [version.entrant for version in list_versions(self._db)] if self._db else []
+        if versions := [bot for bot in stored if bot.name == name]:
+            return versions
+        if split_name(name)[1]:
+            if (bot := self.find(name)[0].entrant) not in stored:
+                raise ArenaError(f"{name} has not played as it is now. See `arena bots`.")
+            return [bot]
+        bare, at, wanted = name.rpartition("@")
+        if at and bare:
+            return [self.stored_version(bare, wanted)]
+        hint = suggestion(name, {bot.name for bot in stored})
+        raise ArenaError(f"No bot called {name!r} is in the results.{hint} See `arena bots`.")
+
+    def _unknown(self, name: str) -> ArenaError:
+        known = sorted({*self.found, *sample_paths()})
+        listed = ", ".join(known[:20]) + (", ..." if len(known) > 20 else "")
+        return ArenaError(
+            f"There is no bot called {name!r} in {self.folder}.{suggestion(name, known)} "
+            f"The bots: {listed}."
+        )
