@@ -4,8 +4,8 @@
 >>> tournament("counter", "chance", deals=100).ratings[0]["bot"]
 'counter'
 
-Times are in seconds, and arena.toml is not read. Warnings go to standard error, and what cannot
-be done raises `ArenaError`.
+Times are in seconds, and no option comes from arena.toml. Warnings go to standard error, and what
+cannot be done raises `ArenaError`.
 """
 
 from arena.api.answers import Result, Rows, Summary

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Final, Unpack
+from typing import Unpack
 
 import msgspec
 from msgspec import structs
@@ -22,11 +22,9 @@ from arena.classroom.assignment import PassMark
 from arena.errors import ArenaError
 from arena.results.ratings import DEFAULT_MARGIN, DEFAULT_MAX_DEALS
 from arena.runs import compare as comparing
-from arena.runs.tournament import Plan, continue_tournament, play_tournament
+from arena.runs.tournament import Plan, continue_tournament, fixed_options, play_tournament
 from arena.workbench import tune as tuning
-from arena.workbench.tune.plan import TunePlan
-
-_FREE_ON_RESUMING: Final = {"workers", "cluster", "max_time", "sandbox", "bots", "db"}
+from arena.workbench.tune.plan import KEPT_OPTIONS, TunePlan
 
 
 def tournament(
@@ -148,7 +146,8 @@ def tune(
         label=label,
     )
     with playing(options) as conditions:
-        if resume and (fixed := sorted(options.keys() - _FREE_ON_RESUMING)):
+        given = {*options, *["label"] * (label is not None)}
+        if resume and (fixed := [name for name in KEPT_OPTIONS if name in given]):
             raise ArenaError(
                 f"A tuning goes on with its own settings, so leave out {', '.join(fixed)}."
             )
@@ -193,10 +192,9 @@ def grade(
 def _check_continuing(plan: Plan, options: PlayOptions, *, resume: bool, update: bool) -> None:
     if resume and update:
         raise ArenaError("Give resume or update, not both.")
-    free = ("bots", "label") if update else ()
     usual = structs.asdict(Plan())
-    chosen = [k for k, v in structs.asdict(plan).items() if v != usual[k] and k not in free]
-    if fixed := [*chosen, *sorted(options.keys() - _FREE_ON_RESUMING)]:
+    given = {*options, *(key for key, value in structs.asdict(plan).items() if value != usual[key])}
+    if fixed := [*fixed_options(given.__contains__, update=update), *plan.bots * resume]:
         raise ArenaError(
             f"A tournament goes on with its own settings, so leave out {', '.join(fixed)}. To add "
             "deals, start one with the run's seed."

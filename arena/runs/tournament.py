@@ -1,6 +1,6 @@
 """A round robin: which tables play, for how long, and how a stored one is taken up again."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from time import monotonic
 from typing import Any, Final
@@ -13,6 +13,7 @@ from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, Lineup, labels
 from arena.records.causes import Cause
+from arena.records.limits import Limits
 from arena.results.leaderboard import Board, board_of, refresh_ratings
 from arena.results.ratings import DEFAULT_MARGIN, Standings
 from arena.results.ratings.ranges import check_margin
@@ -40,6 +41,8 @@ from arena.text import counted
 
 DEFAULT_DEALS: Final = 500
 DEFAULT_DEALS_WITH_TOP: Final = 120  # most tables need no more to show that they do not matter
+KEPT_CONDITIONS: Final = ("players", "rules", "trick_limit", *Limits.__struct_fields__)
+"""The options of play that are stored with a run of any kind, so that it goes on under them."""
 
 
 class Plan(Struct, frozen=True, kw_only=True):
@@ -103,6 +106,13 @@ class Outcome(Struct, frozen=True, kw_only=True):
             "notes": self.standings.notes,
             "basis": self.board.basis.summary(),
         }
+
+
+def fixed_options(given: Callable[[str], bool], *, update: bool) -> list[str]:
+    """Those of the given options that a stored tournament cannot change. Bots are not options."""
+    free = ("bots", "label") if update else ("bots",)
+    kept = (*KEPT_CONDITIONS, *Plan.__struct_fields__)
+    return [name for name in kept if name not in free and given(name)]
 
 
 def play_tournament(conditions: Conditions, plan: Plan, listener: Listener) -> Outcome:

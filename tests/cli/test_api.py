@@ -95,7 +95,8 @@ def test_nothing_need_be_kept_and_names_stay_text(project, monkeypatch, capsys):
         ([], {"trick_limit": 0}, "trick_limit must be a whole number from 1"),
         ([], {"game_time": -1}, "game-time must be"),
         ([], {"run": 1}, "run goes with resume"),
-        ([], {"resume": True, "deals": 7, "memory": 512}, "leave out deals, memory"),
+        ([], {"resume": True, "deals": 7, "memory": 512}, "leave out memory, deals"),
+        (["mine"], {"resume": True, "label": "new"}, "leave out label, mine"),
     ],
 )
 def test_wrong_arguments_are_explained(names, options, words):

@@ -37,6 +37,11 @@ def test_a_verdict_follows_the_games_and_is_not_played_twice(project):
     assert len(project.games()) == len(games)
     assert "No tournament" in project.run("ratings", status=1).stderr
 
+    project.run("tournament", "highest", "lowest", "--deals", 1, *QUICK)
+    (met,) = project.json("versus", "forgetful")["opponents"]
+    assert (met["opponent"], met["games"]) == ("counter", len(games))
+    assert met["score"] == pytest.approx(points / len(games))
+
 
 def test_deals_stored_past_the_limit_change_nothing(project):
     short = project.json("compare", "highest", "lowest", "--max-deals", 25, *QUICK)

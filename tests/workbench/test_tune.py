@@ -143,7 +143,8 @@ def test_no_process_meets_a_deal_twice(here):
     """The opponent would crash in the search, and so lose to one candidate and not to the next."""
     here.bot("wary", REMEMBERS)
     options = ("--only", "idle", "--deals", 5, "--rounds", 1, "--max-deals", 10, "--workers", 1)
-    done = here.run("tune", "mine", "--against", "wary", "lowest", *options, "--format", "json")
+    options += ("--trick-limit", 12, "--format", "json")
+    done = here.run("tune", "mine", "--against", "wary", "lowest", *options)
     assert "faults" not in done.stderr
     assert query(
         here, "SELECT count(DISTINCT params) > 2, count(DISTINCT score) FROM candidates"

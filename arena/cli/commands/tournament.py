@@ -1,6 +1,6 @@
 """`arena tournament`."""
 
-from typing import Any, Final
+from typing import Any
 
 import click
 
@@ -19,15 +19,10 @@ from arena.runs.tournament import (
     Outcome,
     Plan,
     continue_tournament,
+    fixed_options,
     play_tournament,
 )
 from arena.text import counted
-
-_KEPT_WITH_A_RUN: Final = (
-    *("players", "rules", "trick_limit"),
-    *("move_time", "game_time", "start_time", "build_time", "memory"),
-    *("deals", "tables", "seed", "gauntlet", "until_settled", "top", "margin", "alone"),
-)
 
 
 @click.command("tournament", cls=Command)
@@ -106,9 +101,9 @@ def _check_usage(names: tuple[str, ...], resume: bool, update: bool, run: str | 
         if run is not None:
             raise click.UsageError("--run goes with --resume or --update. To name a run: --label.")
         return
-    fixed = [f"--{name.replace('_', '-')}" for name in _KEPT_WITH_A_RUN if given(name)]
+    fixed = [f"--{name.replace('_', '-')}" for name in fixed_options(given, update=update)]
     if resume:
-        fixed += [*names, *["--label"] * given("label")]
+        fixed += names
     if fixed:
         raise click.UsageError(
             f"--{'resume' if resume else 'update'} keeps the run's own settings, so leave out "

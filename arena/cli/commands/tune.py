@@ -1,7 +1,7 @@
 """`arena tune`."""
 
 from collections.abc import Callable
-from typing import Any, Final
+from typing import Any
 
 import click
 
@@ -10,7 +10,6 @@ from arena.cli.config import Command, given
 from arena.cli.console import Console, say
 from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph, print_table, print_text
-from arena.records.limits import Limits
 from arena.records.params import as_text, spelled_out
 from arena.results.ratings import DEFAULT_MARGIN
 from arena.runs.conditions import MAX_DEALS, Conditions
@@ -22,12 +21,11 @@ from arena.workbench.tune.plan import (
     DEFAULT_DEALS,
     DEFAULT_MAX_DEALS,
     DEFAULT_ROUNDS,
+    KEPT_OPTIONS,
     MAX_ROUND_DEALS,
     MAX_ROUNDS,
     TunePlan,
 )
-
-_FIXED_ON_RESUMING: Final = ("players", "rules", "trick_limit", "label", *Limits.__struct_fields__)
 
 
 def _count(name: str, most: int, help: str) -> Callable[[options.F], options.F]:
@@ -77,7 +75,7 @@ def command(
     """
     if len(names) > 1 and not given("against"):
         raise click.UsageError("Name one bot to tune, and put --against before its opponents.")
-    if settings["resume"] and (fixed := [*filter(given, _FIXED_ON_RESUMING)]):
+    if settings["resume"] and (fixed := [*filter(given, KEPT_OPTIONS)]):
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
         raise click.UsageError(f"A tuning goes on with its own settings, so leave out {flags}.")
     plan = TunePlan(bot=names[0] if names else None, against=against + names[1:], **settings)

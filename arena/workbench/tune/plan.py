@@ -11,7 +11,9 @@ from arena.results.ratings import DEFAULT_MARGIN
 from arena.results.ratings.ranges import check_margin
 from arena.results.store.runs import Run
 from arena.runs.conditions import MAX_DEALS, check_label, check_text, within
+from arena.runs.tournament import KEPT_CONDITIONS
 
+KEPT_OPTIONS: Final = (*KEPT_CONDITIONS, "label")  # --resume refuses them
 DEFAULT_ROUNDS: Final = 30
 DEFAULT_DEALS: Final = 100
 DEFAULT_MAX_DEALS: Final = 10_000
