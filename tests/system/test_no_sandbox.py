@@ -35,7 +35,7 @@ def typing(laptop, answer, *arguments):
 
 
 def test_the_tutorial(project):
-    project.write("arena.toml", f"{TRUST}\nworkers = 1")
+    project.write("arena.toml", TRUST)
     follow_tutorial(Project(project.folder, (*without_proc(), *UNCONFINED)))
 
 

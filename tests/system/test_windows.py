@@ -20,7 +20,10 @@ from support.tutorial import follow_tutorial
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
 # Each process costs about a second under Wine, so only the tests of several workers have them.
-SETTINGS = "trust-my-bots = true\r\nworkers = 1\r\nstart-time = 60\r\n"
+SETTINGS = "trust-my-bots = true\r\n" + "".join(
+    f"[{command}]\r\nworkers = 1\r\nstart-time = 60\r\n"
+    for command in ("tournament", "compare", "tune", "grade")
+)
 ENDLESS = ("tournament", "--deals", 10**7)
 
 
