@@ -39,7 +39,8 @@ def test_a_class_goes_there_and_back_and_again_after_late_work(project, site):
     def round_trip(commands, files, *grading):
         assert len(commands) <= 5
         project.write("submissions.zip", zipped(files))
-        said = {c[0]: project.run(*c, *grading * (c[0] == "grade")).stderr for c in commands}
+        extra = {"grade": (*grading, "--workers", 1)}  # each worker would start every bot
+        said = {c[0]: project.run(*c, *extra.get(c[0], ())).stderr for c in commands}
         with (project.folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
             rows = {int(row["student_id"]) - 1000: row for row in csv.DictReader(file)}
         assert sorted(rows) == [*range(CLASS_SIZE + 1)]
