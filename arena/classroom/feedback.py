@@ -5,7 +5,7 @@ import json
 import tarfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Final
+from typing import Final, assert_never
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import Struct
@@ -90,23 +90,29 @@ def _check(out: Path, db: Path) -> None:
 
 def _deliveries(grade: Grade, members: list[Person] | None) -> Iterator[Delivery]:
     bot, student = grade.label, grade.student
-    name = student.name if student else None
-    plain = f"{bot.replace('_', '-') if student and student.site != 'plain' else bot}.txt"
     if student is None or student.site == "plain":
-        yield Delivery(bot, name, f"{BY_HAND}/{plain}", "it came from no course site")
-    elif student.site == "canvas" and student.attachment and not student.missed:
-        prefix = "_".join(filter(None, [student.name, student.id, student.attachment]))
-        yield Delivery(bot, name, f"{prefix}_feedback.txt", None)
-    elif student.site == "moodle" and (people := members or _participants(student)):
-        for person in people:
-            folder = f"{bot_name(person.title).replace('_', '-')}_{person.id}_assignsubmission_file"
-            yield Delivery(bot, person.title, f"{folder}_/feedback.txt", None)
-    else:
-        why = {
-            "canvas": "Canvas adds feedback only to a file that `arena import` has seen handed in",
-            "moodle": "its participant number is not known: import with --roster WORKSHEET",
-        }
-        yield Delivery(bot, name, f"{BY_HAND}/{plain}", why[student.site])
+        name = student.name if student else None
+        yield Delivery(bot, name, f"{BY_HAND}/{bot}.txt", "it came from no course site")
+        return
+    by_hand = f"{BY_HAND}/{bot.replace('_', '-')}.txt"  # the sites read what stands between _
+    match student.site:
+        case "canvas" if student.attachment and not student.missed:
+            prefix = "_".join(filter(None, [student.name, student.id, student.attachment]))
+            yield Delivery(bot, student.name, f"{prefix}_feedback.txt", None)
+        case "canvas":
+            why = "Canvas adds feedback only to a file that `arena import` has seen handed in"
+            yield Delivery(bot, student.name, by_hand, why)
+        case "moodle":
+            people = members or _participants(student)
+            for person in people:
+                who = f"{bot_name(person.title).replace('_', '-')}_{person.id}"
+                file = f"{who}_assignsubmission_file_/feedback.txt"
+                yield Delivery(bot, person.title, file, None)
+            if not people:
+                why = "its participant number is not known: import with --roster WORKSHEET"
+                yield Delivery(bot, student.name, by_hand, why)
+        case _:
+            assert_never(student.site)
 
 
 def _participants(student: Student) -> list[Person]:

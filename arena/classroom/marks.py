@@ -15,6 +15,7 @@ from arena.classroom.gradebook import Gradebook
 from arena.classroom.people import is_group_of, people_behind
 from arena.classroom.points import book_to_hand_back, points_of, points_text, scheme_for
 from arena.classroom.sheets import CANVAS_ASSIGNMENT, Sheet, number_in, read_sheet
+from arena.classroom.sites import SITES, renumbers
 from arena.errors import ArenaError
 from arena.records.files import write_whole
 from arena.records.rows import csv_cell
@@ -76,14 +77,14 @@ def fill_marks(
     warnings += _made_safe(sheet, column)
     write_whole(out.resolve(), _content(sheet))
     with open_database(db, "edit") as results:
-        learned = {"participants": _participants(sheet, book)} if sheet.site == "moodle" else {}
+        learned = {"participants": _participants(sheet, book)} if renumbers(sheet.site) else {}
         remember(results, book.run, scheme=scheme, **learned)
     return MarksOutcome(sheet.headings[column], rows, warnings)
 
 
 def _column(sheet: Sheet, wanted: str | None) -> int:
-    headings = sheet.headings
-    if sheet.site == "plain":
+    headings, teachers_own = sheet.headings, not SITES[sheet.site].imports_sheet
+    if teachers_own:
         wanted = wanted or _OWN_COLUMN
     elif sheet.site == "moodle" and wanted is None:
         if sheet.grade_column is None:
@@ -100,7 +101,7 @@ def _column(sheet: Sheet, wanted: str | None) -> int:
     if len(fitting) == 1:
         return fitting[0]
     # A course site would take a column of ours for a new assignment.
-    if sheet.site == "plain" and wanted and wanted.casefold() not in map(str.casefold, headings):
+    if teachers_own and wanted and wanted.casefold() not in map(str.casefold, headings):
         sheet.rows[sheet.header].append(wanted)
         return len(headings)
     offered = [headings[place] for place in fitting or names]
@@ -122,8 +123,10 @@ def _check_maximum(sheet: Sheet, column: int, scheme: MarkingScheme) -> list[str
     if maximum is None or most <= maximum:
         return []
     fact = f"--points add up to {points_text(most)}, and the sheet's maximum is {stated}."
-    if sheet.site == "moodle":
-        raise ArenaError(f"{fact} Moodle would skip such a grade without a word. Lower them.")
+    if SITES[sheet.site].skips_over_maximum:
+        raise ArenaError(
+            f"{fact} {sheet.site.title()} would skip such a grade without a word. Lower them."
+        )
     return [fact]
 
 
@@ -201,12 +204,13 @@ def _has_decimal_commas(sheet: Sheet) -> bool:
 
 def _doubts(sheet: Sheet, book: Gradebook, scheme: MarkingScheme) -> Iterator[str]:
     students = [g.student for g in book.grades if g.student and g.student.source]
-    if scheme.late_penalty and not any(s.late or s.site == "canvas" for s in students):
+    if scheme.late_penalty and not any(s.late or SITES[s.site].marks_late for s in students):
         yield "--late-penalty took nothing off: only Canvas's downloads say what is late."
-    numbers = {s.id for s in students if s.site == "moodle" and not s.group}
-    if sheet.site == "moodle" and numbers and not numbers & {p.id for p in sheet.people.values()}:
+    listed = {person.id for person in sheet.people.values()}
+    numbers = {s.id for s in students if s.site == sheet.site and not s.group}
+    if renumbers(sheet.site) and numbers and numbers.isdisjoint(listed):
         yield "No participant number is the download's. Is this another assignment's worksheet?"
-    if sheet.site == "canvas" and any(s.group and not s.members for s in students):
+    if SITES[sheet.site].names_one_member and any(s.group and not s.members for s in students):
         yield "Canvas names one member of a group. For the rest, import with --roster GROUPS.csv."
     for grade in book.grades:
         if twins := sorted(book.baselines.keys() & {*grade.same_code, *grade.same_choices}):
@@ -234,7 +238,7 @@ def _made_safe(sheet: Sheet, column: int) -> Iterator[str]:
 
 def _content(sheet: Sheet) -> bytes:
     rows, delimiter = sheet.rows, sheet.delimiter
-    if sheet.site != "plain":  # the sites want the headings first, and Canvas takes no tabs
+    if SITES[sheet.site].imports_sheet:
         rows, delimiter = rows[sheet.header :], delimiter.replace("\t", ",")
     text = io.StringIO()
     csv.writer(text, delimiter=delimiter, lineterminator=sheet.newline).writerows(rows)

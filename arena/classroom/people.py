@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Final
 
+from arena.classroom.sites import SITES, numbers_last, renumbers
 from arena.roster.register import Person, Register, Student
 
 GROUP_WORD: Final = (
@@ -72,8 +73,9 @@ def _identities(student: Student) -> list[list[Person]]:
     own = Person("" if student.anonymous else student.name, student.site, student.id)
     if not student.group:
         return [[own, *student.members]]
-    one_member = [[Person("", "canvas", student.id)]] if student.site == "canvas" else []
-    return [[member] for member in student.members] or one_member
+    if SITES[student.site].names_one_member and not student.members:
+        return [[Person("", student.site, student.id)]]
+    return [[member] for member in student.members]
 
 
 def _only_pairs(
@@ -95,9 +97,11 @@ def _only_pairs(
 
 
 def _same_number(one: Person, other: Person) -> bool:
-    if not (one.id and one.id == other.id and one.site == other.site != "plain"):
+    if not (_numbered_alike(one, other) and one.id == other.id):
         return False
-    if one.site == "canvas" or not one.name:
+    if SITES[one.site].numbers == "teachers":  # they count as aliases
+        return False
+    if numbers_last(one.site) or not one.name:
         return True
     # A Moodle group's number may equal a participant's. Older releases put the group's name first.
     if not other.name:
@@ -106,7 +110,7 @@ def _same_number(one: Person, other: Person) -> bool:
 
 
 def _same_alias(one: Person, other: Person) -> bool:
-    if one.site == other.site == "canvas" and one.id and other.id:
+    if _numbered_alike(one, other) and numbers_last(one.site):
         return False
     shared = _keys(one) & _keys(other)
     # Two series of small numbers may well meet, so a number needs the names not to differ.
@@ -116,9 +120,12 @@ def _same_alias(one: Person, other: Person) -> bool:
 
 
 def _same_name(one: Person, other: Person) -> bool:
-    # Only Moodle's numbers change from one assignment to the next.
-    told_apart = one.id and other.id and one.site == other.site != "moodle"
+    told_apart = _numbered_alike(one, other) and not renumbers(one.site)
     return not told_apart and bool(_name_forms(one.name) & _name_forms(other.name))
+
+
+def _numbered_alike(one: Person, other: Person) -> bool:
+    return bool(one.id and other.id) and one.site == other.site
 
 
 def _one_name_in_other(one: Person, other: Person) -> bool:
@@ -131,7 +138,7 @@ def _one_name_in_other(one: Person, other: Person) -> bool:
 
 @lru_cache(4096)
 def _keys(person: Person) -> frozenset[str]:
-    keys = [*person.aliases, *[person.id] * (bool(person.id) and person.site != "moodle")]
+    keys = [*person.aliases, *[person.id] * (bool(person.id) and not renumbers(person.site))]
     if person.site == "plain" and not keys:
         keys.append(person.name)  # a file may be called by a login or a number
     keys += [key.partition("@")[0] for key in keys]

@@ -6,6 +6,7 @@ from msgspec import structs
 
 from arena.classroom.names import bot_name, reserved_names
 from arena.classroom.people import people_behind
+from arena.classroom.sites import renumbers
 from arena.roster.register import Person, Register, Student
 
 
@@ -41,12 +42,12 @@ def enrol(register: Register, people: list[Person]) -> tuple[list[str], list[str
 
 
 def _is_of_another_assignment(register: Register, people: list[Person]) -> bool:
-    """Then Moodle's numbers in it would send feedback to nobody, or to a classmate."""
+    """Then the numbers in it would send feedback to nobody, or to a classmate."""
     handed_in = {
         (student.id, bot_name(student.name))
         for student in register.values()
-        if student.site == "moodle" and not (student.missed or student.group or student.anonymous)
+        if renumbers(student.site) and not (student.missed or student.group or student.anonymous)
     }
-    listed = {(p.id, bot_name(p.name)) for p in people if p.site == "moodle" and p.name}
+    listed = {(p.id, bot_name(p.name)) for p in people if renumbers(p.site) and p.name}
     same_names = {name for _, name in handed_in} & {name for _, name in listed}
     return bool(same_names) and handed_in.isdisjoint(listed)

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from arena.classroom.names import bot_name, reserved_names
 from arena.classroom.people import GROUP_WORD, is_group_of, is_participant_word
+from arena.classroom.sites import SITES, numbers_last, renumbers
 from arena.classroom.submissions.layouts import Sender
 from arena.roster.bundle import Bundle
 from arena.roster.register import Person, Register, Student
@@ -18,7 +19,7 @@ def with_groups(
     senders: Collection[Sender], register: Register, people: list[Person], all_groups: bool
 ) -> dict[Sender, Sender]:
     """Neither site marks a group as one, and its number would pass for a person's."""
-    known = [student for student in register.values() if student.site == "canvas"]
+    known = [student for student in register.values() if SITES[student.site].names_one_member]
     name_of, names = {s.id: s.name for s in known}, {s.name for s in known}
     named = [sender for sender in senders if not sender.anonymous]
     all_groups = (
@@ -80,7 +81,7 @@ def name_bots(
         if sender not in names
         for bot, known in free.items()
         if slug[sender.name] == slug[known.name]
-        and not (sender.site == known.site == "canvas" or sender.anonymous)
+        and not ((sender.site == known.site and numbers_last(sender.site)) or sender.anonymous)
     ]
     choices = Counter(side for pair in pairs for side in pair)
     unsure = [(sender, bot) for sender, bot in pairs if choices[sender] + choices[bot] > 2]
@@ -106,14 +107,14 @@ def _same_number(sender: Sender, known: Student) -> bool:
         return False
     hidden = sender.anonymous or known.anonymous or is_participant_word(known.name)
     return (sender.site, sender.id) == (known.site, known.id) and (
-        hidden or sender.site != "moodle"
+        hidden or not renumbers(sender.site)
     )
 
 
 def _names_for(sender: Sender) -> Iterator[str]:
     name = bot_name(sender.name)
     yield name
-    if sender.site == "canvas" and sender.id:
+    if numbers_last(sender.site) and sender.id:
         yield f"{name}-{sender.id}"
     yield from (f"{name}-{number}" for number in count(2))
 

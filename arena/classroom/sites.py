@@ -1,0 +1,53 @@
+"""The ways in which course sites differ, beyond the formats of their files."""
+
+from typing import Final, Literal
+
+from msgspec import Struct
+
+from arena.roster.register import CourseSite
+
+
+class Site(Struct, frozen=True, kw_only=True):
+    """No field has a default, so that a new site inherits nothing from another."""
+
+    # A person's number is the site's, for good or for one assignment, or is the teacher's own.
+    numbers: Literal["lasting", "per_assignment", "teachers"]
+    names_one_member: bool  # a group's work comes under one member's number
+    marks_late: bool  # in its download
+    imports_sheet: bool  # so the headings come first, there are no tabs, and we add no column
+    skips_over_maximum: bool  # when it imports a grade, without a word
+
+
+SITES: Final[dict[CourseSite, Site]] = {
+    "canvas": Site(
+        numbers="lasting",
+        names_one_member=True,
+        marks_late=True,
+        imports_sheet=True,
+        skips_over_maximum=False,
+    ),
+    "moodle": Site(
+        numbers="per_assignment",
+        names_one_member=False,
+        marks_late=False,
+        imports_sheet=True,
+        skips_over_maximum=True,
+    ),
+    "plain": Site(
+        numbers="teachers",
+        names_one_member=False,
+        marks_late=False,
+        imports_sheet=False,
+        skips_over_maximum=False,
+    ),
+}
+
+
+def numbers_last(site: CourseSite) -> bool:
+    """Then a number tells who somebody is, whatever their name."""
+    return SITES[site].numbers == "lasting"
+
+
+def renumbers(site: CourseSite) -> bool:
+    """Then last week's number may be a classmate's."""
+    return SITES[site].numbers == "per_assignment"
