@@ -73,6 +73,8 @@ class LiveSite:
                 yield db, state
 
     def latest(self) -> SiteState | None:
+        if monotonic() < self._rest_until:  # every open page asks each second
+            return self._state
         with suppress(NoResults), self.reading() as (_, state):
             return state
         return None

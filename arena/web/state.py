@@ -1,7 +1,7 @@
 """The results at one moment: all that the pages share, worked out once."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Final
 
@@ -75,10 +75,17 @@ class SiteState:
         self.bots = list(self._bots())
         self._by_name = {bot.name: bot for bot in reversed(self.bots)}
         self._by_entrant = {bot.line.entrant: bot for bot in self.bots if bot.line}
+        self._rendered: dict[str, str] = {}
 
     @cached_property
     def versus(self) -> HeadToHead:
         return self.front.board.head_to_head()
+
+    def once(self, name: str, caller: Callable[[], str]) -> str:
+        """For `{% call %}` around a large part that is alike for all: open pages ask together."""
+        if name not in self._rendered:
+            self._rendered[name] = caller()
+        return self._rendered[name]
 
     def page_of(self, bot: Entrant | RunLine) -> BotPage | None:
         """That version's page, or else that of another version of the bot."""
