@@ -76,7 +76,7 @@ def test_a_comparisons_page_has_the_words_of_the_terminal(copy, site):
     again = ("compare", "example_ada", "example_ada@prev", "--max-deals", 60, "--seed", "c")
     said = " ".join(copy.run_here(*again, "--workers", 1).stdout.split())
     assert "is better than" in said and said in site("run/7.html").text
-    assert "Run 8 Comparison, example_ada against example_ben" in site("runs.html").text
+    assert "Run 8 Comparison, example_ada and example_ben" in site("runs.html").text
 
 
 def test_a_bots_history_is_in_the_order_of_time(site):
