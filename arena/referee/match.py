@@ -28,6 +28,7 @@ _FEW_GAMES: Final = 64
 _PASS_SECONDS: Final = 0.1  # how long one pass over an instance's games should take
 _SLOW: Final = 0.002  # seconds a decision
 _SHORT_QUEUE: Final = 0.9  # of the longest
+_WORTH_WAITING: Final = 32  # the longest queue, below which waiting only adds round trips
 _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
 _GATHER_EVERY: Final = 0.05  # seconds
 _MOST_PASSED_OVER: Final = 64  # pieces that wait for a slow bot while later ones begin
@@ -224,7 +225,8 @@ class MatchRunner:
             self._serve(quick)
             self._next_slow_turn = 2 * monotonic() - began
         else:
-            enough = max(len(instance.queue) for instance in quick) * _SHORT_QUEUE
+            longest = max(len(instance.queue) for instance in quick)
+            enough = longest * _SHORT_QUEUE if longest >= _WORTH_WAITING else 0
             self._serve([instance for instance in quick if len(instance.queue) >= enough])
         benched = {one.bot: one.conduct.benched for one in playing if one.conduct.benched}
         self._benched |= benched
