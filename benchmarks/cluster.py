@@ -1,4 +1,4 @@
-"""What a match costs the scheduler, the referee and its writer, and so how many cores they feed.
+"""What a match costs the scheduler, the coordinator and its writer, and how many cores they feed.
 
     python benchmarks/cluster.py [--seconds 20] [--tls]
 
@@ -31,7 +31,7 @@ from arena.runs.listener import Listener, Progress
 from arena.runs.tournament import Plan, play_tournament
 
 WORKERS = ("a", "b")
-TICKING = ("dask", "scheduler", "referee")
+TICKING = ("dask", "scheduler", "coordinator")
 WARM_UP = 8  # matches, in which the bots start and the planner learns their pace
 LEAST = 12  # matches to measure, however long they take
 # The last case floods the scheduler, which shows a match's fixed cost.
@@ -96,7 +96,7 @@ class Meter(Listener):
         return {
             **self.written,
             "wall": time.monotonic(),
-            "referee": time.process_time(),
+            "coordinator": time.process_time(),
             "scheduler": cpu(cluster.scheduler),
             "dask": cpu(*(cluster.processes[name] for name in WORKERS)),
             "play": play,
@@ -126,7 +126,7 @@ def column(used: Counts, idle: Counts, estimate: bool) -> dict[str, str]:
     share = {name: idle[name] / idle["wall"] for name in TICKING}
     net = {name: used[name] - share[name] * used["wall"] for name in TICKING}
     # On a crowded machine the timers fire unevenly, and taking them off can leave nonsense.
-    sound = min(net.values()) > 0 and net["referee"] > used["writer"]
+    sound = min(net.values()) > 0 and net["coordinator"] > used["writer"]
     if sound:
         used = used | net
     else:
@@ -135,17 +135,19 @@ def column(used: Counts, idle: Counts, estimate: bool) -> dict[str, str]:
     def per_match(name: str) -> str:
         return f"{1000 * used[name] / used['matches']:,.1f}"
 
-    # The referee and the scheduler each work on one core, so the busier of them sets the limit.
-    load = max(used[name] / (1 - share[name] if sound else 1) for name in ("referee", "scheduler"))
+    # The coordinator and the scheduler each work on one core, so the busier of them sets the limit.
+    load = max(
+        used[name] / (1 - share[name] if sound else 1) for name in ("coordinator", "scheduler")
+    )
     cores = (used["play"] + used["dask"]) / load
     return {
         "games a match": f"{used['games'] / used['matches']:,.0f}",
         "playing, ms a match": per_match("play"),
         "Dask worker, ms a match": per_match("dask"),
         "scheduler, ms a match": per_match("scheduler"),
-        "referee, ms a match": per_match("referee"),
+        "coordinator, ms a match": per_match("coordinator"),
         "of which the writer": per_match("writer"),
-        "cores one referee feeds, estimated": f"{cores:,.0f}" if estimate else "-",
+        "cores one coordinator feeds, estimated": f"{cores:,.0f}" if estimate else "-",
     }
 
 
@@ -158,7 +160,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         folder, keys = Path(temporary), None
         if options.tls:
-            keys = certificates(folder / "keys", "scheduler", "worker", "referee")
+            keys = certificates(folder / "keys", "scheduler", "worker", "coordinator")
             os.environ.update(client_settings(keys))
             dask.config.refresh()
         with Cluster(folder / "cluster", keys) as cluster:

@@ -31,12 +31,16 @@ def certificates(folder, *names):
 
 def client_settings(keys):
     prefix = "DASK_DISTRIBUTED__COMM__TLS__"
-    files = {"CA_FILE": "ca.pem", "CLIENT__CERT": "referee.pem", "CLIENT__KEY": "referee.key"}
+    files = {
+        "CA_FILE": "ca.pem",
+        "CLIENT__CERT": "coordinator.pem",
+        "CLIENT__KEY": "coordinator.key",
+    }
     return {prefix + name: str(keys / file) for name, file in files.items()}
 
 
 class Cluster:
-    """`keys` is a folder of `certificates` for scheduler, worker and referee."""
+    """`keys` is a folder of `certificates` for scheduler, worker and coordinator."""
 
     def __init__(self, folder, keys=None):
         self.folder = Path(folder)

@@ -350,14 +350,14 @@ def test_a_cluster_without_workers_or_scheduler_ends_the_run(project, tmp_path, 
 def test_tls_plays_and_a_worker_hides_its_keys_and_folders(project, tmp_path):
     # On the worker's import path, where bots may read all that is not hidden.
     shared = tmp_path / "shared"
-    keys = certificates(shared / "keys", "scheduler", "worker", "referee")
+    keys = certificates(shared / "keys", "scheduler", "worker", "coordinator")
     (keys / "harmless.txt").write_text("readable")
     with Cluster(shared / "cluster", keys) as cluster:
         cluster.add_worker("a", env={"PYTHONPATH": str(shared)})
         cluster.wait_for("a")
         (notes := cluster.folder / "a" / "notes.txt").write_text("in the worker's own folder")
         (dask_folder,) = cluster.folder.glob("a/dask/*/worker-*/")
-        private = [keys / "worker.key", keys / "referee.key", notes, dask_folder]
+        private = [keys / "worker.key", keys / "coordinator.key", notes, dask_folder]
         nosy = f"""
             import os
 
@@ -383,9 +383,13 @@ def test_tls_plays_and_a_worker_hides_its_keys_and_folders(project, tmp_path):
 
         with pytest.raises(ArenaError, match="needs certificates"):
             play(project, cluster.address)
-        strangers = certificates(tmp_path / "strangers", "referee")
+        strangers = certificates(tmp_path / "strangers", "coordinator")
         for folder, said in ((strangers, "same authority"), (tmp_path, "Cannot load the TLS")):
-            files = {"ca-file": "ca.pem", "client.cert": "referee.pem", "client.key": "referee.key"}
+            files = {
+                "ca-file": "ca.pem",
+                "client.cert": "coordinator.pem",
+                "client.key": "coordinator.key",
+            }
             settings = {f"distributed.comm.tls.{k}": str(folder / v) for k, v in files.items()}
             with dask.config.set(settings), pytest.raises(ArenaError, match=said):
                 play(project, cluster.address)
