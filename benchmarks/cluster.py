@@ -116,6 +116,7 @@ def measure(
     with (
         patch.object(Writer, "add", meter.timed(Writer.add)),
         patch.object(planner, "MATCH_SECONDS", match_seconds),
+        patch.object(planner, "_FIRST_SECONDS", match_seconds / 4),
         suppress(Measured),
     ):
         play_tournament(conditions, Plan(deals=MAX_DEALS // 10), meter)
