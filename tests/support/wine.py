@@ -42,12 +42,20 @@ class Windows:
 
     def pythons(self):
         """The Windows Pythons that are running in this prefix."""
+        return self._processes("python")
+
+    def ports(self):
+        """On which this prefix's programs listen. Wine's server holds their sockets."""
+        (server,) = self._processes("wineserver")
+        return {c.laddr for c in server.net_connections("tcp") if c.status == psutil.CONN_LISTEN}
+
+    def _processes(self, name):
         found = []
         for process in psutil.process_iter():
             with suppress(psutil.Error):
-                ours = process.environ().get("WINEPREFIX") == str(self.folder / "wine")
-                if ours and "python" in process.name() and is_alive(process):
-                    found.append(process)
+                if name in process.name() and is_alive(process):
+                    ours = process.environ().get("WINEPREFIX") == str(self.folder / "wine")
+                    found += [process] * ours
         return found
 
 

@@ -10,7 +10,6 @@ import urllib.request
 import zipfile
 from contextlib import suppress
 
-import psutil
 import pytest
 from support import wine
 from support.project import FIRST, LAST, ROOT, Project, comparable, faults, wait_until
@@ -98,13 +97,7 @@ def test_a_bots_port_turns_others_away_and_a_killed_run_leaves_no_process(laptop
     with laptop.start(*ENDLESS, "zeromq", "lowest") as run:
         try:
             wait_until(laptop.stored_games, 120)
-            pythons = windows.pythons()
-            ports = {
-                connection.laddr
-                for process in pythons
-                for connection in process.net_connections("tcp")
-                if connection.status == psutil.CONN_LISTEN
-            }
+            ports = windows.ports()
             assert ports and all(port.ip == "127.0.0.1" for port in ports)
             for port in [*ports] * 3:
                 with suppress(ConnectionError), socket.create_connection(port, 20) as other:
