@@ -8,12 +8,14 @@ from support.project import ROOT
 EXAMPLE_ID = "3917"
 
 
-def follow_tutorial(project):
+def follow_tutorial(project, *, tuning=True):
     blocks = re.findall(
         r"```(console|python)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.S
     )
     bot, game_id, commands = project.folder / "bots/mybot.py", EXAMPLE_ID, []
     for kind, text in blocks:
+        if not tuning and re.search(r"arena tune|param\(", text):
+            continue
         if kind == "python" and commands[-1] == "new":
             assert re.sub(r'(?s) *""".*?"""\n+', "", bot.read_text()) == text
         elif kind == "python":
@@ -29,7 +31,8 @@ def follow_tutorial(project):
                 assert re.search(pattern, said), f"{expected}\n{said}"
             if words[0] == "games":
                 game_id = result.stdout.splitlines()[1].split()[0]
-    assert {"check", "games", "replay", "debug", "compare", "diff", "tune"} <= set(commands)
+    assert {"check", "games", "replay", "debug", "compare", "diff"} <= set(commands)
+    assert ("tune" in commands) == tuning
     assert [row["bot"] for row in project.json("ratings")[:2]] in (
         ["counter", "mybot"],
         ["mybot", "counter"],

@@ -21,7 +21,7 @@ pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 # Each process costs about a second under Wine, so only the tests of several workers have them.
 SETTINGS = "trust-my-bots = true\r\n" + "".join(
     f"[{command}]\r\nworkers = 1\r\nstart-time = 60\r\n"
-    for command in ("tournament", "compare", "tune", "grade")
+    for command in ("tournament", "compare", "grade")
 )
 ENDLESS = ("tournament", "--deals", 10**7)
 
@@ -47,7 +47,7 @@ def test_the_first_help_has_no_warning_and_doctor_finds_no_sandbox(laptop):
 
 
 def test_the_tutorial(laptop):
-    follow_tutorial(laptop)
+    follow_tutorial(laptop, tuning=False)  # that starts a hundred processes
 
 
 def test_bad_bots_lose_and_leave_nothing_behind(laptop, windows):
