@@ -6,6 +6,7 @@ too, and `arena.sandbox.native` chooses for that.
 """
 
 import sys
+from typing import TYPE_CHECKING
 
 from arena.system import procfs
 
@@ -14,12 +15,10 @@ if sys.platform == "win32":
 else:
     from arena.system import posix as _native
 
-if procfs.is_there():
+if TYPE_CHECKING or procfs.is_there():
     _meter = procfs
 else:
-    from arena.system import portable
-
-    _meter = portable
+    from arena.system import portable as _meter
 
 from arena.system.locks import locked as locked
 from arena.system.shared import Footprint as Footprint
