@@ -83,4 +83,4 @@ def death(exit_code: int, last_words: str) -> BotFailure:
     if _OUT_OF_MEMORY.search(last_words):
         detail += " It ran out of memory: keep less, or raise --memory."
         return BotFailure("memory", Cause("memory", detail))
-    return BotFailure("crash", Cause("died", detail), maybe_ours=-exit_code in system.KILL_SIGNALS)
+    return BotFailure("crash", Cause("died", detail), maybe_ours=exit_code in system.HOSTS_EXITS)

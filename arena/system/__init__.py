@@ -54,7 +54,7 @@ READER_GONE = _native.READER_GONE
 # Controlling a process
 FORKS = _native.FORKS
 STOP_SIGNALS = _native.STOP_SIGNALS
-KILL_SIGNALS = _native.KILL_SIGNALS
+HOSTS_EXITS = _native.HOSTS_EXITS
 spawn_python = _native.spawn_python
 inherited_connection = _native.inherited_connection
 run_as_batch = _native.run_as_batch

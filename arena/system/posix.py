@@ -26,8 +26,8 @@ PRIVATE_SOCKETS: Final[bool] = True
 """Whether a `Listener` is a file that only this user can reach, and not a port."""
 STOP_SIGNALS: Final = (signal.SIGTERM, signal.SIGHUP)
 """Besides Ctrl-C, the ways to ask a process to end."""
-KILL_SIGNALS: Final = (signal.SIGKILL, *STOP_SIGNALS)
-"""What a host ends a process with."""
+HOSTS_EXITS: Final = tuple(-number for number in (signal.SIGKILL, *STOP_SIGNALS))
+"""The exit codes of a process that the host has ended, or has failed to start."""
 READER_GONE: Final = (errno.EPIPE,)
 PROGRAM_SUFFIXES: Final = ("",)
 SQLITE_WITHOUT_LOCKS: Final = "unix-none"

@@ -13,7 +13,7 @@ from support.project import ROOT, is_alive
 
 PYTHON = ROOT / ".venv/windows/python/python.exe"
 
-# Windows knows a socket that a process has inherited. Wine 8 has to be told, as of a duplicated one.
+# Windows knows a socket that a process inherits. Wine 8 has to be told, as of a duplicated one.
 _KNOW_THE_SOCKET = """
 import os
 if "ARENA_ENDPOINT" in os.environ:

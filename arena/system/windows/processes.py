@@ -24,14 +24,14 @@ if TYPE_CHECKING:
     from multiprocessing.connection import PipeConnection
 
 __all__ = [
-    *("FORKS", "KILL_SIGNALS", "STOP_SIGNALS", "OwnWaits", "allow_descriptors", "freeze"),
+    *("FORKS", "HOSTS_EXITS", "STOP_SIGNALS", "OwnWaits", "allow_descriptors", "freeze"),
     *("inherited_connection", "most_processes", "request_stack", "run_as_batch"),
     *("show_stack_on_request", "spawn_python", "usable_cores"),
 ]
 
 FORKS: Final = False
 STOP_SIGNALS: Final = (signal.SIGTERM, signal.SIGBREAK)
-KILL_SIGNALS: Final = ()
+HOSTS_EXITS: Final = (0xC0000142,)  # STATUS_DLL_INIT_FAILED: none of its own code has run
 
 _CREATE_SUSPENDED: Final = 0x4
 _QUERY_THREAD: Final = 0x40
