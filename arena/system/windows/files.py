@@ -36,7 +36,9 @@ def lock(descriptor: int, wait: bool) -> bool:
         try:
             msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
             return True
-        except PermissionError:
+        except OSError as error:
+            if error.errno not in (errno.EACCES, 0):  # Wine gives no reason
+                raise
             if not wait:
                 return False
             time.sleep(0.05)  # the call that waits gives up after ten seconds
