@@ -16,6 +16,7 @@ from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import psutil
 import urllib3
@@ -71,15 +72,20 @@ def report(what: str, figure: str, met: bool) -> bool:
     return met
 
 
-def fill(hosted: HostedContest, over: float = 0) -> tuple[int, float]:
-    """Everyone uploads. Gives how many became active, and the seconds until all were rated."""
+def everyone_uploads(hosted: HostedContest, over: float = 0) -> list[dict[str, Any]]:
+    """Gives the submissions that became active."""
     began, ids = time.monotonic(), {}
     for place, name in enumerate(ENTRANTS):
         time.sleep(max(0.0, began + over * place / len(ENTRANTS) - time.monotonic()))
         if (answer := hosted.send(name, new_bot())).status == 202:
             ids[name] = answer.json()["id"]
     verdicts = [hosted.verdict(name, id, 300) for name, id in ids.items()]
-    active = [verdict for verdict in verdicts if verdict["status"] == "active"]
+    return [verdict for verdict in verdicts if verdict["status"] == "active"]
+
+
+def fill(hosted: HostedContest, over: float = 0) -> tuple[int, float]:
+    """Gives how many uploads became active, and the seconds until all had their first games."""
+    began, active = time.monotonic(), everyone_uploads(hosted, over)
     for submission in active:
         hosted.rated(submission, FIRST_GAMES * (len(active) - 1), 300)
     return len(active), time.monotonic() - began
@@ -196,7 +202,7 @@ def kill_at_random(
 
 def kills() -> list[bool]:
     with contest() as hosted:
-        fill(hosted)
+        everyone_uploads(hosted)
         problems = kill_at_random(hosted, ENTRANTS, times=20, longest=6)
     return [report("SIGKILL at 20 random moments", "; ".join(problems) or "no loss", not problems)]
 
@@ -212,7 +218,7 @@ def megabytes(hosted: HostedContest) -> tuple[float, float]:
 
 def memory(minutes: int = 20) -> list[bool]:
     with contest() as hosted, open_leaderboards(hosted, browsers=3):
-        fill(hosted)
+        everyone_uploads(hosted)
         chance, medians = random.Random(16), []
         for minute in range(1, minutes + 1):
             samples, until = [], time.monotonic() + 60
@@ -227,7 +233,7 @@ def memory(minutes: int = 20) -> list[bool]:
                 f"MB; database {hosted.db.stat().st_size >> 20} MB, {last_game(hosted):,} games",
                 flush=True,
             )
-        wait_until(lambda: len(hosted.ladder()) == len(ENTRANTS))
+        wait_until(lambda: len(hosted.ladder()) == len(ENTRANTS), 300, every=1)
     quarter = minutes // 4
     early, late = (
         statistics.mean(medians[quarter : 2 * quarter]),

@@ -87,7 +87,7 @@ def write_finalists(db: Database, run: Run, folder: Path) -> None:
 
 def replay_command(db: Database, run: Run, folder: str) -> str:
     """Plays every deal of the final again, and more, with the bots in `folder`."""
-    limits, deepest = run.limits, max(runs.depths_of(db, run).values(), default=1)
+    deepest = max(runs.depths_of(db, run).values(), default=1)
     options = {
         "bots": folder,
         "db": "check.db",
@@ -95,10 +95,9 @@ def replay_command(db: Database, run: Run, folder: str) -> str:
         "deals": deepest,
         "players": run.players,
         "rules": run.rules.name if run.rules.name in RULE_SETS else f"{folder}/{RULES_FILE}",
-        **{name.replace("_", "-"): getattr(limits, name) for name in limits.__struct_fields__},
     }
     words = (word for name, value in options.items() for word in (f"--{name}", str(value)))
-    return shlex.join(["arena", "tournament", *words])
+    return " ".join(["arena tournament", shlex.join(words), *run.limits.as_flags()])
 
 
 def _begin(coordinator: Coordinator, seed: str) -> None:

@@ -150,8 +150,8 @@ def _with_closing_time(contest: Contest, settings: Settings, listener: Listener)
 
 def _check_same_game(db: Database, settings: Settings) -> None:
     for run in filter(None, (store.final_run(db), store.ladder_run(db))):
-        limits = structs.replace(run.limits, build_time=settings.limits.build_time)
-        if not (run.fits(settings.rules, settings.players) and limits == settings.limits):
+        alike = run.fits(settings.rules, settings.players)
+        if not (alike and run.limits.same_games(settings.limits)):
             raise ArenaError(
                 f"The {run.label} has been played under other rules, seats or limits. Leave those "
                 f"options out, or drop its games first with `arena forget {run.id}`. Entrants and "

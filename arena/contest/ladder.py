@@ -12,9 +12,9 @@ from arena.contest import retention, store, submissions
 from arena.contest.rounds import Rounds, run_options
 from arena.records import seeds
 from arena.records.bots import Entrant
-from arena.results.store import runs
+from arena.results.store import pruning, runs
 from arena.results.store.database import now, writing
-from arena.results.store.versions import load_bundle
+from arena.results.store.versions import load_bundle, version_ids
 from arena.runs import schedule
 from arena.runs.coordinator import Coordinator
 from arena.runs.field import Field
@@ -86,7 +86,7 @@ class Ladder:
 
     def _retire(self, bot: Entrant) -> None:
         self._coordinator.dismiss(bot)
-        retention.retire(self._db, self._coordinator.run, bot)
+        pruning.unschedule(self._db, self._coordinator.run.id, version_ids(self._db)[bot])
 
     def _seat_all(self) -> None:
         """Each table's deals come from chance, so they are new even to a version that returns."""

@@ -40,7 +40,7 @@ class Rounds:
         self._next_order = self._next_look = 0.0
         self._changed = monotonic()  # when the field last did
         # What a pace is worked out from starts at zero, as a bot's earlier tables may have gone.
-        self._stored, self._deals = self._stored_deals(), Counter[Entrant]()
+        self._stored, self._deals = runs.deals_by_table(db, coordinator.run), Counter[Entrant]()
         self._seconds_before = self._seconds()
 
     @property
@@ -97,7 +97,7 @@ class Rounds:
 
     def _progress(self) -> tuple[list[Progress], steering.Pace]:
         tables = self._coordinator.tables_in_play
-        before, stored = self._stored, self._stored_deals()
+        before, stored = self._stored, runs.deals_by_table(self._db, self._coordinator.run)
         self._stored = stored
         for table in tables:
             if more := stored.get(table.id, 0) - before.get(table.id, 0):
@@ -112,11 +112,6 @@ class Rounds:
             Progress(table, stored.get(table.id, 0), asked[table.id], steering.cost_of(table, pace))
             for table in tables
         ], pace
-
-    def _stored_deals(self) -> dict[int, int]:
-        run = self._coordinator.run
-        query = "SELECT table_id, games / ? FROM tallies WHERE run_id = ?"
-        return dict(self._db.execute(query, [run.players, run.id]).fetchall())
 
     def _seconds(self) -> dict[Entrant, float]:
         entries = runs.entries_of(self._db, self._coordinator.run)

@@ -14,6 +14,7 @@ from msgspec import Struct, structs
 from arena.errors import ArenaError
 from arena.game.rules import CLASSIC, Rules
 from arena.records.limits import Limits
+from arena.records.tomlfile import chosen_rules
 from arena.runs.conditions import DEFAULT_BOTS, Conditions, check_text
 from arena.text import clipped
 
@@ -58,9 +59,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.max_upload << 20
 
     def changed(self, values: Mapping[str, Any]) -> "Settings":
-        """By the names of its own fields, or of those of its limits."""
+        """By the names of its own fields, of those of its limits, or `trick_limit`."""
         limits = {name: values[name] for name in Limits.__struct_fields__ if name in values}
         own = {name: value for name, value in values.items() if name not in limits}
+        own["rules"] = chosen_rules(own.get("rules", self.rules), own.pop("trick_limit", None))
         return structs.replace(self, limits=structs.replace(self.limits, **limits), **own)
 
     def conditions(self, db: Path) -> Conditions:

@@ -16,7 +16,6 @@ from arena.contest import store
 from arena.contest.accounts import Account
 from arena.contest.refusals import Closed, Refused, TooMany
 from arena.contest.settings import time_text
-from arena.contest.steering import FEWEST_DEALS
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.results.ratings import Comparison, Row
@@ -143,18 +142,6 @@ def fingerprint(db: Database, account: Account) -> str:
     query = "SELECT id, status, version, length(report) FROM submissions WHERE account = ?"
     state = as_json(db.execute(query, [account.id]).fetchall())
     return blake2b(state.encode(), digest_size=8).hexdigest()
-
-
-def games_with_output(db: Database, bot: Entrant, limit: int) -> list[int]:
-    """The ids of early games in which that version printed something."""
-    rows = db.execute(
-        "SELECT games.id FROM versions CROSS JOIN places ON version_id = versions.id "
-        "CROSS JOIN games USING (table_id) WHERE bot = ? AND version = ? AND deal < ? AND EXISTS "
-        "(SELECT 1 FROM output WHERE game_id = games.id AND seat = instr(seating, place) - 1) "
-        "LIMIT ?",
-        [bot.name, bot.version, FEWEST_DEALS, limit],
-    )
-    return [id for (id,) in rows]
 
 
 def waiting(db: Database) -> list[Submission]:

@@ -11,7 +11,8 @@ from hosted_contest import HostedContest
 from support.contests import SHORT_GAMES, zipped
 from support.project import FIRST, LAST, Project, comparable, is_alive, wait_until
 
-from arena.contest import retention, store
+from arena.contest import host, retention, store
+from arena.game.rules import FAMILY
 
 HANGS = "def play(view):\n    while True: pass"
 # Until then it is the equal of `chance`, which keeps the ladder playing it.
@@ -166,6 +167,14 @@ def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, mo
     assert hosted.query("SELECT count(*) FROM submissions") == [(3,)]
     assert hosted.query("SELECT count(*) FROM tables") == [(3,)]
     assert hosted.query("SELECT count(*) FROM versions")[0][0] <= 5  # with two rivals to compare
+
+
+def test_a_restart_with_a_trick_limit_keeps_the_stored_rules(project, monkeypatch):
+    monkeypatch.setattr(host, "serve", lambda _, __, close, ___: close())
+    for options in (("--rules", "family"), ("--trick-limit", 50), ()):
+        project.run_here("contest", "serve", "--port", 0, *options)
+    with store.open_contest(project.db) as db:
+        assert store.load(db).settings.rules.options() == FAMILY.options() | {"trick_limit": 50}
 
 
 def test_a_roster_invites_only_those_who_are_new_on_it(project):

@@ -236,8 +236,8 @@ def _changes(values: dict[str, Any]) -> dict[str, Any]:
     """Those that were typed, or stand in arena.toml."""
     source = click.get_current_context().get_parameter_source
     given = {name for name in (*values, "trick_limit") if source(name) != ParameterSource.DEFAULT}
-    changes = {}
-    for name in values.keys() & (given | ({"rules"} if "trick_limit" in given else set())):
+    changes = {"trick_limit": values["rules"].trick_limit} if "trick_limit" in given else {}
+    for name in values.keys() & given:
         value = values[name]
         if isinstance(value, tuple):
             value = tuple(filter(None, value))

@@ -201,3 +201,14 @@ class GameReader:
             faults=faults,
             output=output,
         )
+
+
+def games_with_output(db: Database, bot: Entrant, *, deals: int, limit: int) -> list[int]:
+    """The ids of games, among each table's first `deals`, in which that version printed."""
+    rows = db.execute(
+        "SELECT games.id FROM versions CROSS JOIN places ON version_id = versions.id "
+        "CROSS JOIN games USING (table_id) WHERE bot = ? AND version = ? AND deal < ? AND EXISTS "
+        f"(SELECT 1 FROM output WHERE game_id = games.id AND seat = {SEAT}) LIMIT ?",
+        [bot.name, bot.version, deals, limit],
+    )
+    return [id for (id,) in rows]

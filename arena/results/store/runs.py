@@ -17,6 +17,7 @@ from arena.records.limits import Limits, TimeUsed
 from arena.records.matches import Table
 from arena.records.seeds import RunKind, table_key
 from arena.results.store.database import NoResults, now, writing
+from arena.results.store.pruning import drop_games
 from arena.results.store.versions import entrants_by_id, version_ids
 from arena.text import suggestion
 
@@ -234,6 +235,12 @@ def games_by_run(db: Database) -> dict[int, int]:
     return dict(db.execute("SELECT run_id, sum(games) FROM tallies GROUP BY run_id").fetchall())
 
 
+def deals_by_table(db: Database, run: Run) -> dict[int, int]:
+    """By table id, the deals that this run has played."""
+    query = "SELECT table_id, games / ? FROM tallies WHERE run_id = ?"
+    return dict(db.execute(query, [run.players, run.id]).fetchall())
+
+
 def runs_relying_on(db: Database, run: Run) -> list[int]:
     """Other runs that count games of this one as their own: the same seed, or an --update."""
     rows = db.execute(
@@ -249,12 +256,8 @@ def forget_run(db: Database, run: Run) -> None:
     with writing(db):
         for other in runs_relying_on(db, run):
             db.table("runs").update(other, {"finished": None})
-        for table in ("faults", "output"):
-            db.execute(
-                f"DELETE FROM {table} WHERE game_id IN (SELECT id FROM games WHERE run_id = ?)",
-                [run.id],
-            )
-        for table in ("games", "tallies", "run_tables", "entries"):
+        drop_games(db, "run_id", run.id)
+        for table in ("run_tables", "entries"):
             db.execute(f"DELETE FROM {table} WHERE run_id = ?", [run.id])
         db.execute("DELETE FROM places WHERE table_id NOT IN (SELECT table_id FROM run_tables)")
         db.execute("DELETE FROM tables WHERE id NOT IN (SELECT table_id FROM run_tables)")

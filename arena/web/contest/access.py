@@ -56,13 +56,13 @@ class Asker:
     def account(self) -> Account | None:
         return accounts.with_token(self.db, self.token) if self.token else None
 
-    def entrant(self) -> Account:
+    def required_account(self) -> Account:
         if self.account is None:
             raise self._wrong_token(self.token)
         return self.account
 
     def own_submission(self, id: int) -> Submission | None:
-        account, found = self.entrant(), submissions.find(self.db, id)
+        account, found = self.required_account(), submissions.find(self.db, id)
         return found if found and found.account == account.id else None
 
     def sign_in(self, token: str) -> None:
@@ -81,7 +81,7 @@ class Asker:
         self.sign_in(accounts.join(self.db, name).token)
 
     def submit(self, filename: str, content: bytes) -> Submission:
-        account = self.entrant()
+        account = self.required_account()
         submissions.check_open(self.db)
         if len(content) > self.contest.settings.upload_bytes:
             raise self.too_large()
@@ -94,7 +94,7 @@ class Asker:
         return submission
 
     def go_back(self, submission: Submission) -> None:
-        limit, key = self._allowed_change(self.entrant())
+        limit, key = self._allowed_change(self.required_account())
         submissions.go_back(self.db, submission)
         self._limiter.hit(limit, *key)
 

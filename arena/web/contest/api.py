@@ -16,7 +16,7 @@ def api(site: LiveSite) -> Blueprint:
 
     @routes.post("/submissions")
     def submit() -> Response:
-        asker().entrant()
+        asker().required_account()
         files = request.files.getlist("file")
         if len(files) != 1:
             raise Refused("Send one file, a .py or a zip, as the multipart field `file`.")

@@ -15,6 +15,8 @@ from arena.contest import accounts, final, store, submissions
 from arena.contest.client import packed
 from arena.contest.refusals import Refused
 from arena.contest.settings import time_text
+from arena.contest.steering import FEWEST_DEALS
+from arena.results.store.games import games_with_output
 from arena.roster.bundle import freeze
 from arena.roster.discover import find_bots
 from arena.web.app import LiveSite
@@ -24,7 +26,7 @@ from arena.web.state import SiteState
 from arena.workbench.scaffold import LANGUAGES, new_bot
 
 _SEE_OTHER: Final = 303
-_GAMES_OFFERED: Final = 3
+_OFFERED: Final = 3  # games with output
 _CSRF_FIELD: Final = Markup('<input type="hidden" name="csrf_token" value="{}">')
 
 
@@ -56,10 +58,10 @@ class ContestPages:
         return self._render("join.html", problem=problem)
 
     def own(self, problem: str = "") -> str:
-        account, db = asker().entrant(), asker().db
+        account, db = asker().required_account(), asker().db
         uploads = submissions.of_account(db, account)
         active = next((upload for upload in uploads if upload.status == "active"), None)
-        printed = submissions.games_with_output(db, active.bot, _GAMES_OFFERED) if active else []
+        printed = active and games_with_output(db, active.bot, deals=FEWEST_DEALS, limit=_OFFERED)
         return self._render(
             "own.html",
             problem=problem,
