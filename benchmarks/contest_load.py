@@ -62,9 +62,22 @@ def new_bot() -> str:
 def contest() -> Iterator[HostedContest]:
     with TemporaryDirectory() as folder, HostedContest(Path(folder)) as hosted:
         hosted.invite(*ENTRANTS, "newcomer", *TROUBLE)
+        began, before = time.monotonic(), others_seconds()
         yield hosted
+        if hosted.process.poll() is None:  # the time of killed processes would count as others'
+            cores = (others_seconds() - before) / (time.monotonic() - began)
+            print(f"Other programs took {cores:.2f} of {psutil.cpu_count()} cores.", flush=True)
         if "Traceback (" in (log := hosted.log.read_text()) and "is benched" not in log:
             sys.exit(log)
+
+
+def others_seconds() -> float:
+    """The host's CPU time, less that of this process and its descendants."""
+    host, own = psutil.cpu_times(), 0.0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.Error):
+            own += sum(process.cpu_times()[:4])
+    return float(host.user + host.nice + host.system) - own
 
 
 def report(what: str, figure: str, met: bool) -> bool:

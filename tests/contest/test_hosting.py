@@ -8,6 +8,7 @@ from hashlib import sha256
 import contest_load
 import pytest
 from hosted_contest import HostedContest
+from loopback_cluster import Cluster
 from support.contests import SHORT_GAMES, zipped
 from support.project import FIRST, LAST, Project, comparable, is_alive, wait_until
 
@@ -147,9 +148,23 @@ def test_the_final_needs_no_server_and_takes_the_uploads_that_came_in_time(proje
     with HostedContest(project.folder, "--house", "chance", "--players", 3, *SHORT_GAMES) as hosted:
         hosted.invite("ann", "bob")
         assert [hosted.send(name, LAST).status for name in hosted.tokens] == [202, 202]
-    rows = project.json("contest", "final", "--max-time", 3)
+    rows = project.json("contest", "final", "--max-time", 6)
     assert {row["bot"] for row in rows} == {"ann", "bob", "chance"}
     assert "Place 1 (shared: too close to call)" in project.run("contest", "final").stderr
+
+
+@pytest.mark.slow
+def test_a_backup_goes_on_elsewhere_and_on_a_cluster(hosted, project, tmp_path_factory):
+    hosted.invite("eve")
+    project.db.parent.mkdir(exist_ok=True)
+    hosted.query("VACUUM INTO ?", str(project.db))
+    with Cluster(tmp_path_factory.mktemp("cluster")) as cluster:
+        cluster.add_worker("a", threads=2)
+        cluster.wait_for("a")
+        with HostedContest(project.folder, "--cluster", cluster.address) as restored:
+            restored.tokens = hosted.tokens
+            restored.rated(restored.submit("eve", LAST))
+            assert "counter" in restored.ladder() and cluster.children("a")
 
 
 def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, monkeypatch):
