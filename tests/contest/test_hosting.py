@@ -174,7 +174,8 @@ def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, mo
             hosted.rated(hosted.submit(name, contest_load.new_bot()))
         assert contest_load.kill_at_random(hosted, ["ann", "bob"], times=3, longest=2) == []
     before = project.json("ratings")
-    for limit, value in {"RETIRED_GAMES": 0, "VERSIONS_EACH": 1, "SUBMISSIONS_EACH": 1}.items():
+    limits = {"RETIRED_GAMES": 0, "RETIRED_TABLES": 0, "VERSIONS_EACH": 1, "SUBMISSIONS_EACH": 1}
+    for limit, value in limits.items():
         monkeypatch.setattr(retention, limit, value)
     with store.open_contest(project.db, "edit") as db:
         assert retention.sweep(db, float("inf"))
