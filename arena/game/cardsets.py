@@ -8,7 +8,7 @@ A *play* is a card's number plus 64 times the seat.
 from collections.abc import Iterable
 from typing import Final
 
-from arena.game.cards import CARDS, JOKER_TEXT, ORDER, TEXTS, Card
+from arena.game.cards import CARDS, JOKER_TEXT, ORDER, Card
 from arena.game.native import cards_in as cards_in
 from arena.game.rules import MAX_PLAYERS
 
@@ -29,7 +29,6 @@ PLAIN: Final = ONE_JOKER - 1
 CLUBS: Final = PLAIN // 15
 """Shifted by a suit's place in `SUITS`, the cards of that suit."""
 
-BIT: Final = tuple(1 << number for number in range(len(TEXTS)))
 _BIT_OF: Final = {text: 1 << number for text, number in ORDER.items()}
 
 

@@ -57,10 +57,6 @@ def digits(numbers: tuple[int, ...]) -> str:
     return "".join(map(str, numbers))
 
 
-def pack_log(log: Sequence[int]) -> bytes:
-    return struct.pack(f"<{len(log)}H", *log)
-
-
 def unpack_log(packed: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(packed) // 2}H", packed)
 

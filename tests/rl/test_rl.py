@@ -171,3 +171,25 @@ def test_the_example_trains_a_bot_that_beats_chance_in_the_sandbox(project):
     again = subprocess.run(train, cwd=project.folder, capture_output=True, text=True)
     assert again.returncode == 2
     assert "bots/learner exists" in again.stderr
+
+
+KEEPS_STATE = """
+told = {}
+
+def play_batch(views):
+    for view in views:
+        seat, history = told.get(view.game, (view.seat, ()))
+        assert (view.seat, view.history[: len(history)]) == (seat, history)
+        assert len(history) < len(view.history) or not history
+        assert history or sum(e.type == "trick" for e in view.history) < 10
+        told[view.game] = view.seat, view.history
+    return [view.legal[0] for view in views]
+"""
+
+
+def test_a_batched_bot_can_keep_state_by_the_games_number(project):
+    project.bot("keeper", KEEPS_STATE)
+    options = ("--deals", 100, "--seed", "state", "--workers", 1, *project.short_games(20))
+    result = project.json("tournament", "keeper", "lowest", *options)
+    assert result["games"] == 200
+    assert not any(row["faults"] for row in result["ratings"])
