@@ -219,3 +219,10 @@ def test_games_are_filtered_by_opponent_and_length_and_paged_both_ways(page, ter
     page.get_by_role("link", name="Newer games").click()
     expect(listed).to_have_text(wanted[:50])
     expect(page.get_by_role("link", name="Newer games")).to_have_count(0)
+
+
+def test_a_score_on_a_half_is_rounded_as_in_the_terminal(page, project):
+    project.run_here("tournament", "lowest", "highest", "--deals", 40, "--seed", 2, "--workers", 1)
+    assert "0.463" in project.run_here("ratings").stdout  # 37 wins in 80 games: 0.4625
+    page.goto(project.run_here("report").stdout.strip())
+    expect(page.locator("tr", has_text="lowest").locator(".strong")).to_have_text("46.3%")
