@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 from hypothesis import settings
 from support.project import Project
@@ -5,6 +7,11 @@ from support.web_site import stored_class
 
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("arena")
+
+# Under `nohup` or a shell's `&` these are ignored, and would be by the commands that tests stop.
+for stop in (signal.SIGINT, signal.SIGHUP):
+    if signal.getsignal(stop) == signal.SIG_IGN:
+        signal.signal(stop, lambda *_: None)
 
 
 @pytest.hookimpl(tryfirst=True)

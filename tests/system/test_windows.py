@@ -107,8 +107,9 @@ def test_a_bots_port_turns_others_away_and_a_killed_run_leaves_no_process(laptop
             )
         finally:
             for process in windows.pythons():
-                if "tournament" in " ".join(process.cmdline()):
-                    process.kill()
+                with suppress(psutil.NoSuchProcess):  # it may have ended with one before it
+                    if "tournament" in " ".join(process.cmdline()):
+                        process.kill()
             run.kill()
     wait_until(lambda: not windows.pythons())
 
