@@ -32,7 +32,7 @@ def instant_bots(python: str, deals: int = 12_500, prefix: tuple[str, ...] = ())
     return {
         "decisions a second": run.rate,
         "decisions a CPU second": run.decisions / run.cpu,
-        "MB of the referee": run.referee_peak / 1e6,
+        "MB of the coordinator": run.coordinator_peak / 1e6,
         "MB of all processes": run.all_peak / 1e6,
     }
 

@@ -117,11 +117,11 @@ def _ratings(root: Path, large: Path, played_in: float) -> None:
 def length(root: Path) -> None:
     folder = write_bots(root / "million", 4)
     long, short = _against_four_bots(root, 8_334, folder, "--deals", 83_334)
-    memory = long.referee_peak / statistics.mean(run.referee_peak for run in short)
+    memory = long.coordinator_peak / statistics.mean(run.coordinator_peak for run in short)
     size = (folder / "results/arena.db").stat().st_size / long.games
     print(
         f"a million games against 100,000: {_compared(long, short)}; "
-        f"{memory:.2f} x the referee's peak memory ({long.referee_peak / 1e6:.0f} MB); "
+        f"{memory:.2f} x the coordinator's peak memory ({long.coordinator_peak / 1e6:.0f} MB); "
         f"{_export_peak(long) / _export_peak(short[0]):.2f} x the export's; {size:.0f} bytes a game"
     )
 

@@ -45,7 +45,7 @@ class Measured:
     decisions: int
     seconds: float  # from starting the command until it has ended
     cpu: float  # of all its processes
-    referee_peak: int  # bytes resident
+    coordinator_peak: int  # bytes resident
     all_peak: int  # bytes, as proportional set size
 
     @property
@@ -111,9 +111,9 @@ def peak_resident(pid: int) -> int:
 
 @contextlib.contextmanager
 def _suspended(pid: int) -> Iterator[None]:
-    """The referee and its workers. Their bots soon have nothing to do."""
-    referee = psutil.Process(pid)
-    processes = [referee, *referee.children()]
+    """The coordinator and its workers. Their bots soon have nothing to do."""
+    coordinator = psutil.Process(pid)
+    processes = [coordinator, *coordinator.children()]
     _signal(processes, signal.SIGSTOP)
     try:
         yield
@@ -129,13 +129,13 @@ def _signal(processes: list[psutil.Process], number: int) -> None:
 
 def _watch(pid: int, peaks: list[int]) -> None:
     with contextlib.suppress(psutil.Error, OSError, IndexError):
-        referee = psutil.Process(pid)
+        coordinator = psutil.Process(pid)
         for look in range(sys.maxsize):
             peaks[0] = peak_resident(pid)
             # Reading every process's pages is slow, and must not slow what runs during a pause.
-            if look % 600 in (20, 40) and referee.status() != psutil.STATUS_STOPPED:
+            if look % 600 in (20, 40) and coordinator.status() != psutil.STATUS_STOPPED:
                 total = 0
-                for process in (referee, *referee.children(recursive=True)):
+                for process in (coordinator, *coordinator.children(recursive=True)):
                     with contextlib.suppress(psutil.Error):
                         total += process.memory_full_info().pss
                 peaks[1] = max(peaks[1], total)

@@ -1,4 +1,4 @@
-"""One log file for the referee and all its workers."""
+"""One log file for the coordinator and all its workers."""
 
 import logging
 import threading
