@@ -9,6 +9,7 @@ from arena.game.state cimport State
 from arena.protocol cimport compact
 
 cdef dict ORDER
+cdef tuple _WINNERS
 cdef object PlayedGame, digits, seating
 cdef int MAX_PLAYERS, NONE, _STATE_SIZE
 
@@ -47,6 +48,8 @@ cdef _prefetch(_Game far, _Game nearer, _Game nearest)
 
 @cython.final
 cdef class Games:
+    cdef readonly Py_ssize_t deals_done
+    cdef readonly bint has_faults
     cdef object _rules, _ids
     cdef int _players
     cdef dict _in_play, _deals, _finished

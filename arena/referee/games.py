@@ -27,6 +27,10 @@ from arena.records.tally import Tally
 from arena.referee.rulings import Forfeit, Response, carry_out, output_of
 
 _STATE_SIZE: Final = 384  # bytes, or a little more
+_WINNERS: Final = tuple(  # as they are stored, by a bit for each seat
+    digits(tuple(seat for seat in range(MAX_PLAYERS) if seats >> seat & 1))
+    for seats in range(1 << MAX_PLAYERS)
+)
 _CUT: Final = "\n[further output was dropped]\n"
 
 
@@ -100,6 +104,8 @@ def _prefetch(far: "_Game", nearer: "_Game", nearest: "_Game") -> None:
 
 class Games:
     def __init__(self, rules: Rules, players: int) -> None:
+        self.deals_done = 0
+        self.has_faults = False  # among the deals that `finished` would give
         self._rules = rules
         self._players = players
         self._ids = count(1)
@@ -125,9 +131,7 @@ class Games:
 
         So no queue meets a deal twice. The rows take the rotations in turn, to meet every seat.
         """
-        seats: dict[
-            tuple[int, Seating], tuple[Queue, ...]
-        ] = {}  # shared, so they stay in the cache
+        seats: dict[tuple[int, Seating], tuple[Queue, ...]] = {}  # shared, to stay in the cache
         for number in numbers:
             deal = Deal(self._rules, self._players, deal_key(stream, number))
             rotations = self._deals[table, number] = _Rotations(table, number, self._players)
@@ -160,7 +164,7 @@ class Games:
 
     def finished(self) -> list[Played]:
         """The deals whose last rotation has ended since the last call."""
-        finished, self._finished = self._finished, {}
+        finished, self._finished, self.has_faults = self._finished, {}, False
         played = []
         for table, (games, missed_calls) in finished.items():
             played.append(Played(table, games, Tally.of(games, self._players)))
@@ -206,6 +210,7 @@ class Games:
     def _pack(self, rotations: "_Rotations") -> None:
         """Add a deal to its table's finished games, and to its missed calls by place."""
         del self._deals[rotations.table, rotations.number]
+        self.deals_done += 1
         if rotations.table not in self._finished:
             self._finished[rotations.table] = [], [0] * self._players
         packed, missed_calls = self._finished[rotations.table]
@@ -223,12 +228,14 @@ class Games:
                     upcard,
                     state.events.packed(),
                     state.end,
-                    digits(state.winners),
+                    _WINNERS[state.sharers()],
                     state.tricks,
                     game.faults,
                     game.output,
                 )
             )
+            if game.faults:
+                self.has_faults = True
             for seat in state.missed_calls:
                 missed_calls[places[seat]] += 1
 

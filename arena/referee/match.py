@@ -22,15 +22,15 @@ log = logging.getLogger(__name__)
 _DEALS_AT_ONCE: Final = 2048
 _GAMES_PER_INSTANCE: Final = 128
 _DEALS_AT_FIRST: Final = 512
-_DEALS_PER_SECOND_LEFT: Final = 100  # fewer than instant bots can finish
+_DEALS_PER_SECOND_LEFT: Final = 350  # few enough that instant bots can finish their long games
 _MOST_GAMES: Final = 2048  # of one instance
 _FEW_GAMES: Final = 64
 _PASS_SECONDS: Final = 0.1  # how long one pass over an instance's games should take
 _SLOW: Final = 0.002  # seconds a decision
 _SHORT_QUEUE: Final = 0.9  # of the longest
-_WORTH_WAITING: Final = 32  # the longest queue, below which waiting only adds round trips
+_WORTH_WAITING: Final = 16  # the longest queue, below which waiting only adds round trips
 _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
-_GATHER_EVERY: Final = 0.05  # seconds
+_GATHER_EVERY: Final = 0.05  # seconds, while there are faults to count
 _MOST_PASSED_OVER: Final = 64  # pieces that wait for a slow bot while later ones begin
 
 
@@ -65,7 +65,6 @@ class MatchRunner:
         self._strikes: dict[Entrant, Strikes] = {}
         self._dismissed: dict[Entrant, int] = {}  # the number of its latest dismissal
         self._pieces: deque[Piece] = deque()
-        self._finished = 0  # deals
         self._next_slow_turn = 0.0
 
     def play(self, spec: MatchSpec) -> MatchResult:
@@ -166,9 +165,9 @@ class MatchRunner:
             self._pieces.appendleft(Piece(table, numbers.stop, piece.stop))
 
     def _most_deals(self) -> int:
-        """An early stop drops the deals in play, so they stay a small share."""
+        """An early stop drops the deals in play, so a small field begins with few."""
         for_each = _GAMES_PER_INSTANCE * len(self._in_use) // self._pool.setup.players
-        most = min(max(_DEALS_AT_ONCE, for_each), _DEALS_AT_FIRST + self._finished // 10)
+        most = max(for_each, min(_DEALS_AT_ONCE, _DEALS_AT_FIRST + self._games.deals_done // 3))
         if self._spec.deadline is None:
             return most
         return min(most, int((self._spec.deadline - self._elapsed()) * _DEALS_PER_SECOND_LEFT))
@@ -231,7 +230,7 @@ class MatchRunner:
         benched = {one.bot: one.conduct.benched for one in playing if one.conduct.benched}
         self._benched |= benched
         self._leave_out(list(benched))
-        if monotonic() > self._gathered + _GATHER_EVERY:
+        if self._games.has_faults and monotonic() > self._gathered + _GATHER_EVERY:
             self._gather()
 
     def _serve(self, instances: list[Instance]) -> None:
@@ -241,7 +240,6 @@ class MatchRunner:
         """Benching is the coordinator's to decide. A bot that it must bench only waits for that."""
         self._gathered = monotonic()
         for played in self._games.finished():
-            self._finished += played.tally.deals
             so_far = self._played.setdefault(played.table, played)
             if so_far is not played:
                 so_far.games += played.games

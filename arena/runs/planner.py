@@ -28,7 +28,7 @@ _UNTRIED: Final = len(_TIERS) + 1  # the tier of tables with a bot whose pace is
 _TRIALS: Final = 2  # deals that such a bot may have out
 _MOST_HELD: Final = 4.0  # seconds of a tier's deals, at which a worker has to finish some first
 # Guesses that only size the matches. The match's own budget corrects a bad one.
-_DECISIONS_PER_SEAT: Final = 8
+_DECISIONS_PER_GAME: Final = 16
 _OWN_COST: Final = 1e-5  # seconds a decision
 
 
@@ -125,7 +125,8 @@ class Planner:
         tiers = self._tiers[:_UNTRIED]
         waiting = [n for n, tier in enumerate(tiers) if tier.turn or self._next_round(n)]
         seconds_held = self._seconds_by_tier(held)
-        room = [number for number in waiting if seconds_held[number] < _MOST_HELD]
+        # Quick bots need many games in play, and the worker bounds those itself.
+        room = [number for number in waiting if not number or seconds_held[number] < _MOST_HELD]
         if not room:
             return []
         # Slow private tables go last, so that a time limit cuts short only their own games.
@@ -237,4 +238,4 @@ class Planner:
     def _seconds_per_deal(self, table: Table) -> float:
         thinking = sum(self.pace[bot].mean for bot in table.lineup if bot in self.pace)
         seats = len(table.lineup)
-        return seats * _DECISIONS_PER_SEAT * (seats * _OWN_COST + thinking)
+        return _DECISIONS_PER_GAME * (seats * _OWN_COST + thinking)

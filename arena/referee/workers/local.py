@@ -38,7 +38,7 @@ TRIES: Final = 3
 CANCEL: Final = b""
 _IDLE_LOOK: Final = 0.1  # seconds
 _COLLECT_EVERY: Final = 60.0  # seconds
-_PLAY_OUT: Final = 2.0  # seconds, after which a worker reports although it still holds deals
+_PLAY_OUT: Final = 0.25  # seconds, after which a worker reports although it still holds deals
 _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
