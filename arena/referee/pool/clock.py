@@ -10,7 +10,8 @@ from typing import Final, NamedTuple
 TICK: Final = 0.02
 """Seconds between looks at the processes that owe an answer."""
 _STALL: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
-_NOTABLE: Final = 0.002  # seconds of sleep, below which the costly question is not asked
+_NOTABLE: Final = 0.002  # seconds of sleep a decision, below which the costly question is not asked
+_NOTABLE_SHARE: Final = 0.05  # of the limit, the most that a batch gets by that
 
 
 class Reading(NamedTuple):
@@ -21,8 +22,11 @@ class Reading(NamedTuple):
 
 class Clock:
     def __init__(self, reading: Reading) -> None:
-        self._kept_waiting = 0.0
+        self._kept_waiting, self._notable = 0.0, _NOTABLE
         self.restart(reading)
+
+    def expect(self, decisions: int, limit: float) -> None:
+        self._notable = max(_NOTABLE, min(_NOTABLE * decisions, _NOTABLE_SHARE * limit))
 
     def restart(self, reading: Reading, *, stalled: bool = False) -> None:
         self.computed = self._slept = self._unexplained = self._watched = 0.0
@@ -33,6 +37,11 @@ class Clock:
     def used(self) -> float:
         return self.computed + self._slept
 
+    @property
+    def overdue(self) -> bool:
+        """Whether the wait has been longer than one for a core usually is."""
+        return self._watched > _STALL
+
     def advance(self, reading: Reading) -> bool:
         """True if it may have slept, which `explain` then settles."""
         last, self._last = self._last, reading
@@ -42,7 +51,7 @@ class Clock:
         self._unexplained += max(0.0, reading.listened - last.listened - computed)
         self._watched += min(gap, _STALL)
         self.stalled |= gap > _STALL
-        return self._unexplained > _NOTABLE
+        return self._unexplained > self._notable
 
     def excuse(self, listened: float) -> None:
         """Since the last reading it may have been waiting for us."""

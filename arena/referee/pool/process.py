@@ -64,6 +64,7 @@ class BotProcess:
         self._freeze(False)
         self._requests += 1
         request = self.instance.request()
+        self._clock.expect(self.instance.asked, self._setup.limits.move_time)
         self._clock.restart(Reading(monotonic(), self._cpu, self._listened()))
         self.child.channel.send(request)
 
@@ -87,7 +88,7 @@ class BotProcess:
             self._clock.excuse(self._listened())
         before = self._clock.computed
         self._inspect(self._read_clock().cpu)
-        if self._clock.computed == before:
+        if self._clock.computed == before and (self._clock.overdue or self.child.channel.hung_up):
             self._check_alive()
         limit = self.instance.limit
         if self.child.channel.hung_up and self._clock.past(min(_DYING, limit)):
