@@ -56,3 +56,17 @@ def test_a_silence_ends_at_last_however_crowded_the_host():
         assert clock.past(1.0) == (look > 1201) or look == 1201
         clock.advance(Reading(look * 0.05, 0.0, 0.0))
     assert clock.used == 0
+
+
+@pytest.mark.parametrize(
+    ("decisions", "limit", "noticed"), [(1, 1.0, True), (100, 1.0, False), (100, 0.1, True)]
+)
+def test_a_batch_is_asked_about_a_sleep_only_if_that_is_a_share_of_the_limit(
+    decisions, limit, noticed
+):
+    clock = Clock(Reading(0.0, 0.0, 0.0))
+    clock.expect(decisions, limit)
+    assert clock.advance(Reading(0.01, 0.0, 0.01)) == noticed
+    assert clock.advance(Reading(0.06, 0.0, 0.06))
+    clock.explain(0.0)
+    assert clock.used == pytest.approx(0.06)

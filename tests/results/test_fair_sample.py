@@ -14,6 +14,7 @@ from arena.records.tally import Tally
 from arena.results.leaderboard import current_board
 from arena.results.store import runs
 from arena.results.store.database import open_database
+from arena.results.store.deals import seats_that_missed_a_call
 from arena.results.store.writer import Writer
 
 DEALS = 4000
@@ -24,6 +25,7 @@ def play(view):
     assert view.rng.random() > 0.01
     return forgets(view)
 """
+TIRES = "def play(view):\n    return max(view.legal) if len(view.history) < 24 else None\n"
 
 
 class Finished:
@@ -32,6 +34,7 @@ class Finished:
     def __init__(self, folder, *options):
         self.project, self.deals = InProcess(folder), {}
         self.project.bot("slips", SLIPS)
+        self.project.bot("tires", TIRES)  # it loses the long games
         add = Writer.add
 
         def keep(writer, result, tables):
@@ -53,6 +56,9 @@ class Finished:
             runs.update_run(db, run)
             (table,) = runs.tables_of(db, run)
             played = [Played(table.id, games, Tally.of(games, 2))]
+            for game in games:
+                for seat in seats_that_missed_a_call(game):
+                    played[0].tally.missed_calls[int(game.seating[seat])] += 1
             result = MatchResult(
                 played=played, unplayed=[], benched=[], time_used=[], warnings=[], seconds=0
             )
@@ -70,8 +76,8 @@ def finished_by(moment, deals):
 
 
 def test_stopped_runs_show_the_true_score_although_their_stored_games_do_not(tmp_path):
-    whole = Finished(tmp_path, "highest", "lowest", "--deals", DEALS, "--trick-limit", 40)
-    (truth,) = (row["score"] for row in whole.rows if row["bot"] == "highest")
+    whole = Finished(tmp_path, "tires", "lowest", "--deals", DEALS)
+    (truth,) = (row["score"] for row in whole.rows if row["bot"] == "tires")
     rng, errors, covered, errors_of_all = Random(1), [], [], []
     while len(errors) < 60:
         moment = rng.randrange(4 * IN_PLAY, 6 * IN_PLAY)
@@ -80,16 +86,15 @@ def test_stopped_runs_show_the_true_score_although_their_stored_games_do_not(tmp
         )
         with open_database(whole.project.db) as db:
             rows = current_board(db).standings().rows
-            query = "SELECT avg(points) FROM seats WHERE bot = 'highest'"
+            query = "SELECT avg(points) FROM seats WHERE bot = 'tires'"
             errors_of_all.append(db.execute(query).fetchone()[0] - truth)
-        for row in (row for row in rows if row.bot == "highest"):
+        for row in (row for row in rows if row.bot == "tires"):
             errors.append(row.score - truth)
             covered.append(row.score_low <= truth <= row.score_high)
 
     def within_chance(values):
         return abs(fmean(values)) < 2.58 * stdev(values) / len(values) ** 0.5
 
-    print(fmean(covered), fmean(errors), stdev(errors), fmean(errors_of_all), stdev(errors_of_all))
     assert fmean(covered) >= 0.85 and within_chance(errors)
     assert not within_chance(errors_of_all)
 

@@ -73,10 +73,16 @@ def test_a_worker_holds_few_slow_deals_at_once():
 
 
 def test_what_one_worker_holds_starves_no_other():
-    planner, _ = planner_for({"a": 1e-4, "b": 1e-4}, 10**6)
+    planner, _ = planner_for({"a": 2e-3, "b": 2e-3}, 10**6)
     held = [piece for _ in range(12) for piece in planner.next_match(SLOTS, 10)]
     assert not planner.next_match(SLOTS, 10, held)
     assert planner.next_match(SLOTS, 10, [])
+
+
+def test_a_worker_is_never_refused_more_quick_deals():
+    planner, _ = planner_for(instant("ab"), 10**6)
+    held = [piece for _ in range(12) for piece in planner.next_match(SLOTS, 10)]
+    assert planner.next_match(SLOTS, 10, held)
 
 
 def test_a_bot_of_unknown_pace_gets_one_deal_in_a_match():

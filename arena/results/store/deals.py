@@ -92,7 +92,7 @@ def tally_of_ranges(
         for (place,) in db.execute(faults, page):
             tally.faults[place] += 1
         for game in games if missed_calls else ():
-            for seat in _missed_calls(game):
+            for seat in seats_that_missed_a_call(game):
                 tally.missed_calls[int(game.seating[seat])] += 1
     return tally
 
@@ -138,7 +138,7 @@ def game_lengths(db: Database, tables: Iterable[Table], deals: int) -> list[tupl
     ]
 
 
-def _missed_calls(game: PlayedGame) -> Iterator[int]:
+def seats_that_missed_a_call(game: PlayedGame) -> Iterator[int]:
     """The seat of each play that left one card, and came without the call."""
     held = [*map(len, unpack_hands(game.hands))]
     for event in history_of(unpack_log(game.log)):
