@@ -9,6 +9,7 @@ from typing import Final, NamedTuple
 
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
+from arena.records.limits import TimeUsed
 from arena.records.matches import MatchResult, MatchSpec, Piece, Played, Strikes, Table, Trial
 from arena.referee import bench
 from arena.referee.instance import Instance
@@ -22,11 +23,13 @@ log = logging.getLogger(__name__)
 _DEALS_AT_ONCE: Final = 2048
 _GAMES_PER_INSTANCE: Final = 128
 _DEALS_AT_FIRST: Final = 512
-_DEALS_PER_SECOND_LEFT: Final = 350  # few enough that instant bots can finish their long games
+_LONG_GAME: Final = 300  # decisions
+_LONG_GAME_SECONDS: Final = 6.0  # of the bots' thinking, in which one should end
 _MOST_GAMES: Final = 2048  # of one instance
 _FEW_GAMES: Final = 64
 _PASS_SECONDS: Final = 0.1  # how long one pass over an instance's games should take
-_SLOW: Final = 0.002  # seconds a decision
+_INSTANT: Final = 4e-6  # seconds a decision
+_SLOW: Final = 0.002
 _SHORT_QUEUE: Final = 0.9  # of the longest
 _WORTH_WAITING: Final = 16  # the longest queue, below which waiting only adds round trips
 _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
@@ -98,6 +101,7 @@ class MatchRunner:
         held = {table for table, _ in self._games.unfinished()}
         self._tables = {id: seated for id, seated in self._tables.items() if id in held}
         self._in_use = {one: None for seated in self._tables.values() for one in seated.instances}
+        self._pace = self._quick_pace()
         # A private table's processes serve no other, so they need not wait around.
         owners = {None, *held, *(piece.table.id for piece in self._pieces)}
         self._stop(key for key in self._instances if key.private_to not in owners)
@@ -165,12 +169,23 @@ class MatchRunner:
             self._pieces.appendleft(Piece(table, numbers.stop, piece.stop))
 
     def _most_deals(self) -> int:
-        """An early stop drops the deals in play, so a small field begins with few."""
-        for_each = _GAMES_PER_INSTANCE * len(self._in_use) // self._pool.setup.players
-        most = max(for_each, min(_DEALS_AT_ONCE, _DEALS_AT_FIRST + self._games.deals_done // 3))
+        """The more are in play, the later a long game ends, and no later deal counts until then."""
+        players, instances = self._pool.setup.players, len(self._in_use)
+        each_second = 1 / (_LONG_GAME * players * self._pace)
+        growing = _DEALS_AT_FIRST + self._games.deals_done // 3
+        most = min(_DEALS_AT_ONCE, growing, int(each_second * _LONG_GAME_SECONDS))
+        most = max(most, _GAMES_PER_INSTANCE * instances // players)
         if self._spec.deadline is None:
             return most
-        return min(most, int((self._spec.deadline - self._elapsed()) * _DEALS_PER_SECOND_LEFT))
+        return min(most, instances + int(each_second * (self._spec.deadline - self._elapsed())))
+
+    def _quick_pace(self) -> float:
+        """Seconds a decision, of the bots that neither take turns nor ask for large batches."""
+        used = TimeUsed()
+        for instance in self._in_use:
+            if not (self._is_slow(instance) or (instance.ready and instance.ready.side_by_side)):
+                used.add(instance.conduct.time)
+        return max(used.mean, _INSTANT)
 
     def _room(self, instance: Instance) -> int:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
