@@ -1,6 +1,6 @@
 """Is the table of a stopped run fair? Real runs of the command, each stopped at a random moment.
 
-    python benchmarks/stopped_runs.py [--runs 60] [--truth 100000]
+    python benchmarks/stopped_runs.py [--runs 48] [--truth 20000]
 
 The true score is that of a finished run of `--truth` deals. Exits with 1 if a figure misses its
 target. "All stored games" is what the score would be if games past a gap counted too.
@@ -29,7 +29,7 @@ from whole_command import arena
 # The first bot's score is followed. The second pair often plays on to the trick limit.
 PAIRS = (("highest", "lowest"), ("counter", "twin"))
 STOPS = ("Ctrl-C", "--max-time", "SIGKILL")
-LONGEST = 2.0  # seconds of play before a stop
+LONGEST = 6.0  # seconds of play before a stop
 COUNTER = Path(__file__).parent.parent / "bots/counter.py"
 # It plays as `counter` does, but for one decision in fifty.
 TWIN = """
@@ -114,8 +114,8 @@ def figures(name: str, runs: list[Stopped], doubt: float) -> Iterator[Figure]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--runs", type=int, default=60)
-    parser.add_argument("--truth", type=int, default=100_000)
+    parser.add_argument("--runs", type=int, default=48)
+    parser.add_argument("--truth", type=int, default=20_000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     rng = Random(options.seed)

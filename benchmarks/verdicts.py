@@ -41,7 +41,7 @@ class Figure(NamedTuple):
         limits = (("at least", self.least), ("at most", self.most))
         target = ", ".join(f"{word} {x:{self.shown_as}}" for word, x in limits if math.isfinite(x))
         missed = "" if self.met else "  MISSED"
-        return f"{self.what:<80} {self.value:>8{self.shown_as}}  {target}{missed}".rstrip()
+        return f"{self.what:<80} {format(self.value, self.shown_as):>8}  {target}{missed}".rstrip()
 
 
 class Field:
