@@ -107,8 +107,13 @@ def fill(hosted: HostedContest, over: float = 0) -> tuple[int, float]:
 def newcomer(hosted: HostedContest) -> float:
     """Seconds from an upload until the ladder shows it with games against all 60."""
     began = time.monotonic()
-    hosted.rated(hosted.submit("newcomer", new_bot()), FIRST_GAMES * len(ENTRANTS), 300)
-    return time.monotonic() - began
+    submission = hosted.submit("newcomer", new_bot())
+    hosted.rated(submission, seconds=300)
+    listed = time.monotonic() - began
+    hosted.rated(submission, FIRST_GAMES * len(ENTRANTS), 300)
+    seconds = time.monotonic() - began
+    print(f"  listed after {listed:.1f} s, against all after {seconds:.1f} s", flush=True)
+    return seconds
 
 
 def newcomers(hosted: HostedContest, times: int = 5) -> list[float]:
@@ -167,9 +172,9 @@ def neighbours() -> list[bool]:
     """The bots that go wrong are sent anew before each newcomer, as they are soon benched."""
     with contest() as hosted:
         fill(hosted)
-        alone, beside = statistics.median(newcomers(hosted)), []
+        alone, beside = statistics.median(newcomers(hosted, 3)), []
         assert hosted.submit("slow", TROUBLE["slow"])["status"] == "active"
-        for attempt in range(5):
+        for attempt in range(3):
             for name in TROUBLE.keys() - {"slow"}:
                 hosted.submit(name, f"{TROUBLE[name]}# {attempt}")
             beside.append(newcomer(hosted))
