@@ -169,19 +169,31 @@ def load() -> list[bool]:
 
 
 def neighbours() -> list[bool]:
-    """The bots that go wrong are sent anew before each newcomer, as they are soon benched."""
+    """Bots that go wrong are soon benched, so they are sent anew just before each newcomer.
+
+    They are newcomers too, then. So the newcomer is also timed after as many sound bots.
+    """
+
+    def after(sources: dict[str, str]) -> float:
+        for name, source in sources.items():
+            assert hosted.submit(name, f"{source}# {next(_numbers)}")["status"] == "active"
+        return newcomer(hosted)
+
+    bad = {name: source for name, source in TROUBLE.items() if name != "slow"}
     with contest() as hosted:
         fill(hosted)
-        alone, beside = statistics.median(newcomers(hosted, 3)), []
+        alone = statistics.median(newcomers(hosted, 3))
+        sound = statistics.median(after({name: new_bot() for name in bad}) for _ in range(3))
         assert hosted.submit("slow", TROUBLE["slow"])["status"] == "active"
-        for attempt in range(3):
-            for name in TROUBLE.keys() - {"slow"}:
-                hosted.submit(name, f"{TROUBLE[name]}# {attempt}")
-            beside.append(newcomer(hosted))
-        faults = dict(hosted.query("SELECT kind, count(*) FROM faults GROUP BY kind"))
-    ratio = statistics.median(beside) / alone
-    figure = f"{statistics.median(beside):.1f} s against {alone:.1f} s: {ratio:.2f} times"
-    return [report(f"A new bot beside a slow one and {faults}", figure, ratio <= 2)]
+        slow = statistics.median(newcomers(hosted, 3))
+        trouble = statistics.median(after(bad) for _ in range(3))
+    return [
+        report(what, f"{took:.1f} s against {usual:.1f} s: {took / usual:.2f} x", took <= 2 * usual)
+        for what, took, usual in (
+            ("A new bot beside a slow one", slow, alone),
+            ("The same after three bad uploads, against three sound ones", trouble, sound),
+        )
+    ]
 
 
 def kill_at_random(

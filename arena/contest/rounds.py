@@ -86,10 +86,10 @@ class Rounds:
             self._wanted = steering.goals(tables, standings, deepest)
             self._next_look = monotonic() + _REST * (monotonic() - began)
         workers = coordinator.slots
-        slow_workers = max(1, workers - self._spare_workers)
         untried_too = (began - self._changed) % (2 * _FOR_THE_UNTRIED) < _FOR_THE_UNTRIED
         holds = not idle and steering.newcomers_wait(tables, pace, untried_too=untried_too)
         wanted = {} if holds else self._wanted
+        slow_workers = 0 if holds else max(1, workers - self._spare_workers)
         if new := self._queue.orders(tables, pace, wanted, workers, slow_workers):
             coordinator.want(new)
         elif idle:

@@ -2,7 +2,7 @@
 
 import heapq
 from bisect import bisect
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
@@ -94,7 +94,10 @@ class FairQueue:
         workers: int,
         slow_workers: int,
     ) -> dict[int, int]:
-        """By table id, the depths to ask for now. Slow deals may tie up `slow_workers`."""
+        """By table id, the depths to ask for now.
+
+        Slow deals may tie up `slow_workers`, and those of one bot half of all workers.
+        """
         new = _trial_deals(tables, pace, wanted)
         waiting: defaultdict[Entrant, list[Progress]] = defaultdict(list)
         for one in tables:
@@ -102,9 +105,12 @@ class FairQueue:
                 if one.asked < FEWEST_DEALS and one.cost < _QUICK:
                     new[one.table.id] = FEWEST_DEALS
                 else:
-                    waiting[max(one.table.lineup, key=pace.__getitem__)].append(one)
+                    waiting[_slowest(one, pace)].append(one)
         room = _AHEAD * workers - sum(one.out * one.cost for one in tables if one.cost < _SLOW)
-        slow_room = slow_workers - sum(one.out for one in tables if one.cost >= _SLOW)
+        slow_out = Counter[Entrant]()
+        for one in tables:
+            if one.cost >= _SLOW:
+                slow_out[_slowest(one, pace)] += one.out
         turns = []
         for bot, own in waiting.items():
             own.sort(key=_precedence, reverse=True)
@@ -114,13 +120,14 @@ class FairQueue:
         while turns and room > 0:
             spent, bot = heapq.heappop(turns)
             one = waiting[bot].pop()
-            if one.cost >= _SLOW and slow_room <= 0:
+            full = slow_out.total() >= slow_workers or slow_out[bot] >= max(1, workers // 2)
+            if one.cost >= _SLOW and full:
                 continue
             goal = _goal(one, wanted)
             more = min(goal - one.asked, max(1, int(_TURN / one.cost)))
             new[one.table.id] = one.asked + more
             if one.cost >= _SLOW:
-                slow_room -= more
+                slow_out[bot] += more
             else:
                 room -= more * one.cost
             self._clock = max(self._clock, spent)
@@ -130,6 +137,10 @@ class FairQueue:
             if waiting[bot]:
                 heapq.heappush(turns, (self._spent[bot], bot))
         return new
+
+
+def _slowest(one: Progress, pace: Pace) -> Entrant:
+    return max(one.table.lineup, key=lambda bot: pace.get(bot, 0.0))
 
 
 def _goal(one: Progress, wanted: Mapping[int, int]) -> int:

@@ -55,6 +55,12 @@ def test_very_slow_deals_leave_a_worker_free():
     assert sum(FairQueue().orders(tables, pace, {}, 3, 2).values()) == 2
 
 
+def test_one_slow_bot_ties_up_at_most_half_of_the_workers():
+    pace = {A: 0.0, B: 0.0, C: 0.0, D: 15.0}
+    tables = progress(pace, {(other, D): 0 for other in (A, B, C)})
+    assert sum(FairQueue().orders(tables, pace, {}, 5, 4).values()) == 2
+
+
 def test_places_too_close_to_call_are_shared():
     def places(*best_ranks):
         rows = [
