@@ -10,6 +10,7 @@ import urllib.request
 import zipfile
 from contextlib import suppress
 
+import psutil
 import pytest
 from support import wine
 from support.project import FIRST, LAST, ROOT, Project, comparable, faults, wait_until
