@@ -182,7 +182,7 @@ class MatchRunner:
     def _quick_pace(self) -> float:
         """Seconds a decision, of the bots that neither take turns nor ask for large batches."""
         used = TimeUsed()
-        for instance in self._in_use:
+        for instance in self._instances.values():
             if not (self._is_slow(instance) or (instance.ready and instance.ready.side_by_side)):
                 used.add(instance.conduct.time)
         return max(used.mean, _INSTANT)

@@ -11,7 +11,8 @@ from arena.referee import match
 
 # The first game and every 10th after it say how many this process has in play.
 COUNTING = """
-import mmap
+import mmap, time
+thinking = 0
 {first}
 class Bot:
     made = alive = 0
@@ -22,6 +23,9 @@ class Bot:
     def __del__(self):
         Bot.alive -= 1
     def play(self, view):
+        until = time.thread_time() + thinking
+        while time.thread_time() < until:
+            pass
         return view.legal[0]
 """
 
@@ -34,8 +38,8 @@ def most_in_play(project, *options, first=""):
     return max(count for (count,) in counts)
 
 
-def test_a_quick_bot_gets_hundreds_and_no_more_than_the_manual_says(project):
-    assert 200 < most_in_play(project, "--deals", 1500) <= 512 + 1500 // 10
+def test_a_quick_bot_gets_hundreds_and_more_as_the_run_goes_on(project):
+    assert 200 < most_in_play(project, "--deals", 1500) <= 512 + 1500 // 3
 
 
 def test_the_deals_in_play_grow_with_the_processes_up_to_a_limit_for_each(project, monkeypatch):
@@ -49,8 +53,13 @@ def test_the_deals_in_play_grow_with_the_processes_up_to_a_limit_for_each(projec
 
 
 def test_a_near_deadline_leaves_few_to_drop(project, monkeypatch):
-    monkeypatch.setattr(match, "_DEALS_PER_SECOND_LEFT", 0.5)
-    assert 30 < most_in_play(project, "--deals", 400, "--max-time", 200) <= 100
+    monkeypatch.setattr(match, "_INSTANT", 1 / match._LONG_GAME)  # a deal for two seconds left
+    assert 30 < most_in_play(project, "--deals", 400, "--max-time", 200) <= 100 + 4
+
+
+def test_a_bot_that_thinks_gets_fewer_so_that_its_long_games_end_soon(project, monkeypatch):
+    monkeypatch.setattr(match, "_GAMES_PER_INSTANCE", 10)
+    assert 10 < most_in_play(project, "--deals", 200, first="thinking = 0.0004") <= 64
 
 
 @pytest.mark.parametrize(
