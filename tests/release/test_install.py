@@ -49,7 +49,10 @@ def test_make_tournament_in_a_fresh_clone_needs_no_compiler(clone):
 
 def test_a_compiled_wheel_and_a_git_url_without_a_compiler(clone, tmp_path, project):
     (clone / "bots/private.py").write_text("")
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone)
+    hasty = tmp_path / "cc"
+    hasty.write_text('#!/bin/sh\nexec cc "$@" -O0\n')  # optimising is most of a build's time
+    hasty.chmod(0o755)
+    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone, CC=str(hasty))
     (wheel,) = tmp_path.glob("*.whl")
     assert not any("private" in name for name in zipfile.ZipFile(wheel).namelist())
     run(sys.executable, "-m", "venv", tmp_path / "venv")
