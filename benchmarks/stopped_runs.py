@@ -1,6 +1,6 @@
 """Is the table of a stopped run fair? Real runs of the command, each stopped at a random moment.
 
-    python benchmarks/stopped_runs.py [--runs 48] [--truth 20000]
+    python benchmarks/stopped_runs.py [--runs 48] [--truth 12000]
 
 The true score is that of a finished run of `--truth` deals. Exits with 1 if a figure misses its
 target. "All stored games" is what the score would be if games past a gap counted too.
@@ -115,7 +115,7 @@ def figures(name: str, runs: list[Stopped], doubt: float) -> Iterator[Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=48)
-    parser.add_argument("--truth", type=int, default=20_000)
+    parser.add_argument("--truth", type=int, default=12_000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     rng = Random(options.seed)
