@@ -1,9 +1,9 @@
 """Is the table of a stopped run fair? Real runs of the command, each stopped at a random moment.
 
-    python benchmarks/stopped_runs.py [--runs 48] [--truth 12000]
+    python benchmarks/stopped_runs.py [--runs 48]
 
-The true score is that of a finished run of `--truth` deals. Exits with 1 if a figure misses its
-target. "All stored games" is what the score would be if games past a gap counted too.
+The true score is that of a finished run, several times as long as any stopped one. Exits with 1 if
+a figure misses its target. "All stored games" is the score if games past a gap counted too.
 """
 
 import argparse
@@ -28,6 +28,7 @@ from whole_command import arena
 
 # The first bot's score is followed. The second pair often plays on to the trick limit.
 PAIRS = (("highest", "lowest"), ("counter", "twin"))
+DEALS_FOR_THE_TRUTH = dict(zip(PAIRS, (600_000, 12_000), strict=True))
 STOPS = ("Ctrl-C", "--max-time", "SIGKILL")
 LONGEST = 6.0  # seconds of play before a stop
 COUNTER = Path(__file__).parent.parent / "bots/counter.py"
@@ -115,7 +116,6 @@ def figures(name: str, runs: list[Stopped], doubt: float) -> Iterator[Figure]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--runs", type=int, default=48)
-    parser.add_argument("--truth", type=int, default=12_000)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     rng = Random(options.seed)
@@ -124,7 +124,7 @@ def main() -> int:
         folder = Path(scratch)
         (folder / "bots").mkdir()
         (folder / "bots/twin.py").write_text(COUNTER.read_text() + TWIN)
-        truth = {pair: true_score(folder, pair, options.truth) for pair in PAIRS}
+        truth = {pair: true_score(folder, pair, DEALS_FOR_THE_TRUTH[pair]) for pair in PAIRS}
         for number, (stop, pair) in enumerate(islice(cycle(product(STOPS, PAIRS)), options.runs)):
             db, (true, _) = folder / f"{number}.db", truth[pair]
             stop_a_run(db, pair, stop, rng)
