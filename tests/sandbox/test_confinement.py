@@ -348,7 +348,8 @@ def test_a_bot_that_computes_off_its_turn_is_stopped(project, sandbox):
             return view.legal[0]
         """,
     )
-    with project.start("tournament", "--workers", 1, "--sandbox", sandbox) as referee:
+    options = ("--workers", 1, "--sandbox", sandbox, "--trick-limit", 5, "--max-time", 60)
+    with project.start("tournament", *options) as referee:
 
         def stopped_or_burning():
             for process in psutil.Process(referee.pid).children(recursive=True):
@@ -361,9 +362,13 @@ def test_a_bot_that_computes_off_its_turn_is_stopped(project, sandbox):
 
         try:
             found = wait_until(stopped_or_burning)
+            if found == "burning":
+                referee.send_signal(signal.SIGINT)
+            # The warning comes with the match's result, some time after the bot is stopped.
+            warned = any("miner used the CPU off its turn" in line for line in referee.stderr)
         finally:
             referee.send_signal(signal.SIGINT)
-        warned = "miner used the CPU off its turn" in referee.communicate()[1]
+        referee.communicate()
     assert (found, warned) == (("stopped", True) if sandbox == "strict" else ("burning", False))
 
 
