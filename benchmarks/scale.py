@@ -14,13 +14,24 @@ import tempfile
 import time
 from pathlib import Path
 
-from whole_command import THINKER, THINKING, Measured, arena, peak_resident, tournament, write_bots
+from whole_command import (
+    INSTANT,
+    THINKER,
+    THINKING,
+    Measured,
+    arena,
+    peak_resident,
+    tournament,
+    write_bots,
+)
 
 from arena.results.leaderboard import current_board
 from arena.results.store.database import open_database
 
 USUAL_FILE_LIMIT = ("prlimit", "--nofile=1024:1024")
 TWO_WORKERS = ("--workers", 2)
+# With `play` it would be stuck in its practice games, and the run would not begin.
+STUCK = "def play_batch(views):\n    while True: pass"
 
 
 def four_bots(
@@ -137,8 +148,8 @@ def _export_peak(run: Measured) -> int:
 
 def interrupt(root: Path) -> None:
     waits = []
-    for name, source in (("instant", ()), ("stuck", ("def play(view):\n    while True: pass",))):
-        folder = write_bots(root / name, 60, *filter(None, [source]))
+    for name, sources in (("instant", INSTANT), ("stuck", (STUCK,))):
+        folder = write_bots(root / name, 60, sources)
         command = arena("tournament", "--move-time", 60)
         with subprocess.Popen(command, cwd=folder, stderr=subprocess.PIPE) as process:
             assert any(line.startswith(b"Run 1") for line in process.stderr)
