@@ -7,3 +7,7 @@ class ArenaError(Exception):
 
 class HarnessError(ArenaError):
     """The arena or its host failed. Never scored against a bot."""
+
+
+class OptionError(ArenaError):
+    """An option has a value that is not allowed, or does not go with another option."""

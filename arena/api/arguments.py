@@ -38,6 +38,7 @@ class PlayOptions(_CommonOptions, total=False):
 
     move_time: float
     game_time: float | None
+    increment: float
     start_time: float
     build_time: float
     memory: int

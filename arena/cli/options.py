@@ -142,6 +142,13 @@ game_time = option(
     metavar="S",
     help="A time bank: seconds for all of a seat's decisions in one game.  [default: none]",
 )
+increment = option(
+    "--increment",
+    type=Number(0, 3600),
+    default=Limits().increment,
+    metavar="S",
+    help="Seconds added to the time bank for each move, as on a chess clock.",
+)
 start_time = option(
     "--start-time",
     type=Number(*TIME_RANGE),
@@ -181,7 +188,7 @@ def limits(function: Callback) -> Callback:
         own = {name: values.pop(name) for name in Limits.__struct_fields__}
         function(limits=Limits(**own), **values)
 
-    return _decorated(gathered, move_time, game_time, start_time, build_time, memory)
+    return _decorated(gathered, move_time, game_time, increment, start_time, build_time, memory)
 
 
 def conditions(function: Callback) -> Callback:

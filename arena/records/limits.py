@@ -1,32 +1,76 @@
 """What a bot may use, and what it has used."""
 
-from typing import Final
+from typing import Annotated, Final
 
 from msgspec import Struct, structs
+
+from arena.records.options import Option, declared_options, flag_of
 
 OUTPUT_PER_GAME: Final = 8192
 """Characters of a bot's printed output that are kept with one game."""
 OUTPUT_BYTES: Final = 4 * (OUTPUT_PER_GAME + 1)
 """In UTF-8, enough to show that there were more."""
 
+_SECONDS: Final = (0.01, 3600.0)
+
 
 class Limits(Struct, frozen=True, kw_only=True):
-    """What one bot may use, in seconds and megabytes."""
+    """What one bot may use, in seconds and megabytes.
 
-    move_time: float = 1.0
-    start_time: float = 20.0
-    memory: int = 1024
-    game_time: float | None = None  # the time bank: a seat's thinking time for a whole game
-    build_time: float = 120.0
+    A field that is added here becomes an option of every command, API function and contest that
+    plays games. It is also stored with each run and listed on the site.
+    """
+
+    move_time: Annotated[
+        float, Option("Seconds that a bot may think about one move.", "S", _SECONDS, title="A move")
+    ] = 1.0
+    game_time: Annotated[
+        float | None,
+        Option(
+            "A time bank: seconds that a bot may think in one whole game.",
+            "S",
+            _SECONDS,
+            default_text="none",
+            title="Time bank for a game",
+        ),
+    ] = None
+    increment: Annotated[
+        float,
+        Option(
+            "Seconds added to the time bank for each move, as on a chess clock.",
+            "S",
+            (0, 3600.0),
+            title="Added to the bank for each move",
+        ),
+    ] = 0.0
+    start_time: Annotated[
+        float, Option("Seconds that a bot may take to load.", "S", _SECONDS, title="Loading")
+    ] = 20.0
+    build_time: Annotated[
+        float, Option("CPU seconds that a bot may take to build.", "S", _SECONDS, title="Building")
+    ] = 120.0
+    memory: Annotated[
+        int, Option("Megabytes of memory for one bot process.", "MB", (64, 1 << 20), title="Memory")
+    ] = 1024
 
     def same_games(self, other: "Limits") -> bool:
-        """Whether a deal may be played under either."""
+        """Return whether both limits give the same games. The time for building does not matter."""
         return structs.replace(self, build_time=other.build_time) == other
 
     def as_flags(self) -> list[str]:
-        """The options that set them."""
+        """Return the command-line options that set these limits."""
         limits = structs.asdict(self).items()
-        return [f"--{name.replace('_', '-')} {value:.10g}" for name, value in limits if value]
+        return [f"{flag_of(name)} {value:.10g}" for name, value in limits if value]
+
+    def listed(self) -> list[tuple[str, str]]:
+        """Return a title and a value for each limit that is set, such as ("Memory", "1,024 MB")."""
+        lines = []
+        for name, declared in declared_options(Limits).items():
+            if value := getattr(self, name):
+                option = declared.option
+                unit = {"S": " s", "MB": " MB"}.get(option.metavar or "", "")
+                lines.append((option.title or declared.flag, f"{value:,.10g}{unit}"))
+        return lines
 
 
 class TimeUsed(Struct):

@@ -8,6 +8,7 @@ from msgspec import Struct
 from arena.errors import ArenaError
 from arena.game.rules import CLASSIC, Rules
 from arena.records.limits import Limits
+from arena.records.options import check_options
 from arena.sandbox.layers import Mode
 
 DEFAULT_BOTS: Final = Path("bots")
@@ -41,12 +42,7 @@ class Conditions(Struct, frozen=True, kw_only=True):
 
     def check(self) -> None:
         self.rules.check_table(self.players)
-        within("--move-time", self.limits.move_time, *TIME_RANGE)
-        within("--start-time", self.limits.start_time, *TIME_RANGE)
-        if self.limits.game_time is not None:
-            within("--game-time", self.limits.game_time, *TIME_RANGE)
-        within("--build-time", self.limits.build_time, *TIME_RANGE)
-        within("--memory", self.limits.memory, *MEMORY_RANGE)
+        check_options(self.limits)
         if self.workers is not None:
             within("--workers", self.workers, 1, MAX_WORKERS)
         if self.max_time is not None and not self.max_time > 0:

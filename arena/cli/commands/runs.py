@@ -15,7 +15,7 @@ from arena.results.store.runs import Entry, Run, entries_of, find_run, games_by_
 _SHORT: Final = ("run", "kind", "label", "started", "finished", "rules", "players", "bots", "games")
 _COLUMNS: Final = (
     *(*_SHORT, "move_time", "start_time", "memory", "sandbox", "deals", "benched", "seed"),
-    *("release", "game_time", "build_time", "alone"),
+    *("release", "game_time", "build_time", "alone", "increment"),
 )
 
 

@@ -17,6 +17,7 @@ from arena.records.limits import Limits, TimeUsed
 from arena.records.matches import Table
 from arena.records.seeds import RunKind, table_key
 from arena.results.store.database import NoResults, now, writing
+from arena.results.store.limits import limit_columns, limits_in
 from arena.results.store.pruning import drop_games
 from arena.results.store.versions import entrants_by_id, version_ids
 from arena.text import suggestion
@@ -71,7 +72,7 @@ def as_json(value: object) -> str:
 
 
 def add_run(db: Database, run: Run) -> Run:
-    row = msgspec.structs.asdict(run) | msgspec.structs.asdict(run.limits) | {"started": now()}
+    row = msgspec.structs.asdict(run) | limit_columns(run.limits) | {"started": now()}
     row |= {"rules": run.rules.key} | {key: as_json(row[key]) for key in ("sandbox", "options")}
     del row["id"], row["limits"]
     with writing(db):
@@ -280,4 +281,6 @@ def _columns(cause: Cause | None) -> tuple[str | None, ...]:
 
 def _run(row: dict[str, Any]) -> Run:
     row |= {key: msgspec.json.decode(row[key]) for key in ("sandbox", "options")}
-    return msgspec.convert(row | {"rules": Rules.from_key(row["rules"]), "limits": row}, Run)
+    return msgspec.convert(
+        row | {"rules": Rules.from_key(row["rules"]), "limits": limits_in(row)}, Run
+    )

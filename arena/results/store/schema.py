@@ -8,7 +8,7 @@ from arena.game.rules import Rules
 from arena.results.store import format1
 
 APPLICATION_ID: Final = int.from_bytes(b"Pg1A")
-VERSION: Final = 2
+VERSION: Final = 3
 
 migrations: Final = Migrations("arena")
 
@@ -231,3 +231,9 @@ def store_parameters(db: Database) -> None:
     games INTEGER NOT NULL
 )"""
     )
+
+
+@migrations()
+def store_more_limits(db: Database) -> None:
+    """Add a JSON column for the limits that have no column of their own, such as the increment."""
+    db.execute("ALTER TABLE runs ADD COLUMN more_limits TEXT NOT NULL DEFAULT '{}'")

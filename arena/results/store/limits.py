@@ -1,0 +1,23 @@
+"""Converts a run's limits to and from the columns of the table `runs`."""
+
+from collections.abc import Mapping
+from typing import Any, Final
+
+import msgspec
+
+from arena.records.limits import Limits
+
+# Every other limit is kept in the JSON of `more_limits`, so a new limit needs no migration.
+_OWN_COLUMNS: Final = ("move_time", "start_time", "memory", "game_time", "build_time")
+
+
+def limit_columns(limits: Limits) -> dict[str, Any]:
+    """Return the values to store for these limits, by column name."""
+    values = msgspec.structs.asdict(limits)
+    columns = {name: values.pop(name) for name in _OWN_COLUMNS}
+    return columns | {"more_limits": msgspec.json.encode(values).decode()}
+
+
+def limits_in(row: Mapping[str, Any]) -> Limits:
+    """Return the limits of a stored run. A limit that is newer than the run has its default."""
+    return msgspec.convert({**row, **msgspec.json.decode(row["more_limits"])}, Limits)
