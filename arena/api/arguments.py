@@ -1,9 +1,10 @@
 """Turns a caller's keywords into the library's own types, as the command line does its flags."""
 
 import os
+import re
 import signal
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Set
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,9 +12,10 @@ from typing import Any, TypedDict, TypeVar
 
 import msgspec
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, OptionError
 from arena.game.rules import Rules
 from arena.records.limits import Limits
+from arena.records.options import check_options, declared_options
 from arena.records.tomlfile import chosen_rules, load_rules
 from arena.runs.conditions import Conditions
 from arena.runs.interrupt import termination_as_interrupt
@@ -23,7 +25,7 @@ from arena.sandbox.layers import Mode
 from arena.text import printable, suggestion
 
 PathLike = str | os.PathLike[str]
-_S = TypeVar("_S")
+_S = TypeVar("_S", bound=msgspec.Struct)
 
 
 class _CommonOptions(TypedDict, total=False):
@@ -63,16 +65,25 @@ class Warnings(Listener):
 
 
 @contextmanager
-def playing(options: PlayOptions) -> Iterator[Conditions]:
-    """SIGTERM and SIGHUP still end the caller's process, but only when its games are stored."""
-    values = _common(options, PlayOptions.__optional_keys__)
-    limits = {name: values.pop(name) for name in Limits.__struct_fields__ if name in values}
+def playing(options: PlayOptions, **own: object) -> Iterator[Conditions]:
+    """Turn the keywords of a function that plays games into its `Conditions`.
+
+    `own` holds the function's other keywords, in which None or False means "not given". Inside
+    the block, SIGTERM and SIGHUP end the caller's process only after its games are stored.
+    """
+    values = _common(options, {*declared_options(Conditions), "trick_limit"})
+    chosen = {name for name, value in own.items() if value is not None and value is not False}
+    # For the time bank, None is a choice: it means that there is none.
+    chosen |= {name for name, value in options.items() if value is not None or name == "game_time"}
+    limits = {name: values.pop(name) for name in declared_options(Limits) if name in values}
     received: list[int] = []
     try:
         with termination_as_interrupt() as received, ExitStack() as stack:
             if "db" in values and values["db"] is None:
                 values["db"] = Path(stack.enter_context(TemporaryDirectory()), "arena.db")
-            yield checked(Conditions, limits=checked(Limits, **limits), **values)
+            yield checked(Conditions, limits=checked(Limits, **limits), given=chosen, **values)
+    except OptionError as error:
+        raise _with_keywords(error) from None
     finally:
         if received:
             signal.raise_signal(received[0])
@@ -101,13 +112,23 @@ def as_text(value: int | str | None) -> str | None:
 
 
 def checked(kind: type[_S], **values: Any) -> _S:
+    """Build a struct of options. Raise `ArenaError` for a value that the command would refuse."""
     try:
-        return msgspec.convert({key: _plain(value) for key, value in values.items()}, kind)
+        built = msgspec.convert({key: _plain(value) for key, value in values.items()}, kind)
+        check_options(built)
     except msgspec.ValidationError as error:
         raise ArenaError(f"{error}. See help(arena.api).".replace("$.", "")) from None
+    except OptionError as error:
+        raise _with_keywords(error) from None
+    return built
 
 
-def _common(options: Mapping[str, Any], known: frozenset[str]) -> dict[str, Any]:
+def _with_keywords(error: OptionError) -> OptionError:
+    """Return the same error with each flag written as a keyword: move_time for --move-time."""
+    return OptionError(re.sub(r"--([a-z-]+)", lambda flag: flag[1].replace("-", "_"), str(error)))
+
+
+def _common(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
     for key in options.keys() - known:
         raise TypeError(f"Unexpected keyword argument {key!r}.{suggestion(key, known)}")
     values = dict(options)

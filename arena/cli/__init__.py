@@ -13,7 +13,7 @@ import click
 from arena import __version__
 from arena.cli.console import say
 from arena.cli.streams import replace_streams
-from arena.errors import ArenaError
+from arena.errors import ArenaError, OptionError
 from arena.runs.interrupt import termination_as_interrupt
 
 # A command is the function `command` of its module, which is imported only when it is needed.
@@ -60,7 +60,7 @@ class _Arena(click.Group):
             ctx.exit(130)
         except ArenaError as error:
             say(f"Error: {error}")
-            ctx.exit(1)
+            ctx.exit(2 if isinstance(error, OptionError) else 1)
         except UnicodeEncodeError as error:
             if sys.getfilesystemencoding() == "utf-8":
                 raise

@@ -82,9 +82,28 @@ class Command(click.Command):
         return defaults
 
 
+def given_options() -> frozenset[str]:
+    """Return the names of the running command's options that the user gave.
+
+    An option is given if it is on the command line or in arena.toml, whatever its value. The file
+    describes new runs, so it gives nothing to a run that --resume or --update continues.
+    """
+    ctx = click.get_current_context()
+    sources = {ParameterSource.COMMANDLINE}
+    if not (ctx.params.get("resume") or ctx.params.get("update")):
+        sources.add(ParameterSource.DEFAULT_MAP)
+    return frozenset(name for name in ctx.params if ctx.get_parameter_source(name) in sources)
+
+
 def given(name: str) -> bool:
-    """Whether a parameter of the running command was typed on the command line."""
-    return click.get_current_context().get_parameter_source(name) is ParameterSource.COMMANDLINE
+    """Return whether the user gave this option of the running command."""
+    return name in given_options()
+
+
+def shared_setting(name: str) -> str | None:
+    """Return the value at the top of arena.toml, which every command uses, or None."""
+    value = read_toml(FILE).get(name) if FILE.exists() else None
+    return None if value is None else str(value)
 
 
 def _section(ctx: click.Context) -> list[str]:

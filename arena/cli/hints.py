@@ -1,13 +1,15 @@
 """Commands that we suggest typing next."""
 
+from pathlib import Path
+
 import click
 
 from arena import system
-from arena.cli.config import given
+from arena.cli.config import given, shared_setting
 
 
 def command_line(name: str, *arguments: object) -> str:
-    """With the `--bots` and `--db` that were typed, so that it works as it is shown."""
+    """Return a command to suggest, with the --bots and --db that it needs to work as shown."""
     ctx = click.get_current_context()
     group = ctx.find_root().command
     assert isinstance(group, click.Group)
@@ -16,5 +18,7 @@ def command_line(name: str, *arguments: object) -> str:
     words = ["arena", name, *arguments]
     for option in command.params:
         if option.name in ("bots", "db") and given(option.name):
-            words += [f"--{option.name}", ctx.params[option.name]]
+            value, shared = ctx.params[option.name], shared_setting(option.name)
+            if shared is None or Path(shared) != Path(value):
+                words += [f"--{option.name}", value]
     return system.join_command([*map(str, words)])

@@ -1,27 +1,30 @@
-"""Options that several commands share."""
+"""Turns declared options into click options, and holds those that several commands share."""
 
 import math
 import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import Any, Final, TypeVar, get_args
+from typing import Any, Final, TypeVar, get_origin
 
 import click
+from msgspec import Struct, structs
 
+from arena.cli.config import given_options
 from arena.errors import ArenaError
 from arena.game.rules import MAX_PLAYERS, MIN_PLAYERS, Rules
 from arena.records.limits import Limits
-from arena.records.tomlfile import chosen_rules, load_rules
-from arena.runs.conditions import (
-    DEFAULT_BOTS,
-    DEFAULT_DB,
-    MAX_WORKERS,
-    MEMORY_RANGE,
-    TIME_RANGE,
-    Conditions,
+from arena.records.options import (
+    DURATION,
+    DeclaredOption,
+    Option,
+    declared_options,
+    value_of,
+    with_values,
 )
-from arena.sandbox.layers import Mode
+from arena.records.tomlfile import chosen_rules, load_rules
+from arena.results.ratings import DEFAULT_MARGIN
+from arena.runs.conditions import LABEL, MARGIN, SEED, Conditions
 from arena.text import printable
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -76,6 +79,21 @@ class TrickLimit(click.types.IntParamType):
         return limit
 
 
+class _Parsed(click.ParamType):  # type: ignore[type-arg,unused-ignore]
+    """Text that an option's own `parse` function reads."""
+
+    name = "text"
+
+    def __init__(self, parse: Callable[[str], Any]) -> None:
+        self._parse = parse
+
+    def convert(self, value: Any, param: Any, ctx: Any) -> Any:
+        try:
+            return self._parse(value) if isinstance(value, str) else value
+        except ArenaError as error:
+            self.fail(printable(str(error)), param, ctx)
+
+
 def option(*names: str, **settings: Any) -> Callable[[F], F]:
     return click.option(*names, show_default=True, **settings)
 
@@ -87,7 +105,7 @@ def rule_options(*, default: str | None, help: str) -> Callable[[Callback], Call
         "--trick-limit",
         type=TrickLimit(),
         metavar="N",
-        help="Short for the house rule trick_limit: a game this long is a tie.",
+        help="A game that reaches this many tricks is a tie. Short for that house rule.",
     )
 
     def decorate(function: Callback) -> Callback:
@@ -103,9 +121,110 @@ def rule_options(*, default: str | None, help: str) -> Callable[[Callback], Call
 PATH: Final = click.Path(path_type=Path, readable=False)
 PLAYERS: Final = click.IntRange(MIN_PLAYERS, MAX_PLAYERS)
 
-bots = option("--bots", type=PATH, default=DEFAULT_BOTS, metavar="DIR", help="The bots folder.")
-db = option("--db", type=PATH, default=DEFAULT_DB, metavar="FILE", help="The results database.")
-run = option("--run", metavar="ID-or-LABEL", help="Only this run.")
+
+def declared(
+    owner: type[Struct], *names: str, defaults: Struct | None = None
+) -> Callable[[Callback], Callback]:
+    """Return a decorator that gives a command the options that a struct declares.
+
+    It adds the named options, or all of them. Each reaches the command as a keyword argument.
+    `defaults` replaces the struct's own default values.
+    """
+    known = declared_options(owner)
+    chosen = [known[name] for name in names or known]
+    if defaults is not None:
+        chosen = [structs.replace(one, default=value_of(defaults, one.name)) for one in chosen]
+    return lambda function: _decorated(function, *map(_click_option, chosen))
+
+
+def _click_option(declared: DeclaredOption) -> Callable[[Callback], Callback]:
+    about, default = declared.option, declared.default
+    if declared.type is Rules:
+        return rule_options(default=default and default.name, help=about.help)
+    settings: dict[str, Any] = {"help": about.help, "metavar": about.metavar}
+    if about.default_text:
+        settings["help"] += f"  [default: {about.default_text}]" * (default is None)
+    if declared.type is bool:
+        settings["is_flag"] = True
+    elif get_origin(declared.type) is tuple:
+        settings |= {"multiple": True, "type": _click_type(declared)}
+    else:
+        settings["type"] = _click_type(declared)
+        if default is not None:
+            settings["default"] = _duration_text(default) if about.metavar == DURATION else default
+    return option(declared.flag, declared.name, **settings)
+
+
+def _click_type(declared: DeclaredOption) -> Any:
+    about = declared.option
+    if about.parse:
+        return _Parsed(about.parse)
+    if about.metavar == DURATION:
+        return Duration()
+    if declared.choices:
+        return click.Choice(declared.choices, case_sensitive=False)
+    if about.range:
+        number: Any = click.IntRange if declared.type is int else Number
+        return number(*about.range, min_open=about.above_lowest)
+    return {Path: PATH, int: int, float: Number()}.get(declared.type, str)
+
+
+def _duration_text(seconds: float) -> str:
+    unit = next((unit for unit in "hm" if seconds % _SECONDS_IN[unit] == 0), "s")
+    return f"{seconds / _SECONDS_IN[unit]:.10g}{unit}"
+
+
+def _single(
+    name: str, kind: type, about: Option, default: object = None
+) -> Callable[[Callback], Callback]:
+    return _click_option(DeclaredOption(name, kind, default, about))
+
+
+def _decorated(function: Callback, *options: Callable[[Callback], Callback]) -> Callback:
+    for decorate in reversed(options):
+        function = decorate(function)
+    return function
+
+
+def limits(function: Callback) -> Callback:
+    """Give a command the options for a bot's limits, as one argument named `limits`."""
+
+    @wraps(function)
+    def gathered(**values: Any) -> None:
+        own = {name: values.pop(name) for name in declared_options(Limits)}
+        function(limits=Limits(**own), **values)
+
+    return declared(Limits)(gathered)
+
+
+def conditions(function: Callback) -> Callback:
+    """Give a command all the options for playing games, as one argument named `conditions`."""
+
+    @wraps(function)
+    def gathered(**values: Any) -> None:
+        own = {name: values.pop(name) for name in declared_options(Conditions)}
+        function(conditions=with_values(Conditions(given=given_options()), own), **values)
+
+    return declared(Conditions)(gathered)
+
+
+bots = declared(Conditions, "bots")
+db = declared(Conditions, "db")
+rules = declared(Conditions, "rules")
+players = declared(Conditions, "players")
+sandbox = declared(Conditions, "sandbox")
+workers = declared(Conditions, "workers")
+cluster = declared(Conditions, "cluster")
+max_time = declared(Conditions, "max_time")
+move_time = declared(Limits, "move_time")
+increment = declared(Limits, "increment")
+start_time = declared(Limits, "start_time")
+build_time = declared(Limits, "build_time")
+memory = declared(Limits, "memory")
+seed = _single("seed", str, SEED)
+label = _single("label", str, LABEL)
+margin = _single("margin", float, MARGIN, DEFAULT_MARGIN)
+run = option("--run", metavar="ID-or-LABEL", help="Use only this run. `arena runs` lists them.")
 output_format = option(
     "--format",
     "output_format",
@@ -113,97 +232,3 @@ output_format = option(
     default="table",
     help="How to print the result.",
 )
-seed = option("--seed", metavar="TEXT", help="Decides the deals.  [default: 128 random bits]")
-label = option("--label", metavar="TEXT", help="A name for the run, such as week2.")
-margin = option(
-    "--margin",
-    type=Number(0, 0.5, min_open=True),
-    default=0.01,
-    help="Scores this close count as equal.",
-)
-rules = rule_options(default="classic", help="classic, family or a house-rules file.")
-players = option("--players", type=PLAYERS, default=2, metavar="N", help="Seats at a table.")
-sandbox = option(
-    "--sandbox",
-    type=click.Choice(get_args(Mode), case_sensitive=False),
-    default="auto",
-    help="auto uses every layer that the host has; strict needs them all.",
-)
-move_time = option(
-    "--move-time",
-    type=Number(*TIME_RANGE),
-    default=Limits().move_time,
-    metavar="S",
-    help="Seconds for one decision.",
-)
-game_time = option(
-    "--game-time",
-    type=Number(*TIME_RANGE),
-    metavar="S",
-    help="A time bank: seconds for all of a seat's decisions in one game.  [default: none]",
-)
-increment = option(
-    "--increment",
-    type=Number(0, 3600),
-    default=Limits().increment,
-    metavar="S",
-    help="Seconds added to the time bank for each move, as on a chess clock.",
-)
-start_time = option(
-    "--start-time",
-    type=Number(*TIME_RANGE),
-    default=Limits().start_time,
-    metavar="S",
-    help="Seconds for a bot to load.",
-)
-build_time = option(
-    "--build-time",
-    type=Number(*TIME_RANGE),
-    default=Limits().build_time,
-    metavar="S",
-    help="CPU seconds for a bot's build.",
-)
-memory = option(
-    "--memory",
-    type=click.IntRange(*MEMORY_RANGE),
-    default=Limits().memory,
-    metavar="MB",
-    help="Memory for one bot process.",
-)
-workers = option(
-    "--workers",
-    type=click.IntRange(1, MAX_WORKERS),
-    metavar="N",
-    help="Matches at once.  [default: usable cores]",
-)
-cluster = option("--cluster", metavar="ADDRESS", help="Play on this Dask scheduler's workers.")
-max_time = option("--max-time", type=Duration(), help="Stop early, as in 90, 10m or 2h.")
-
-
-def limits(function: Callback) -> Callback:
-    """The options of a bot's limits, handed to the command as one `limits` argument."""
-
-    @wraps(function)
-    def gathered(**values: Any) -> None:
-        own = {name: values.pop(name) for name in Limits.__struct_fields__}
-        function(limits=Limits(**own), **values)
-
-    return _decorated(gathered, move_time, game_time, increment, start_time, build_time, memory)
-
-
-def conditions(function: Callback) -> Callback:
-    """All the options of play, handed to the command as one `conditions` argument."""
-
-    @wraps(function)
-    def gathered(**values: Any) -> None:
-        own = {name: values.pop(name) for name in Conditions.__struct_fields__ if name in values}
-        function(conditions=Conditions(**own), **values)
-
-    shown = (players, rules, workers, limits, max_time, sandbox, cluster)
-    return _decorated(gathered, *shown, bots, db)
-
-
-def _decorated(function: Callback, *options: Callable[[Callback], Callback]) -> Callback:
-    for decorate in reversed(options):
-        function = decorate(function)
-    return function

@@ -8,7 +8,7 @@ An option is a field of a struct, annotated with an `Option`:
 The command line, arena.toml, `arena.api`, a contest's settings and the site all read it from there.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import cache
 from types import NoneType, UnionType
 from typing import Annotated, Any, Final, Literal, TypeVar, Union, get_args, get_origin
@@ -16,9 +16,12 @@ from typing import Annotated, Any, Final, Literal, TypeVar, Union, get_args, get
 from msgspec import NODEFAULT, Struct, structs
 
 from arena.errors import ArenaError, OptionError
+from arena.game.rules import CLASSIC, Rules, house_rules
 from arena.text import clipped
 
 MAX_TEXT_LENGTH: Final = 200
+DURATION: Final = "DURATION"
+"""The metavar of a positive number of seconds that can also be typed as 10m or 2h."""
 
 _S = TypeVar("_S", bound=Struct)
 
@@ -59,6 +62,8 @@ class DeclaredOption(Struct, frozen=True):
             return
         if self.option.range:
             check_range(self.flag, value, *self.option.range, above_lowest=self.option.above_lowest)
+        if self.option.metavar == DURATION and not value > 0:
+            raise OptionError(f"{self.flag} must be more than 0 seconds, not {value}.")
         if self.choices and value not in self.choices:
             raise OptionError(
                 f"{self.flag} must be one of {', '.join(self.choices)}, "
@@ -70,7 +75,10 @@ class DeclaredOption(Struct, frozen=True):
 
 @cache
 def declared_options(owner: type[Struct]) -> dict[str, DeclaredOption]:
-    """Return the options that a struct declares, by field name and in the order of its fields."""
+    """Return the options that a struct declares, by name and in the order of its fields.
+
+    The options of a field that is itself a group of options, such as `limits`, are included.
+    """
     declared = {}
     for field in structs.fields(owner):
         if get_origin(field.type) is Annotated:
@@ -78,23 +86,65 @@ def declared_options(owner: type[Struct]) -> dict[str, DeclaredOption]:
             if isinstance(option, Option):
                 default = None if field.default is NODEFAULT else field.default
                 declared[field.name] = DeclaredOption(field.name, _required(kind), default, option)
+        elif isinstance(field.default, Struct):
+            for name, inner in declared_options(type(field.default)).items():
+                declared[name] = structs.replace(inner, default=value_of(field.default, name))
     return declared
 
 
+def value_of(values: Struct, name: str) -> Any:
+    """Return the value of an option, from the struct itself or from one of its groups."""
+    holders = (values, *_groups(values).values())
+    return next(getattr(one, name) for one in holders if name in one.__struct_fields__)
+
+
 def check_options(values: Struct) -> None:
-    """Raise `OptionError` if an option of this struct has a value that is not allowed."""
+    """Raise `ArenaError` if an option of this struct has a value that is not allowed."""
     for name, declared in declared_options(type(values)).items():
-        declared.check(getattr(values, name))
+        declared.check(value_of(values, name))
 
 
-def merged(stored: _S, asked: Any, given: Collection[str]) -> _S:
+def with_values(base: _S, values: Mapping[str, Any]) -> _S:
+    """Return a copy of `base` with these values, named as the command line names them.
+
+    A value such as `move_time` goes into its group, and `trick_limit` changes the rules. Names
+    that `base` does not have are ignored.
+    """
+    changes: dict[str, Any] = {
+        name: with_values(group, values) for name, group in _groups(base).items()
+    }
+    changes |= {name: values[name] for name in base.__struct_fields__ if name in values}
+    if values.get("trick_limit") is not None and hasattr(base, "rules"):
+        changes["rules"] = with_trick_limit(changes.get("rules", base.rules), values["trick_limit"])
+    return structs.replace(base, **changes)
+
+
+def merged(stored: _S, asked: Struct, given: Collection[str]) -> _S:
     """Return `stored`, with the values of `asked` for the options that the user gave.
 
     This is the one rule for stored settings: an option that is given replaces the stored value,
     even if it is given at its default, and an option that is left out keeps the stored value.
     """
-    names = (name for name in stored.__struct_fields__ if name in given)
-    return structs.replace(stored, **{name: getattr(asked, name) for name in names})
+    values = {
+        name: value_of(asked, name) for name in declared_options(type(asked)) if name in given
+    }
+    if "trick_limit" in given:
+        values["trick_limit"] = value_of(asked, "rules").trick_limit
+    return with_values(stored, values)
+
+
+def with_trick_limit(rules: Rules | None, trick_limit: int) -> Rules:
+    """Return these rules, or the classic rules, with another trick limit."""
+    return house_rules((rules or CLASSIC).options() | {"trick_limit": trick_limit})
+
+
+def refuse_changes(given: Collection[str], kept: Iterable[str], advice: str = "") -> None:
+    """Raise `OptionError` if the user gave an option that a continued run has to keep."""
+    if flags := [flag_of(name) for name in kept if name in given]:
+        raise OptionError(
+            f"A run continues with the settings that it was started with, so leave out "
+            f"{', '.join(flags)}. {advice}".strip()
+        )
 
 
 def flag_of(name: str) -> str:
@@ -120,6 +170,12 @@ def check_text(flag: str, text: str | None) -> None:
     if invisible or not 0 < len(text) <= MAX_TEXT_LENGTH:
         advice = f" Retype it without U+{ord(invisible):04X}." if invisible else ""
         raise ArenaError(f"{flag} must be 1 to {MAX_TEXT_LENGTH} printable characters.{advice}")
+
+
+def _groups(values: Struct) -> dict[str, Struct]:
+    """Return the fields that are groups of options, by name."""
+    fields = structs.asdict(values).items()
+    return {k: v for k, v in fields if isinstance(v, Struct) and declared_options(type(v))}
 
 
 def _required(kind: Any) -> Any:

@@ -9,7 +9,8 @@ from typing import Any, Final
 import webencodings
 
 from arena.errors import ArenaError
-from arena.game.rules import CLASSIC, RULE_SETS, Rules, RulesError, house_rules
+from arena.game.rules import RULE_SETS, Rules, RulesError, house_rules
+from arena.records.options import with_trick_limit
 from arena.text import clipped, suggestion
 
 MAX_BYTES: Final = 64 * 1024
@@ -76,7 +77,5 @@ def load_rules(name_or_file: str) -> Rules:
 
 
 def chosen_rules(rules: Rules | None, trick_limit: int | None) -> Rules | None:
-    """With the trick limit, if one is given. By itself, that changes the classic rules."""
-    if trick_limit is None:
-        return rules
-    return house_rules((rules or CLASSIC).options() | {"trick_limit": trick_limit})
+    """Return the rules that the options --rules and --trick-limit choose together."""
+    return rules if trick_limit is None else with_trick_limit(rules, trick_limit)

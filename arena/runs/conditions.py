@@ -1,14 +1,15 @@
-"""The conditions of play that every kind of run has, and their limits."""
+"""The options that every kind of run has, and the largest sizes that a run may have."""
 
 from pathlib import Path
-from typing import Final, get_args
+from typing import Annotated, Final, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from arena.errors import ArenaError
-from arena.game.rules import CLASSIC, Rules
+from arena.game.rules import CLASSIC, MAX_PLAYERS, MIN_PLAYERS, Rules
 from arena.records.limits import Limits
-from arena.records.options import check_options
+from arena.records.options import DURATION, Option, check_options, check_range, merged
+from arena.records.options import check_text as check_text
 from arena.sandbox.layers import Mode
 
 DEFAULT_BOTS: Final = Path("bots")
@@ -29,42 +30,82 @@ Of two bots that always fault, each does so in half: the other's fault ends the 
 FEWEST_TO_CALL_BROKEN: Final = 10  # faults, where that ends the command
 
 
-class Conditions(Struct, frozen=True, kw_only=True):
-    bots: Path = DEFAULT_BOTS
-    db: Path = DEFAULT_DB
-    rules: Rules = CLASSIC
-    players: int = 2
-    limits: Limits = Limits()
-    sandbox: Mode = "auto"
-    workers: int | None = None  # None: one for each usable core
-    cluster: str | None = None
-    max_time: float | None = None  # seconds
-
-    def check(self) -> None:
-        self.rules.check_table(self.players)
-        check_options(self.limits)
-        if self.workers is not None:
-            within("--workers", self.workers, 1, MAX_WORKERS)
-        if self.max_time is not None and not self.max_time > 0:
-            raise ArenaError(f"--max-time must be more than 0, not {self.max_time}.")
-        if self.sandbox not in get_args(Mode):
-            raise ArenaError(f"--sandbox must be auto, strict or off, not {self.sandbox!r}.")
-
-
-def within(option: str, value: float, least: float, most: float) -> None:
-    if not least <= value <= most:
-        raise ArenaError(f"{option} must be from {least:,} to {most:,}, not {value:,}.")
-
-
-def check_text(option: str, text: str | None) -> None:
-    if text is None:
-        return
-    unseen = [f" Retype it without U+{ord(c):04X}." for c in text[:200] if not c.isprintable()]
-    if unseen or not 0 < len(text) <= 200:
-        raise ArenaError(f"{option} must be 1 to 200 printable characters.{''.join(unseen[:1])}")
+within: Final = check_range
 
 
 def check_label(label: str | None) -> None:
+    """Raise `ArenaError` unless the text can be a run's label."""
     check_text("--label", label)
     if label is not None and label.isdigit():
-        raise ArenaError(f"The label {label} would read as a run's id. Add a letter: week{label}.")
+        raise ArenaError(
+            f"The label {label} would be mistaken for a run's number. Add a word: week{label}."
+        )
+
+
+# Options that several structs declare, each with the default that suits it.
+SEED: Final = Option(
+    "Text that decides how the cards are shuffled. The same seed gives the same deals.",
+    "TEXT",
+    default_text="random",
+    check=check_text,
+)
+LABEL: Final = Option(
+    "A name for the run, such as week2.", "TEXT", check=lambda _, label: check_label(label)
+)
+MARGIN: Final = Option(
+    "Scores that are this close count as equal.", "NUMBER", (0, 0.5), above_lowest=True
+)
+PLAYERS: Final = Option("The number of players in each game.", "N", (MIN_PLAYERS, MAX_PLAYERS))
+RULES: Final = Option("classic, family, or a file of house rules.", "NAME-or-FILE")
+WORKERS: Final = Option(
+    "How many processes play games at the same time.",
+    "N",
+    (1, MAX_WORKERS),
+    default_text="one for each core",
+)
+CLUSTER: Final = Option("Play the games on the workers of this Dask scheduler.", "ADDRESS")
+BOTS_FOLDER: Final = Option("The folder that holds the bots.", "DIR")
+DATABASE: Final = Option("The results database.", "FILE")
+
+
+class StoredConditions(Protocol):
+    """The conditions that are stored with a run."""
+
+    rules: Rules
+    players: int
+    limits: Limits
+
+
+class Conditions(Struct, frozen=True, kw_only=True):
+    """The options of every command that plays games."""
+
+    players: Annotated[int, PLAYERS] = 2
+    rules: Annotated[Rules, RULES] = CLASSIC
+    workers: Annotated[int | None, WORKERS] = None
+    limits: Limits = Limits()
+    max_time: Annotated[
+        float | None,
+        Option("Stop after this long, such as 90 (seconds), 10m or 2h.", DURATION),
+    ] = None
+    sandbox: Annotated[
+        Mode,
+        Option(
+            "How bots are isolated. auto uses every protection that this computer has, and "
+            "strict refuses to play unless it has them all."
+        ),
+    ] = "auto"
+    cluster: Annotated[str | None, CLUSTER] = None
+    bots: Annotated[Path, BOTS_FOLDER] = DEFAULT_BOTS
+    db: Annotated[Path, DATABASE] = DEFAULT_DB
+    given: frozenset[str] = frozenset()
+    """The names of all the command's options that the user gave, even at their default values."""
+
+    def check(self) -> None:
+        """Raise `ArenaError` if an option has a value that is not allowed."""
+        self.rules.check_table(self.players)
+        check_options(self)
+
+    def continuing(self, run: StoredConditions) -> "Conditions":
+        """Return these conditions with the run's rules, players and limits where none are given."""
+        stored = structs.replace(self, rules=run.rules, players=run.players, limits=run.limits)
+        return merged(stored, self, self.given)

@@ -89,11 +89,11 @@ def test_nothing_need_be_kept_and_names_stay_text(project, monkeypatch, capsys):
     [
         ([len], {}, "not a function"),
         ([], {"deals": "many"}, "deals"),
-        ([], {"players": 9}, "2 to 6 players"),
+        ([], {"players": 9}, "players must be from 2 to 6"),
         ([], {"sandbox": "no"}, "sandbox"),
         ([], {"rules": "clasic"}, "Did you mean classic"),
         ([], {"trick_limit": 0}, "trick_limit must be a whole number from 1"),
-        ([], {"game_time": -1}, "game-time must be"),
+        ([], {"game_time": -1}, "game_time must be"),
         ([], {"run": 1}, "run goes with resume"),
         ([], {"resume": True, "deals": 7, "memory": 512}, "leave out memory, deals"),
         (["mine"], {"resume": True, "label": "new"}, "leave out label, mine"),
