@@ -8,10 +8,10 @@ import msgspec
 from sqlite_utils import Database
 
 from arena.classroom.gradebook import BaselineResult, Gradebook
-from arena.classroom.handouts import handouts
 from arena.records.bots import Entrant
 from arena.results.store.deals import logs_of
 from arena.results.store.versions import load_bundle
+from arena.roster.handouts import handouts
 from arena.roster.likeness import fingerprint
 
 

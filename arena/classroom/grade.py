@@ -25,7 +25,6 @@ from arena.classroom.assignment import (
 )
 from arena.classroom.copies import flag_copies
 from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
-from arena.classroom.handouts import STARTER, python_starter
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
@@ -37,6 +36,7 @@ from arena.records.tomlfile import chosen_rules
 from arena.results.store import runs
 from arena.results.store.database import has_results, open_database
 from arena.results.store.runs import Run
+from arena.roster.handouts import STARTER, python_starter
 from arena.roster.register import Register, read_register
 from arena.runs.conditions import (
     MAX_DEALS,

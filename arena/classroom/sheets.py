@@ -12,10 +12,10 @@ import webencodings
 from msgspec import Struct
 
 from arena.classroom.headings import Role, role_of
-from arena.classroom.names import as_text, check_encoding, doubt_about, is_undecoded
 from arena.classroom.people import is_participant_word
 from arena.errors import ArenaError
 from arena.roster.register import CourseSite, Person
+from arena.uploads.encodings import as_text, check_encoding, doubt_about, is_undecoded
 
 MAX_BYTES: Final = 16 << 20
 MAX_PEOPLE: Final = 5000

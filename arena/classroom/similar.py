@@ -20,13 +20,13 @@ from pygments.lexers import get_lexer_for_filename
 from pygments.token import Comment, Name, Number, String
 from pygments.token import is_token_subtype as is_a
 
-from arena.classroom.handouts import samples, starters
-from arena.classroom.submissions.sources import source_text
 from arena.errors import ArenaError
 from arena.results.store.database import open_if_any
 from arena.roster.bundle import Bundle
 from arena.roster.discover import is_unchanged_sample
+from arena.roster.handouts import samples, starters
 from arena.runs.field import Field
+from arena.uploads.sources import source_text
 
 PHRASE_LENGTH: Final = 8  # tokens
 FEWEST_PHRASES: Final = 60

@@ -13,10 +13,10 @@ from arena.classroom.gradebook import BaselineResult, Grade, Gradebook
 from arena.classroom.points import points_of, points_text
 from arena.records.causes import Cause
 from arena.records.games import StoredGame
+from arena.records.narration import Narrator, quoted, seat_names
 from arena.results.store.deals import FaultCount
 from arena.results.store.games import GameReader, load_game
 from arena.text import counted, printable
-from arena.workbench.narration import Narrator, quoted, seat_names
 
 _GAMES_SHOWN: Final = 2
 _LOSSES_READ: Final = 5

@@ -15,9 +15,9 @@ from arena.game.rules import Rules
 from arena.game.state import State
 from arena.game.view import View
 from arena.records.bots import Entrant
+from arena.records.narration import Narrator, card_text, cards_text, options_text, seat_names
 from arena.text import clipped, printable
 from arena.workbench.casual import Choice
-from arena.workbench.narration import Narrator, card_text, cards_text, options_text, seat_names
 
 HELP: Final = (
     "Type a card, such as QS, TH (the ten) or JK (a joker), or else draw, help or quit.\n"

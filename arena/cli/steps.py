@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Final
 
 from arena.cli.output import print_text
-from arena.workbench.narration import quoted
+from arena.records.narration import quoted
 
 _INDENT: Final = 18
 

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import Iterable
 from hashlib import sha256
 from hmac import compare_digest
+from typing import Protocol
 from unicodedata import normalize
 
 from msgspec import Struct
@@ -15,7 +16,6 @@ from arena.contest.settings import Settings
 from arena.errors import ArenaError
 from arena.results.store.database import writing
 from arena.roster.discover import sample_paths
-from arena.roster.register import Person
 from arena.runs.conditions import MAX_BOTS
 from arena.text import suggestion
 
@@ -89,7 +89,17 @@ def invite(db: Database, typed: Iterable[str]) -> list[Invitation]:
     return invited
 
 
-def invite_class(db: Database, people: Iterable[Person]) -> list[Invitation]:
+class ListedPerson(Protocol):
+    """A person on a class list, as far as a contest needs to know them."""
+
+    @property
+    def id(self) -> str: ...
+
+    @property
+    def title(self) -> str: ...
+
+
+def invite_class(db: Database, people: Iterable[ListedPerson]) -> list[Invitation]:
     """Only those who are new, so that a longer list voids nobody's token."""
     invited = []
     with writing(db):

@@ -6,8 +6,6 @@ from typing import Any, Final
 
 from msgspec import Struct, structs
 
-from arena.classroom.submissions.archive import Unused
-from arena.classroom.submissions.assemble import bot_of_upload
 from arena.contest.processes import YIELDING
 from arena.contest.submissions import AgainstLast, Submission
 from arena.errors import ArenaError
@@ -18,6 +16,8 @@ from arena.runs.compare import ComparePlan, compare
 from arena.runs.conditions import Conditions
 from arena.runs.listener import Listener
 from arena.text import clipped, counted
+from arena.uploads.archive import Unused
+from arena.uploads.assemble import bot_of_upload
 from arena.workbench.check import STEPS, Step, check_bundle
 
 NEEDED_STEPS: Final = STEPS[: STEPS.index("legal") + 1]

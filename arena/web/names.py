@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from arena.classroom.handouts import STARTER
 from arena.classroom.pseudonyms import pseudonyms
 from arena.records.bots import Entrant, labels
 from arena.records.games import StoredGame
 from arena.roster.discover import sample_paths
+from arena.roster.handouts import STARTER
 from arena.web.settings import SiteSettings
 
 

@@ -13,6 +13,7 @@ from arena.game.rules import CLASSIC, FAMILY, MIN_PLAYERS, RULE_SETS, Rules
 from arena.protocol.client import advice
 from arena.records.bots import Entrant
 from arena.records.limits import TimeUsed
+from arena.records.narration import position
 from arena.referee.instance import Instance
 from arena.referee.pool.pool import Pool
 from arena.referee.practice import Record, first_difference, practise
@@ -27,7 +28,6 @@ from arena.runs.listener import Listener
 from arena.sandbox.confine import MEGABYTE
 from arena.sandbox.layers import confines
 from arena.text import clipped, counted
-from arena.workbench.narration import position
 
 STEPS: Final = (
     *("found", "builds", "starts", "answers", "legal"),

@@ -12,9 +12,16 @@ from arena.records.params import spelled_out, split_name
 from arena.results.store.database import has_results, open_database, open_if_any, writing
 from arena.results.store.runs import entries_of, find_run
 from arena.results.store.usage import games_by_version
-from arena.results.store.versions import Version, list_versions, load_bundle, save_version, set_tag
+from arena.results.store.versions import (
+    Version,
+    keep_occupants,
+    list_versions,
+    load_bundle,
+    save_version,
+    set_tag,
+)
 from arena.roster.bundle import Bundle, UnusableBot, freeze
-from arena.roster.install import install, occupants
+from arena.roster.install import install
 from arena.runs.conditions import check_text
 from arena.runs.field import Field
 from arena.runs.finder import PREVIOUS
@@ -119,14 +126,6 @@ def put_in_place(db: Database, folder: Path, bundle: Bundle) -> Restored:
     path = install(folder, bundle)
     save_version(db, bundle, present=True)
     return Restored(bundle.entrant, path, replaced)
-
-
-def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
-    """Store the other versions that installing `bundle` would replace."""
-    replaced = [old for old in occupants(folder, bundle) if old.digest != bundle.digest]
-    for old in replaced:
-        save_version(db, old, present=True)
-    return [old.entrant for old in replaced]
 
 
 def _rows(

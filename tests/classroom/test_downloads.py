@@ -10,11 +10,11 @@ import pytest
 from support.made_up_class import zipped
 from support.project import FIRST, LAST, ROOT
 
-from arena.classroom.submissions.assemble import bot_of_upload
 from arena.classroom.submissions.importer import ImportOptions, import_submissions
 from arena.errors import ArenaError
 from arena.roster.bundle import UnusableBot, freeze
 from arena.roster.register import read_register
+from arena.uploads.assemble import bot_of_upload
 
 MINE = "def play(view):\n    return view.legal[len(view.legal) // 2]\n"
 UUID = "0a1b2c3d-0a1b-2c3d-4e5f-0a1b2c3d4e5f"

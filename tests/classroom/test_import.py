@@ -11,9 +11,9 @@ from support.made_up_class import CLASS_SIZE, NAMESAKES, canvas, code_of, moodle
 from support.project import FIRST, LAST
 
 from arena.classroom.names import bot_name
-from arena.classroom.submissions import archive
 from arena.classroom.submissions.importer import ImportOptions, import_submissions
 from arena.errors import ArenaError
+from arena.uploads import archive
 from arena.workbench.versions import restore
 
 ANN = "Example Ann_1_assignsubmission_file_"

@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import Final
 
-from arena.classroom.submissions.archive import Item, Reader
-from arena.classroom.submissions.sources import defines_bot, imports_of
 from arena.errors import ArenaError
 from arena.text import clipped
+from arena.uploads.archive import Item, Reader
+from arena.uploads.sources import defines_bot, imports_of
 
 _SITES: Final = {
     "Blackboard's": r"_(?P<student>[^_]+)_attempt_(?P<attempt>[0-9-]+)_(?P<file>.+)",

@@ -9,10 +9,7 @@ from typing import Final, Literal
 
 from msgspec import Struct, structs
 
-from arena.classroom.names import as_text, check_encoding, doubt_about
 from arena.classroom.sheets import read_class_list
-from arena.classroom.submissions.archive import Item, Reader, Unused
-from arena.classroom.submissions.assemble import assemble
 from arena.classroom.submissions.enrolment import enrol
 from arena.classroom.submissions.identity import name_bots, with_groups
 from arena.classroom.submissions.layouts import (
@@ -24,6 +21,7 @@ from arena.classroom.submissions.layouts import (
 )
 from arena.errors import ArenaError
 from arena.results.store.database import open_database
+from arena.results.store.versions import keep_occupants
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.install import install, occupants
 from arena.roster.register import (
@@ -34,7 +32,9 @@ from arena.roster.register import (
     recall_class_list,
     write_register,
 )
-from arena.workbench.versions import keep_occupants
+from arena.uploads.archive import Item, Reader, Unused
+from arena.uploads.assemble import assemble
+from arena.uploads.encodings import as_text, check_encoding, doubt_about
 
 ImportStatus = Literal["new", "updated", "unchanged", "unusable"]
 

@@ -8,13 +8,13 @@ from typing import Final
 from msgspec import Struct, structs
 
 from arena.classroom.people import GROUP_WORD, is_participant_word
-from arena.classroom.submissions.archive import Item, Reader, Unreadable, Unused
-from arena.classroom.submissions.filenames import mended, split_suffixes
 from arena.classroom.submissions.foreign import refuse_foreign, refuse_unless_canvas
-from arena.classroom.submissions.sources import defines_bot, imports_of
 from arena.errors import ArenaError
 from arena.roster.contents import MAIN_FILE, MANIFEST
 from arena.roster.register import CourseSite
+from arena.uploads.archive import Item, Reader, Unreadable, Unused
+from arena.uploads.filenames import mended, split_suffixes
+from arena.uploads.sources import defines_bot, imports_of
 
 _CANVAS_FILE: Final = r"(?:(?P<upload>[0-9]{1,20})_(?P<file>.+)|(?:text|link)\.html)"
 # The first number is the student's for good, and the second grows with each upload.

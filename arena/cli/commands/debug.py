@@ -10,12 +10,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import Console, say
 from arena.cli.output import print_text
-from arena.referee.watched import Turn
-from arena.runs.conditions import Conditions
-from arena.sandbox.layers import Mode
-from arena.text import counted
-from arena.workbench.debug import Rerun, StoredChoice, open_rerun
-from arena.workbench.narration import (
+from arena.records.narration import (
     action_text,
     cards_text,
     options_text,
@@ -23,6 +18,11 @@ from arena.workbench.narration import (
     situation,
     trick_number,
 )
+from arena.referee.watched import Turn
+from arena.runs.conditions import Conditions
+from arena.sandbox.layers import Mode
+from arena.text import counted
+from arena.workbench.debug import Rerun, StoredChoice, open_rerun
 
 _LIFTED: Final = (
     "--interactive gives the bot this terminal: it can read what you type and write anything to "

@@ -9,7 +9,7 @@ from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.hints import command_line
 from arena.roster.discover import find_bots
-from arena.workbench.scaffold import LANGUAGES, new_bot
+from arena.roster.scaffold import LANGUAGES, new_bot
 
 
 @click.command("new", cls=Command)

@@ -9,9 +9,9 @@ import click
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_text
+from arena.records.narration import Narrator, seat_names
 from arena.results.store.database import open_database
 from arena.workbench.lookup import check_seat, stored_game
-from arena.workbench.narration import Narrator, seat_names
 
 
 @click.command("replay", cls=Command)

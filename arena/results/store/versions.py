@@ -1,6 +1,7 @@
 """Stored versions of bots, with their files and tags."""
 
 from hashlib import sha256
+from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -11,6 +12,7 @@ from arena.records.bots import Entrant
 from arena.records.params import Values, spelled_out
 from arena.results.store.database import now, writing
 from arena.roster.bundle import Bundle
+from arena.roster.install import occupants
 
 
 class Version(Struct, frozen=True):
@@ -96,6 +98,14 @@ def entrants_by_id(db: Database) -> dict[int, Entrant]:
 
 def version_ids(db: Database) -> dict[Entrant, int]:
     return {entrant: id for id, entrant in entrants_by_id(db).items()}
+
+
+def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
+    """Store the other versions that installing `bundle` would replace."""
+    replaced = [old for old in occupants(folder, bundle) if old.digest != bundle.digest]
+    for old in replaced:
+        save_version(db, old, present=True)
+    return [old.entrant for old in replaced]
 
 
 def load_bundle(db: Database, bot: Entrant) -> Bundle:

@@ -19,11 +19,11 @@ from arena.contest.steering import FEWEST_DEALS
 from arena.results.store.games import games_with_output
 from arena.roster.bundle import freeze
 from arena.roster.discover import find_bots
+from arena.roster.scaffold import LANGUAGES, new_bot
 from arena.web.app import LiveSite
 from arena.web.contest.access import asker
 from arena.web.gamelist import number
 from arena.web.state import SiteState
-from arena.workbench.scaffold import LANGUAGES, new_bot
 
 _SEE_OTHER: Final = 303
 _OFFERED: Final = 3  # games with output

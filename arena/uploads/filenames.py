@@ -6,9 +6,9 @@ from typing import Final
 
 from msgspec import structs
 
-from arena.classroom.names import as_text
-from arena.classroom.submissions.archive import Item
 from arena.roster.contents import MAIN_FILE, MANIFEST, problem_with_path
+from arena.uploads.archive import Item
+from arena.uploads.encodings import as_text
 
 # What Canvas and browsers add to a name that they have seen before: bot-1.py, bot (2).py.
 _UUID: Final = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"

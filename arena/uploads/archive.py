@@ -17,10 +17,10 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
 from msgspec import Struct
 
-from arena.classroom.names import as_text
 from arena.errors import ArenaError
 from arena.roster.contents import MAX_BYTES as MAX_BOT_BYTES
 from arena.text import clipped
+from arena.uploads.encodings import as_text
 
 MAX_BYTES: Final = 512 << 20
 """Of a download, packed or unpacked."""

@@ -10,7 +10,7 @@ from msgspec import structs
 from arena.roster.bundle import Bundle, freeze
 from arena.roster.discover import find_bots, sample_paths
 from arena.roster.likeness import fingerprint
-from arena.workbench.scaffold import LANGUAGES, new_bot
+from arena.roster.scaffold import LANGUAGES, new_bot
 
 STARTER: Final = "starter"
 """As a baseline, the Python bot that `arena new` writes, unless the folder has one of that name."""

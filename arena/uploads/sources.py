@@ -7,8 +7,8 @@ import msgspec
 import webencodings
 from msgspec import Struct
 
-from arena.classroom.submissions.archive import Unreadable
 from arena.roster.likeness import syntax_tree
+from arena.uploads.archive import Unreadable
 
 _ENTRY_POINT: Final = re.compile(
     r"^(?:def +|class +|from +\S+ +import +(?:.*[ ,])?)(play|play_batch|Bot)\b"

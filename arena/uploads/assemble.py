@@ -5,14 +5,14 @@ from typing import Final
 
 from msgspec import Struct, structs
 
-from arena.classroom.handouts import handouts, samples
-from arena.classroom.submissions import sources
-from arena.classroom.submissions.archive import Item, Reader, Unreadable, Unused
-from arena.classroom.submissions.filenames import mended, unfit, without_copy_marks
 from arena.roster import contents
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.contents import MAIN_FILE, MANIFEST, MAX_BYTES
+from arena.roster.handouts import handouts, samples
 from arena.roster.likeness import fingerprint
+from arena.uploads import sources
+from arena.uploads.archive import Item, Reader, Unreadable, Unused
+from arena.uploads.filenames import mended, unfit, without_copy_marks
 
 _MOST_ARCHIVES: Final = 20
 _CODE: Final = (".py", ".toml", ".txt", ".ipynb", ".js", ".c", ".h", ".cpp", ".rs", ".go", ".java")

@@ -1,0 +1,1 @@
+"""Turns the files that a student or an entrant hands in into a bot."""
