@@ -11,12 +11,14 @@ from arena.search.sample_bots import sample_paths as sample_paths
 
 # In a checkout the samples lie in bots/, where anyone may edit them: only these are trusted.
 SAMPLE_DIGESTS: Final = {
+    "apprentice": "541abd43370e877bebd8ed11de213b61b448a117bd6adbd5460a44beea2f73e9",
     "chance": "2f21d4f3ccf4da2c0b3c527f5b356bf1a656b9623b53c440b8278a057b8e673a",
     "counter": "5d94e898ea0579244d17324ad1096af1da28a6c54b713ee899faae088d6b5b3f",
     "highest": "f862a4301a51c9c9478d16acc86686bf57f7652fd077a43824fbebd0113cbec3",
     "learned": "63a4b384d353b8498d3e313cfbf9a7f7432e959a92072ae7087c9911f3e6c675",
     "lowest": "2d2f191e9b695efa8be50b37915d5d980859be93349adc6d04a88d78b72f65fc",
     "searcher": "5b930b5efc4ea38cc301653c8a5465b129c5707004e4fe2be0dcd63a095ce1fd",
+    "starter": "0621438bd9fa8c9cd6d69f7fe59e5e92ff445e9875d3ea1f16f258d9407c68a6",
 }
 
 

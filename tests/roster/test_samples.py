@@ -6,7 +6,10 @@ import pytest
 from support.hosts import needs_sandbox
 from support.project import ROOT, comparable, faults
 
+from arena.roster.scaffold import new_bot
+from arena.runs.finder import BotFinder
 from arena.search import make_view, new_game
+from arena.search.sample_bots import LEVELS, sample_paths
 
 
 def sample_bot(path):
@@ -109,3 +112,18 @@ def test_learned_plays_legally_and_alike_in_any_batch(rules, players):
         moves += play_batch(views[-1:])
         game.play(moves[-1])
     assert play_batch(views) == moves
+
+
+def test_every_level_can_be_named_without_a_bots_folder(tmp_path):
+    finder = BotFinder(tmp_path, None)
+    assert [finder.find(name)[0].name for name in LEVELS] == list(LEVELS)
+
+
+def test_starter_is_the_bot_that_arena_new_writes(tmp_path):
+    assert (
+        new_bot(tmp_path, "mine", "python").read_bytes() == sample_paths()["starter"].read_bytes()
+    )
+
+
+def test_apprentice_leads_the_top_of_its_longest_suit():
+    assert sample_bot("_named/apprentice.py")(make_view("2H 9H AS")) == "9H"
