@@ -27,6 +27,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
+def duration_text(seconds: float) -> str:
+    """Return a rough length of time, such as "40 seconds", "12 minutes" or "2.5 hours"."""
+    if seconds < 100:
+        return counted(max(1, round(seconds)), "second")
+    if seconds < 100 * 60:
+        return counted(round(seconds / 60), "minute")
+    if seconds < 48 * 3600:
+        return f"{round(seconds / 3600, 1):g} hours"
+    return counted(round(seconds / 86400), "day")
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A sentence that offers the nearest known word, or nothing."""
     near = difflib.get_close_matches(word.lower(), list(known), n=1)

@@ -65,14 +65,15 @@ class Warnings(Listener):
 
 
 @contextmanager
-def playing(options: PlayOptions, **own: object) -> Iterator[Conditions]:
+def playing(options: PlayOptions, plan: msgspec.Struct) -> Iterator[Conditions]:
     """Turn the keywords of a function that plays games into its `Conditions`.
 
-    `own` holds the function's other keywords, in which None or False means "not given". Inside
+    `plan` holds the function's other keywords, where a default value means "not given". Inside
     the block, SIGTERM and SIGHUP end the caller's process only after its games are stored.
     """
     values = _common(options, {*declared_options(Conditions), "trick_limit"})
-    chosen = {name for name, value in own.items() if value is not None and value is not False}
+    own = declared_options(type(plan)).items()
+    chosen = {name for name, option in own if getattr(plan, name) != option.default}
     # For the time bank, None is a choice: it means that there is none.
     chosen |= {name for name, value in options.items() if value is not None or name == "game_time"}
     limits = {name: values.pop(name) for name in declared_options(Limits) if name in values}

@@ -5,7 +5,6 @@ from pathlib import Path
 from typing import Unpack
 
 import msgspec
-from msgspec import structs
 
 from arena.api.answers import Result, Rows, Summary
 from arena.api.arguments import (
@@ -19,12 +18,11 @@ from arena.api.arguments import (
 )
 from arena.classroom import grade as grading
 from arena.classroom.assignment import PassMark
-from arena.errors import ArenaError
 from arena.results.ratings import DEFAULT_MARGIN, DEFAULT_MAX_DEALS
 from arena.runs import compare as comparing
-from arena.runs.tournament import Plan, continue_tournament, fixed_options, play_tournament
+from arena.runs.tournament import Plan, play_tournament
 from arena.workbench import tune as tuning
-from arena.workbench.tune.plan import KEPT_OPTIONS, TunePlan
+from arena.workbench.tune.plan import TunePlan
 
 
 def tournament(
@@ -59,24 +57,12 @@ def tournament(
         top=top,
         margin=margin,
         alone=alone,
+        resume=resume,
+        update=update,
+        run=as_text(run),
     )
-    with playing(options) as conditions:
-        if resume or update:
-            _check_continuing(plan, options, resume=resume, update=update)
-            outcome = continue_tournament(
-                conditions,
-                Warnings(),
-                run=as_text(run),
-                update=update,
-                bots=plan.bots,
-                label=label,
-                sandbox=options.get("sandbox"),
-                folder=conditions.bots if "bots" in options else None,
-            )
-        elif run is None:
-            outcome = play_tournament(conditions, plan, Warnings())
-        else:
-            raise ArenaError("run goes with resume=True or update=True. To name a run, give label.")
+    with playing(options, plan) as conditions:
+        outcome = play_tournament(conditions, plan, Warnings())
     return msgspec.convert(Summary(outcome.summary()), Result)
 
 
@@ -106,7 +92,7 @@ def compare(
         seed=as_text(seed),
         label=label,
     )
-    with playing(options) as conditions:
+    with playing(options, plan) as conditions:
         return Summary(comparing.compare(conditions, plan, Warnings()).summary())
 
 
@@ -145,12 +131,7 @@ def tune(
         seed=as_text(seed),
         label=label,
     )
-    with playing(options) as conditions:
-        given = {*options, *["label"] * (label is not None)}
-        if resume and (fixed := [name for name in KEPT_OPTIONS if name in given]):
-            raise ArenaError(
-                f"A tuning goes on with its own settings, so leave out {', '.join(fixed)}."
-            )
+    with playing(options, plan) as conditions:
         return Summary(tuning.tune(conditions, plan, Warnings()).summary())
 
 
@@ -178,24 +159,11 @@ def grade(
         out=None if out is None else Path(out),
         seed=as_text(seed),
         label=label,
-        given=[name for name, value in options.items() if value is not None or name == "game_time"],
     )
-    with playing(options) as conditions:
+    with playing(options, asked) as conditions:
         outcome = grading.grade(conditions, asked, Warnings())
     book = outcome.book
     if not book.run.finished:
         Warnings().warning("max_time left some grades unfinished. To go on, call grade again.")
     shown = ("bot", *(f"{name}_score" for name in book.baselines), "passed", "faults", "status")
     return Rows(book.rows(), shown, book.run.id, outcome.changes)
-
-
-def _check_continuing(plan: Plan, options: PlayOptions, *, resume: bool, update: bool) -> None:
-    if resume and update:
-        raise ArenaError("Give resume or update, not both.")
-    usual = structs.asdict(Plan())
-    given = {*options, *(key for key, value in structs.asdict(plan).items() if value != usual[key])}
-    if fixed := [*fixed_options(given.__contains__, update=update), *plan.bots * resume]:
-        raise ArenaError(
-            f"A tournament goes on with its own settings, so leave out {', '.join(fixed)}. To add "
-            "deals, start one with the run's seed."
-        )

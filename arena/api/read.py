@@ -9,7 +9,7 @@ import msgspec
 from arena.api.answers import RATING_COLUMNS, Rows, Summary
 from arena.api.arguments import PathLike, SelectionOptions, as_text, selection
 from arena.results.store.database import open_database
-from arena.results.store.games import Order
+from arena.results.store.search import Order
 from arena.runs import queries
 from arena.runs.conditions import DEFAULT_BOTS, DEFAULT_DB
 from arena.workbench import diff as partings

@@ -10,8 +10,9 @@ from sqlite_utils import Database
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, Lineup
+from arena.results.kinds import GradeKind
 from arena.results.store import runs
-from arena.results.store.database import NoResults, writing
+from arena.results.store.database import NoResults
 from arena.results.store.runs import Run
 from arena.roster.register import Person, Register
 
@@ -47,7 +48,7 @@ def check_pass_mark(mark: PassMark) -> None:
 
 
 def settings_of(run: Run) -> GradeSettings:
-    return msgspec.convert(run.options, GradeSettings)
+    return msgspec.convert(msgspec.to_builtins(run.kind), GradeSettings)
 
 
 def table_for(run: Run, bot: Entrant, baseline: Entrant) -> tuple[Lineup, bytes]:
@@ -62,20 +63,20 @@ def runs_of_assignment(stored: Sequence[Run], run: Run) -> list[Run]:
     for other in reversed(stored):
         if other.id <= run.id and same_test(other, run):
             found.append(other)
-            if other.options.get("whole_class"):
+            if other.kind_as(GradeKind).whole_class:
                 break
     return found[::-1]
 
 
 def same_test(one: Run, other: Run) -> bool:
     """Whether the grades of two runs can stand in one gradebook."""
-    return one.kind == other.kind == "grade" and _test(one) == _test(other)
+    return one.kind.family == other.kind.family == "grade" and _test(one) == _test(other)
 
 
 def latest_assignment(stored: Sequence[Run]) -> Run | None:
     """Its last run. A trial of a few bots on other terms does not displace the class's."""
-    graded = [run for run in reversed(stored) if run.kind == "grade"]
-    first = next((run for run in graded if run.options.get("whole_class")), None)
+    graded = [run for run in reversed(stored) if run.kind.family == "grade"]
+    first = next((run for run in graded if run.kind_as(GradeKind).whole_class), None)
     return next((run for run in graded if first is None or same_test(run, first)), None)
 
 
@@ -84,7 +85,7 @@ def find_assignment(db: Database, id_or_label: str | None) -> Run:
     stored = runs.list_runs(db)
     if id_or_label is not None:
         named = runs.find_run(db, id_or_label)
-        if named.kind != "grade":
+        if named.kind.family != "grade":
             raise ArenaError(f"Run {named.id} is no grade run. `arena runs` lists them.")
         stored = [run for run in stored if same_test(run, named)]
     if run := latest_assignment(stored):
@@ -94,10 +95,10 @@ def find_assignment(db: Database, id_or_label: str | None) -> Run:
 
 def remember(db: Database, run: Run, **settings: object) -> None:
     """Each keyword is a field of `GradeSettings`."""
-    with writing(db):
-        db.table("runs").update(run.id, {"options": runs.as_json(run.options | settings)})
+    run.kind = msgspec.structs.replace(run.kind, **settings)
+    runs.update_run(db, run)
 
 
 def _test(run: Run) -> object:
-    baselines = sorted(msgspec.convert(run.options["baselines"], list[Entrant]))
+    baselines = sorted(run.kind_as(GradeKind).baselines)
     return run.seed, run.rules, run.players, run.deals, baselines

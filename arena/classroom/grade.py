@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 from time import monotonic
-from typing import Any, Final
+from typing import Final
 
 import msgspec
 from msgspec import Struct, structs
@@ -30,9 +30,9 @@ from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.causes import Cause
 from arena.records.files import write_whole
-from arena.records.limits import Limits
+from arena.records.options import check_range, check_text
 from arena.records.rows import csv_text
-from arena.records.tomlfile import chosen_rules
+from arena.results.kinds import GradeKind
 from arena.results.store import runs
 from arena.results.store.database import has_results, open_database
 from arena.results.store.runs import Run
@@ -43,12 +43,9 @@ from arena.runs.conditions import (
     MAX_GAMES,
     Conditions,
     check_label,
-    check_text,
-    within,
 )
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import Driver, Goal, NewRun, drive
 from arena.runs.field import Field
-from arena.runs.hosts import open_workers
 from arena.runs.listener import Listener
 from arena.text import counted
 
@@ -68,12 +65,11 @@ class GradeOptions(Struct, frozen=True, kw_only=True):
     seed: str | None = None
     label: str | None = None
     out: Path | None = None  # for the gradebook as CSV
-    given: frozenset[str] = frozenset()  # conditions that were chosen, even if at their defaults
 
     def check(self, conditions: Conditions) -> None:
-        within("The number of baselines", len(self.baselines), 0, MAX_BASELINES)
+        check_range("The number of baselines", len(self.baselines), 0, MAX_BASELINES)
         if self.deals is not None:
-            within("--deals", self.deals, 1, MAX_DEALS)
+            check_range("--deals", self.deals, 1, MAX_DEALS)
         if self.pass_mark is not None:
             check_pass_mark(self.pass_mark)
         check_text("--seed", self.seed)
@@ -159,19 +155,7 @@ def _is_regrade(earlier: Run, options: GradeOptions) -> bool:
 def _remembered(
     earlier: Run, conditions: Conditions, options: GradeOptions
 ) -> tuple[Conditions, GradeOptions]:
-    def taken(
-        now: object, default: object, names: tuple[str, ...], source: object
-    ) -> dict[str, Any]:
-        left_out = (n for n in names if getattr(now, n) == getattr(default, n))
-        return {name: getattr(source, name) for name in left_out if name not in options.given}
-
-    limits = taken(conditions.limits, Limits(), Limits.__struct_fields__, earlier.limits)
-    table = taken(conditions, Conditions(), ("rules", "players"), earlier)
-    if "trick_limit" in options.given and "rules" not in options.given:
-        table["rules"] = chosen_rules(earlier.rules, conditions.rules.trick_limit)
-    conditions = structs.replace(
-        conditions, limits=structs.replace(conditions.limits, **limits), **table
-    )
+    conditions = conditions.continuing(earlier)
     conditions.check()
     settings = settings_of(earlier)
     same = not options.baselines or _is_regrade(earlier, options)
@@ -195,7 +179,6 @@ def _play(
     listener: Listener,
 ) -> tuple[Run, int]:
     seed, deals = options.seed or seeds.new_seed(), options.deals or DEFAULT_DEALS
-    runs.check_seed(db, "grade", seed, conditions.limits)
     field, baselines, pupils = _gather(db, conditions, options, register)
     games = len(pupils) * len(baselines) * deals * conditions.players
     if games > MAX_GAMES:
@@ -210,26 +193,37 @@ def _play(
         students=register,
         out=_path_from(conditions.db.parent, options.out) if options.out else None,
     )
-    with open_workers(conditions, field, listener) as workers:
-        coordinator = Coordinator(db, workers, conditions, field, listener)
-        coordinator.try_out()
-        _check_baselines(coordinator, baselines)
-        kept = msgspec.to_builtins(settings)
-        run = coordinator.new_run(
-            kind="grade", label=options.label, seed=seed, deals=deals, options=kept
-        )
-        if earlier and (same_test(earlier, run) or not options.bots):
-            run.options |= {k: kept[k] or earlier.options.get(k) for k in ("out", "scheme")}
-        playing = [bot for bot in pupils if bot not in coordinator.benched]
+    kind = msgspec.convert(msgspec.to_builtins(settings), GradeKind)
+    test = Run(
+        kind=kind,
+        seed=seed,
+        rules=conditions.rules,
+        players=conditions.players,
+        deals=deals,
+        limits=conditions.limits,
+        sandbox=(),
+    )
+    if earlier and same_test(earlier, test):
+        runs.check_same_limits(earlier, conditions.limits)
+    if earlier and (same_test(earlier, test) or not options.bots):
+        before = earlier.kind_as(GradeKind)
+        kind.out, kind.scheme = kind.out or before.out, before.scheme
+
+    def new_run() -> NewRun:
+        _check_baselines(field, baselines)
+        playing = [bot for bot in pupils if bot not in field.benched]
         # Not by name, or the numbers of games would tell whom a pseudonym stands for.
         playing.sort(key=lambda bot: seeds.stream(seed, "grade", [str(bot)]))
-        coordinator.begin(run, [table_for(run, bot, base) for base in baselines for bot in playing])
-        _announce(coordinator, len(playing), baselines)
-        complete = coordinator.play(deals)
-        _check_baselines(coordinator, baselines)
+        tables = [table_for(test, bot, base) for base in baselines for bot in playing]
+        return NewRun(kind=kind, seed=seed, label=options.label, deals=deals, tables=tables)
+
+    with drive(db, conditions, field, listener, new_run) as driver:
+        _announce(driver, sum(bot not in field.benched for bot in pupils), baselines)
+        complete = driver.play([Goal(is_last=True)])
+        _check_baselines(field, baselines)
         if complete:
-            coordinator.finish()
-    return coordinator.run, coordinator.games
+            driver.finish()
+    return driver.run, driver.coordinator.games
 
 
 def _path_from(folder: Path, file: Path) -> str:
@@ -286,21 +280,20 @@ def _verdict(grade: Grade) -> str:
     )
 
 
-def _check_baselines(coordinator: Coordinator, baselines: list[Entrant]) -> None:
+def _check_baselines(field: Field, baselines: list[Entrant]) -> None:
     for baseline in baselines:
-        if baseline in coordinator.benched:
+        if baseline in field.benched:
             raise ArenaError(
-                f"No grades: the baseline {baseline.name} cannot play. Mend it, or choose another. "
-                f"The cause:\n{coordinator.benched[baseline]}"
+                f"No grades: the baseline {baseline.name} cannot play. Fix it, or choose another. "
+                f"The cause:\n{field.benched[baseline]}"
             )
 
 
-def _announce(coordinator: Coordinator, bots: int, baselines: list[Entrant]) -> None:
-    run = coordinator.run
-    scheduled = coordinator.tables * run.deals * run.players
-    coordinator.announce(
+def _announce(driver: Driver, bots: int, baselines: list[Entrant]) -> None:
+    run = driver.run
+    scheduled = len(driver.coordinator.tables) * run.deals * run.players
+    driver.announce(
         f"{counted(bots, 'bot')} against {', '.join(labels(baselines).values())}, "
         f"{run.rules.name} rules, {counted(run.deals, 'deal')} x {run.players} seats each "
-        f"= {counted(scheduled, 'game')}",
-        stored=scheduled - coordinator.games_to_play(run.deals),
+        f"= {counted(scheduled, 'game')}"
     )

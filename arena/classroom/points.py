@@ -11,8 +11,8 @@ from arena.classroom.assignment import MarkingScheme, find_assignment, settings_
 from arena.classroom.copies import flag_copies
 from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
 from arena.errors import ArenaError
+from arena.records.options import check_range
 from arena.roster.register import read_register
-from arena.runs.conditions import within
 from arena.runs.field import Field
 from arena.text import suggestion
 
@@ -42,9 +42,9 @@ def scheme_for(book: Gradebook, chosen: dict[str, Any]) -> MarkingScheme | None:
                 f"{name} is no baseline of run {book.run.id}.{suggestion(name, book.baselines)} "
                 f"Give --points for {', '.join(book.baselines)}."
             )
-        within("--points", points, 0, MAX_POINTS)
-    within("--late-penalty", scheme.late_penalty, 0, 100)
-    within("--missing", scheme.missing or 0, 0, MAX_POINTS)
+        check_range("--points", points, 0, MAX_POINTS)
+    check_range("--late-penalty", scheme.late_penalty, 0, 100)
+    check_range("--missing", scheme.missing or 0, 0, MAX_POINTS)
     return scheme
 
 

@@ -22,8 +22,8 @@ COMMANDS: Final = {
     "Read results": ("ratings", "versus", "games", "replay", "export", "report", "serve"),
     "Write a bot": ("init", "new", "check", "debug", "diff", "tune"),
     "Teach": ("import", "grade", "marks", "feedback", "similar"),
-    "Hold a contest": ("contest", "submit"),
-    "Keep house": ("bots", "tag", "restore", "runs", "forget", "doctor"),
+    "Hold or enter a contest": ("contest", "submit", "fetch"),
+    "Manage bots and results": ("bots", "tag", "restore", "runs", "forget", "doctor"),
 }
 
 

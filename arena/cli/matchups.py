@@ -122,7 +122,7 @@ def _time(found: BotRecord) -> str:
 
 def _setting(board: Board) -> str:
     run = board.run
-    which = "" if run.kind == "tournament" else f"{run.kind} run {run.id}, "
+    which = "" if run.kind.is_rated else f"{run.kind.title.lower()} of run {run.id}, "
     return f"{which}{run.rules.name} rules, {run.players} seats"
 
 

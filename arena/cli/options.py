@@ -197,30 +197,26 @@ def limits(function: Callback) -> Callback:
     return declared(Limits)(gathered)
 
 
-def conditions(function: Callback) -> Callback:
-    """Give a command all the options for playing games, as one argument named `conditions`."""
+def some_conditions(*names: str) -> Callable[[Callback], Callback]:
+    """Return a decorator that adds the named options of play, as one argument `conditions`."""
 
-    @wraps(function)
-    def gathered(**values: Any) -> None:
-        own = {name: values.pop(name) for name in declared_options(Conditions)}
-        function(conditions=with_values(Conditions(given=given_options()), own), **values)
+    def decorate(function: Callback) -> Callback:
+        @wraps(function)
+        def gathered(**values: Any) -> None:
+            own = {name: values.pop(name) for name in names}
+            function(conditions=with_values(Conditions(given=given_options()), own), **values)
 
-    return declared(Conditions)(gathered)
+        return declared(Conditions, *names)(gathered)
+
+    return decorate
 
 
+conditions = some_conditions(*declared_options(Conditions))
 bots = declared(Conditions, "bots")
 db = declared(Conditions, "db")
 rules = declared(Conditions, "rules")
 players = declared(Conditions, "players")
 sandbox = declared(Conditions, "sandbox")
-workers = declared(Conditions, "workers")
-cluster = declared(Conditions, "cluster")
-max_time = declared(Conditions, "max_time")
-move_time = declared(Limits, "move_time")
-increment = declared(Limits, "increment")
-start_time = declared(Limits, "start_time")
-build_time = declared(Limits, "build_time")
-memory = declared(Limits, "memory")
 seed = _single("seed", str, SEED)
 label = _single("label", str, LABEL)
 margin = _single("margin", float, MARGIN, DEFAULT_MARGIN)

@@ -9,7 +9,7 @@ import click
 from arena.cli import options
 from arena.cli.console import say
 from arena.cli.selection import board_options
-from arena.runs.conditions import check_text
+from arena.records.options import check_text
 from arena.web.settings import PRIVATE, SiteSettings
 
 _include = options.option(

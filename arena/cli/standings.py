@@ -10,7 +10,7 @@ from arena.text import counted
 
 _HEADINGS = (
     "rank",
-    "could be",
+    "possible ranks",
     "bot",
     "version",
     "rating",
@@ -27,30 +27,41 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
         say_basis(board)
         return
     run = board.run
-    print_text(f"{run.rules.name} rules, {run.players} seats, {counted(board.games, 'game')}")
+    title = f"{run.kind.title}: " * run.kind.is_contest
+    print_text(
+        f"{title}{run.rules.name} rules, {run.players} seats, {counted(board.games, 'game')}"
+    )
     for group in sorted({row.group for row in table.rows}):
         print()
         print_table(_HEADINGS, (_cells(row) for row in table.rows if row.group == group))
     named = (row.entrant for row in table.rows if row.entrant in board.named)
-    notes = [*(f"{bot} is {board.named[bot]}" for bot in named), *table.notes]
-    if notes:
-        print()
+    notes = [
+        *(f"{bot} has the values {board.named[bot].rpartition(':')[2]}." for bot in named),
+        *table.notes,
+    ]
+    print()
+    print_paragraph(
+        "The score is the share of games won, where equal bots would get "
+        f"{1 / run.players:.3g}. The "
+        "true score is very likely inside the 95% range. Faults are games lost by an error."
+    )
     for note in notes:
         print_paragraph(note)
 
 
 def say_basis(board: Board) -> None:
-    """For JSON and CSV, whose rows have no room for it."""
+    """Say on standard error what the figures rest on, since JSON and CSV have no room for it."""
     for note in board.basis.notes:
         say(note)
 
 
 def _cells(row: Row) -> list[str]:
     settled = row.rank_best == row.rank_worst
+    possible = f"{row.rank} only" if settled else f"{row.rank_best} to {row.rank_worst}"
     return [
-        str(row.rank),
-        f"{row.rank} only" if settled else f"{row.rank_best} to {row.rank_worst}",
-        row.bot,
+        "-" if row.provisional else str(row.rank),
+        "provisional" if row.provisional else possible,
+        row.bot + " (house)" * row.house,
         row.version,
         f"{row.rating:.2f}",
         f"{row.score:.3f}",

@@ -1,36 +1,53 @@
-"""An entrant's side of the API: sends a bot, and follows its check."""
+"""An entrant's side of a contest's API: submitting, practising, and fetching games."""
 
 import re
-from collections.abc import Iterator
+import ssl
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from io import BytesIO
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any, Final
+from typing import Any, Final, TypeVar
 from urllib.parse import urlsplit
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+import httpx
 import msgspec
-import urllib3
+import truststore
 
-from arena.contest.accounts import token_in
+from arena.contest.store.accounts import token_in
 from arena.errors import ArenaError
-from arena.results.store.database import open_if_any
+from arena.records.bots import Entrant
+from arena.results.kinds import FetchedKind
+from arena.results.ratings import Row
+from arena.results.store import fetched
+from arena.results.store.database import open_database, open_if_any
+from arena.results.store.fetched import GamesPage
+from arena.results.store.runs import Run
 from arena.roster.bundle import Bundle
 from arena.runs.field import Field
+from arena.runs.listener import Listener, Progress
 from arena.text import clipped
 
 _SENT_AS_THEY_ARE: Final = (".zip", ".ipynb", ".tar", ".gz", ".tgz")
 _POLL: Final = 0.3  # seconds
 _OUTAGE: Final = 60.0  # seconds for which a server may be away while it has our upload
-_TIMEOUT: Final = urllib3.Timeout(connect=15, read=120)
+_TIMEOUT: Final = httpx.Timeout(120, connect=15)  # for each step, and not for a whole upload
+
+_T = TypeVar("_T")
+_Job = dict[str, Any]
+
+
+class _Refusal(msgspec.Struct):
+    error: str
 
 
 class _Away(ArenaError):
-    """The server did not answer, or not for itself."""
+    """The server could not be reached, or could not answer for now."""
 
 
 def upload_for(name: str, bots: Path, db_path: Path) -> tuple[str, bytes]:
-    """A file's name and content, for an archive, a notebook or a bot by any of its names."""
+    """Return the name and content of the file to send for an archive, a notebook or a named bot."""
     path = Path(name)
     if path.suffix.lower() in _SENT_AS_THEY_ARE and path.is_file():
         return path.name, path.read_bytes()
@@ -40,6 +57,7 @@ def upload_for(name: str, bots: Path, db_path: Path) -> tuple[str, bytes]:
 
 
 def packed(bundle: Bundle) -> tuple[str, bytes]:
+    """Return a bot as one file with a name: its only file, or else a zip of its folder."""
     if bundle.single_file and len(bundle.files) == 1:
         return bundle.main_file, next(iter(bundle.files.values()))
     content = BytesIO()
@@ -53,66 +71,112 @@ def packed(bundle: Bundle) -> tuple[str, bytes]:
 
 
 class Client:
-    def __init__(self, url: str, token: str) -> None:
-        """`url` may be that of any page of the site."""
+    """Talks to a contest's site. It uses the system's certificates and any HTTPS_PROXY."""
+
+    def __init__(self, url: str, token: str, flag: str = "--to") -> None:
+        """`url` may be the address of any page of the site. `flag` names it in messages."""
         try:
             parts = urlsplit(url.strip())
         except ValueError:
             parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.netloc:
-            raise ArenaError("--to must be the contest's address, as in https://example.org.")
+            raise ArenaError(f"{flag} must be the contest's address, as in https://example.org.")
         token = token_in(token).strip("\"'")
         if not re.fullmatch(r"[!-~]+", token):
             raise ArenaError(
                 "Put your token in the environment variable ARENA_TOKEN. It is the part of your "
                 "private link after the #."
             )
-        self.url = f"{parts.scheme}://{parts.netloc}/"
-        self._http = urllib3.PoolManager(
-            headers={"Authorization": f"Bearer {token}"}, retries=False, timeout=_TIMEOUT
+        self.url, self._flag = f"{parts.scheme}://{parts.netloc}/", flag
+        self._http = httpx.Client(
+            headers={"Authorization": f"Bearer {token}"},
+            timeout=_TIMEOUT,
+            verify=truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         )
 
-    def send(self, filename: str, content: bytes) -> dict[str, Any]:
-        return self._ask("POST", "api/submissions", fields={"file": (filename, content)})
+    def close(self) -> None:
+        self._http.close()
 
-    def submission(self, id: int) -> dict[str, Any]:
-        return self._ask("GET", f"api/submissions/{id}")
+    def submit(self, filename: str, content: bytes) -> dict[str, Any]:
+        return self._ask(
+            "POST", "api/submissions", _Job, files={"file": (filename, BytesIO(content))}
+        )
 
-    def follow(self, id: int) -> Iterator[dict[str, Any]]:
-        """The submission again and again, until its check has ended."""
+    def practise(self, filename: str, content: bytes, opponent: str) -> dict[str, Any]:
+        """Send a bot for a practice run, and return the result when it has been played."""
+        files = {"file": (filename, BytesIO(content))}
+        sent = self._ask("POST", "api/practice", _Job, files=files, data={"opponent": opponent})
+        *_, last = self.follow(f"api/practice/{sent['id']}")
+        return last
+
+    def follow(self, path: str) -> Iterator[dict[str, Any]]:
+        """Yield an upload or a practice run again and again, until it has been dealt with."""
         heard = monotonic()
         while True:
             try:
-                submission = self.submission(id)
+                job = self._ask("GET", path, _Job)
             except _Away as error:
                 if monotonic() > heard + _OUTAGE:
-                    raise ArenaError(f"{error} It has your upload: see {self.url}me.") from None
+                    raise ArenaError(f"{error} It has your bot: see {self.url}me.") from None
             else:
                 heard = monotonic()
-                yield submission
-                if submission["status"] not in ("queued", "checking"):
+                yield job
+                if job["status"] not in ("queued", "checking"):
                     return
             sleep(_POLL)
 
-    def _ask(self, method: str, path: str, **body: Any) -> dict[str, Any]:
-        """A redirection is not followed, since the token would go along."""
+    def rating(self, submission: Mapping[str, Any], seconds: float) -> Row | None:
+        """Wait until the ladder has ranked this submission, and return its row.
+
+        After `seconds`, return its provisional row, or None if it has no row yet.
+        """
+        deadline, bot = monotonic() + seconds, Entrant(submission["name"], submission["version"])
+        while True:
+            rows = self._ask("GET", "api/ladder", list[Row])
+            row = next((row for row in rows if row.entrant == bot), None)
+            if (row and not row.provisional) or monotonic() >= deadline:
+                return row
+            sleep(1)
+
+    def games_after(self, game_id: int | None) -> GamesPage:
+        """Return the entrant's next games. With None, return only what describes the contest."""
+        query = {} if game_id is None else {"after": game_id}
+        return self._ask("GET", "api/games", GamesPage, params=query)
+
+    def _ask(self, method: str, path: str, expected: type[_T], **request: Any) -> _T:
+        """Send a request, and return its answer. Redirects are refused, to keep the token safe."""
         try:
-            response = self._http.request(method, self.url + path, **body)
-        except urllib3.exceptions.HTTPError as error:
-            why = error.__cause__ or error
-            raise _Away(f"Cannot reach {self.url}: {why}. Check --to and your network.") from None
-        try:
-            answer = msgspec.json.decode(response.data, type=dict[str, Any])
-        except msgspec.DecodeError:
-            answer = {}
-        if response.status in (200, 202) and {"id", "status"} <= answer.keys():
-            return answer
-        if "error" in answer and response.status < 500:
-            raise ArenaError(clipped(str(answer["error"]), 1000))
-        if moved := response.get_redirect_location():
-            raise ArenaError(f"{self.url} has moved to {clipped(moved, 200)}. Give that to --to.")
-        if response.status == 413:
+            response = self._http.request(method, self.url + path, **request)
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise _Away(
+                f"Cannot reach {self.url}: {error}. Check {self._flag} and your network."
+            ) from None
+        status = response.status_code
+        with suppress(msgspec.DecodeError):
+            if response.is_success:
+                answer = msgspec.json.decode(response.content, type=expected)
+                if not isinstance(answer, dict) or {"id", "status"} <= answer.keys():
+                    return answer
+            else:
+                error_text = msgspec.json.decode(response.content, type=_Refusal).error
+                raise (_Away if status >= 500 else ArenaError)(clipped(error_text, 1000))
+        if response.has_redirect_location:
+            moved = clipped(response.headers["Location"], 200)
+            raise ArenaError(f"{self.url} has moved to {moved}. Give that to {self._flag}.")
+        if status == 413:
             raise ArenaError("The upload is larger than the contest's proxy allows.")
-        if response.status >= 500:
-            raise _Away(f"The contest at {self.url} is down (HTTP {response.status}).")
-        raise ArenaError(f"{self.url} is no contest's site (HTTP {response.status}). Check --to.")
+        if status >= 500:
+            raise _Away(f"The contest at {self.url} is down (HTTP {status}).")
+        raise ArenaError(f"{self.url} is not a contest's site (HTTP {status}). Check {self._flag}.")
+
+
+def fetch_games(client: Client, db_path: Path, listener: Listener) -> tuple[Run, int]:
+    """Copy the entrant's new games into the local database. Return their run and their number."""
+    contest, copied = client.games_after(None), 0
+    with open_database(db_path, "play") as db:
+        run = fetched.run_for(db, contest)
+        while games := client.games_after(run.kind_as(FetchedKind).last_game).games:
+            fetched.add_games(db, run, games)
+            copied += len(games)
+            listener.progress(Progress(copied, None))
+    return run, copied

@@ -1,131 +1,146 @@
-"""The final: a tournament of the active versions, on the seed whose hash was public all along."""
+"""Plays a contest's final. Each round is a run of its own, on deals that follow from one seed."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from time import monotonic
-from typing import Final, NamedTuple
+from typing import Final
 
-import tomlkit
 from sqlite_utils import Database
 
-from arena.contest import store, submissions
-from arena.contest.rounds import Rounds, run_options
-from arena.errors import ArenaError
-from arena.game.rules import RULE_SETS
+from arena.contest import rounds, store
+from arena.contest.rounds import PlayOn, RoundResult, RoundState
+from arena.contest.store import accounts, submissions
 from arena.records import seeds
-from arena.results.ratings import Row
+from arena.records.bots import Entrant
+from arena.results.kinds import FinalKind
+from arena.results.leaderboard import rate_and_save, run_board
 from arena.results.store import runs
+from arena.results.store.deals import first_gap, stored_deals
 from arena.results.store.runs import Run
-from arena.results.store.versions import load_bundle
-from arena.roster.install import install
 from arena.runs import schedule
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import Driver, Goal, NewRun, drive
 from arena.runs.field import Field
-from arena.runs.hosts import open_workers
+from arena.runs.hosts import REAL_HOST, Host
 from arena.runs.listener import Listener
-from arena.runs.trust import STRANGERS
+from arena.text import counted
 
-PODIUM: Final = 3
-DEALS_EACH: Final = 500_000
-RULES_FILE: Final = "rules.toml"
-_NOTE_TIME_EVERY: Final = 1.0  # seconds
+_TICK: Final = 2.0  # seconds between looks at the time, the settings and the revoked entrants
 
 
-class Place(NamedTuple):
-    number: int
-    rows: list[Row]  # several if they share it
-
-
-def play_final(db: Database, path: Path, listener: Listener) -> None:
-    """Goes on with one that was stopped. Entries have to be closed."""
-    run = store.final_run(db)
-    if run and run.finished:
+def play_final(db: Database, path: Path, listener: Listener, host: Host = REAL_HOST) -> None:
+    """Play the final to its end, or continue one that was stopped. Entries must be closed."""
+    if store.final_is_over(db):
         return
-    contest = store.load(db) if run else store.change(db, final_seconds=0.0)
+    while not store.final_is_over(db):
+        _play_round(db, path, listener, host)
+    listener.notice(f"The final is over. Its seed is {store.load(db).seed}.")
+
+
+def seed_of_round(seed: str, number: int) -> str:
+    return seed if number == 1 else f"{seed}-{number}"
+
+
+def _play_round(db: Database, path: Path, listener: Listener, host: Host) -> None:
+    earlier = store.final_rounds(db)
+    contest = store.load(db) if earlier else store.change(db, final_seconds=0.0)
     conditions = contest.settings.conditions(path)
-    field = Field(conditions.bots, db)
-    entries = [entry for entry in runs.entries_of(db, run) if not entry.dismissed] if run else []
-    finalists = (entry.entrant for entry in entries if entry.entrant)
-    field.add_stored(finalists if run else sorted(submissions.active_bots(db)))
-    with open_workers(conditions, field, listener) as workers:
-        coordinator = Coordinator(db, workers, conditions, field, listener)
-        if run:
-            coordinator.benched = {e.entrant: e.benched for e in entries if e.entrant and e.benched}
-            coordinator.take_up(run)
-        else:
-            coordinator.try_out()
-            _begin(coordinator, contest.seed)
-        listener.notice("Entries are closed, and the final is being played.")
-        _play(db, coordinator, contest)
-    listener.notice(f"The final is over. Its seed is {contest.seed}.")
+    field, house = Field(conditions.bots, db), accounts.house_names(db)
+
+    def new_round() -> NewRun:
+        number = len(earlier) + 1
+        kind = FinalKind(
+            top=rounds.PODIUM, round=number, began_at=contest.final_seconds, house=house
+        )
+        # These are the tables and deals that `arena tournament --seed` gives the same bots.
+        seed, bot_of = seed_of_round(contest.seed, number), {b.name: b for b in field.playing}
+        enough = len(bot_of) >= conditions.players
+        tables = [
+            (tuple(bot_of[name] for name in names), seeds.stream(seed, kind.family, names))
+            for names in (
+                schedule.tables(list(bot_of), conditions.players, None, seed) if enough else ()
+            )
+        ]
+        return NewRun(kind=kind, seed=seed, label="final", tables=tables)
+
+    unfinished = earlier[-1] if earlier and not earlier[-1].finished else None
+    if not unfinished:
+        field.add_stored(_bots_of_next_round(db, earlier, house, conditions.players))
+    with drive(db, conditions, field, listener, unfinished or new_round, host) as driver:
+        bots = counted(len(field.playing), "bot")
+        listener.notice(f"{driver.run.kind.title} is being played, with {bots}.")
+        driver.play(_Round(driver).goals())
 
 
-def podium(rows: Sequence[Row]) -> Iterator[Place]:
-    """A bot shares the place above it unless the games rule that place out for it."""
-    start = 0
-    while start < min(PODIUM, len(rows)):
-        stop = start + 1
-        while stop < len(rows) and rows[stop].rank_best <= start + 1:
-            stop += 1
-        yield Place(start + 1, list(rows[start:stop]))
-        start = stop
+def _bots_of_next_round(
+    db: Database, earlier: Sequence[Run], house: Sequence[str], players: int
+) -> list[Entrant]:
+    active = sorted(submissions.active_bots(db))
+    if not earlier:
+        return active
+    advancing = [bot for bot in earlier[-1].kind_as(FinalKind).advancing or () if bot in active]
+    played = (entry.entrant for entry in runs.entries_of(db, earlier[-1]) if entry.plays)
+    fillers = [bot for bot in played if bot in active and bot and bot.name in house]
+    return advancing + fillers[: max(0, players - len(advancing))]
 
 
-def write_finalists(db: Database, run: Run, folder: Path) -> None:
-    """Into a new or empty folder, as `replay_command` needs them."""
-    if folder.exists() and any(folder.iterdir()):
-        raise ArenaError(f"{folder} is not empty, and was left as it is. Give another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / STRANGERS).touch()
-    for entry in runs.entries_of(db, run):
-        if entry.entrant:
-            install(folder, load_bundle(db, entry.entrant))
-    if run.rules.name not in RULE_SETS:
-        (folder / RULES_FILE).write_text(tomlkit.dumps(run.rules.options()))
+class _Round:
+    """Plays one round in steps, and asks `rounds.next_step` after each."""
 
+    def __init__(self, driver: Driver) -> None:
+        self._driver, self._db, self._coordinator = driver, driver.db, driver.coordinator
+        self._kind = driver.run.kind_as(FinalKind)
+        self._contest = store.load(self._db)
+        self._started = driver.host.clock() - self._contest.final_seconds
 
-def replay_command(db: Database, run: Run, folder: str) -> str:
-    """Plays every deal of the final again, and more, with the bots in `folder`."""
-    deepest = max(runs.depths_of(db, run).values(), default=1)
-    options = {
-        "bots": folder,
-        "db": "check.db",
-        "seed": run.seed,
-        "deals": deepest,
-        "players": run.players,
-        "rules": run.rules.name if run.rules.name in RULE_SETS else f"{folder}/{RULES_FILE}",
-    }
-    words = (word for name, value in options.items() for word in (f"--{name}", str(value)))
-    return " ".join(["arena tournament", shlex.join(words), *run.limits.as_flags()])
+    def goals(self) -> Iterator[Goal]:
+        coordinator = self._coordinator
+        stored_depth = min((state.wanted for state in coordinator.planner.states()), default=0)
+        least = rounds.first_deals(self._tables_each() or 1)
+        step: PlayOn | RoundResult = PlayOn(max(least, stored_depth), self._seconds_left())
+        while isinstance(step, PlayOn):
+            cut_at = self._contest.final_seconds + 1.1 * step.seconds + _TICK
+            yield Goal(depths={table.id: step.deals for table in coordinator.tables}, look_after=0)
+            while not self._driver.is_idle:
+                self._catch_up()
+                late = self._contest.final_seconds > cut_at or self._seconds_left() < -_TICK
+                if late and self._deals_everywhere() >= least:
+                    break
+                yield Goal(look_after=_TICK)
+            self._catch_up()
+            step = rounds.next_step(self._state(min(step.deals, self._deals_everywhere())))
+        self._kind.advancing, self._kind.out_of_time = list(step.advancing), list(step.out_of_time)
+        self._driver.finish()
 
+    def _catch_up(self) -> None:
+        """Store the time played, and take up the organiser's changes."""
+        seconds = self._driver.host.clock() - self._started
+        self._contest = store.change(self._db, final_seconds=seconds)
+        for revoked in set(self._driver.field.playing) - submissions.active_bots(self._db):
+            self._coordinator.dismiss(revoked)
 
-def _begin(coordinator: Coordinator, seed: str) -> None:
-    """The tables and deals are those that `arena tournament --seed` gives these bots."""
-    options = run_options("final") | {"top": PODIUM}
-    run = coordinator.new_run(kind="tournament", label="final", seed=seed, deals=0, options=options)
-    bot_of = {bot.name: bot for bot in coordinator.playing}
-    enough = len(bot_of) >= run.players
-    tables = schedule.tables(list(bot_of), run.players, None, seed) if enough else []
-    lineups = [tuple(bot_of[name] for name in names) for names in tables]
-    streams = [seeds.stream(seed, run.kind, names) for names in tables]
-    coordinator.begin(run, zip(lineups, streams, strict=True))
+    def _state(self, deals: int) -> RoundState:
+        """Rate the round at a depth that all tables have. Any further games do not count yet."""
+        coordinator, run, playing = self._coordinator, self._driver.run, self._driver.field.playing
+        coordinator.want({table.id: deals for table in coordinator.tables})
+        entries = runs.entries_of(self._db, run)
+        return RoundState(
+            standings=rate_and_save(self._db, run_board(self._db, run)),
+            entrants=frozenset(bot for bot in playing if bot.name not in self._kind.house),
+            bots=len(playing),
+            players=run.players,
+            tables=len(coordinator.tables),
+            deals=deals,
+            seconds=self._contest.final_seconds - self._kind.began_at,
+            seconds_left=self._seconds_left(),
+            pace={entry.entrant: entry.time.mean for entry in entries if entry.entrant},
+        )
 
+    def _seconds_left(self) -> float:
+        return self._contest.settings.max_time - self._contest.final_seconds
 
-def _play(db: Database, coordinator: Coordinator, contest: store.Contest) -> None:
-    rounds = Rounds(db, coordinator, DEALS_EACH, spare_workers=0)
-    began = monotonic() - contest.final_seconds
-    playing = coordinator.playing
-    while not (rounds.at_rest or rounds.settled):
-        if (seconds := monotonic() - began) >= contest.settings.max_time:
-            break
-        if seconds > contest.final_seconds + _NOTE_TIME_EVERY:
-            contest = store.change(db, final_seconds=seconds)  # with any new --max-time
-            for revoked in set(coordinator.playing) - submissions.active_bots(db):
-                coordinator.dismiss(revoked)
-        rounds.step()
-        if playing != coordinator.playing:
-            playing = coordinator.playing
-            rounds.field_changed()
-    rounds.look()  # deals that are still out are dropped: they could unsettle what was settled
-    coordinator.finish()
+    def _tables_each(self) -> float:
+        seats = len(self._coordinator.tables) * self._driver.run.players
+        return seats / max(len(self._driver.field.playing), 1)
+
+    def _deals_everywhere(self) -> int:
+        stored = stored_deals(self._db, self._coordinator.tables)
+        return min(map(first_gap, stored.values()), default=0)

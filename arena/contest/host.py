@@ -2,24 +2,27 @@
 
 import os
 import signal
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from multiprocessing.process import BaseProcess
 from pathlib import Path
 from time import monotonic, sleep
-from typing import Any, Final
+from typing import Final
 
 from msgspec import structs
 from sqlite_utils import Database
 
-from arena.contest import accounts, processes, store, submissions
+from arena import system
+from arena.contest import processes, store
 from arena.contest.final import play_final
 from arena.contest.intake import run_intake
 from arena.contest.ladder import play_ladder
 from arena.contest.settings import Settings, time_text
-from arena.contest.store import Contest
+from arena.contest.store import Contest, accounts, submissions
 from arena.errors import ArenaError
+from arena.records.options import merged
+from arena.results.store import runs
 from arena.results.store.database import AlreadyPlaying, open_database, writing
 from arena.runs.field import Field
 from arena.runs.listener import Listener
@@ -33,71 +36,100 @@ _TRIES: Final = 3  # of a part that somebody is waiting for
 Part = Callable[[], None]
 
 
-def set_up(path: Path, changes: Mapping[str, Any], listener: Listener) -> Contest:
-    """Makes a contest, or changes its settings and limits, by name. All or nothing."""
+def set_up(path: Path, asked: Settings, given: Collection[str], listener: Listener) -> Contest:
+    """Create a contest, or change a stored one. Only the options in `given` are changed."""
     if missing := [layer.warning() for layer in host_layers() if layer.missing]:
         raise ArenaError(
             f"A contest runs strangers' code, so it needs the whole sandbox. {' '.join(missing)} "
             "Use a Linux host or virtual machine on which `arena doctor` finds every layer."
         )
-    with open_database(path, "play") as db, writing(db):
-        contest = store.set_up(db)
-        settings = contest.settings.changed(changes)
+    with open_database(path, "edit") as db, writing(db):
+        store.set_up(db)
+        path.with_name(STRANGERS).touch()
+        return change_settings(db, asked, given, listener, reload_house=True)
+
+
+def change_settings(
+    db: Database,
+    asked: Settings,
+    given: Collection[str],
+    listener: Listener,
+    *,
+    reload_house: bool = False,
+) -> Contest:
+    """Store the options in `given`, all of them or none. A running server takes them up."""
+    with writing(db):
+        contest = store.load(db)
+        settings = merged(contest.settings, asked, given)
         if settings.closes != contest.settings.closes:
             settings = _with_closing_time(contest, settings, listener)
         settings.check()
         _check_same_game(db, settings)
-        path.with_name(STRANGERS).touch()
-        if not contest.closed_for_good:
-            _enter_house_bots(db, settings, listener, typed="house" in changes)
+        if (reload_house or "house" in given) and not contest.closed_for_good:
+            _enter_house_bots(db, settings, listener, typed="house" in given)
         return store.change(db, settings=settings)
 
 
-def serve(path: Path, site: Part, in_the_others: Part, listener: Listener) -> None:
-    """Until Ctrl-C. The processes that are not the site first call `in_the_others`."""
+@contextmanager
+def only_server(path: Path) -> Iterator[None]:
+    """Hold the lock of this contest's server. Raise `ArenaError` if a server is already running."""
+    with ExitStack() as stack:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            stack.enter_context(system.locked(Path(f"{path.resolve()}.serve.lock"), wait=False))
+        except BlockingIOError:
+            raise ArenaError(
+                f"A server is already running for {path}. To change its options, such as the "
+                "closing time, use `arena contest set`."
+            ) from None
+        yield
 
-    def after(part: Callable[[Path, Listener], None]) -> None:
-        in_the_others()
+
+def serve(path: Path, site: Part, close_port: Part, listener: Listener) -> None:
+    """Run the site, the intake and the games until Ctrl-C.
+
+    The processes that are not the site call `close_port` first, so that only the site holds it.
+    """
+
+    def without_port(part: Callable[[Path, Listener], None]) -> None:
+        close_port()
         part(path, listener)
 
-    parts = {"intake": partial(after, run_intake), "ladder": partial(after, _play_and_stay)}
+    parts = {"intake": partial(without_port, run_intake), "ladder": partial(without_port, _play)}
     _keep_running(path, {"site": site, **parts}, listener)
 
 
-def finish(path: Path, max_time: float | None, listener: Listener) -> None:
-    """Closes entries, and returns when the final is over. A running server plays it, or we do."""
+def finish(path: Path, listener: Listener) -> None:
+    """Close entries, and return when the final is over.
+
+    The final is played by this command or by the server, whichever has the database. If that
+    process stops, the other one takes over.
+    """
     with store.open_contest(path, "edit") as db:
-        if max_time:
-            store.change(db, settings=store.load(db).settings.changed({"max_time": max_time}))
         store.close_entries(db)
-    told = False
-    while not _is_over(path):
-        try:
-            with open_database(path, "play"):
-                pass
-        except AlreadyPlaying:
-            if not told:
-                listener.notice("Entries are closed. Waiting for the server to play the final.")
-            told = True
-            sleep(_POLL)
-        else:
-            parts = {"intake": run_intake, "final": _play_and_stay}
-            jobs = {name: partial(part, path, listener) for name, part in parts.items()}
-            _keep_running(path, jobs, listener, until=partial(_is_over, path))
+    if not _is_over(path):
+        listener.notice("Entries are closed. Waiting for the final to be played.")
+        parts = {
+            "intake": partial(run_intake, path, listener),
+            "final": partial(_play, path, listener),
+        }
+        _keep_running(path, parts, listener, until=partial(_is_over, path))
 
 
 def _is_over(path: Path) -> bool:
     with open_database(path) as db:
-        run = store.final_run(db)
-        return bool(run and run.finished)
+        return store.final_is_over(db)
 
 
-def _play_and_stay(path: Path, listener: Listener) -> None:
-    os.nice(processes.YIELDING)
-    with open_database(path, "play") as db:
-        play_ladder(db, path, listener)
-        play_final(db, path, listener)
-        signal.pause()  # with the database, which keeps a second server away
+def _play(path: Path, listener: Listener) -> None:
+    """Wait until no other process plays into the database, and then play the ladder and final."""
+    os.nice(processes.LADDER_NICENESS)
+    while True:
+        with suppress(AlreadyPlaying), open_database(path, "play") as db:
+            play_ladder(db, path, listener)
+            play_final(db, path, listener)
+            signal.pause()  # with the database, so that no other run is added to the site
+        sleep(_POLL)
 
 
 def _keep_running(
@@ -106,7 +138,10 @@ def _keep_running(
     listener: Listener,
     until: Callable[[], bool] | None = None,
 ) -> None:
-    """This process has no thread and no open database, so that it can fork at any time."""
+    """Run each part in a process, and restart any that stops.
+
+    This process has no thread and no open database, so that it can fork at any time.
+    """
     running: dict[str, BaseProcess] = {}
     due, failures = dict.fromkeys(parts, 0.0), 0
     try:
@@ -115,7 +150,9 @@ def _keep_running(
                 running.pop(name).close()
                 failures += 1
                 if until and failures >= _TRIES:
-                    raise ArenaError(f"The {name} keeps stopping. Mend that, and run this again.")
+                    raise ArenaError(
+                        f"The {name} keeps stopping. Fix the cause, and run this again."
+                    )
                 listener.warning(f"The {name} has stopped, and starts again in a moment.")
                 due[name] = monotonic() + _RESTART_AFTER
             for name in parts.keys() - running.keys():
@@ -126,7 +163,7 @@ def _keep_running(
         for process in running.values():
             processes.stop(process)
         with suppress(ArenaError), open_database(path, "edit"):
-            pass  # which folds in the log, so that the one file holds everything
+            pass  # closing it writes the log into the file, so that the one file holds everything
 
 
 def _run(part: Part, listener: Listener) -> None:
@@ -142,25 +179,29 @@ def _with_closing_time(contest: Contest, settings: Settings, listener: Listener)
         return structs.replace(settings, closes=contest.settings.closes)
     if settings.closes and settings.closed:
         raise ArenaError(
-            f"--closes is {time_text(settings.closes)}, which has passed. Give a later time; "
-            "to close now, run `arena contest final`."
+            f"--closes is {time_text(settings.closes)}, which has passed. Give a later time, or "
+            "close entries now with `arena contest final`."
         )
     return settings
 
 
 def _check_same_game(db: Database, settings: Settings) -> None:
-    for run in filter(None, (store.final_run(db), store.ladder_run(db))):
-        alike = run.fits(settings.rules, settings.players)
-        if not (alike and run.limits.same_games(settings.limits)):
+    played = runs.games_by_run(db)
+    for run in filter(None, (*store.final_rounds(db), store.ladder_run(db))):
+        alike = run.fits(settings.rules, settings.players) and run.limits.same_games(
+            settings.limits
+        )
+        if not alike and (run.id in played or run.kind.has_end):
             raise ArenaError(
                 f"The {run.label} has been played under other rules, seats or limits. Leave those "
-                f"options out, or drop its games first with `arena forget {run.id}`. Entrants and "
-                "their bots then stay."
+                "options out, or stop the server and delete its games with `arena "
+                f"forget {run.id}`. "
+                "Entrants and their bots are kept."
             )
 
 
 def _enter_house_bots(db: Database, settings: Settings, listener: Listener, *, typed: bool) -> None:
-    """As their files are now. If those have gone since, the stored versions play on."""
+    """Enter the house bots as their files are now. If those have gone, the stored ones play on."""
     field = Field(Path(settings.bots), db)
     try:
         bundles = [field.bundles[field.add(name)] for name in settings.house]
@@ -171,7 +212,12 @@ def _enter_house_bots(db: Database, settings: Settings, listener: Listener, *, t
         return
     if len({bundle.name for bundle in bundles}) < len(field.bundles):
         raise ArenaError("--house: two of these bots have the same name. Copy one under another.")
-    accounts.dismiss_house(db)
-    for bundle in bundles:
-        account = accounts.house_account(db, bundle.name)
+    entered = [accounts.house_account(db, bundle.name) for bundle in bundles]
+    submissions.retire_house_bots(db, keep=[account.name for account in entered])
+    for account, bundle in zip(entered, bundles, strict=True):
         submissions.enter_house_bot(db, account, structs.replace(bundle, name=account.name))
+        if account.revoked:
+            listener.warning(
+                f"The house bot {account.name} was revoked, so it does not play. To let it back "
+                f"in, run `arena contest invite {account.name}`."
+            )

@@ -1,20 +1,22 @@
-"""Entrants' names. Each is shown to everyone, and names a bot's file."""
+"""Entrants' names. A name is shown to everyone, and is also the name of the entrant's bot."""
 
 import re
 import unicodedata
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Final
 
 from arena.contest.refusals import Refused
 
 LONGEST: Final = 40
 _PUNCTUATION: Final = " -_.,'\N{RIGHT SINGLE QUOTATION MARK}"
+_DIRECTION_MARK: Final = "\N{LEFT-TO-RIGHT MARK}"
 # Letters and marks that take no room on a page.
 _INVISIBLE: Final = re.compile("FILLER|VARIATION SELECTOR|GRAPHEME JOINER|VOWEL INHERENT")
 
 
 def checked(typed: str) -> str:
+    """Return the name with its spaces tidied. Raise `Refused` if it is not an allowed name."""
     name = _tidied(typed[: 10 * LONGEST])
     if not (0 < len(name) <= LONGEST and name[0].isalnum() and all(map(_is_allowed, name))):
         raise Refused(
@@ -25,18 +27,18 @@ def checked(typed: str) -> str:
 
 
 def fitted(listed: str, taken: Iterable[str]) -> str:
-    """A name for someone on a class list, who is not there to choose another."""
+    """Return an allowed name that is not taken, as close as possible to a name on a class list."""
     allowed = _tidied("".join(c if _is_allowed(c) else " " for c in _tidied(listed)))
-    name = base = re.sub(r"^[\W_]+", "", allowed)[: LONGEST - 4].strip() or "entrant"
+    name = base = re.sub(r"^[\W_]+", "", allowed)[:LONGEST].strip() or "entrant"
     taken, number = list(taken), 1
     while lookalike(name, taken):
         number += 1
-        name = f"{base} {number}"
+        name = f"{base[: LONGEST - len(str(number)) - 1].strip()} {number}"
     return name
 
 
 def lookalike(name: str, taken: Iterable[str]) -> str | None:
-    """One that differs only in case, in punctuation, or in letters of the same shape."""
+    """Return a taken name that differs only in case, punctuation or letters of the same shape."""
     shapes = _shapes(name)
     return next((other for other in taken if any(map(str.__eq__, shapes, _shapes(other)))), None)
 
@@ -52,7 +54,7 @@ def _is_allowed(character: str) -> bool:
 
 @lru_cache(4096)
 def _shapes(name: str) -> tuple[str, str]:
-    """As typed and in lower case, since I looks like l and i does not."""
+    """Return the name's shape as typed and in lower case, since I looks like l but i does not."""
 
     def shape(text: str) -> str:
         letters = (c for c in unicodedata.normalize("NFD", text) if c not in _PUNCTUATION)
@@ -62,10 +64,18 @@ def _shapes(name: str) -> tuple[str, str]:
 
 
 def _prototype(character: str) -> str:
-    """Unicode gives each set of confusable characters one that all the others are listed with."""
+    """Return the one character that stands for all characters of this shape."""
+    twins = _confusables()
+    return max([character, *twins.get(character, ())], key=lambda c: (len(twins.get(c, ())), c))
+
+
+@cache
+def _confusables() -> dict[str, list[str]]:
+    """Return, for each character, the characters that Unicode lists as confusable with it."""
     from confusable_homoglyphs.confusables import confusables_data
 
-    def twins(text: str) -> list[str]:
-        return [twin["c"] for twin in confusables_data.get(text, ())]
-
-    return max([character, *twins(character)], key=lambda text: (len(twins(text)), text))
+    # The package puts direction marks around every right-to-left character.
+    return {
+        key.strip(_DIRECTION_MARK): [twin["c"].strip(_DIRECTION_MARK) for twin in twins]
+        for key, twins in confusables_data.items()
+    }

@@ -1,21 +1,22 @@
-"""The further processes of a contest. None outlives the one that started it."""
+"""Starts and stops a contest's child processes. None outlives the process that started it."""
 
 import multiprocessing
 import os
 import signal
-import threading
-import time
 from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 from typing import Final
 
-YIELDING: Final = 5
-"""The niceness of play that can wait, so that pages and checks get the cores first."""
-_LOOK_EVERY: Final = 0.1  # seconds
+from arena.sandbox.linux.kernel import die_with_parent
+
+LADDER_NICENESS: Final = 5
+"""The ladder yields the cores to pages and to the checks of uploads."""
+PRACTICE_NICENESS: Final = 8
+"""Practice and comparisons yield the cores to the ladder too."""
 
 
 def start(name: str, job: Callable[[], object]) -> BaseProcess:
-    """It is forked, so it must not touch a database that the caller has open."""
+    """Fork a process for the job. The job must not use a database that the caller has open."""
     context = multiprocessing.get_context("fork")
     process = context.Process(target=_run, args=(job, os.getpid()), name=name)
     process.start()
@@ -23,7 +24,7 @@ def start(name: str, job: Callable[[], object]) -> BaseProcess:
 
 
 def stop(process: BaseProcess) -> None:
-    """All that matters is in the database, so there is nothing to wait for."""
+    """Kill the process at once. All that matters is in the database, so nothing is lost."""
     process.kill()
     process.join()
     process.close()
@@ -31,12 +32,7 @@ def stop(process: BaseProcess) -> None:
 
 def _run(job: Callable[[], object], parent: int) -> None:
     for request_to_stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-        signal.signal(request_to_stop, signal.SIG_IGN)  # it is for the first process to handle
-    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
-    job()
-
-
-def _end_with(parent: int) -> None:
-    while os.getppid() == parent:
-        time.sleep(_LOOK_EVERY)
-    os._exit(1)
+        signal.signal(request_to_stop, signal.SIG_IGN)  # the first process handles these
+    die_with_parent()
+    if os.getppid() == parent:  # or the parent died just before that call
+        job()

@@ -1,4 +1,4 @@
-"""Why an entrant's request is turned down. The texts are for the entrant, and name no path."""
+"""The reasons for turning down an entrant's request. The texts are shown to the entrant."""
 
 from arena.errors import ArenaError
 
@@ -10,26 +10,34 @@ class Refused(ArenaError):
 
 
 class Unknown(Refused):
-    """Its token or join code is wrong."""
+    """The token or the join code is wrong."""
 
     status = 401
 
 
 class Closed(Refused):
-    """It comes too late."""
+    """The contest is closed or full."""
 
     status = 403
 
 
 class TooLarge(Refused):
+    """The upload is larger than the contest allows."""
+
     status = 413
 
 
 class TooMany(Refused):
-    """It may be tried again later."""
+    """A rate limit has been reached. The request may be sent again after `seconds`."""
 
     status = 429
 
     def __init__(self, text: str, seconds: int = 10) -> None:
         super().__init__(text)
-        self.seconds = seconds  # from which that is worth it
+        self.seconds = seconds
+
+
+class Unavailable(TooMany):
+    """The contest's database is locked or full, so nothing could be saved."""
+
+    status = 503

@@ -1,118 +1,143 @@
-"""Keeps a contest's run playing where its ranks are in doubt. The ladder and the final both do."""
+"""The rules of a final: its rounds, when a round ends, and who goes on. These are pure functions.
 
-from collections import Counter
-from time import monotonic, sleep
-from typing import Any, Final
+Every finalist plays the first round. Each later round keeps about half of the bots and uses fresh
+deals, so the winner is the best among strong bots. docs/statistics.md has the error rates.
+"""
 
-from sqlite_utils import Database
+import math
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Final
 
-from arena.contest import steering
-from arena.contest.steering import Progress
+from msgspec import Struct
+
 from arena.records.bots import Entrant
-from arena.results.leaderboard import refresh_ratings
 from arena.results.ratings import Standings
-from arena.results.store import runs
-from arena.runs.coordinator import Coordinator
 
-_POLL: Final = 0.05  # seconds
-_FOR_THE_UNTRIED: Final = 10.0  # seconds, and then as long for the others: it may be very slow
-_REST: Final = 8  # times as long as a piece of bookkeeping took, before it is done again
+PODIUM: Final = 3
+MOST_DEALS_EACH: Final = 200_000
+"""The most deals that one bot plays in one round. This bounds the database."""
+
+_LAST_ROUND_SIZE: Final = PODIUM + 1
+_FIRST_DEALS_EACH: Final = 24  # every finalist gets these, however slow it is
+_FIRST_DEALS_A_TABLE: Final = 2
+_DEALS_BEFORE_A_CUT: Final = 100  # with fewer, luck would decide who is dropped for lack of time
+_GROWTH: Final = 1.25  # from one look at the results to the next
+# A round's share of the time is its number of bots plus 4. The last round needs by far the most,
+# because it has to prove a winner, while the others only have to keep the leader in.
+_EXTRA_WEIGHT: Final = 4
+_LAST_ROUND_WEIGHT: Final = 50
+_OWN_SECONDS: Final = 1e-5  # that the arena itself takes for a decision
 
 
-def run_options(part: str) -> dict[str, Any]:
-    return {"contest": part, "alone": True, "fewest_deals": steering.FEWEST_DEALS}
+class RoundState(Struct, frozen=True, kw_only=True):
+    """A round at a moment when all of its tables have the same number of deals."""
 
-
-class Rounds:
-    """Its run has `deals` 0, since each table gets a depth of its own."""
-
-    def __init__(
-        self, db: Database, coordinator: Coordinator, deals_each: int, *, spare_workers: int
-    ) -> None:
-        """A bot's tables share `deals_each`. Slow bots leave `spare_workers` to the others."""
-        self.standings: Standings | None = None
-        self.at_rest = False  # nothing is being played, and the games show that nothing need be
-        self._db, self._coordinator = db, coordinator
-        self._deals_each, self._spare_workers = deals_each, spare_workers
-        self._queue = steering.FairQueue()
-        self._wanted: dict[int, int] = {}
-        self._rated_at: int | None = None  # the count of games
-        self._next_order = self._next_look = 0.0
-        self._changed = monotonic()  # when the field last did
-        # What a pace is worked out from starts at zero, as a bot's earlier tables may have gone.
-        self._stored, self._deals = runs.deals_by_table(db, coordinator.run), Counter[Entrant]()
-        self._seconds_before = self._seconds()
+    standings: Standings
+    entrants: frozenset[Entrant]  # the bots that can win a place, so no house bots
+    bots: int  # with the house bots
+    players: int
+    tables: int
+    deals: int  # at each table
+    seconds: float  # that this round has taken
+    seconds_left: float  # for the whole final
+    pace: Mapping[Entrant, float] = {}  # seconds a decision
 
     @property
-    def settled(self) -> bool:
-        """Whether every bot is rated, and the places that the run asks about are beyond doubt."""
-        if self.standings is None or self._rated_at != self._coordinator.games:
-            return False
-        rated = {row.entrant for row in self.standings.rows}
-        return self.standings.settled and rated.issuperset(self._coordinator.playing)
+    def tables_each(self) -> float:
+        return self.tables * self.players / self.bots
 
-    def field_changed(self) -> None:
-        self.at_rest, self._rated_at, self._next_order = False, None, 0.0
-        self._changed = monotonic()
-        for gone in (self._deals.keys() | self._seconds_before) - {*self._coordinator.playing}:
-            del self._deals[gone]
-            self._seconds_before.pop(gone, None)
-            self._queue.forget(gone)
 
-    def step(self) -> None:
-        """Returns within a moment."""
-        if not self.at_rest and monotonic() >= self._next_order:
-            self._order()
-        began = monotonic()
-        if not self._coordinator.step(_POLL):
-            sleep(max(0.0, began + _POLL - monotonic()))
+class PlayOn(Struct, frozen=True):
+    """The round goes on to `deals` deals at each table, which should take at most `seconds`."""
 
-    def look(self) -> Standings | None:
-        run = self._coordinator.run
-        if self._rated_at != self._coordinator.games:
-            rated = refresh_ratings(self._db, run.rules, run.players)
-            self.standings, self._rated_at = rated and rated[1], self._coordinator.games
-        return self.standings
+    deals: int
+    seconds: float
 
-    def _order(self) -> None:
-        coordinator, began = self._coordinator, monotonic()
-        tables, pace = self._progress()
-        self._next_order = monotonic() + _REST * (monotonic() - began)
-        idle = not any(one.out for one in tables)
-        rates = (began := monotonic()) >= self._next_look
-        if rates and (standings := self.look()):
-            tables_each = len(tables) * coordinator.run.players / max(len(coordinator.playing), 1)
-            deepest = int(self._deals_each / max(tables_each, 1))
-            self._wanted = steering.goals(tables, standings, deepest)
-            self._next_look = monotonic() + _REST * (monotonic() - began)
-        workers = coordinator.slots
-        untried_too = (began - self._changed) % (2 * _FOR_THE_UNTRIED) < _FOR_THE_UNTRIED
-        holds = not idle and steering.newcomers_wait(tables, pace, untried_too=untried_too)
-        wanted = {} if holds else self._wanted
-        slow_workers = 0 if holds else max(1, workers - self._spare_workers)
-        if new := self._queue.orders(tables, pace, wanted, workers, slow_workers):
-            coordinator.want(new)
-        elif idle:
-            self.at_rest, self._next_look = rates, 0.0  # there is no play to make room for
 
-    def _progress(self) -> tuple[list[Progress], steering.Pace]:
-        tables = self._coordinator.tables_in_play
-        before, stored = self._stored, runs.deals_by_table(self._db, self._coordinator.run)
-        self._stored = stored
-        for table in tables:
-            if more := stored.get(table.id, 0) - before.get(table.id, 0):
-                self._deals.update(dict.fromkeys(table.lineup, more))
-        pace = {
-            bot: (seconds - self._seconds_before.get(bot, 0.0)) / self._deals[bot]
-            for bot, seconds in self._seconds().items()
-            if self._deals[bot]
-        }
-        asked = runs.depths_of(self._db, self._coordinator.run)
-        return [
-            Progress(table, stored.get(table.id, 0), asked[table.id], steering.cost_of(table, pace))
-            for table in tables
-        ], pace
+class RoundResult(Struct, frozen=True):
+    """The round is over. If nobody is `advancing`, the final is over too."""
 
-    def _seconds(self) -> dict[Entrant, float]:
-        entries = runs.entries_of(self._db, self._coordinator.run)
-        return {entry.entrant: entry.time.seconds for entry in entries if entry.entrant}
+    advancing: Sequence[Entrant] = ()
+    out_of_time: Sequence[Entrant] = ()  # dropped although the games had not ruled them out
+
+
+def round_sizes(bots: int, entrants: int, players: int) -> list[int]:
+    """Return the planned number of bots in this round and in each later one.
+
+    `bots` counts the house bots too. They leave after one round, unless a table needs them.
+    """
+    last, sizes, left = max(_LAST_ROUND_SIZE, players), [bots], entrants
+    while left > last:
+        half = math.ceil(left / 2)
+        left = last if half <= last + 1 else half
+        sizes.append(left)
+    if len(sizes) == 1 and entrants > 1 and bots > max(entrants, players):
+        sizes.append(entrants)
+    return sizes
+
+
+def time_shares(sizes: Sequence[int]) -> list[float]:
+    """Return each round's share of the time that is left."""
+    weights = [*(size + _EXTRA_WEIGHT for size in sizes[:-1]), _LAST_ROUND_WEIGHT]
+    return [weight / sum(weights) for weight in weights]
+
+
+def first_deals(tables_each: float) -> int:
+    """Return the deals that each table of a round gets, even if that exceeds the time limit."""
+    return max(_FIRST_DEALS_A_TABLE, math.ceil(_FIRST_DEALS_EACH / tables_each))
+
+
+def next_step(state: RoundState) -> PlayOn | RoundResult:
+    """Decide whether a round goes on, or who advances from it."""
+    if len(state.entrants) < 2 or not state.tables:
+        return RoundResult()
+    sizes = round_sizes(state.bots, len(state.entrants), state.players)
+    ranked = [row.entrant for row in state.standings.rows if row.entrant in state.entrants]
+    beaten_by = state.standings.beaten_by
+    contenders = [b for b in ranked if len(state.entrants & beaten_by.get(b, frozenset())) < PODIUM]
+
+    def advance(kept: Sequence[Entrant]) -> RoundResult | None:
+        """Return the result that keeps these bots, if there is time for their round."""
+        others = [bot for bot in ranked if bot not in kept]
+        kept = [*kept, *others[: max(0, state.players - len(kept))]]
+        if len(kept) == state.bots or not _can_afford(state, kept):
+            return None
+        return RoundResult(kept, [bot for bot in contenders if bot not in kept])
+
+    is_decided = len(sizes) > 1 and (len(contenders) <= sizes[1] or state.standings.settled)
+    if is_decided and (result := advance(contenders)):
+        return result
+    if state.standings.settled:
+        return RoundResult()
+    budget = time_shares(sizes)[0] * (state.seconds + state.seconds_left)
+    if step := _deeper(state, min(budget - state.seconds, state.seconds_left)):
+        return step
+    if len(sizes) > 1:
+        if state.deals * state.tables_each < _DEALS_BEFORE_A_CUT:
+            return _deeper(state, state.seconds_left) or RoundResult()
+        if result := advance(contenders[: sizes[1]]):
+            return result
+    return _deeper(state, state.seconds_left) or RoundResult()
+
+
+def _deeper(state: RoundState, seconds: float) -> PlayOn | None:
+    """Return the next look that fits into `seconds`, or None if no further deal fits."""
+    affordable = int(seconds * state.deals / max(state.seconds, 1e-9))
+    most = min(state.deals + affordable, int(MOST_DEALS_EACH / state.tables_each))
+    deals = min(math.ceil(state.deals * _GROWTH), most)
+    return PlayOn(deals, seconds) if deals > state.deals else None
+
+
+def _can_afford(state: RoundState, kept: Sequence[Entrant]) -> bool:
+    """Return whether the time that is left gives each of these bots enough deals in a new round."""
+
+    def cost(bots: Sequence[Entrant]) -> float:
+        return _OWN_SECONDS + fmean(state.pace.get(bot, 0.0) for bot in bots)
+
+    seconds_a_deal = state.seconds / (state.deals * state.tables)
+    seconds_a_deal *= cost(kept) / cost([row.entrant for row in state.standings.rows])
+    deals_each = max(
+        _DEALS_BEFORE_A_CUT, min(state.deals * state.tables_each, MOST_DEALS_EACH / 100)
+    )
+    return deals_each * len(kept) / state.players * seconds_a_deal <= state.seconds_left

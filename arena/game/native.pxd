@@ -121,6 +121,6 @@ cdef inline void prefetch_end(Numbers numbers) noexcept:
     prefetch_line(numbers.items + numbers.size)
 
 
-cdef char *write_told(char *out, Numbers log, Py_ssize_t start, int seat) noexcept
-cpdef str told(Numbers log, Py_ssize_t start, int seat)
+cdef char *write_tokens(char *out, Numbers log, Py_ssize_t start, int seat) noexcept
+cpdef str tokens_for(Numbers log, Py_ssize_t start, int seat)
 cpdef tuple cards_in(uint64_t cards)

@@ -121,7 +121,7 @@ class Dice:
         return Dice, (self.state, self.random)
 
 
-def told(log: Numbers, start: int, seat: int) -> str:
+def tokens_for(log: Numbers, start: int, seat: int) -> str:
     """The tokens that `seat` may be shown for a log, from event number `start` on."""
     tokens = SEEN_BY[seat]
     return " ".join([tokens[code] for code in log.items[start:]])

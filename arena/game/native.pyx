@@ -96,7 +96,7 @@ cdef class Dice:
         return fraction
 
 
-cdef char *write_told(char *out, Numbers log, Py_ssize_t start, int seat) noexcept:
+cdef char *write_tokens(char *out, Numbers log, Py_ssize_t start, int seat) noexcept:
     """Needs `TOKEN_ROOM` bytes for each event. Gives the end of what it wrote."""
     cdef char *begin = out
     cdef Py_ssize_t at
@@ -110,11 +110,11 @@ cdef char *write_told(char *out, Numbers log, Py_ssize_t start, int seat) noexce
     return out - (out > begin)
 
 
-cpdef str told(Numbers log, Py_ssize_t start, int seat):
+cpdef str tokens_for(Numbers log, Py_ssize_t start, int seat):
     below(log.size + 1, start)
     cdef bytes room = PyBytes_FromStringAndSize(NULL, TOKEN_ROOM * (log.size - start))
     cdef char *out = PyBytes_AS_STRING(room)
-    return out[: write_told(out, log, start, seat) - out].decode("ascii")
+    return out[: write_tokens(out, log, start, seat) - out].decode("ascii")
 
 
 cpdef tuple cards_in(uint64_t cards):

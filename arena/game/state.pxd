@@ -26,5 +26,5 @@ cdef class State(Engine):
     cdef bint allows(self, int number) noexcept
     cpdef draw(self)
     cpdef tuple hand_of(self, int seat)
-    cpdef str told(self, int seat, Py_ssize_t start=*)
+    cpdef str tokens_for(self, int seat, Py_ssize_t start=*)
     cdef tuple _seats_in(self, int seats)

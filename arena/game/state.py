@@ -108,9 +108,9 @@ class State(Engine):
     def hand_of(self, seat: int) -> tuple[Card, ...]:
         return native.cards_in(self.cards[native.below(self.players, seat)])
 
-    def told(self, seat: int, start: int = 0) -> str:
+    def tokens_for(self, seat: int, start: int = 0) -> str:
         """The tokens that `seat` may be shown, from event number `start` of the log on."""
-        return native.told(self.events, start, native.below(self.players, seat))
+        return native.tokens_for(self.events, start, native.below(self.players, seat))
 
     @property
     def legal(self) -> tuple[Card, ...]:

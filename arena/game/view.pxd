@@ -13,7 +13,7 @@ cdef int JOKER_NUMBER, NONE, PILE
 
 cdef class Memory:
     cdef public object play, seed, spawned
-    cdef public str told
+    cdef public str tokens
     cdef public tuple early_discards
     cdef Py_ssize_t _decoded, _followed
     cdef tuple _history
@@ -26,7 +26,7 @@ cdef class Memory:
     @cython.locals(position=Position)
     cpdef Position first_position(self)
     @cython.locals(memory=Memory)
-    cdef Memory retold(self, str told)
+    cdef Memory copy_with(self, str tokens)
 
 
 cpdef view_with(Memory memory, State state, int seat, move_time, game)

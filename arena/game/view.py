@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from random import Random
-from types import SimpleNamespace
 from typing import Any, Final, Generic, TypeVar
 
 from msgspec import Struct
@@ -17,12 +16,11 @@ from arena.game.state import State
 
 T = TypeVar("T")
 
-_DiscardPile = SimpleNamespace  # views that earlier releases pickled name it
 _seed_with_number: Final = Random.__mro__[1].seed  # type: ignore[attr-defined]
 
 
 class Memory:
-    """What one seat has been told of one game. It is decoded only if the bot reads it."""
+    """What one seat has heard of one game. It is decoded only if the bot reads it."""
 
     __slots__ = (
         "_decoded",
@@ -34,12 +32,12 @@ class Memory:
         "play",
         "seed",
         "spawned",
-        "told",
+        "tokens",
     )
 
     def __init__(self, seed: int, rng: Random | None = None) -> None:
         self.seed = seed
-        self.told = ""  # tokens, with a space after those of each decision
+        self.tokens = ""  # tokens, with a space after those of each decision
         self.spawned = 0  # generators of its own that the bot has made in this game
         self.play: Callable[[View], Any] | None = None  # the bot's for this game, in its process
         self.early_discards: tuple[Card, ...] = ()  # before the history, in a hand-made view
@@ -68,22 +66,22 @@ class Memory:
         return take_back
 
     def history(self, length: int) -> tuple[Event, ...]:
-        """The events of the moment when `told` had that length."""
+        """The events of the moment when `tokens` had that length."""
         if length < self._decoded:
-            return self.retold(self.told[:length]).history(length)
+            return self.copy_with(self.tokens[:length]).history(length)
         if length > self._decoded:
-            heard = self.told[self._decoded : length].split()
+            heard = self.tokens[self._decoded : length].split()
             self._history, self._decoded = extended(self._history, heard), length
         return self._history
 
     def position(self, length: int) -> Position:
         """The table at that moment. Later calls move it on."""
         if length < self._followed:
-            return self.retold(self.told[:length]).position(length)
+            return self.copy_with(self.tokens[:length]).position(length)
         if self._position is None:
             self._position = self.first_position()
         if length > self._followed:
-            for token in self.told[self._followed : length].split():
+            for token in self.tokens[self._followed : length].split():
                 self._position.follow(CODE_OF[token])
             self._followed = length
         return self._position
@@ -94,21 +92,21 @@ class Memory:
             position.discard(native.below(JOKER_NUMBER + 1, ORDER[card]))
         return position
 
-    def retold(self, told: str) -> "Memory":
+    def copy_with(self, tokens: str) -> "Memory":
         """A bot may keep a view and read it later; it must still show that moment."""
         memory = Memory(self.seed)
-        memory.told, memory.early_discards = told, self.early_discards
+        memory.tokens, memory.early_discards = tokens, self.early_discards
         return memory
 
     def __reduce__(self) -> tuple[object, ...]:
-        kept = {"seed": self.seed, "told": self.told, "spawned": self.spawned, "_rng": self._rng}
+        kept = {"seed": self.seed, "told": self.tokens, "spawned": self.spawned, "_rng": self._rng}
         return Memory, (self.seed,), (None, kept | {"early_discards": self.early_discards})
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
         kept = state[1]
         Memory.__init__(self, kept["seed"], kept["_rng"])
-        self.told, self.spawned = kept["told"], kept["spawned"]
-        self.early_discards = kept.get("early_discards", ())
+        self.tokens, self.spawned = kept["told"], kept["spawned"]
+        self.early_discards = kept["early_discards"]
 
 
 class _when_read(Generic[T]):
@@ -138,19 +136,20 @@ class View(Struct, dict=True, eq=False):
     rules: Rules
     move_time: float
     _memory: Memory
-    _length_told: int  # of the memory, at this decision
+    _tokens_length: int  # of the memory, at this decision
     game: int = 0  # the same in all of one game's views, and in no other game of this process
     time_left: float | None = None  # seconds in the seat's time bank, if the run has one
+    increment: float = 0.0  # seconds that are added to the time bank for each decision
 
     @_when_read
     def history(self) -> tuple[Event, ...]:
         """The game's events so far. The card of another seat's draw is None."""
-        return self._memory.history(self._length_told)
+        return self._memory.history(self._tokens_length)
 
     @_when_read
     def discards(self) -> tuple[Card, ...]:
         """The cards discarded since the last reshuffle, oldest first."""
-        numbers = self._memory.position(self._length_told).discard_numbers()
+        numbers = self._memory.position(self._tokens_length).discard_numbers()
         return tuple([BY_NUMBER[number] for number in numbers])
 
     @_when_read
@@ -172,8 +171,8 @@ def view_of(
 
 def view_with(memory: Memory, state: State, seat: int, move_time: float, game: int) -> View:
     """The same, with a new memory that the caller has made."""
-    memory.told = state.told(seat)
-    memory._position, memory._followed = Position(), len(memory.told)
+    memory.tokens = state.tokens_for(seat)
+    memory._position, memory._followed = Position(), len(memory.tokens)
     memory._position.match_position(state)
     on_turn = seat == state.turn
     return View(
@@ -190,7 +189,7 @@ def view_with(memory: Memory, state: State, seat: int, move_time: float, game: i
         state.rules,
         move_time,
         memory,
-        len(memory.told),
+        len(memory.tokens),
         game,
     )
 
@@ -199,10 +198,10 @@ def memory_of(view: View) -> tuple[Memory, int]:
     """A view's memory and its length then. A test may have given the view another history."""
     memory: Memory = view._memory
     if "history" not in view.__dict__:
-        return memory, view._length_told
-    upcard = memory.told[:3].split() if memory.told.startswith("u") else []
-    told = " ".join(upcard + [token for event in view.history for token in tokens_of(event)])
-    return memory.retold(told), len(told)
+        return memory, view._tokens_length
+    upcard = memory.tokens[:3].split() if memory.tokens.startswith("u") else []
+    tokens = " ".join(upcard + [token for event in view.history for token in tokens_of(event)])
+    return memory.copy_with(tokens), len(tokens)
 
 
 def state_of(view: View) -> State:

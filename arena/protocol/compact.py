@@ -18,8 +18,10 @@ _SUITS = (*SUITS, None)  # so that `NONE`, which is -1, gives None
 _CARDS = (*TEXTS, None)
 
 
-def add_decision(lines: bytearray, state: State, game: int, seed: int, told: int) -> None:
-    """One line of JSON with what the seat on turn may see, and the events from number `told` on."""
+def add_decision(lines: bytearray, state: State, game: int, seed: int, first_event: int) -> None:
+    """One line of JSON with what the seat on turn may see, and the events from number `first_event`
+    on.
+    """
     seat = state.turn
     lines += encode(
         (
@@ -34,7 +36,7 @@ def add_decision(lines: bytearray, state: State, game: int, seed: int, told: int
             state.counts[: state.players],
             state.stock_size,
             seed,
-            native.told(state.events, told, seat),
+            native.tokens_for(state.events, first_event, seat),
         )
     )
     lines += b"\n"
@@ -48,7 +50,7 @@ def views(start: Start, memories: dict[int, Memory], decisions: Sequence[Raw]) -
         memory = memories.get(game)
         if memory is None:
             memory = memories[game] = Memory(decision.seed)
-        told = memory.told = f"{memory.told}{decision.events} "
+        tokens = memory.tokens = f"{memory.tokens}{decision.events} "
         legal = cards_in(choices)
         yield View(
             decision.seat,
@@ -64,7 +66,8 @@ def views(start: Start, memories: dict[int, Memory], decisions: Sequence[Raw]) -
             rules,
             move_time,
             memory,
-            len(told),
+            len(tokens),
             game,
             decision.time_left,
+            start.increment,
         )

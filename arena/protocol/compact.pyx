@@ -22,11 +22,11 @@ cdef enum:
 cdef bytes SUIT_LETTERS = SUITS.encode(), CARD_LETTERS = "".join(TEXTS).encode()
 
 
-cpdef add_decision(bytearray lines, State state, uint64_t game, uint64_t seed, Py_ssize_t told):
+cpdef add_decision(bytearray lines, State state, uint64_t game, uint64_t seed, Py_ssize_t first_event):
     cdef int at, seat = native.below(state.players, state.turn)
     cdef Py_ssize_t start = len(lines), events = state.events.size
-    native.below(events + 1, told)
-    PyByteArray_Resize(lines, start + LINE_ROOM + native.TOKEN_ROOM * (events - told))
+    native.below(events + 1, first_event)
+    PyByteArray_Resize(lines, start + LINE_ROOM + native.TOKEN_ROOM * (events - first_event))
     cdef char *first = PyByteArray_AS_STRING(lines)
     cdef char *out = text(first + start, "[")
     out = number(number(number(number(out, game), seat), state.cards[seat]), state.choices)
@@ -39,7 +39,7 @@ cpdef add_decision(bytearray lines, State state, uint64_t game, uint64_t seed, P
     for at in range(state.players):
         out = number(out, state.counts[at])
     out = text(number(number(text(out - 1, "],"), state.stock_size), seed), '"')
-    out = text(native.write_told(out, state.events, told, seat), '"]\n')
+    out = text(native.write_tokens(out, state.events, first_event, seat), '"]\n')
     PyByteArray_Resize(lines, out - first)
 
 
@@ -76,6 +76,7 @@ cdef inline char *name(char *out, bytes names, int length, int index) noexcept:
 
 def views(start, dict memories not None, decisions):
     players, rules, move_time = start.players, start.rules, start.move_time
+    increment = start.increment
     # The games have left the CPU's cache. Looked up together, their waits for memory overlap.
     cdef list lines = list(decisions)
     cdef list games = [game_of(unread(line)) for line in lines]
@@ -84,9 +85,11 @@ def views(start, dict memories not None, decisions):
     cdef Memory ahead
     for at in range(len(lines)):
         if at + 2 < len(lines) and (ahead := found[at + 2]) is not None:
-            native.prefetch(ahead.told, 256)
+            native.prefetch(ahead.tokens, 256)
             native.prefetch(ahead._rng, 64)
-        yield read_view(unread(lines[at]), found[at], memories, players, rules, move_time)
+        yield read_view(
+            unread(lines[at]), found[at], memories, players, rules, move_time, increment
+        )
 
 
 cdef struct Unread:
@@ -108,7 +111,7 @@ cdef game_of(Unread line):
     return read_number(&line)
 
 
-cdef read_view(Unread line, Memory memory, dict memories, players, rules, move_time):
+cdef read_view(Unread line, Memory memory, dict memories, players, rules, move_time, increment):
     """It is no general parser: it reads the referee's JSON, with or without spaces after commas."""
     cdef uint64_t[MOST_SEATS] row
     cdef int at, count
@@ -140,7 +143,7 @@ cdef read_view(Unread line, Memory memory, dict memories, players, rules, move_t
     cdef const char *events = line.start
     while skip(&line, 1)[0] != c'"':
         pass
-    memory.told = with_tokens(memory.told, events, line.start - 1 - events)
+    memory.tokens = with_tokens(memory.tokens, events, line.start - 1 - events)
     time_left = None
     if skip(&line, 1)[0] == c',' and first_letter(&line) != c'n':
         time_left = float((line.start - 1)[: line.end - line.start])
@@ -149,15 +152,15 @@ cdef read_view(Unread line, Memory memory, dict memories, players, rules, move_t
     hand = legal if held == choices else native.cards_in(held)
     return View(
         seat, players, hand, legal, can_draw, suit, trick, upcard and CARDS[upcard], sizes,
-        stock_size, rules, move_time, memory, len(memory.told), game, time_left,
+        stock_size, rules, move_time, memory, len(memory.tokens), game, time_left, increment,
     )
 
 
-cdef str with_tokens(str told, const char *tokens, Py_ssize_t length):
+cdef str with_tokens(str earlier, const char *tokens, Py_ssize_t length):
     """And a space. One allocation, where joining strings would take three."""
-    cdef Py_ssize_t at, before = len(told)
+    cdef Py_ssize_t at, before = len(earlier)
     longer = PyUnicode_New(before + length + 1, 127)
-    PyUnicode_CopyCharacters(longer, 0, told, 0, before)
+    PyUnicode_CopyCharacters(longer, 0, earlier, 0, before)
     cdef char *out = <char *>PyUnicode_DATA(longer) + before
     for at in range(length):
         out[at] = tokens[at] & 127

@@ -31,6 +31,7 @@ class Start(Struct, tag="start"):
     batch: int  # the most decisions that the referee would put in one request
     timed: bool  # false under a debugger
     game_time: float | None = None
+    increment: float = 0.0
     params: Values | UnsetType = UNSET  # only for a bot whose bot.toml declares some
 
 
@@ -82,6 +83,11 @@ class Ready(Struct, tag="ready", omit_defaults=True):
     times: bool = False
     side_by_side: bool | None = None
 
+    @property
+    def takes_many_games(self) -> bool:
+        """Whether its process may play games side by side. Asking for batches implies that."""
+        return self.batch > 1 if self.side_by_side is None else self.side_by_side
+
 
 class Failed(Struct, tag="failed", omit_defaults=True):
     detail: str
@@ -109,6 +115,7 @@ class Moves(Struct, tag="moves", omit_defaults=True):
     seconds: Seconds | None = None
     slowest: Seconds | None = None
     times: list[Seconds] | None = None
+    shared_notes: str = ""  # names something that outlives a game, and that the bot has changed
 
 
 Reply = Ready | Failed | Moves

@@ -107,3 +107,12 @@ class Cause(Struct, frozen=True):
 
     def __str__(self) -> str:
         return self.detail
+
+
+def shared_notes_advice(place: str) -> str:
+    """Return the advice for a bot that keeps notes in `place`. Put the bot's name before it."""
+    return (
+        f"changes {place} while it plays, and all of its games share that. So it plays one game "
+        "at a time, which gives the same results but is slower. To be quicker, keep the notes on "
+        "`self` in a class Bot."
+    )

@@ -57,6 +57,10 @@ def digits(numbers: tuple[int, ...]) -> str:
     return "".join(map(str, numbers))
 
 
+def pack_log(codes: Sequence[int]) -> bytes:
+    return struct.pack(f"<{len(codes)}H", *codes)
+
+
 def unpack_log(packed: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(packed) // 2}H", packed)
 
@@ -108,6 +112,18 @@ class StoredGame(Struct, frozen=True):
             else event
             for event in history_of(self.log, seat)
         ]
+
+    def as_seen_by(self, name: str) -> "StoredGame":
+        """Return the game without the output and the tracebacks of bots that have other names."""
+        own = {seat for seat, bot in enumerate(self.seats) if bot.name == name}
+        faults = (
+            f
+            if f.seat in own
+            else structs.replace(f, cause=Cause(f.cause.kind, "", f.cause.exception))
+            for f in self.faults
+        )
+        output = (printed for printed in self.output if printed.seat in own)
+        return structs.replace(self, faults=tuple(faults), output=tuple(output))
 
     def states(self) -> Iterator[State]:
         """The engine's state at every decision, and last at the end. See `replay`."""

@@ -1,6 +1,7 @@
 """What a worker is asked to play, and what it sends back."""
 
 from collections.abc import Container
+from typing import Any
 
 from msgspec import Struct, structs
 
@@ -38,11 +39,10 @@ class Strikes(Struct):
 
 
 class Trial(Struct, frozen=True):
-    """What a bot's first start showed. See `arena.referee.trial`."""
+    """What was learned when a bot was started for the first time."""
 
     memory: int  # bytes, once it had loaded
-    side_by_side: bool  # one process may play many games at once
-    keeps_shared_notes: bool = False  # which is why not
+    side_by_side: bool  # it said that one process may play many games at once
 
 
 class MatchSpec(Struct, kw_only=True):
@@ -50,6 +50,8 @@ class MatchSpec(Struct, kw_only=True):
     pieces: list[Piece]
     strikes: list[tuple[Entrant, Strikes]]
     try_out: list[Entrant]  # bots to start, only for their trial
+    check: Entrant | None = None  # a bot to put through the steps of `arena check`
+    shared_notes: list[tuple[Entrant, str]] = []  # bots that must get one game at a time
     budget: float  # seconds after which no further deal is begun
     deadline: float | None = None  # seconds after which unfinished deals are given up
     may_hold: bool = False  # deals in play may be left for this worker's next match to finish
@@ -58,10 +60,11 @@ class MatchSpec(Struct, kw_only=True):
 
     @property
     def bots(self) -> set[Entrant]:
-        return {*self.try_out, *(bot for piece in self.pieces for bot in piece.table.lineup)}
+        playing = (bot for piece in self.pieces for bot in piece.table.lineup)
+        return {*self.try_out, *playing, *filter(None, [self.check])}
 
     def among(self, bots: Container[Entrant]) -> "MatchSpec":
-        """Without the work of any other bot."""
+        """Return this match without the work that involves any other bot."""
         pieces = [piece for piece in self.pieces if all(b in bots for b in piece.table.lineup)]
         return structs.replace(self, pieces=pieces, try_out=[b for b in self.try_out if b in bots])
 
@@ -76,10 +79,12 @@ class Played(Struct):
 
 class MatchResult(Struct, kw_only=True):
     played: list[Played]
-    unplayed: list[Piece]
+    unplayed: list[Piece] = []
     held: list[Piece] = []  # still in play on this worker
-    benched: list[tuple[Entrant, Cause]]
+    benched: list[tuple[Entrant, Cause]] = []
     trials: list[tuple[Entrant, Trial]] = []
-    time_used: list[tuple[Entrant, TimeUsed]]
-    warnings: list[str]
-    seconds: float
+    shared_notes: list[tuple[Entrant, str]] = []  # each bot, and where it keeps such notes
+    check_steps: list[dict[str, Any]] = []
+    time_used: list[tuple[Entrant, TimeUsed]] = []
+    warnings: list[str] = []
+    seconds: float = 0.0

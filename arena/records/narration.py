@@ -11,7 +11,7 @@ from arena.game.rules import Rules
 from arena.game.view import View
 from arena.text import SUIT_SYMBOLS, counted, printable
 
-_SUIT_NAMES: Final = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
+SUIT_NAMES: Final = {"C": "clubs", "D": "diamonds", "H": "hearts", "S": "spades"}
 _ACTION_WIDTH: Final = 24
 
 
@@ -33,7 +33,7 @@ def action_text(action: Event, *, call_due: bool) -> str:
 
 
 def quoted(text: str, indent: int) -> list[str]:
-    """Each line is marked, so that a bot's text cannot pass for ours."""
+    """Return the lines of a bot's text, each marked so that it cannot pass for the arena's own."""
     lines = text.rstrip("\n").split("\n") if text else []
     return [f"{' ' * indent}| {printable(line.expandtabs())}".rstrip() for line in lines]
 
@@ -43,12 +43,12 @@ def trick_number(view: View) -> int:
 
 
 def situation(view: View) -> str:
-    """What lies on the table, and what it asks for."""
+    """Describe the cards on the table, and the suit that has to be followed."""
     table = [f"{card_text(view.upcard)} turned up"] if view.upcard else []
     table += (f"seat {seat} played {card_text(card)}" for seat, card in view.trick)
     if not table:
         return "to lead"
-    return f"{', '.join(table)}; {_SUIT_NAMES.get(view.suit or '', 'any card')} to follow"
+    return f"{', '.join(table)}; {SUIT_NAMES.get(view.suit or '', 'any card')} to follow"
 
 
 def options_text(view: View) -> str:
@@ -62,6 +62,17 @@ def position(view: View) -> list[str]:
         f"hand {cards_text(view.hand)}; legal {options_text(view)}",
         f"cards held {', '.join(map(str, view.hand_sizes))}; stock {view.stock_size}",
     ]
+
+
+def ending_text(end: str, winners: Sequence[str], reader: str | None = None) -> str:
+    """Return a sentence that says how a game ended. The winner `reader` is spoken to as "you"."""
+    names = ", ".join(winners)
+    return {
+        "out": f"{names} played {'your' if names == reader else 'its'} last card and won.",
+        "forfeit": f"{names} won, because every other player left the game with an error.",
+        "exhausted": f"No card was left to draw, so the game is a tie between {names}.",
+        "trick_limit": f"The game reached the limit of tricks, so it is a tie between {names}.",
+    }[end]
 
 
 class Narrator:
@@ -84,7 +95,7 @@ class Narrator:
         self._rules = rules
         self._tricks = 0
         self._in_trick = False
-        self._told = 0
+        self._narrated = 0
 
     def deal(self, upcard: str | None) -> Iterator[str]:
         for seat, name in enumerate(self._padded):
@@ -93,14 +104,14 @@ class Narrator:
             yield f"  {card_text(upcard)} is turned up."
 
     def tell(self, events: Sequence[Event], printed: Mapping[int, str] = {}) -> Iterator[str]:
-        """The events not told yet. `printed` holds a bot's output by the number of its event."""
-        while self._told < len(events):
-            first = self._told
-            self._told += 1
+        """Yield lines for the events that are new. `printed` has bots' output by event number."""
+        while self._narrated < len(events):
+            first = self._narrated
+            self._narrated += 1
             while self._continues_draw(events, printed):
-                self._told += 1
+                self._narrated += 1
             yield from self.open_trick()
-            yield from self._lines(events[first : self._told])
+            yield from self._lines(events[first : self._narrated])
             yield from quoted(printed.get(first, ""), self._width + 4)
 
     def open_trick(self) -> Iterator[str]:
@@ -109,19 +120,13 @@ class Narrator:
             yield from ("", f"Trick {self._tricks}")
 
     def ending(self, end: str, winners: Sequence[int]) -> Iterator[str]:
-        names = ", ".join(self._names[seat] for seat in winners)
-        yield ""
-        yield {
-            "out": f"{names} went out and won.",
-            "forfeit": f"{names} won, as the last one at the table.",
-            "exhausted": f"No card was left to draw. A tie: {names}.",
-            "trick_limit": f"{counted(self._tricks, 'trick')} is the limit. A tie: {names}.",
-        }[end]
+        reader = None if self._reader is None else self._names[self._reader]
+        yield from ("", ending_text(end, [self._names[seat] for seat in winners], reader))
 
     def _continues_draw(self, events: Sequence[Event], printed: Mapping[int, str]) -> bool:
-        if self._told == len(events) or self._told in printed:
+        if self._narrated == len(events) or self._narrated in printed:
             return False
-        last, next_one = events[self._told - 1 : self._told + 1]
+        last, next_one = events[self._narrated - 1 : self._narrated + 1]
         return last.type == next_one.type == "draw" and last.seat == next_one.seat
 
     def _lines(self, events: Sequence[Event]) -> Iterator[str]:
@@ -171,5 +176,5 @@ class Narrator:
 
 
 def seat_names(names: Sequence[str]) -> list[str]:
-    """Names that tell the seats apart."""
+    """Return the names with a seat number added to those that occur more than once."""
     return [f"{n} ({seat})" if names.count(n) > 1 else n for seat, n in enumerate(names)]

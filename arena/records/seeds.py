@@ -1,4 +1,4 @@
-"""Derives all of a run's chance from its seed, one way only."""
+"""Derives all of a run's randomness from its seed, so that no result reveals the seed."""
 
 import secrets
 from collections.abc import Iterable
@@ -10,16 +10,19 @@ import msgspec
 from arena.game.rules import Rules
 from arena.records.bots import Lineup
 
-RunKind = Literal["tournament", "compare", "grade", "tune"]
+RunFamily = Literal["tournament", "compare", "grade", "tune", "fetch"]
 
 
 def new_seed() -> str:
     return secrets.token_hex(16)
 
 
-def stream(seed: str, kind: RunKind, names: Iterable[str]) -> bytes:
-    """A table's source of deals. It rests on names, so an edited bot meets the same cards."""
-    return _digest("stream", seed, kind, sorted(names))
+def stream(seed: str, family: RunFamily, names: Iterable[str]) -> bytes:
+    """Return the secret from which a table's deals are made.
+
+    It depends on the bots' names and not on their versions, so an edited bot meets the same cards.
+    """
+    return _digest("stream", seed, family, sorted(names))
 
 
 def deal_key(stream: bytes, number: int) -> bytes:
@@ -27,7 +30,7 @@ def deal_key(stream: bytes, number: int) -> bytes:
 
 
 def table_key(stream: bytes, rules: Rules, lineup: Lineup) -> str:
-    """Equal for two tables exactly when they play the same games. It is safe to publish."""
+    """Return a key that two tables share exactly when they play the same games. It is no secret."""
     bots = [(bot.name, bot.version) for bot in lineup]
     return _digest("table", stream, msgspec.Raw(rules.key), bots)[:8].hex()
 

@@ -1,4 +1,4 @@
-"""The time bank: what is left of one player's thinking time, in each of its games."""
+"""The time bank: how much thinking time one player has left in each of its games."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,12 +6,13 @@ from arena.records.causes import Cause
 
 
 class TimeBank:
-    def __init__(self, seconds: float) -> None:
-        self._full = seconds
+    def __init__(self, seconds: float, increment: float) -> None:
+        self._full, self._increment = seconds, increment
         self._left: dict[int, float] = {}
 
     def left(self, game: int) -> float:
-        return self._left.get(game, self._full)
+        """Return the seconds that the next decision may take, which include its increment."""
+        return self._left.get(game, self._full) + self._increment
 
     def stamp(self, games: Sequence[int], lines: bytes) -> bytes:
         """Add `time_left` to each compact decision."""
@@ -19,9 +20,9 @@ class TimeBank:
         return b"".join([b"%b,%.6f]\n" % (line[:-1], left) for line, left in stamped])
 
     def charge(self, games: Sequence[int], seconds: float, claimed: Sequence[float]) -> list[int]:
-        """One move in each game took `seconds` in all. Gives the games that are overdrawn.
+        """Charge one move in each game, `seconds` in all. Return the games that are overdrawn.
 
-        The bot's own times only say where the time went. What they leave out is shared evenly.
+        The times that the bot claims only say where the time went. The rest is shared evenly.
         """
         unclaimed = max(0.0, seconds - sum(claimed)) / len(games)
         for game, own in zip(games, claimed, strict=True):
@@ -34,8 +35,9 @@ class TimeBank:
 
     @property
     def used_up(self) -> Cause:
+        increment = f", plus {self._increment:g} s for each move" * bool(self._increment)
         return Cause(
             "game_time",
-            f"It used up its {self._full:g} s for the whole game. Think less when time_left is "
-            "low, or raise --game-time.",
+            f"The bot used up its time bank of {self._full:g} s for the whole game{increment}. "
+            "Make it think less when view.time_left is low.",
         )

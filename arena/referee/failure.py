@@ -68,6 +68,13 @@ class BotFailure(Exception):
         return structs.replace(self.cause, kind="load_failed") if died else self.cause
 
 
+class GamesMixedUp(Exception):
+    """A bot changed something that its games share, while its process had several games in play.
+
+    This is no fault. Those games have to be played again, one at a time.
+    """
+
+
 def broke_protocol(how: object) -> BotFailure:
     return BotFailure("protocol", Cause.of("protocol", f"It broke the protocol: {how}."))
 

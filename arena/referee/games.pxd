@@ -28,7 +28,7 @@ cdef class _Game:
     cdef State state
     cdef tuple queues
     cdef uint64_t[6] seeds
-    cdef int[6] told
+    cdef int[6] events_sent
     cdef uint64_t id
     cdef _Rotations of
     cdef Deal deal

@@ -144,13 +144,22 @@ class Games:
                 self._move_on(game)
 
     def begin_game(self, key: bytes, queues: Sequence[Queue]) -> int:
-        """A game that is of no table, with a queue for each seat. It is kept until `drop`."""
+        """Begin a game that belongs to no table, and return its id. It is kept until `drop`."""
         game = self._game(Deal(self._rules, self._players, key), tuple(queues), None)
         self._move_on(game)
         return game.id
 
+    def begin_recorded(self, start: State, seeds: Sequence[int], queues: Sequence[Queue]) -> int:
+        """Like `begin_game`, but from the first position of a stored game and its seats' seeds."""
+        game = self._game(Deal(self._rules, self._players, b""), tuple(queues), None)
+        game.state = start.copy()
+        for seat in range(self._players):
+            game.seeds[seat] = seeds[seat]
+        self._move_on(game)
+        return game.id
+
     def position(self, game: int) -> State:
-        """A copy."""
+        """Return a copy of the game's present state."""
         return self._find(game).state.copy()
 
     def drop(self, game: int) -> None:
@@ -186,8 +195,10 @@ class Games:
         if state.end is None:
             seat = state.turn
             queue = game.queues[seat]
-            compact.add_decision(queue._lines, state, game.id, game.seeds[seat], game.told[seat])
-            game.told[seat] = state.events.size
+            compact.add_decision(
+                queue._lines, state, game.id, game.seeds[seat], game.events_sent[seat]
+            )
+            game.events_sent[seat] = state.events.size
             queue._waiting.append(game)
             queue._ids.append(game.id)
             return
@@ -257,7 +268,7 @@ class _Rotations:
 
 
 class _Game:
-    __slots__ = ("deal", "faults", "id", "of", "output", "queues", "seeds", "state", "told")
+    __slots__ = ("deal", "events_sent", "faults", "id", "of", "output", "queues", "seeds", "state")
 
     def __init__(
         self, id: int, deal: Deal, queues: tuple[Queue, ...], of: _Rotations | None
@@ -268,7 +279,9 @@ class _Game:
         self.state = deal.start()
         self.queues = queues  # by seat; none once it is over
         if not native.COMPILED:
-            self.told = native.row(MAX_PLAYERS, 0)  # by seat, how much of the log it has been sent
+            self.events_sent = native.row(
+                MAX_PLAYERS, 0
+            )  # by seat, how much of the log it has been sent
             self.seeds = deal.seeds
         else:
             for seat in range(self.state.players):
@@ -283,11 +296,11 @@ class _Game:
         self.queues = ()
 
     def earlier(self) -> list[bytes]:
-        deal, now, told, lines = self.deal, self.state, 0, bytearray()
+        deal, now, events_sent, lines = self.deal, self.state, 0, bytearray()
         for state in replay(deal.rules, deal.hands, deal.upcard, now.log):
             if state.turn == now.turn and state.log_size < now.log_size:
-                compact.add_decision(lines, state, self.id, self.seeds[now.turn], told)
-                told = state.log_size
+                compact.add_decision(lines, state, self.id, self.seeds[now.turn], events_sent)
+                events_sent = state.log_size
         return bytes(lines).splitlines(keepends=True)
 
     def respond(self, response: Response) -> None:

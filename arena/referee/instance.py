@@ -29,13 +29,15 @@ from arena.records.params import Values
 from arena.referee import bench
 from arena.referee.bank import TimeBank
 from arena.referee.conversation import Conversation
-from arena.referee.failure import BotFailure, broke_protocol
+from arena.referee.failure import BotFailure, GamesMixedUp, broke_protocol
 from arena.referee.games import Queue
 from arena.referee.rulings import Forfeit, Response, output_of, reported
 from arena.referee.setup import Setup
+from arena.text import clipped
 
 DELIVERY: Final = 0.025
 """Seconds past its time that a message may spend on its way."""
+_OVERDRAFT: Final = 1.0  # seconds past its bank for which a process is kept, for its other games
 _ANSWERED_TWICE: Final = Forfeit("protocol", broke_protocol("it answered twice").cause)
 
 
@@ -54,8 +56,8 @@ class Timing(NamedTuple):
     host_stalled: bool = False  # so the bot's own clock may have run on without it
 
 
-class Conduct:
-    """What one bot's instances share. Only they write it."""
+class BotState:
+    """What the referee knows about one bot. All instances of that bot share it."""
 
     def __init__(self, *, one_at_a_time: bool = False) -> None:
         self.time = TimeUsed()
@@ -64,6 +66,7 @@ class Conduct:
         self.uncharged = 0  # processes lost with no one game to blame
         self.one_at_a_time = one_at_a_time  # so that a failure or raw output points to one game
         self.benched: Cause | None = None
+        self.shared_notes = ""  # where the bot keeps notes that outlive a game, if it does
 
     def add_time(self, used: TimeUsed) -> None:
         self.time.add(used)
@@ -76,17 +79,18 @@ class Conduct:
 
 
 class Instance:
-    def __init__(self, bot: Entrant, queue: Queue, conduct: Conduct, setup: Setup) -> None:
+    def __init__(self, bot: Entrant, queue: Queue, bot_state: BotState, setup: Setup) -> None:
         self.bot = bot
         self.queue = queue
-        self.conduct = conduct
+        self.bot_state = bot_state
         self.phase = Phase.STOPPED
         self.ready: Ready | None = None  # as its latest process said it
         self.start_seconds = 0.0  # that it took
         self.failure: BotFailure | None = None  # the latest
         self.due = 0  # decisions at the front of the queue that this pass has yet to settle
         self._setup = setup
-        self._bank = TimeBank(setup.limits.game_time) if setup.limits.game_time else None
+        limits = setup.limits
+        self._bank = TimeBank(limits.game_time, limits.increment) if limits.game_time else None
         self._conversation = Conversation()
         self._asked: list[int] = []  # games
         self._responses: list[Response] = []
@@ -108,7 +112,7 @@ class Instance:
     @property
     def batch(self) -> int:
         """Without a time for each move, a batch would charge one game's bank for another's."""
-        if self.conduct.one_at_a_time or not self.ready or (self._bank and not self.ready.times):
+        if self.bot_state.one_at_a_time or not self.ready or (self._bank and not self.ready.times):
             return 1
         return min(self.ready.batch, messages.MAX_BATCH)
 
@@ -129,10 +133,10 @@ class Instance:
         setup, limits = self._setup, self._setup.limits
         self.phase, self._conversation = Phase.STARTING, Conversation()
         self._finished()
-        batch = 1 if self.conduct.one_at_a_time else messages.MAX_BATCH
-        terms = (limits.move_time, batch, setup.timed, limits.game_time, params or UNSET)
+        batch = 1 if self.bot_state.one_at_a_time else messages.MAX_BATCH
+        terms = (limits.move_time, batch, setup.timed, limits.game_time, limits.increment)
         return messages.encode(
-            messages.Start(messages.PROTOCOL, setup.rules, setup.players, *terms)
+            messages.Start(messages.PROTOCOL, setup.rules, setup.players, *terms, params or UNSET)
         )
 
     def request(self) -> bytes:
@@ -182,16 +186,19 @@ class Instance:
         self.phase, self.failure = Phase.STOPPED, failure
         if phase is Phase.STARTING:
             if not self._excuse(0, failure):
-                self.conduct.benched = failure.at_start()
+                self.bot_state.benched = failure.at_start()
             return
-        self.conduct.one_at_a_time = True
+        self.bot_state.one_at_a_time = True
         self._earlier, self._last_answered = {}, []
         suspects = [] if phase is Phase.IDLE else self._asked[len(self._responses) :]
         if len(suspects) == 1 or failure.at_next_answer:
             if not self._excuse(suspects[0], failure):
-                self._responses.append(Forfeit(failure.kind, failure.cause, True, failure.printed))
+                strike = failure.cause.kind != "game_time"  # a rival can make a game that long
+                self._responses.append(
+                    Forfeit(failure.kind, failure.cause, strike, failure.printed)
+                )
                 if failure.seconds:
-                    self.conduct.add_time(TimeUsed(1, failure.seconds, failure.seconds))
+                    self.bot_state.add_time(TimeUsed(1, failure.seconds, failure.seconds))
         elif not failure.maybe_ours:
             if not suspects and len(last_answered) == 1:
                 strike = failure.kind in ("timeout", "memory")
@@ -199,7 +206,7 @@ class Instance:
             self._count_uncharged(failure)
 
     def cannot_start(self, cause: Cause) -> None:
-        self.conduct.benched = cause
+        self.bot_state.benched = cause
 
     def stopped(self) -> None:
         """We have ended its process, which had no game in play."""
@@ -212,22 +219,26 @@ class Instance:
         return responses
 
     def _hear_moves(self, reply: Moves, timing: Timing, printed: str) -> None:
+        if reply.shared_notes:
+            self.bot_state.shared_notes = clipped(reply.shared_notes, 200)
+            if self.queue.seated > 1:
+                raise GamesMixedUp
         moves: list[Response] = [*reply.moves]
         seconds = max(timing.used, reply.seconds or 0.0)
         failure = self._cut_at_failure(moves, timing)
-        self.conduct.one_at_a_time |= bool(printed)
+        self.bot_state.one_at_a_time |= bool(printed)
         if self.phase is Phase.CATCHING_UP:
             self._last_answered = []
         elif moves:
             slowest = max(seconds / len(moves), reply.slowest or 0.0)
             if not failure:
-                self.conduct.add_time(TimeUsed(len(moves), seconds, slowest))
+                self.bot_state.add_time(TimeUsed(len(moves), seconds, slowest))
             games = self._last_answered = self._asked[reply.at : reply.at + len(moves)]
             if printed:
                 first = Answer(moves[0]) if isinstance(moves[0], str) else moves[0]
                 moves[0] = structs.replace(first, output=printed + first.output)
             if self._bank and self._setup.timed and not failure:
-                used_up = Forfeit("timeout", self._bank.used_up, strike=True)
+                used_up = Forfeit("timeout", self._bank.used_up)
                 overdrawn = self._bank.charge(games, seconds, reply.times or [0.0] * len(games))
                 self._doomed |= dict.fromkeys(overdrawn, used_up)
             self._responses += map(self._overruled, games, moves) if self._doomed else moves
@@ -260,7 +271,7 @@ class Instance:
     def _left_in_bank(self) -> float:
         """Only a single decision can be cut short, since a batch does not show whose time it is."""
         if self._bank and self.phase is Phase.ASKED and self.asked == 1:
-            return self._bank.left(self._asked[0])
+            return self._bank.left(self._asked[0]) + _OVERDRAFT
         return float("inf")
 
     def _excuse(self, game: int, failure: BotFailure) -> bool:
@@ -272,14 +283,14 @@ class Instance:
 
     def _count_uncharged(self, failure: BotFailure) -> None:
         """A bot that always dies just after it has answered never gets a strike."""
-        conduct = self.conduct
-        conduct.uncharged += 1
-        if conduct.uncharged >= bench.strikes_allowed(conduct.games):
-            conduct.benched = bench.reason(failure.kind, failure.cause.detail)
+        bot_state = self.bot_state
+        bot_state.uncharged += 1
+        if bot_state.uncharged >= bench.strikes_allowed(bot_state.games):
+            bot_state.benched = bench.reason(failure.kind, failure.cause.detail)
 
     def _finished(self) -> list[int]:
         games = self.queue.ended()
-        self.conduct.games += len(games)
+        self.bot_state.games += len(games)
         if self._bank:
             self._bank.forget(games)
         for game in games if self._earlier or self._doomed else ():

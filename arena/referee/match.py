@@ -5,17 +5,19 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from itertools import chain
 from time import monotonic
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
+from arena.protocol.messages import MAX_BATCH
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.records.limits import TimeUsed
 from arena.records.matches import MatchResult, MatchSpec, Piece, Played, Strikes, Table, Trial
 from arena.referee import bench
+from arena.referee.check import check_in_pool
+from arena.referee.failure import GamesMixedUp
 from arena.referee.instance import Instance
 from arena.referee.pool.pool import Cancelled, Pool
 from arena.referee.referee import Referee
-from arena.referee.trial import try_out
 
 log = logging.getLogger(__name__)
 
@@ -68,6 +70,7 @@ class MatchRunner:
         self._strikes: dict[Entrant, Strikes] = {}
         self._dismissed: dict[Entrant, int] = {}  # the number of its latest dismissal
         self._pieces: deque[Piece] = deque()
+        self._check_steps: list[dict[str, Any]] = []
         self._next_slow_turn = 0.0
 
     def play(self, spec: MatchSpec) -> MatchResult:
@@ -75,12 +78,16 @@ class MatchRunner:
         may_hold = spec.may_hold and not any(piece.table.private for piece in spec.pieces)
         least = _LEAST_SECONDS if spec.pieces else spec.budget
         try:
+            if spec.check:
+                setup = self._pool.setup
+                steps = check_in_pool(self._pool, spec.check, only=(setup.rules, setup.players))
+                self._check_steps = [step.row() for step in steps]
             self._try_out(spec.try_out)
             while self._begin_deals():
                 self._pass()
                 if may_hold and self._elapsed() > least and not self._may_begin():
                     break
-        except Cancelled:
+        except (Cancelled, GamesMixedUp):
             self._pool.clear()  # its processes have seen deals that will be dealt again
             self._gather()
             self._give_back(self._tables)
@@ -94,7 +101,10 @@ class MatchRunner:
         self._unplayed: list[Piece] = []
         self._benched: dict[Entrant, Cause] = {}
         self._tried: dict[Entrant, Trial] = {}
+        self._check_steps = []
         self._dismiss(spec.dismissed)
+        for bot, place in spec.shared_notes:
+            self._referee.bot_states[bot].shared_notes = place
         self._pieces = deque(spec.pieces)
         self._strikes.update(spec.strikes)
         self._trials.update(spec.trials)
@@ -112,7 +122,7 @@ class MatchRunner:
                 self._dismissed[bot] = number
                 self._leave_out([bot])
                 self._pool.forget(bot)
-                for notes in (self._referee.conduct, self._trials, self._strikes):
+                for notes in (self._referee.bot_states, self._trials, self._strikes):
                     notes.pop(bot, None)
 
     def _may_begin(self) -> bool:
@@ -126,12 +136,23 @@ class MatchRunner:
         return monotonic() - self._began
 
     def _try_out(self, bots: list[Entrant]) -> None:
-        for bot, outcome in try_out(self._pool, bots, self._cancelled) if bots else ():
-            if isinstance(outcome, Trial):
-                self._trials[bot] = self._tried[bot] = outcome
-            else:
-                self._benched[bot] = outcome
+        """Start each bot once, to see whether it loads and how much memory it takes."""
+        referee = Referee(self._pool, cancelled=self._cancelled)
+        instances = [referee.instance(bot) for bot in bots if bot not in self._trials]
+        if not instances:
+            return
+        self._pool.make_room(instances)
+        referee.serve(instances)
+        for instance in instances:
+            bot = instance.bot
+            self._pool.stop(instance)
+            if instance.bot_state.benched:
+                self._benched[bot] = instance.bot_state.benched
                 self._leave_out([bot])
+            else:
+                assert instance.ready is not None
+                trial = Trial(self._pool.usage[bot].memory, instance.ready.takes_many_games)
+                self._trials[bot] = self._tried[bot] = trial
 
     def _begin_deals(self) -> bool:
         """Top up the games in play. False when the match is over."""
@@ -183,14 +204,14 @@ class MatchRunner:
         """Seconds a decision, of the bots that neither take turns nor ask for large batches."""
         used = TimeUsed()
         for instance in self._instances.values():
-            if not (self._is_slow(instance) or (instance.ready and instance.ready.side_by_side)):
-                used.add(instance.conduct.time)
+            if not (self._is_slow(instance) or _asks_for_batches(instance)):
+                used.add(instance.bot_state.time)
         return max(used.mean, _INSTANT)
 
     def _room(self, instance: Instance) -> int:
         """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
-        time = instance.conduct.time
-        if not self._trials[instance.bot].side_by_side:
+        time = instance.bot_state.time
+        if self._plays_alone(instance):
             most = 1
         elif instance.batch == 1 or self._pool.usage[instance.bot].near_limit:
             most = _FEW_GAMES  # more would save no message, or might not fit
@@ -200,13 +221,17 @@ class MatchRunner:
         return min(most, 1 + time.decisions, 1 + at_its_pace) - instance.queue.seated
 
     def _is_slow(self, instance: Instance) -> bool:
-        return instance.conduct.time.mean > _SLOW or not self._trials[instance.bot].side_by_side
+        return instance.bot_state.time.mean > _SLOW or self._plays_alone(instance)
+
+    def _plays_alone(self, instance: Instance) -> bool:
+        """Return whether each process of this bot must get one game at a time."""
+        return bool(instance.bot_state.shared_notes) or not self._trials[instance.bot].side_by_side
 
     def _seat(self, table: Table) -> None:
         lineup = table.lineup
         # A bot that has come back is dealt again what its opponents' processes may have seen.
         owner = table.id if table.private or self._dismissed.keys() & lineup else None
-        self._try_out([bot for bot in dict.fromkeys(lineup) if bot not in self._trials])
+        self._try_out(list(dict.fromkeys(lineup)))
         if not self._benched.keys().isdisjoint(lineup):
             return
         copies = [(bot, lineup[:place].count(bot)) for place, bot in enumerate(lineup)]
@@ -235,14 +260,14 @@ class MatchRunner:
         if slow and (began >= self._next_slow_turn or not quick):
             waiting = [instance for instance in slow if len(instance.queue)]
             if waiting:
-                self._serve([min(waiting, key=lambda one: one.conduct.unreported.seconds)])
+                self._serve([min(waiting, key=lambda one: one.bot_state.unreported.seconds)])
             self._serve(quick)
             self._next_slow_turn = 2 * monotonic() - began
         else:
             longest = max(len(instance.queue) for instance in quick)
             enough = longest * _SHORT_QUEUE if longest >= _WORTH_WAITING else 0
-            self._serve([instance for instance in quick if len(instance.queue) >= enough])
-        benched = {one.bot: one.conduct.benched for one in playing if one.conduct.benched}
+            self._serve([one for one in quick if len(one.queue) >= enough or _is_new(one)])
+        benched = {one.bot: one.bot_state.benched for one in playing if one.bot_state.benched}
         self._benched |= benched
         self._leave_out(list(benched))
         if self._games.has_faults and monotonic() > self._gathered + _GATHER_EVERY:
@@ -295,7 +320,8 @@ class MatchRunner:
 
     def _result(self) -> MatchResult:
         self._gather()
-        times = [(bot, conduct.take_time()) for bot, conduct in self._referee.conduct.items()]
+        known = self._referee.bot_states.items()
+        times = [(bot, bot_state.take_time()) for bot, bot_state in known]
         games = sum(len(played.games) for played in self._played.values())
         log.info("match %d: %d games in %.2f s", self._spec.id, games, self._elapsed())
         return MatchResult(
@@ -304,6 +330,8 @@ class MatchRunner:
             held=self._unfinished(),
             benched=list(self._benched.items()),
             trials=list(self._tried.items()),
+            shared_notes=[(bot, one.shared_notes) for bot, one in known if one.shared_notes],
+            check_steps=self._check_steps,
             time_used=[(bot, used) for bot, used in times if used.decisions],
             warnings=[
                 f"{bot.name} used the CPU off its turn, so it is now stopped between its turns."
@@ -312,3 +340,13 @@ class MatchRunner:
             ],
             seconds=self._elapsed(),
         )
+
+
+def _is_new(instance: Instance) -> bool:
+    """Return whether the bot's pace is still unknown. It gets no more deals until it is known."""
+    return instance.bot_state.time.decisions < _WORTH_WAITING
+
+
+def _asks_for_batches(instance: Instance) -> bool:
+    """Return whether the bot has chosen a batch size of its own, as one with `play_batch` does."""
+    return instance.ready is not None and 1 < instance.ready.batch < MAX_BATCH

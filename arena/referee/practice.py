@@ -48,8 +48,14 @@ def practise(
 
 
 def first_difference(first: Record, again: Record) -> tuple[Turn, Turn] | None:
+    """Return the first two turns at which the bot chose differently in the same position."""
     pairs = (pair for number in again for pair in zip(first[number], again[number], strict=False))
-    return next(((old, new) for old, new in pairs if old.choice != new.choice), None)
+    in_time = (pair for pair in pairs if not any(map(_ran_out_of_time, pair)))
+    return next(((old, new) for old, new in in_time if old.choice != new.choice), None)
+
+
+def _ran_out_of_time(turn: Turn) -> bool:
+    return turn.cause is not None and turn.cause.kind == "game_time"
 
 
 def _oppose(state: State, rng: Random) -> Answer:

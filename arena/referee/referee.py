@@ -7,7 +7,7 @@ from time import monotonic
 
 from arena.records.bots import Entrant
 from arena.referee.games import Games
-from arena.referee.instance import Conduct, Instance, Phase
+from arena.referee.instance import BotState, Instance, Phase
 from arena.referee.pool.pool import Pool
 from arena.referee.rulings import Response
 from arena.referee.setup import Setup
@@ -21,12 +21,12 @@ class Referee:
         self.pool = pool
         self.setup = setup or pool.setup
         self.games = Games(self.setup.rules, self.setup.players)
-        self.conduct: defaultdict[Entrant, Conduct] = defaultdict(Conduct)
+        self.bot_states: defaultdict[Entrant, BotState] = defaultdict(BotState)
         self._cancelled = cancelled
 
     def instance(self, bot: Entrant) -> Instance:
         """A new one. It gets a process when it first needs one."""
-        return Instance(bot, self.games.queue(), self.conduct[bot], self.setup)
+        return Instance(bot, self.games.queue(), self.bot_states[bot], self.setup)
 
     def serve(self, instances: Sequence[Instance], seconds: float = math.inf) -> None:
         """Settle every decision that waits for these now, unless its bot is benched meanwhile.
@@ -46,7 +46,7 @@ class Referee:
                 self._proceed(instance, busy)
 
     def _proceed(self, instance: Instance, busy: list[Instance]) -> None:
-        if instance.conduct.benched:
+        if instance.bot_state.benched:
             return
         if instance.phase is Phase.STOPPED:
             self.pool.start(instance)

@@ -11,7 +11,7 @@ from arena.game.state import State
 from arena.game.view import View, view_of
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
-from arena.referee.instance import Conduct, Instance
+from arena.referee.instance import BotState, Instance
 from arena.referee.pool.pool import Pool
 from arena.referee.referee import Referee
 from arena.referee.rulings import Forfeit, Response, carry_out, output_of
@@ -66,7 +66,7 @@ class WatchedReferee(Referee):
 
     def seat(self, bot: Entrant, *, batches: bool = False) -> Instance:
         """A new instance, which ends with this referee."""
-        self.conduct.setdefault(bot, Conduct(one_at_a_time=not batches))
+        self.bot_states.setdefault(bot, BotState(one_at_a_time=not batches))
         self._instances.append(self.instance(bot))
         return self._instances[-1]
 
@@ -77,8 +77,8 @@ class WatchedReferee(Referee):
         """
         self._turns, self._instead = [], instead
         self.serve([instance])
-        if instance.conduct.benched:
-            raise CannotPlay(instance.bot, instance.conduct.benched)
+        if instance.bot_state.benched:
+            raise CannotPlay(instance.bot, instance.bot_state.benched)
         return self._turns
 
     def _carry_out(self, instance: Instance, responses: list[Response]) -> None:

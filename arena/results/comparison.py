@@ -7,6 +7,7 @@ from msgspec import Struct, structs
 from sqlite_utils import Database
 
 from arena.records.bots import Entrant, labels
+from arena.results.kinds import ComparisonKind
 from arena.results.ratings import Comparison, comparison
 from arena.results.store.database import snapshot
 from arena.results.store.deals import FaultCount, faults_of
@@ -108,10 +109,10 @@ def stored_comparison(db: Database, run: Run) -> Duel:
         (table,) = tables_of(db, run)
         tally = samples_of(db, [run])[table.id].tally
         faults = faults_of(db, table, range(tally.deals)) if any(tally.faults) else []
-    seated = {str(bot): bot for bot in table.lineup}
-    new, old = seated[run.options["new"]], seated[run.options["old"]]
+    kind = run.kind_as(ComparisonKind)
+    new, old = kind.new, kind.old
     label = labels({new, old}, names_by_values(db))
-    place, margin = table.lineup.index(new), run.options["margin"]
+    place, margin = table.lineup.index(new), kind.margin
     theirs = _by_kind([fault for fault in faults if fault.place != place])
     return Duel(
         run=run,

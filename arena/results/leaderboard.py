@@ -1,7 +1,7 @@
 """Chooses which stored games a table of figures rests on, and rates them."""
 
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from msgspec import Struct, structs
 from sqlite_utils import Database
@@ -12,14 +12,15 @@ from arena.records.bots import Entrant, Lineup, labels
 from arena.records.tally import Tally
 from arena.results.basis import Basis
 from arena.results.ratings import (
-    DEFAULT_MARGIN,
     HeadToHead,
     Profile,
+    RatingMethod,
     Standings,
     head_to_head,
     profile,
     standings,
 )
+from arena.results.ratings.provisional import Depth, provisional_bots
 from arena.results.store import runs
 from arena.results.store.database import NoResults, snapshot, writing
 from arena.results.store.evidence import Sample, pooled, samples_of, save_ratings
@@ -28,7 +29,7 @@ from arena.results.store.versions import names_by_values
 
 
 class Board(Struct, frozen=True):
-    """Evidence to rate, and the run whose rules, table size and bots it has."""
+    """The games that one rating table rests on, and the run that gives its rules and bots."""
 
     run: Run
     evidence: dict[Lineup, Tally]
@@ -47,7 +48,7 @@ class Board(Struct, frozen=True):
 
     @property
     def progress(self) -> tuple[int, int]:
-        """At the run's own tables: the games that count, and those scheduled."""
+        """The games that count at the run's own tables, and the games that are scheduled there."""
         own = [(s.tally.deals, s.depths.get(self.run.id, 0)) for s in self.samples.values()]
         return sum(map(min, own)) * self.run.players, sum(d for _, d in own) * self.run.players
 
@@ -68,28 +69,52 @@ class Board(Struct, frozen=True):
             unfinished=[
                 run.id
                 for run in self.pool
-                if run.id in short and run.finished is None and not run.is_ladder
+                if run.id in short and run.finished is None and run.kind.has_end
             ],
             waiting=sum(sample.waiting for sample in samples),
             without_games={bot: label[bot] for bot in sorted(self.entrants - bots)},
         )
 
-    def standings(self, margin: float | None = None) -> Standings:
-        """Its notes begin with those of `basis`."""
-        table = standings(
-            self.evidence,
-            margin=margin or self.run.options.get("margin", DEFAULT_MARGIN),
-            sequential=self._sequential,
-            top=self.run.options.get("top"),
-            steered=self._steered,
-        )
-        return structs.replace(table, notes=self.basis.notes + table.notes)
+    @property
+    def method(self) -> RatingMethod:
+        """The run's own method. It becomes a steered one if any steered run has given games."""
+        own = self.run.kind.rating_method
+        steering = {run.id for run in self.pool if run.kind.rating_method.steered}
+        steered = any(not steering.isdisjoint(sample.depths) for sample in self.samples.values())
+        return structs.replace(own, sequential=own.sequential or steered, steered=steered)
+
+    def standings(self) -> Standings:
+        """Return the rating table. Its notes begin with the notes of `basis`."""
+        depths: dict[Lineup, Depth] = {}
+        for sample in self.samples.values():
+            played, wanted = depths.get(sample.lineup, (0, 0))
+            depths[sample.lineup] = Depth(played + sample.tally.deals, wanted + sample.depth)
+        method = self.method
+        table = standings(self.evidence, method, provisional_bots(depths, steered=method.steered))
+        house = self.run.kind.house_bots
+        rows = [structs.replace(row, house=row.bot in house) for row in table.rows]
+        return structs.replace(table, rows=rows, notes=self.basis.notes + table.notes)
 
     def head_to_head(self) -> HeadToHead:
-        return head_to_head(self.evidence, sequential=self._sequential)
+        return head_to_head(self.evidence, sequential=self.method.sequential)
 
     def profile(self, bot: Entrant) -> Profile:
-        return profile(self.evidence, bot, sequential=self._sequential)
+        return profile(self.evidence, bot, sequential=self.method.sequential)
+
+    def renamed(self, rename: Callable[[Entrant], Entrant]) -> "Board":
+        """Return the same games with other names for the bots, such as pseudonyms."""
+        new = {bot: rename(bot) for sample in self.samples.values() for bot in sample.lineup}
+
+        def lineup(bots: Lineup) -> Lineup:
+            return tuple(new[bot] for bot in bots)
+
+        samples = self.samples.items()
+        return structs.replace(
+            self,
+            evidence={lineup(bots): tally for bots, tally in self.evidence.items()},
+            samples={id: structs.replace(one, lineup=lineup(one.lineup)) for id, one in samples},
+            entrants=frozenset(map(rename, self.entrants)),
+        )
 
     def among(self, bots: Collection[Entrant]) -> "Board":
         wanted = frozenset(bots)
@@ -103,18 +128,6 @@ class Board(Struct, frozen=True):
     def without(self, bots: Collection[Entrant]) -> "Board":
         return self.among((self.bots | self.entrants).difference(bots)) if bots else self
 
-    @property
-    def _steered(self) -> bool:
-        """Whether some of its tables were played deeper than others for what their games showed."""
-        steering = {run.id for run in self.pool if run.options.get("top") or run.is_ladder}
-        return any(not steering.isdisjoint(sample.depths) for sample in self.samples.values())
-
-    @property
-    def _sequential(self) -> bool:
-        """A run that chose when to stop keeps the wider ranges that this calls for."""
-        chose = self.run.kind in ("compare", "tune") or self.run.options.get("until_settled")
-        return bool(chose) or self._steered
-
 
 def current_board(
     db: Database,
@@ -125,15 +138,15 @@ def current_board(
     all_versions: bool = False,
     without: Collection[Entrant] = (),
 ) -> Board:
-    """The latest tournament's bots with all their rated games, or one tournament's own games."""
+    """Return the latest tournament's bots with all their games, or the games of one `run`."""
     with snapshot(db):
         if run is None:
             latest = runs.latest_tournament(db, rules, players)
             return board_of(db, latest, all_versions).without(without)
         chosen = chosen_run(db, run, rules, players)
-        if chosen.kind != "tournament":
+        if not chosen.kind.is_rated:
             raise ArenaError(
-                f"Run {chosen.id} is a {chosen.kind} run, and only tournaments are rated. "
+                f"Run {chosen.id} is no tournament, so it has no ratings. "
                 f"`arena versus --run {chosen.id}` shows its results."
             )
         return run_board(db, chosen).without(without)
@@ -149,36 +162,49 @@ def chosen_run(db: Database, id_or_label: str, rules: Rules | None, players: int
     return run
 
 
-def board_of(db: Database, run: Run, all_versions: bool = False) -> Board:
-    """Every rated game among a tournament's bots, whichever run played it.
+def board_of(
+    db: Database, run: Run, all_versions: bool = False, *, with_later_runs: bool = True
+) -> Board:
+    """Return every rated game among a tournament's bots, whichever run played it.
 
-    A run that stands alone has only its own. With `all_versions` it gives way to those that pool.
+    A run that is rated alone has only its own games. With `all_versions`, such a run gives way to
+    the latest pooled one.
     """
     with snapshot(db):
-        pool = [r for r in runs.list_runs(db) if r.fits(run.rules, run.players) and not r.alone]
-        if run.alone and not (all_versions and pool):
+        alike = (other for other in runs.list_runs(db) if other.fits(run.rules, run.players))
+        pool = [
+            other
+            for other in alike
+            if other.kind.is_pooled and (with_later_runs or other.id <= run.id)
+        ]
+        if not (run.kind.is_pooled or (all_versions and pool)):
             return run_board(db, run)
-        board = _board(db, pool[-1] if run.alone else run, pool)
+        board = _board(db, run if run.kind.is_pooled else pool[-1], pool)
     return board if all_versions else board.among(board.entrants)
 
 
 def run_board(db: Database, run: Run) -> Board:
-    """The games on one run's schedule, less those of bots that it benched or dismissed."""
+    """Return the games on one run's schedule, except those of benched or dismissed bots."""
     with snapshot(db):
         board = _board(db, run, [run])
     return board.among(board.entrants)
 
 
 def refresh_ratings(db: Database, rules: Rules, players: int) -> tuple[Board, Standings] | None:
-    """Bring the database's `ratings` table up to date. None if there is nothing left to rate."""
+    """Update the database's table `ratings`. Return None if there is nothing left to rate."""
     try:
         board = current_board(db, rules=rules, players=players)
     except NoResults:
         save_ratings(db, rules, players, [])
         return None
+    return board, rate_and_save(db, board)
+
+
+def rate_and_save(db: Database, board: Board) -> Standings:
+    """Return the board's rating table, and store it in the database's table `ratings`."""
     table = board.standings()
-    save_ratings(db, rules, players, map(structs.asdict, table.rows))
-    return board, table
+    save_ratings(db, board.run.rules, board.run.players, map(structs.asdict, table.rows))
+    return table
 
 
 def drop_run(db: Database, run_id: int) -> None:
@@ -190,16 +216,15 @@ def drop_run(db: Database, run_id: int) -> None:
 
 
 def _board(db: Database, run: Run, pool: list[Run]) -> Board:
-    """A table's games are not rated if the last run to schedule it benched one of its bots.
+    """Gather the games of the runs in `pool`, under the name of `run`.
 
-    In a contest they wait for `fewest_deals`, or a slow bot's first would widen everyone's range.
+    A table is left out if the last run to schedule it benched one of its bots.
     """
-    benched, fewest = runs.benched_by_run(db), run.options.get("fewest_deals", 0)
+    benched = runs.benched_by_run(db)
     samples = {
         id: sample
         for id, sample in samples_of(db, pool).items()
         if benched.get(max(sample.depths), set()).isdisjoint(sample.lineup)
-        and sample.tally.deals >= fewest
     }
     entrants = frozenset(e.entrant for e in runs.entries_of(db, run) if e.entrant and e.plays)
     return Board(run, pooled(samples.values()), samples, entrants, pool, names_by_values(db))

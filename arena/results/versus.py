@@ -75,7 +75,7 @@ class BotRecord(Struct, frozen=True):
 
 def matrix(board: Board) -> Matrix:
     results = board.head_to_head()
-    if board.run.kind == "tournament":
+    if board.run.kind.is_rated:
         return Matrix(board, labels(row.entrant for row in board.standings().rows), results)
     shares: defaultdict[Entrant, list[float]] = defaultdict(list)
     for matchup in results.matchups.values():
@@ -108,7 +108,7 @@ def matchup_row(matchup: Matchup) -> dict[str, Any]:
 def _absent(db: Database, board: Board, versions: list[Entrant]) -> ArenaError:
     name = str(versions[0]) if len(versions) == 1 else versions[0].name
     run = board.run
-    again = "tournament --update" if run.kind == "tournament" else run.kind
+    again = "tournament --update" if run.kind.is_rated else run.kind.family
     for entry in runs.entries_of(db, run):
         if entry.benched and entry.entrant in versions:
             return ArenaError(

@@ -8,8 +8,7 @@ from msgspec import Struct, structs
 from arena.errors import ArenaError
 from arena.game.rules import CLASSIC, MAX_PLAYERS, MIN_PLAYERS, Rules
 from arena.records.limits import Limits
-from arena.records.options import DURATION, Option, check_options, check_range, merged
-from arena.records.options import check_text as check_text
+from arena.records.options import DURATION, Option, check_options, check_text, merged
 from arena.sandbox.layers import Mode
 
 DEFAULT_BOTS: Final = Path("bots")
@@ -19,18 +18,15 @@ MAX_DEALS: Final = 100_000_000
 MAX_GAMES: Final = 1_000_000_000
 MAX_BOTS: Final = 1000
 MAX_WORKERS: Final = 256
-TIME_RANGE: Final = (0.01, 3600.0)  # seconds
-MEMORY_RANGE: Final = (64, 1 << 20)  # megabytes
 
 BROKEN_SHARE: Final = 0.5
-"""`compare` and `grade` call a bot broken if it faults in this share of its games.
+"""A bot that faults in this share of its games is called broken, and gets no verdict or mark.
 
-Of two bots that always fault, each does so in half: the other's fault ends the game first.
+If two bots always fault, each does so in only half of the games, since the first fault ends a game.
 """
+
+
 FEWEST_TO_CALL_BROKEN: Final = 10  # faults, where that ends the command
-
-
-within: Final = check_range
 
 
 def check_label(label: str | None) -> None:
@@ -66,6 +62,10 @@ WORKERS: Final = Option(
 CLUSTER: Final = Option("Play the games on the workers of this Dask scheduler.", "ADDRESS")
 BOTS_FOLDER: Final = Option("The folder that holds the bots.", "DIR")
 DATABASE: Final = Option("The results database.", "FILE")
+
+
+KEPT_CONDITIONS: Final = ("players", "rules", "trick_limit", *Limits.__struct_fields__)
+"""The options that are stored with a run of any kind, and that a resumed run cannot change."""
 
 
 class StoredConditions(Protocol):

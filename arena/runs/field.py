@@ -6,8 +6,9 @@ from pathlib import Path
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
-from arena.records.bots import Entrant
+from arena.records.bots import Entrant, labels
 from arena.records.causes import Cause
+from arena.results.store.runs import Entry
 from arena.results.store.versions import load_bundle, save_version
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.runs.conditions import MAX_BOTS
@@ -15,20 +16,39 @@ from arena.runs.finder import BotFinder
 
 
 class Field(BotFinder):
+    """The bots of one run, each frozen as one version, and the reasons why some cannot play."""
+
     def __init__(self, folder: Path, db: Database | None) -> None:
         super().__init__(folder, db)
         self.bundles: dict[Entrant, Bundle] = {}
         self.unreadable: dict[str, Cause] = {}  # by name, why its files cannot be a bot
+        self.benched: dict[Entrant, Cause] = {}
         self._present: set[Entrant] = set()
         self._sources: set[Path] = {folder}
 
     @property
+    def playing(self) -> list[Entrant]:
+        return sorted(bot for bot in self.bundles if bot not in self.benched)
+
+    @property
+    def causes(self) -> dict[str, Cause]:
+        """For each bot that does not play, its label and the reason."""
+        label = labels(self.bundles)
+        return self.unreadable | {label[bot]: cause for bot, cause in self.benched.items()}
+
+    @property
+    def entries(self) -> list[Entry]:
+        """The field as it is stored with a run."""
+        readable = [Entry(bot.name, bot, self.benched.get(bot)) for bot in self.bundles]
+        return readable + [Entry(name, None, cause) for name, cause in self.unreadable.items()]
+
+    @property
     def private_paths(self) -> set[Path]:
-        """Where these bots and their neighbours lie: no bot may read there."""
+        """The places where these bots and their neighbours are kept. No bot may read there."""
         return self._sources | set(self.found.values() if self.folder.is_dir() else ())
 
     def add_all(self, names: Sequence[str]) -> None:
-        """Add the named bots, or with no names the whole folder. Broken ones are noted."""
+        """Add the named bots, or the whole folder if none is named. Unreadable ones are noted."""
         names = names or list(self.found)
         if len(names) > MAX_BOTS:
             raise ArenaError(f"A run takes at most {MAX_BOTS:,} bots, not {len(names):,}.")
@@ -39,7 +59,7 @@ class Field(BotFinder):
                 self.unreadable[name] = error.cause
 
     def add(self, name: str) -> Entrant:
-        """Add NAME, NAME@VERSION or a path, each with any :VALUES. It has to be usable."""
+        """Add a bot by NAME, NAME@VERSION or path, with any :VALUES. Raise if it is unreadable."""
         try:
             return self._add(name)
         except UnusableBot as error:
@@ -48,6 +68,21 @@ class Field(BotFinder):
     def add_stored(self, bots: Iterable[Entrant]) -> None:
         assert self._db is not None
         self.bundles.update({bot: load_bundle(self._db, bot) for bot in bots})
+
+    def include(self, other: "Field") -> None:
+        """Add the bots of another field, and keep the places of their files private too."""
+        self.bundles |= other.bundles
+        self._sources |= other._sources
+
+    def add_entries(self, entries: Iterable[Entry]) -> None:
+        """Add the bots of a stored run. Those that were benched stay benched."""
+        for entry in entries:
+            if entry.entrant and not entry.dismissed:
+                self.add_stored([entry.entrant])
+                if entry.benched:
+                    self.benched[entry.entrant] = entry.benched
+            elif entry.benched and not entry.entrant:
+                self.unreadable[entry.name] = entry.benched
 
     def save(self) -> None:
         """Store every version, so that it stays playable."""

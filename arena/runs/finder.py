@@ -17,6 +17,8 @@ from arena.runs.conditions import DEFAULT_BOTS
 from arena.text import suggestion
 
 PREVIOUS = "prev"
+SELF = "self"
+"""As an opponent in `arena tune` and `arena train`, this name means the bot itself."""
 
 
 class BotFinder:
@@ -85,10 +87,12 @@ class BotFinder:
         if wanted == PREVIOUS:
             present = self.present(name)
             earlier = (v for v in versions if not present or v.digest != present.digest)
-            matches = [v for v in earlier if not v.values][:1]
+            matches = [v for v in earlier if v.digest and not v.values][:1]
         else:
             matches = [v for v in versions if wanted in v.tags] or [
-                v for v in versions if len(wanted) >= 4 and v.digest.startswith(wanted.lower())
+                v
+                for v in versions
+                if len(wanted) >= 4 and (v.digest or v.entrant.version).startswith(wanted.lower())
             ]
         if len(matches) == 1:
             return matches[0].entrant

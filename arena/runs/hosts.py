@@ -1,9 +1,13 @@
 """Sets up the sandbox and the workers that a field of bots plays on."""
 
 import os
-from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
+from typing import Final
+
+from msgspec import Struct
 
 from arena import system
 from arena.errors import ArenaError
@@ -40,9 +44,21 @@ def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Set
 
 @contextmanager
 def open_workers(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
+    """Start workers for this field, on this computer or on the cluster in `conditions`."""
     opened = _on_this_host if conditions.cluster is None else _on_cluster
     with log_to(log_path(conditions.db)), opened(conditions, field, listener) as workers:
         yield workers
+
+
+class Host(Struct, frozen=True):
+    """What a run needs from the outside world. A simulation replaces all three parts."""
+
+    open_workers: Callable[[Conditions, Field, Listener], AbstractContextManager[Workers]]
+    clock: Callable[[], float] = time.monotonic
+    sleep: Callable[[float], None] = time.sleep
+
+
+REAL_HOST: Final = Host(open_workers)
 
 
 def log_path(db: Path) -> Path:

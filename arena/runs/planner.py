@@ -1,14 +1,17 @@
-"""Chooses the deals of each match. How they are cut changes nothing in the games.
+"""The scheduler: chooses the deals of each match. The choice never changes a game's result.
 
-Tables of a like pace form a tier. Within a tier, deals go out in rounds, the shallowest tables
-first, so that every table has its first deals before any has many. Tiers share the time, the
-quickest taking half, so that quick tables do not wait for slow ones.
+Tables whose bots think about equally long form a tier. Within a tier, deals go out in rounds, the
+shallowest tables first, so that every table has its first deals before any has many. The tiers
+share the time, and the quickest tier gets half, so that quick tables do not wait for slow ones.
+
+The planner has no clock and does no I/O.
 """
 
 from bisect import bisect
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
-from typing import Final
+from itertools import islice
+from typing import Final, NamedTuple
 
 from msgspec import Struct, field
 
@@ -32,6 +35,15 @@ _DECISIONS_PER_GAME: Final = 16
 _OWN_COST: Final = 1e-5  # seconds a decision
 
 
+class TableState(NamedTuple):
+    """How far one table has got."""
+
+    table: Table
+    stored: int  # deals
+    wanted: int
+    tier: int  # 0 for the quickest bots, and higher for slower ones
+
+
 class _Demand(Struct):
     """What is asked of one table."""
 
@@ -40,8 +52,12 @@ class _Demand(Struct):
     depth: int = 0
     out: int = 0  # deals
 
+    @property
+    def stored(self) -> int:
+        return sum(stop - start for start, stop in self.taken) - self.out
+
     def next_free(self, limit: int) -> range:
-        """The first stretch of deals still to hand out, below `limit`."""
+        """Return the first stretch of deals below `limit` that is still to be handed out."""
         start, stop = 0, min(limit, self.depth)
         for taken_start, taken_stop in self.taken[:2]:
             if taken_start > start:
@@ -66,7 +82,7 @@ class _Tier(Struct):
 
 class Planner:
     def __init__(self, core_seconds: float | None = None) -> None:
-        """`core_seconds` is the time limit times the workers."""
+        """`core_seconds` is the run's time limit multiplied by the number of workers."""
         self.pace: dict[Entrant, TimeUsed] = {}
         self._core_seconds = core_seconds
         self._demands: dict[int, _Demand] = {}  # by table id
@@ -75,18 +91,34 @@ class Planner:
         self._sorted = False  # whether the tiers hold the right tables
         # Private tables start processes of their own, so each is best played in one go.
         self._one_by_one = False
+        self._urgent: list[_Demand] = []
+        self._urgent_deals = 0
 
-    def games_left(self, depth: int | None = None) -> int:
-        """Until each table has the deals that are wanted, or `depth` deals."""
-        demands = self._demands.values()
-        return sum((d.free(depth or d.depth) + d.out) * len(d.table.lineup) for d in demands)
+    def games_left(self) -> int:
+        """Return how many games are missing until every table has the deals that are wanted."""
+        return sum((d.free(d.depth) + d.out) * len(d.table.lineup) for d in self._demands.values())
+
+    def states(self) -> list[TableState]:
+        return [
+            TableState(d.table, d.stored, d.depth, self._tier_of(d.table.lineup))
+            for d in self._demands.values()
+        ]
+
+    def hurry(self, deals: int) -> None:
+        """Let the quick tables that lack their first `deals` deals have them before other work.
+
+        A worker serves its longest queues first, so a newcomer's few games would otherwise wait
+        behind thousands of others.
+        """
+        self._urgent = [demand for demand in self._demands.values() if demand.stored < deals]
+        self._urgent_deals = deals
 
     def add(self, table: Table, stored: Ranges) -> None:
-        """Tables are served in the order of adding. None of its deals is wanted yet."""
+        """Add a table, of which no deal is wanted yet. Tables are served in the order of adding."""
         self._demands[table.id] = _Demand(table, stored)
 
     def want(self, depths: Mapping[int, int]) -> None:
-        """By table id, how many deals to have. Tables that are not in play are passed over."""
+        """Set how many deals each table should have, by table id. Unknown ids are ignored."""
         for table_id in depths.keys() & self._demands.keys():
             self._demands[table_id].depth = depths[table_id]
         self._sorted = False
@@ -115,13 +147,18 @@ class Planner:
                 self._sorted = False
 
     def next_match(self, slots: int, played_for: float, held: Iterable[Piece] = ()) -> list[Piece]:
-        """For a worker that still has `held` in play. Empty when there is nothing for it now.
+        """Return the deals for a worker that still has the deals `held` in play.
 
-        Early ones are short, to show progress.
+        The list is empty if there is nothing for that worker now. Matches are short while
+        `played_for`, the seconds since the run began, is small, so that progress shows early.
         """
         self._sort()
         if trials := self._trial_deals():
             return trials
+        if urgent := self._urgent_tables():
+            first = ((demand, demand.next_free(self._urgent_deals)) for demand in urgent)
+            handed_out = (self._hand_out(demand, deals) for demand, deals in first if deals)
+            return list(islice(handed_out, 1 + len(urgent) // slots))
         tiers = self._tiers[:_UNTRIED]
         waiting = [n for n, tier in enumerate(tiers) if tier.turn or self._next_round(n)]
         seconds_held = self._seconds_by_tier(held)
@@ -139,6 +176,15 @@ class Planner:
         cost = sum((p.stop - p.start) * self._seconds_per_deal(p.table) for p in pieces)
         tiers[number].spent += cost * (1 if number == waiting[0] else len(waiting) - 1)
         return pieces
+
+    def _urgent_tables(self) -> list[_Demand]:
+        self._urgent = [
+            demand
+            for demand in self._urgent
+            if demand.table.id in self._demands
+            and demand.stored < min(demand.depth, self._urgent_deals)
+        ]
+        return [demand for demand in self._urgent if self._tier_of(demand.table.lineup) == 0]
 
     def _came_back(self, table_id: int, deals: int) -> _Demand | None:
         if demand := self._out.get(table_id):
@@ -158,7 +204,7 @@ class Planner:
             self._tiers[self._tier_of(demand.table.lineup)].tables.append(demand)
 
     def _trial_deals(self) -> list[Piece]:
-        """A deal for each bot of unknown pace, lest a slow one get many among the quick."""
+        """Hand out one deal for each bot of unknown pace, because it may turn out to be slow."""
         untried = self._tiers[_UNTRIED].tables
         if not untried:
             return []
@@ -213,7 +259,10 @@ class Planner:
         return Piece(demand.table, deals.start, deals.stop)
 
     def _seconds_by_tier(self, pieces: Iterable[Piece]) -> list[float]:
-        """No deal counts for more than a match, or one very slow bot would idle the workers."""
+        """Estimate the seconds of play in these pieces, for each tier.
+
+        No deal counts for more than a match, or one very slow bot would leave the workers idle.
+        """
         deals: Counter[Table] = Counter()
         for piece in pieces:
             deals[piece.table] += piece.stop - piece.start

@@ -74,8 +74,8 @@ def _board_for(db: Database, selection: Selection, versions: list[Entrant]) -> B
     def entered(run: runs.Run) -> bool:
         return not versions or any(e.entrant in versions for e in runs.entries_of(db, run))
 
-    other = next((run for run in fitting if run.kind != "tournament" and entered(run)), None)
-    if other and not any(run.kind == "tournament" for run in fitting):
+    other = next((run for run in fitting if not run.kind.is_rated and entered(run)), None)
+    if other and not any(run.kind.is_rated for run in fitting):
         return run_board(db, other)
     board = board_of(db, runs.latest_tournament(db, rules, players), selection.all_versions)
     if other and board.bots.isdisjoint(versions) and not entered(board.run):

@@ -1,11 +1,14 @@
-"""Where the next games of `--until-settled` should go. Pure functions: see docs/statistics.md."""
+"""Decides where more deals can still change a rating table. docs/statistics.md has the method."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
 
 from arena.records.bots import Entrant
 from arena.records.matches import Table
 from arena.results.ratings import Standings, looks
+from arena.runs.conditions import MAX_DEALS, MAX_GAMES
+from arena.runs.driver import Goal
+from arena.text import counted
 
 _SHALLOWEST_SHARE: Final = 16  # in a sample of tables, the deepest has at most so many times more
 
@@ -14,23 +17,42 @@ def next_look(deals: int) -> int:
     return next(look for look in looks() if look > deals)
 
 
-def deeper(tables: Iterable[Table], depths: Mapping[int, int], table: Standings) -> dict[int, int]:
-    """By table id, the next depth of each table that can still change the places in doubt.
+def next_goal(
+    tables: Sequence[Table], depths: Mapping[int, int], standings: Standings, *, top_only: bool
+) -> Goal | None:
+    """Return what `--until-settled` plays next, or None if more deals would not help."""
+    status = f"{counted(len(standings.open_pairs), 'pair')} unsettled"
+    if top_only:
+        more = deeper(tables, depths, standings)
+    else:
+        more = {table.id: next_look(depths[table.id]) for table in tables}
+    if not more or not standings.worth_playing:
+        return None
+    deals = {**depths, **more}.values()
+    if max(deals) > MAX_DEALS or sum(deals) * len(tables[0].lineup) > MAX_GAMES:
+        return None
+    return Goal(depths=more, status=status) if top_only else Goal(deals=max(deals), status=status)
 
-    A score is a mean over all of a bot's tables, so they go deeper together. Of two bots whose
-    order is open, the one with fewer deals catches up before the other plays on.
+
+def deeper(
+    tables: Iterable[Table], depths: Mapping[int, int], standings: Standings
+) -> dict[int, int]:
+    """Return the next depth of each table that can still change a place in doubt, by table id.
+
+    A score is an average over all of a bot's tables, so those tables go deeper together. Of two
+    bots whose order is open, the one with fewer deals catches up before the other plays on.
     """
     tables = list(tables)
     level: dict[Entrant, int] = {}
-    for one in tables:
-        for bot in one.lineup:
-            level[bot] = min(depths[one.id], level.get(bot, depths[one.id]))
+    for table in tables:
+        for bot in table.lineup:
+            level[bot] = min(depths[table.id], level.get(bot, depths[table.id]))
     wanted: dict[Entrant, int] = {}
-    for pair in table.open_pairs:
+    for pair in standings.open_pairs:
         if pair.deals_help and all(bot in level for bot in pair.bots):
             least = min(level[bot] for bot in pair.bots)
             wanted |= {bot: next_look(least) for bot in pair.bots if level[bot] == least}
-    # In a sample, a score is corrected for its company, whose doubt has to shrink too.
-    floor = max(wanted.values(), default=0) // _SHALLOWEST_SHARE if table.sampled else 0
+    # In a sample, a score is corrected for the opponents' strength, which has to be known too.
+    floor = max(wanted.values(), default=0) // _SHALLOWEST_SHARE if standings.sampled else 0
     asked = {one.id: max(floor, *(wanted.get(bot, 0) for bot in one.lineup)) for one in tables}
     return {table_id: deals for table_id, deals in asked.items() if deals > depths[table_id]}

@@ -1,85 +1,115 @@
-"""A round robin: which tables play, for how long, and how a stored one is taken up again."""
+"""`arena tournament`: a round robin, and how a stored one is resumed or updated."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from time import monotonic
-from typing import Any, Final
+from typing import Annotated, Any, Final
 
 import msgspec
 from msgspec import Struct, structs
 from sqlite_utils import Database
 
-from arena.errors import ArenaError
+from arena.errors import ArenaError, OptionError
 from arena.records import seeds
 from arena.records.bots import Entrant, Lineup, labels
 from arena.records.causes import Cause
-from arena.records.limits import Limits
+from arena.records.options import Option, check_options, merged, refuse_changes
+from arena.results.kinds import TournamentKind
 from arena.results.leaderboard import Board, board_of, refresh_ratings
 from arena.results.ratings import DEFAULT_MARGIN, Standings
-from arena.results.ratings.ranges import check_margin
 from arena.results.stalemates import stalemate_notice
 from arena.results.store import runs
 from arena.results.store.database import NoResults, has_results, open_database
 from arena.results.store.runs import Run
 from arena.runs import schedule, settle
 from arena.runs.conditions import (
+    KEPT_CONDITIONS,
+    LABEL,
+    MARGIN,
     MAX_BOTS,
     MAX_DEALS,
     MAX_GAMES,
+    SEED,
     Conditions,
-    check_label,
-    check_text,
-    within,
 )
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import Driver, Goal, NewRun, drive
 from arena.runs.field import Field
-from arena.runs.hosts import open_workers
 from arena.runs.interrupt import Interrupted
 from arena.runs.listener import Listener
-from arena.sandbox.layers import Mode
 from arena.text import counted
 
 DEFAULT_DEALS: Final = 500
 DEFAULT_DEALS_WITH_TOP: Final = 120  # most tables need no more to show that they do not matter
-KEPT_CONDITIONS: Final = ("players", "rules", "trick_limit", *Limits.__struct_fields__)
-"""The options of play that are stored with a run of any kind, so that it goes on under them."""
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """What a tournament plays. With `until_settled`, `deals` is the least that it plays."""
+    """The bots of a tournament, and its options."""
 
-    bots: tuple[str, ...] = ()  # none: all in the folder
-    deals: int | None = None  # see `least_deals`
-    tables: int | None = None
-    seed: str | None = None
-    label: str | None = None
-    gauntlet: str | None = None
-    until_settled: bool = False
-    top: int | None = None
-    margin: float = DEFAULT_MARGIN
-    alone: bool = False
+    bots: tuple[str, ...] = ()  # empty for all bots in the folder
+    deals: Annotated[
+        int | None,
+        Option(
+            "Deals at each table. Every deal is played once for each seat.",
+            "N",
+            (1, MAX_DEALS),
+            default_text=f"{DEFAULT_DEALS}, or {DEFAULT_DEALS_WITH_TOP} with --top",
+        ),
+    ] = None
+    tables: Annotated[
+        int | None,
+        Option(
+            "The most tables to play. If there could be more, a balanced sample is played.",
+            "N",
+            (1, schedule.MAX_TABLES),
+            default_text=str(schedule.DEFAULT_TABLES),
+        ),
+    ] = None
+    seed: Annotated[str | None, SEED] = None
+    label: Annotated[str | None, LABEL] = None
+    gauntlet: Annotated[str | None, Option("Play only the games of this bot.", "BOT")] = None
+    until_settled: Annotated[
+        bool, Option("Play more deals until the order of the bots is certain.")
+    ] = False
+    top: Annotated[
+        int | None,
+        Option("With --until-settled, settle only the first K places.", "K", (1, MAX_BOTS)),
+    ] = None
+    margin: Annotated[float, MARGIN] = DEFAULT_MARGIN
+    alone: Annotated[bool, Option("Rate this run by itself, without earlier games.")] = False
+    resume: Annotated[bool, Option("Finish the latest tournament, with its own bots.")] = False
+    update: Annotated[
+        bool, Option("Repeat the latest tournament with the bots as they are now.")
+    ] = False
+    run: Annotated[str | None, Option("The tournament to resume or update.", "ID-or-LABEL")] = None
 
     @property
-    def least_deals(self) -> int:
-        if self.deals is not None:
-            return self.deals
-        return DEFAULT_DEALS_WITH_TOP if self.top else DEFAULT_DEALS
+    def first_deals(self) -> int:
+        """The deals at each table. With `until_settled`, more may follow."""
+        return self.deals or (DEFAULT_DEALS_WITH_TOP if self.top else DEFAULT_DEALS)
 
-    def check(self) -> None:
-        within("--deals", self.least_deals, 1, MAX_DEALS)
-        if self.top is not None:
-            within("--top", self.top, 1, MAX_BOTS)
-            if not self.until_settled:
-                raise ArenaError("--top says which places to settle, so add --until-settled.")
-        if self.tables is not None:
-            within("--tables", self.tables, 1, schedule.MAX_TABLES)
-        check_text("--seed", self.seed)
-        check_label(self.label)
-        check_margin(self.margin)
+    def check(self, given: frozenset[str]) -> None:
+        """Raise `OptionError` if an option is out of range, or does not go with the others."""
+        check_options(self)
+        if self.resume and self.update:
+            raise OptionError("Give --resume or --update, not both.")
+        if self.resume and self.bots:
+            raise OptionError(
+                f"A resumed run keeps its own bots, so leave out {', '.join(self.bots)}."
+            )
+        if self.resume or self.update:
+            free = {"bots", "resume", "update", "run", *["label"] * self.update}
+            kept = [
+                name for name in (*KEPT_CONDITIONS, *self.__struct_fields__) if name not in free
+            ]
+            refuse_changes(given, kept, "To add deals, start a tournament with the run's --seed.")
+        elif self.run is not None:
+            raise OptionError("--run goes with --resume or --update. To name a run, use --label.")
+        elif self.top and not self.until_settled:
+            raise OptionError("--top says which places to settle, so add --until-settled.")
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    """`games` and `decisions` count what this call played and asked."""
+    """The result of a tournament. `games` and `decisions` leave out what was stored already."""
 
     run: Run
     games: int
@@ -90,7 +120,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     standings: Standings
 
     def summary(self) -> dict[str, Any]:
-        """What `arena tournament --format json` prints."""
+        """Return what `arena tournament --format json` prints."""
         return {
             "run": self.run.id,
             "seed": self.run.seed,
@@ -108,126 +138,84 @@ class Outcome(Struct, frozen=True, kw_only=True):
         }
 
 
-def fixed_options(given: Callable[[str], bool], *, update: bool) -> list[str]:
-    """Those of the given options that a stored tournament cannot change. Bots are not options."""
-    free = ("bots", "label") if update else ("bots",)
-    kept = (*KEPT_CONDITIONS, *Plan.__struct_fields__)
-    return [name for name in kept if name not in free and given(name)]
-
-
 def play_tournament(conditions: Conditions, plan: Plan, listener: Listener) -> Outcome:
+    """Play a new tournament, or resume or update a stored one, and rate the bots."""
     began = monotonic()
-    conditions.check()
-    plan.check()
-    with open_database(conditions.db, "play") as db:
-        return _play_new(db, conditions, plan, listener, None, began)
-
-
-def continue_tournament(
-    conditions: Conditions,
-    listener: Listener,
-    *,
-    run: str | None = None,
-    update: bool = False,
-    bots: Sequence[str] = (),
-    label: str | None = None,
-    sandbox: Mode | None = None,
-    folder: Path | None = None,
-) -> Outcome:
-    """Finish a stored tournament with its own settings: the latest, or `run`.
-
-    With `update` it becomes a new run of the same seed, with the bots as they are now.
-    """
-    began = monotonic()
-    check_label(label)
-    if not has_results(conditions.db):
+    plan.check(conditions.given)
+    continues = plan.resume or plan.update
+    if not continues:
+        conditions.check()
+    elif not has_results(conditions.db):
         raise NoResults(f"{conditions.db} holds no tournament to continue. Run `arena tournament`.")
     with open_database(conditions.db, "play") as db:
-        stored = runs.latest_tournament(db) if run is None else runs.find_run(db, run)
-        if stored.kind != "tournament":
-            raise ArenaError(
-                f"Run {stored.id} is not a tournament. To go on with it, run `arena {stored.kind}` "
-                "again with its --seed."
-            )
-        if "contest" in stored.options:
-            raise ArenaError(
-                f"Run {stored.id} is a contest's. `arena contest serve` goes on with it."
-            )
-        conditions = structs.replace(
-            conditions,
-            bots=folder or Path(stored.options["folder"]),
-            rules=stored.rules,
-            players=stored.players,
-            limits=stored.limits,
-            sandbox=sandbox or stored.options["sandbox"],
+        earlier = _to_continue(db, plan.run) if continues else None
+        if earlier:
+            conditions, plan = _with_stored_options(earlier, conditions, plan)
+        field = Field(conditions.bots, db)
+        start: Run | Callable[[], NewRun]
+        if earlier and plan.resume:
+            start = earlier
+        else:
+            kept = list(runs.lineups(db, earlier).values()) if earlier else []
+            start = _prepare(conditions, plan, field, kept, listener)
+        with drive(db, conditions, field, listener, start) as driver:
+            _play(driver, plan)
+        return _outcome(driver, conditions, monotonic() - began)
+
+
+def _to_continue(db: Database, id_or_label: str | None) -> Run:
+    run = runs.latest_tournament(db) if id_or_label is None else runs.find_run(db, id_or_label)
+    if run.kind.is_contest:
+        raise ArenaError(f"Run {run.id} belongs to a contest. `arena contest serve` continues it.")
+    if not isinstance(run.kind, TournamentKind):
+        raise ArenaError(
+            f"Run {run.id} is not a tournament. To continue it, run `arena {run.kind.family}` "
+            "again with its --seed."
         )
-        conditions.check()
-        own = {"deals": stored.deals, "seed": stored.seed, "label": label or stored.label}
-        plan = msgspec.convert(stored.options | own | ({"bots": bots} if bots else {}), Plan)
-        if update:
-            return _play_new(db, conditions, plan, listener, stored, began)
-        return _resume(db, conditions, plan, listener, stored, began)
+    return run
 
 
-def _play_new(
-    db: Database,
-    conditions: Conditions,
-    plan: Plan,
-    listener: Listener,
-    earlier: Run | None,
-    began: float,
-) -> Outcome:
-    seed = plan.seed or seeds.new_seed()
-    runs.check_seed(db, "tournament", seed, conditions.limits)
-    field = Field(conditions.bots, db)
+def _with_stored_options(run: Run, conditions: Conditions, plan: Plan) -> tuple[Conditions, Plan]:
+    kind = run.kind_as(TournamentKind)
+    stored = structs.replace(conditions, bots=Path(kind.folder), sandbox=kind.sandbox)
+    conditions = merged(stored, conditions, conditions.given).continuing(run)
+    conditions.check()
+    own = {"deals": run.deals, "seed": run.seed, "label": run.label, "bots": plan.bots or kind.bots}
+    stored_plan = msgspec.convert(structs.asdict(kind) | own, Plan)
+    return conditions, merged(stored_plan, plan, conditions.given)
+
+
+def _prepare(
+    conditions: Conditions, plan: Plan, field: Field, kept: list[Lineup], listener: Listener
+) -> Callable[[], NewRun]:
+    """Fill the field, and return the function that describes the run after the try-out."""
+    seed, players = plan.seed or seeds.new_seed(), conditions.players
     if field.uses_samples and not plan.bots:
         listener.notice(
             "There is no bots folder here, so the sample bots play. `arena init` makes one."
         )
     field.add_all(plan.bots)
     challenger = field.add(plan.gauntlet) if plan.gauntlet else None
-    _check_enough(len(field.bundles), field.unreadable, conditions)
-    kept = list(runs.lineups(db, earlier).values()) if earlier else []
+    _check_enough(field, conditions)
     # Before any bot starts, so that a schedule past a limit is refused at once.
-    lineups = _lineups(sorted(field.bundles), challenger, kept, conditions.players, plan, seed)
-    _check_size(len(lineups), plan.least_deals, conditions.players)
-    with open_workers(conditions, field, listener) as workers:
-        coordinator = Coordinator(db, workers, conditions, field, listener)
-        coordinator.try_out()
-        _check_enough(len(coordinator.playing), coordinator.causes, conditions)
-        if challenger and challenger in coordinator.benched:
-            raise ArenaError(f"{plan.gauntlet} cannot play: {coordinator.benched[challenger]}")
-        if coordinator.benched:
-            lineups = _lineups(
-                coordinator.playing, challenger, kept, conditions.players, plan, seed
-            )
-        options = {k: v for k, v in structs.asdict(plan).items() if k not in Run.__struct_fields__}
-        run = coordinator.new_run(
-            kind="tournament",
-            label=plan.label,
-            seed=seed,
-            deals=plan.least_deals,
-            options=options | {"sandbox": conditions.sandbox, "folder": str(conditions.bots)},
-        )
-        streams = [seeds.stream(seed, run.kind, (bot.name for bot in table)) for table in lineups]
-        coordinator.begin(run, zip(lineups, streams, strict=True))
-        _play(db, coordinator, plan, listener)
-    return _outcome(db, coordinator, conditions, began)
+    if_all_load = _lineups(field.playing, challenger, kept, players, plan, seed)
+    _check_size(len(if_all_load), plan.first_deals, players)
 
+    def new_run() -> NewRun:
+        _check_enough(field, conditions)
+        if challenger and challenger in field.benched:
+            raise ArenaError(f"{plan.gauntlet} cannot play: {field.benched[challenger]}")
+        lineups = if_all_load
+        if field.benched:
+            lineups = _lineups(field.playing, challenger, kept, players, plan, seed)
+        where = {"sandbox": conditions.sandbox, "folder": str(conditions.bots)}
+        kind = msgspec.convert(structs.asdict(plan) | where, TournamentKind)
+        tables = [
+            (bots, seeds.stream(seed, kind.family, (b.name for b in bots))) for bots in lineups
+        ]
+        return NewRun(kind=kind, seed=seed, label=plan.label, deals=plan.first_deals, tables=tables)
 
-def _resume(
-    db: Database, conditions: Conditions, plan: Plan, listener: Listener, run: Run, began: float
-) -> Outcome:
-    entries = [entry for entry in runs.entries_of(db, run) if not entry.dismissed]
-    field = Field(conditions.bots, db)
-    field.add_stored(entry.entrant for entry in entries if entry.entrant)
-    field.unreadable = {e.name: e.benched for e in entries if e.benched and not e.entrant}
-    with open_workers(conditions, field, listener) as workers:
-        coordinator = Coordinator(db, workers, conditions, field, listener)
-        coordinator.benched = {e.entrant: e.benched for e in entries if e.entrant and e.benched}
-        coordinator.take_up(run)
-        _play(db, coordinator, plan, listener)
-    return _outcome(db, coordinator, conditions, began)
+    return new_run
 
 
 def _lineups(
@@ -252,10 +240,13 @@ def _lineups(
     return [tuple(sorted(bot_of[label] for label in table)) for table in tables]
 
 
-def _check_enough(working: int, causes: dict[str, Cause], conditions: Conditions) -> None:
+def _check_enough(field: Field, conditions: Conditions) -> None:
+    working, causes = len(field.playing), field.causes
     if working < conditions.players:
         listed = "".join(f"\n\n{bot}: {cause}" for bot, cause in causes.items())
-        remedy = "Mend these, or add" if causes else f"Add bots to {conditions.bots}, or name"
+        remedy = (
+            "Fix the bots below, or add" if causes else f"Add bots to {conditions.bots}, or name"
+        )
         raise ArenaError(
             f"A table of {conditions.players} needs {conditions.players} working bots, and there "
             f"{'is' if working == 1 else 'are'} {working}. {remedy} samples such as chance and "
@@ -271,69 +262,45 @@ def _check_size(tables: int, deals: int, players: int) -> None:
         )
 
 
-def _play(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener) -> None:
-    run = coordinator.run
-    _announce(db, coordinator, plan)
+def _play(driver: Driver, plan: Plan) -> None:
+    db, run, tables = driver.db, driver.run, len(driver.coordinator.tables)
+    places = f"the first {plan.top} places are " if plan.top != 1 else "the first place is "
+    driver.announce(
+        f"{counted(len(driver.field.playing), 'bot')}, {run.rules.name} rules, "
+        f"{counted(tables, 'table')} x {counted(run.deals, 'deal')} x "
+        f"{run.players} seats = {counted(tables * run.deals * run.players, 'game')}"
+        + (f", then more until {places if plan.top else ''}settled" if plan.until_settled else "")
+    )
     try:
-        complete = coordinator.play(open_ended=plan.until_settled)
-        if complete and plan.until_settled:
-            complete = _settle(db, coordinator, plan, listener)
+        if driver.play(_goals(driver, plan)):
+            driver.finish()
     except Interrupted:
         refresh_ratings(db, run.rules, run.players)
         raise
-    if complete:
-        coordinator.finish()
-    if coordinator.games and (notice := stalemate_notice(db, run)):
-        listener.notice(notice)
+    if driver.coordinator.games and (notice := stalemate_notice(db, run)):
+        driver.listener.notice(notice)
 
 
-def _settle(db: Database, coordinator: Coordinator, plan: Plan, listener: Listener) -> bool:
-    """Play whole rounds until the places are parted or equal. False if time ran out.
+def _goals(driver: Driver, plan: Plan) -> Iterator[Goal]:
+    """Yield the stored schedule, and then further deals until the table is settled.
 
-    A round's depths are stored first, so that --resume finishes it before it looks again.
+    Each goal is stored before it is played, so --resume finishes it before looking again.
     """
-    run = coordinator.run
-    while not (table := board_of(db, run).standings()).settled:
-        tables, depths = coordinator.tables_in_play, runs.depths_of(db, run)
-        if plan.top:
-            more = settle.deeper(tables, depths, table)
-        else:
-            more = {one.id: settle.next_look(run.deals) for one in tables}
-        deals = (depths | more).values()
-        too_many = max(deals) > MAX_DEALS or sum(deals) * run.players > MAX_GAMES
-        if too_many or not more or not table.worth_playing:
-            listener.warning("More deals at these tables would not settle the order.")
-            break
-        coordinator.status = f"{counted(len(table.open_pairs), 'pair')} unsettled"
-        if plan.top:
-            coordinator.want(more)
-        else:
-            run.deals = max(deals)
-            runs.update_run(db, run)
-        if not coordinator.play(None if plan.top else run.deals, open_ended=True):
-            return False
-    return True
+    yield Goal(is_last=not plan.until_settled)
+    db, run = driver.db, driver.run
+    while plan.until_settled and not (standings := board_of(db, run).standings()).settled:
+        tables, depths = driver.coordinator.tables, runs.depths_of(db, run)
+        goal = settle.next_goal(tables, depths, standings, top_only=bool(plan.top))
+        if goal is None:
+            driver.listener.warning("More deals at these tables would not settle the order.")
+            return
+        yield goal
 
 
-def _announce(db: Database, coordinator: Coordinator, plan: Plan) -> None:
-    run, depths = coordinator.run, runs.depths_of(db, coordinator.run)
-    scheduled = sum(depths[table.id] for table in coordinator.tables_in_play) * run.players
-    places = f"the first {plan.top} places are " if plan.top != 1 else "the first place is "
-    coordinator.announce(
-        f"{counted(len(coordinator.playing), 'bot')}, {run.rules.name} rules, "
-        f"{counted(coordinator.tables, 'table')} x {counted(run.deals, 'deal')} x "
-        f"{run.players} seats = {counted(coordinator.tables * run.deals * run.players, 'game')}"
-        + (f", then more until {places if plan.top else ''}settled" if plan.until_settled else ""),
-        stored=scheduled - coordinator.games_to_play(),
-    )
-
-
-def _outcome(
-    db: Database, coordinator: Coordinator, conditions: Conditions, began: float
-) -> Outcome:
-    run = coordinator.run
+def _outcome(driver: Driver, conditions: Conditions, seconds: float) -> Outcome:
+    db, run = driver.db, driver.run
     latest = refresh_ratings(db, run.rules, run.players)
-    _check_enough(len(coordinator.playing), coordinator.causes, conditions)
+    _check_enough(driver.field, conditions)
     if latest and latest[0].run.id == run.id:
         board, table = latest
     else:
@@ -341,10 +308,10 @@ def _outcome(
         table = board.standings()
     return Outcome(
         run=run,
-        games=coordinator.games,
-        decisions=coordinator.decisions,
-        seconds=monotonic() - began,
-        benched=coordinator.causes,
+        games=driver.coordinator.games,
+        decisions=driver.coordinator.decisions,
+        seconds=seconds,
+        benched=driver.field.causes,
         board=board,
         standings=table,
     )

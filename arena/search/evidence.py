@@ -50,7 +50,7 @@ class Evidence:
         self.rivals: list[tuple[int, int]] = []  # long shots of which at most one came off
 
         memory, length = memory_of(view)
-        self._codes = [CODE_OF[token] for token in memory.told[:length].split()]
+        self._codes = [CODE_OF[token] for token in memory.tokens[:length].split()]
         self._may_hold = [[0] * (_NO_SUIT + 1) for _ in range(view.players + 1)]
         self._stocks = [-1]  # the places that each stock filled; the last is open-ended
         self._stock_of = [0] * (JOKER_NUMBER + 1)

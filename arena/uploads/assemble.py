@@ -5,6 +5,7 @@ from typing import Final
 
 from msgspec import Struct, structs
 
+from arena.errors import ArenaError
 from arena.roster import contents
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.contents import MAIN_FILE, MANIFEST, MAX_BYTES
@@ -24,8 +25,16 @@ class Assembled(Struct, frozen=True):
 
 
 def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None) -> Assembled:
-    """From one file: Python, a notebook or an archive. Raises `UnusableBot`."""
-    return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
+    """Make a bot from one file: Python, a notebook or an archive.
+
+    Raise `UnusableBot` if it fails.
+    """
+    try:
+        return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
+    except UnusableBot:
+        raise
+    except ArenaError:  # a limit that is meant for the download of a whole class
+        raise UnusableBot("it unpacks to far more than a bot may hold.") from None
 
 
 def assemble(items: list[Item], reader: Reader, unused: list[Unused]) -> Assembled:

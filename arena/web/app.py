@@ -36,7 +36,7 @@ log: Final = logging.getLogger(__name__)
 
 
 class LiveSite:
-    """It keeps the latest results for all visitors, so that a class costs no more than one.
+    """The results as a live site. All visitors share one copy of the latest figures.
 
     To build on it, register blueprints on `app`, and answer with `pages().render(...)` from a
     folder of `templates` that extend base.html. `visitor` is called inside each request for a
@@ -57,16 +57,13 @@ class LiveSite:
         self._lock = Lock()
         self._state: SiteState | None = None
         self._rest_until = 0.0
-        self.app = Flask(
-            __name__, static_folder=ASSETS, static_url_path="/assets", template_folder=None
-        )
-        self.app.after_request(_with_headers)
+        self.app = new_app()
         _add_pages(self)
         _add_failures(self)
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Database, SiteState]]:
-        """Raises `NoResults` while there is nothing to show."""
+        """Open the database with the latest figures. Raise `NoResults` if there are none yet."""
         with open_database(self._db_path) as db:
             state = self._current(db)
             with snapshot(db):
@@ -80,7 +77,7 @@ class LiveSite:
         return None
 
     def waiting_for(self) -> str | None:
-        """Why there is nothing to show yet, if so."""
+        """Return the reason why there is nothing to show yet, or None if there is something."""
         try:
             with self.reading():
                 return None
@@ -88,7 +85,7 @@ class LiveSite:
             return str(error)
 
     def pages(self, state: SiteState | None = None) -> Pages:
-        """For the visitor of this request, with `state` or else the latest results, if any."""
+        """Return the pages for this request's visitor, with `state` or else the latest results."""
         if state is None:
             with suppress(ArenaError):
                 state = self.latest()
@@ -115,6 +112,13 @@ class LiveSite:
         self._state = SiteState(db, self._settings, known)
         self._rest_until = monotonic() + _REST * (monotonic() - began)
         return self._state
+
+
+def new_app() -> Flask:
+    """Return an application that serves the site's scripts and styles, with its safety headers."""
+    app = Flask(__name__, static_folder=ASSETS, static_url_path="/assets", template_folder=None)
+    app.after_request(_with_headers)
+    return app
 
 
 def _with_headers(response: Response) -> Response:
@@ -183,7 +187,7 @@ def _add_failures(site: LiveSite) -> None:
     @site.app.errorhandler(ArenaError)
     def unreadable(error: ArenaError) -> tuple[str, int]:
         log.error("Error: %s", printable(str(error)))  # it names paths, which visitors need not see
-        text = "The terminal that runs this server gives the cause."
+        text = "Try again in a moment. If this lasts, tell the person who runs this site."
         return site.pages().message("The results cannot be read", text), 503
 
     @site.app.errorhandler(HTTPException)

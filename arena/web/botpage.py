@@ -13,9 +13,10 @@ from arena.records.limits import TimeUsed
 from arena.records.tally import Tally
 from arena.results.ratings import Profile
 from arena.results.store import highlights, runs
-from arena.results.store.highlights import GameResult
+from arena.results.store.search import GameResult, games_by_id
 from arena.results.store.usage import time_at
 from arena.results.store.versions import Version, list_versions, load_bundle
+from arena.roster.bundle import Bundle
 from arena.web.causes import FaultGroup, by_cause
 from arena.web.progress import Appearance, appearances
 from arena.web.settings import Private
@@ -71,9 +72,9 @@ def bot_details(
     if line.scores:
         found.examples = list(_examples(db, front, entrant, version_id, tables))
     ids = {id for _, id in found.examples} | {cause.game for cause in found.causes}
-    found.games = highlights.games_by_id(db, ids)
+    found.games = games_by_id(db, ids)
     if "source" in visible:
-        found.source = dict(_source(db, entrant))
+        found.source = dict(readable_source(load_bundle(db, entrant)))
     return found
 
 
@@ -120,9 +121,9 @@ def _count(tally: Tally, place: int, result: GameResult) -> int:
     return {"won": won, "tied": tied}.get(result, tally.games - won - tied)
 
 
-def _source(db: Database, bot: Entrant) -> Iterator[tuple[str, str | None]]:
-    room = SOURCE_SHOWN
-    files = load_bundle(db, bot).files
+def readable_source(bundle: Bundle) -> Iterator[tuple[str, str | None]]:
+    """Yield each file's path and text. The text is None for a binary or a very large file."""
+    room, files = SOURCE_SHOWN, bundle.files
     for path in sorted(files, key=lambda path: (len(files[path]), path)):
         content = files[path]
         if len(content) > room or b"\0" in content:

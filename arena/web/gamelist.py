@@ -1,21 +1,23 @@
 """One page of the live list of games, from the query in its address."""
 
 from collections.abc import Mapping
-from typing import Any, Final, get_args
+from typing import Final, get_args
 from urllib.parse import unquote
 
 from flask import abort
 from msgspec import Struct
 from sqlite_utils import Database
 
+from arena.records.bots import Entrant
 from arena.records.games import StoredGame
-from arena.results.store.highlights import GameResult, GameSearch
+from arena.results.store.search import GameResult, GameSearch
+from arena.results.store.versions import list_versions
 from arena.web.numbers import GameNumbers
 from arena.web.state import SiteState
 
 GAMES_PER_PAGE: Final = 50
 _DIGITS: Final = 18  # that SQLite's integers always hold
-_FILTERS: Final = GameSearch.__struct_fields__
+_FILTERS: Final = ("bot", "opponent", "result", "shortest", "longest", "run", "counted")
 
 
 class GameList(Struct, frozen=True):
@@ -34,7 +36,7 @@ def game_list(
 ) -> GameList:
     """The games just `before` or just `after` a number, or else the newest."""
     filters = {key: query[key] for key in _FILTERS if query.get(key)}
-    search = _search(site, filters)
+    search = _search(db, site, filters)
     newer = "after" in query
     start = number(query.get("after" if newer else "before", "9" * _DIGITS))
     if start is None:
@@ -50,17 +52,36 @@ def game_list(
     return GameList(games, filters, newer=behind, older=ahead)
 
 
-def _search(site: SiteState, filters: Mapping[str, str]) -> GameSearch:
-    values: dict[str, Any] = dict(filters)
-    for key, text in filters.items():
-        if key in ("bot", "opponent"):
-            # Only public names are known here, or a search would tell whose a pseudonym is.
-            values[key] = site.players.get(unquote(text), "")  # pages encode it: see games.html
-        elif key == "result":
-            if text not in get_args(GameResult):
-                abort(400, "A result is won, lost, tied or fault.")
-        elif (whole := number(text)) is None:
-            abort(400, "A length in tricks, or a run, is a whole number.")
-        else:
-            values[key] = whole
-    return GameSearch(**values)
+def _search(db: Database, site: SiteState, filters: Mapping[str, str]) -> GameSearch:
+    def versions(key: str) -> list[Entrant] | None:
+        if key not in filters:
+            return None
+        # Only public names are known here, or a search would reveal who has a pseudonym.
+        public = unquote(filters[key])  # pages encode the name: see games.html
+        name, version = (public, "") if public in site.players else public.rpartition("@")[::2]
+        stored = list_versions(db, site.players.get(name, ""))
+        return [one.entrant for one in stored if version in ("", one.entrant.version)]
+
+    def whole(key: str) -> int | None:
+        if key in filters and number(filters[key]) is None:
+            abort(400, "The number of tricks, and the run, must be whole numbers.")
+        return number(filters.get(key, ""))
+
+    results = [result for result in get_args(GameResult) if result == filters.get("result")]
+    if "result" in filters and not results:
+        abort(400, "The result must be won, lost, tied or fault.")
+    run = next((run for run in site.runs if run.id == whole("run")), None)
+    bots, samples = versions("bot"), site.front.board.samples
+    counted = {
+        id: s.tally.deals for id, s in samples.items() if {*s.lineup} & {*(bots or s.lineup)}
+    }
+    return GameSearch(
+        bots=bots,
+        opponents=versions("opponent"),
+        results=tuple(results),
+        shortest=whole("shortest"),
+        longest=whole("longest"),
+        run=run,
+        ids=[] if "run" in filters and run is None else None,
+        first_deals=counted if "counted" in filters else None,
+    )

@@ -1,12 +1,14 @@
 """Which games a site shows, and under which numbers."""
 
+from itertools import islice
 from threading import Lock
 
+from msgspec import structs
 from sqlite_utils import Database
 
 from arena.records.games import StoredGame
 from arena.results.store import highlights
-from arena.results.store.highlights import GameSearch
+from arena.results.store.search import GameSearch, find_games, games_by_id, matching_ids
 from arena.web.botpage import bot_details
 from arena.web.settings import SiteSettings
 from arena.web.state import SiteState
@@ -25,13 +27,14 @@ class GameNumbers:
         return highlights.game_ids(db)
 
     def game(self, db: Database, number: int) -> StoredGame | None:
-        return highlights.games_by_id(db, [number]).get(number)
+        return games_by_id(db, [number]).get(number)
 
     def next_to(
         self, db: Database, search: GameSearch, number: int, limit: int, *, newer: bool
     ) -> list[StoredGame]:
-        """The nearest games on one side of a number, the nearest first."""
-        return highlights.games_next_to(db, search, number, limit, newer=newer)
+        """Return the matching games on one side of a number, the nearest first."""
+        games = find_games(db, search, "finished" if newer else "newest", beyond=number, page=limit)
+        return list(islice(games, limit))
 
 
 class FreshNumbers(GameNumbers):
@@ -74,9 +77,9 @@ class FreshNumbers(GameNumbers):
         self, db: Database, search: GameSearch, number: int, limit: int, *, newer: bool
     ) -> list[StoredGame]:
         side = self._ids[number:] if newer else self._ids[: max(number - 1, 0)][::-1]
-        matching = highlights.matching_ids(db, search, side)
+        matching = matching_ids(db, structs.replace(search, ids=side))
         nearest = [id for id in side if id in matching][:limit]
-        games = highlights.games_by_id(db, nearest)
+        games = games_by_id(db, nearest)
         return [games[id] for id in nearest]
 
 

@@ -1,22 +1,26 @@
 """Fills the templates. The static site and the live server both get their pages here."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 from typing import Any, Final
+from zlib import crc32
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markdown import markdown
 from markupsafe import Markup, escape
 from sqlite_utils import Database
 
-from arena import __version__
+from arena import __version__, guide
+from arena.game.rules import Rules
 from arena.records.games import StoredGame
 from arena.sandbox.layers import PROTECTS
-from arena.text import counted, printable
+from arena.text import counted, duration_text, printable
 from arena.web import charts, progress, replay
 from arena.web.addresses import game_path, run_path
 from arena.web.botpage import BotDetails, bot_details
+from arena.web.names import PublicNames, short_labels
 from arena.web.settings import ANYONE, SiteSettings, Visitor
 from arena.web.state import BotPage, SiteState
 from arena.web.summaries import RunSummary
@@ -28,7 +32,7 @@ OVERVIEWS: Final[tuple[str, ...]] = ("index.html", "versus.html", "progress.html
 
 
 def content_policy(*, live: bool) -> str:
-    """Only our own files: no inline script or style, and nothing from another host."""
+    """Return a content policy that allows no inline script or style, and no other host."""
     own = "'self'" if live else "'self' file:"  # browsers differ on what 'self' is for a file
     served = "connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
     return (
@@ -55,17 +59,24 @@ class Pages:
     ) -> None:
         self._settings, self._site, self._visitor = settings, site, visitor
         self._templates = _environment(templates)
-        self.fingerprint = (site.fingerprint if site else "") + visitor.fingerprint
+        # An open page is loaded anew when the part before the colon changes, as after a restart
+        # with --pseudonyms. When the rest changes, it only updates its figures.
+        privacy = crc32(
+            repr((settings.pseudonyms, sorted(settings.include), settings.without)).encode()
+        )
+        self.fingerprint = f"{privacy:x}:{site.fingerprint if site else ''}{visitor.fingerprint}"
         self._shared = {
             "site": site,
             "settings": settings,
             "menu": visitor.menu or [*menu(site).items()],
             "fingerprint": self.fingerprint,
-            "site_title": settings.title or "Page One Arena",
+            "site_title": settings.title or visitor.title or "Page One Arena",
             "live": live,
             "lists_games": live and not settings.pseudonyms,  # all of them: see FreshNumbers
             "game_number": game_number,
             "policy": content_policy(live=live),
+            "podium": None,
+            **visitor.values,
         }
 
     @property
@@ -77,17 +88,38 @@ class Pages:
         return self.render("run.html", root="../", summary=summary)
 
     def bot(self, db: Database, bot: BotPage) -> tuple[str, BotDetails]:
-        """The page, and what it holds."""
+        """Return a bot's page, and the details that it shows."""
         visible = self._visitor.may_see(self._settings, bot.name)
         details = bot_details(db, self.site, bot, visible)
         page = self.render("bot.html", root="../", bot=bot, details=details, visible=visible)
         return page, details
 
-    def game(self, game: StoredGame) -> str:
+    def game(self, game: StoredGame, *, practice: bool = False) -> str:
+        """Return the replay of a stored game, or of a game of an entrant's `practice` run."""
         visible = [self._visitor.may_see(self._settings, bot.name) for bot in game.seats]
-        names = self.site.names.of_seats(game)
-        data = replay.viewer_data(game, names, visible)
-        return self.render("game.html", root="../", game=game, data=data)
+        names = self.site.names if self._site else PublicNames(self._settings)
+        data = replay.viewer_data(game, names.of_seats(game), visible)
+        return self.render(
+            "game.html",
+            root="/" if practice else "../",
+            game=game,
+            data=data,
+            labels=names.labels(game.seats),
+            practice=practice,
+            sees_output=any("output" in parts for parts in visible),
+        )
+
+    def hand(self, opponents: Mapping[str, str], seats: int, section: str = "play") -> str:
+        """Return the page for playing a hand. `opponents` has a description for each name."""
+        return self.render("hand.html", "/", opponents=opponents, seats=seats, section=section)
+
+    def rules(self, rules: Rules, players: int) -> str:
+        return self.text("Rules", "rules", guide.rules_text(rules, players))
+
+    def text(self, heading: str, section: str, source: str) -> str:
+        """Return a page for one of the arena's own Markdown texts."""
+        html = Markup(markdown(source, extensions=["tables", "fenced_code"]))
+        return self.render("text.html", "/", heading=heading, section=section, html=html)
 
     def games(self, games: Iterable[StoredGame], **search: Any) -> str:
         return self.render("games.html", games=list(games), **search)
@@ -101,8 +133,8 @@ class Pages:
 
 
 def menu(site: SiteState | None) -> dict[str, str]:
-    """The text of each path that has something to show."""
-    kind = site.front.run.kind if site else "tournament"
+    """Return the menu: the text for each path that has something to show."""
+    kind = site.front.run.kind.family if site else "tournament"
     items = {"index.html": {"tournament": "Leaderboard", "grade": "Scores"}.get(kind, "Verdict")}
     if kind == "tournament":
         items |= {"versus.html": "Head to head", "progress.html": "Progress"}
@@ -123,9 +155,11 @@ def _environment(folders: tuple[Path, ...]) -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters.update(
         code=_with_code,
+        item_of=lambda key, mapping: mapping[key],
         counted=counted,
         percent=charts.percent,
         duration=charts.duration,
+        rough_duration=duration_text,
         number="{:,}".format,
     )
     templates.globals.update(
@@ -135,6 +169,7 @@ def _environment(folders: tuple[Path, ...]) -> Environment:
         shade=charts.shade,
         sign=charts.sign,
         ending=replay.ending,
+        short_labels=short_labels,
         fault_moves=replay.fault_moves,
         game_path=game_path,
         run_path=run_path,

@@ -9,7 +9,7 @@ from msgspec import Struct
 from arena.records.bots import Entrant
 from arena.results.ratings import Row
 from arena.web.state import SiteState
-from arena.web.summaries import LineScore, RunLine, RunSummary
+from arena.web.summaries import LineScore, RunLine, RunSummary, comparable, run_before
 
 CHARTED_RUNS: Final = 20
 
@@ -46,8 +46,8 @@ class RankChange(Struct, frozen=True):
 
 
 def charted_runs(site: SiteState) -> list[RunSummary]:
-    """Tournaments like the first page's, oldest first."""
-    return _comparable(site, site.front)[-CHARTED_RUNS:]
+    """Return the latest tournaments that are like the first page's, the oldest first."""
+    return comparable(site.summaries.values(), site.front)[-CHARTED_RUNS:]
 
 
 def track(runs: list[RunSummary], name: str, label: str, version: Entrant | None = None) -> Track:
@@ -67,7 +67,7 @@ def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
     versions: list[str] = []
     for summary in site.summaries.values():
         lines = [] if name in summary.carried else summary.lines_of(name)
-        compared = summary.run.kind in ("compare", "tune")
+        compared = summary.run.kind.is_comparison
         for line in lines[:1] if compared else lines:  # the other version's score is its mirror
             change = ""
             if line.entrant and len(lines) == 1 and not compared:
@@ -78,16 +78,22 @@ def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
             yield Appearance(summary, line, change)
 
 
-def run_before(site: SiteState, summary: RunSummary) -> RunSummary | None:
-    """The finished tournament whose ranks this one's are set against."""
-    if summary.run.kind != "tournament" or summary.challenger:
-        return None
-    earlier = [s for s in _comparable(site, summary) if s.run.id < summary.run.id]
-    return next((s for s in reversed(earlier) if s.run.finished), None)
+def earlier_table(site: SiteState, summary: RunSummary) -> RunSummary | None:
+    """Return the table that this one's arrows refer to. A pooled table gets a pooled one."""
+    if summary is site.front:
+        return site.front_before
+    return run_before(site.summaries.values(), summary)
+
+
+def newcomers(site: SiteState, summary: RunSummary) -> set[str]:
+    """Return the names of the bots that no earlier tournament has ranked."""
+    earlier = (s for s in site.summaries.values() if s.run.id < summary.run.id)
+    known = {line.name for other in earlier for line in other.lines if line.row}
+    return {line.name for line in summary.lines} - known
 
 
 def rank_changes(before: RunSummary, after: RunSummary) -> dict[str, RankChange]:
-    """By label in `after`, among the bots ranked in both: nobody rises because a rival is away."""
+    """Return each bot's change of rank, by label. Only bots ranked in both tables are counted."""
     pairs = _in_both(before, after)
     then = _ranks_among(before, {old for old, _ in pairs})
     now = _ranks_among(after, {new for _, new in pairs})
@@ -121,14 +127,3 @@ def _ranks_among(summary: RunSummary, labels: set[str]) -> dict[str, tuple[int, 
         above = sum(other.group == row.group and other.rank < row.rank for other in others)
         ranks[label] = row.rank - above, row.rank_best - above, row.rank_worst - above
     return ranks
-
-
-def _comparable(site: SiteState, like: RunSummary) -> list[RunSummary]:
-    """Not gauntlets, in which most bots meet one opponent only."""
-    return [
-        summary
-        for summary in site.summaries.values()
-        if summary.run.kind == "tournament"
-        and summary.run.fits(like.run.rules, like.run.players)
-        and not summary.run.options.get("gauntlet")
-    ]

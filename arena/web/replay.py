@@ -13,15 +13,15 @@ from arena.web.settings import Private
 def ending(game: StoredGame, names: Sequence[str]) -> str:
     winner = names[game.winners[0]]
     return {
-        "out": f"{winner} went out",
-        "forfeit": f"{winner} won by forfeit",
+        "out": f"{winner} played its last card and won",
+        "forfeit": f"{winner} won because the others made errors",
         "exhausted": "Tie: no card was left to draw",
         "trick_limit": "Tie: the trick limit was reached",
     }[game.end]
 
 
 def fault_moves(game: StoredGame) -> Iterator[tuple[int, Fault]]:
-    """Each fault, with the number of its move, from 1."""
+    """Yield each fault of the game with the number of its move, counted from 1."""
     of_seat = {fault.seat: fault for fault in game.faults}
     for move, event in enumerate(game.events() if of_seat else (), 1):
         if event.type == "fault" and event.seat is not None:
@@ -31,7 +31,7 @@ def fault_moves(game: StoredGame) -> Iterator[tuple[int, Fault]]:
 def viewer_data(
     game: StoredGame, names: Sequence[str], visible: Sequence[Collection[Private]]
 ) -> dict[str, Any]:
-    """`names` and `visible` are by seat."""
+    """Return the data for the replay page. `names` and `visible` have an item for each seat."""
     events = list(_public_events(game))
     for move, fault in fault_moves(game):
         events[move - 1]["title"] = fault.cause.title
@@ -47,11 +47,12 @@ def viewer_data(
         "upcard": game.upcard,
         "stock": game.rules.deck_size - sum(map(len, game.hands)) - bool(game.upcard),
         "penalty": game.rules.penalty,
+        "keepDrawing": game.rules.keep_drawing,
         "saysStop": game.rules.base == "family" and game.end == "out",
         "events": events,
         "hasRemarks": any("detail" in event or "printed" in event for event in events),
         "winners": game.winners,
-        "ending": printable(ending(game, names)),
+        "ending": printable(ending(game, names)) + ".",
     }
 
 

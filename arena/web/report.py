@@ -4,17 +4,28 @@ from pathlib import Path
 from typing import Final
 
 from msgspec import Struct
+from sqlite_utils import Database
 
+from arena.contest import places, store
+from arena.contest.rounds import PODIUM
 from arena.records.games import StoredGame
 from arena.results.store.database import open_database, snapshot
 from arena.web.addresses import game_path, run_path
 from arena.web.folder import publish
 from arena.web.numbers import game_numbers
 from arena.web.pages import ASSETS, OVERVIEWS, Pages, menu
-from arena.web.settings import SiteSettings
+from arena.web.settings import SiteSettings, Visitor
 from arena.web.state import SiteState
 
-_ASSETS: Final = ("icon.svg", "position.js", "replay.css", "replay.js", "site.css", "theme.js")
+_ASSETS: Final = (
+    "icon.svg",
+    "position.js",
+    "replay.css",
+    "replay.js",
+    "site.css",
+    "table.js",
+    "theme.js",
+)
 
 
 class WrittenReport(Struct, frozen=True):
@@ -25,12 +36,12 @@ class WrittenReport(Struct, frozen=True):
 
 
 def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> WrittenReport:
-    """Every page is made before the folder is touched, and all show one moment."""
+    """Write the static site. All pages show one moment, and are made before any is written."""
     games: dict[int, StoredGame] = {}
     number = game_numbers(settings).shown
     with open_database(db_path) as db, snapshot(db):
         site = SiteState(db, settings)
-        pages = Pages(settings, site, live=False, game_number=number)
+        pages = Pages(settings, site, live=False, visitor=_visitor(db), game_number=number)
         html = {path: pages.render(path) for path in OVERVIEWS if path in menu(site)}
         html |= {run_path(id): pages.run(summary) for id, summary in site.summaries.items()}
         for bot in site.bots:
@@ -42,3 +53,11 @@ def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> Written
     files |= {f"assets/{name}": (ASSETS / name).read_bytes() for name in _ASSETS}
     others = publish(folder, files)
     return WrittenReport(len(site.bots), len(games), sum(map(len, files.values())), others)
+
+
+def _visitor(db: Database) -> Visitor:
+    """Return what the report of a contest adds: its title, and the podium once it is known."""
+    if not store.is_contest(db):
+        return Visitor()
+    podium = places.podium(places.finalists(db), PODIUM) if store.final_is_over(db) else None
+    return Visitor(title=store.load(db).settings.title, values={"podium": podium})

@@ -4,7 +4,8 @@ import errno
 import ipaddress
 import logging
 import socket
-from collections.abc import Collection
+from collections import Counter
+from collections.abc import Callable, Collection
 from typing import Any, Final
 
 from flask import Flask, Response, request
@@ -13,17 +14,23 @@ from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.server import create_server
 
+from arena import system
 from arena.errors import ArenaError
 
 _SMALL_REQUEST: Final = 1024  # bytes
 _READ_PAST_LIMIT: Final = 1 << 30  # bytes
+_THREADS: Final = 12
+_MOST_CONNECTIONS: Final = 500  # a browser keeps up to six open, and a class has sixty browsers
+_KEPT_FREE: Final = 8  # connections, so that the server always accepts a new one
+_FILES_EACH: Final = 2  # a connection's socket, and a temporary file for a large body
+_OTHER_FILES: Final = 100  # for the database, the templates and the log
 
 
 class WebServer:
-    """It listens from the moment that it is made, and answers once `run` is called."""
+    """A server that listens from the moment it is created, and answers once `run` is called."""
 
     def __init__(self, host: str, port: int, names: Collection[str] = ()) -> None:
-        """It answers to IP addresses, to localhost, to `host` and to `names`."""
+        """The server answers only to IP addresses, localhost, `host` and these further `names`."""
         self._listener = _listen(host, port)
         bound, port = self._listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
@@ -34,44 +41,58 @@ class WebServer:
         self._names = [host, *names, *(() if self.local else (own_name, f"{own_name}.local"))]
 
     def run(self, app: Flask, proxy: str | None = None) -> None:
-        """Returns after Ctrl-C. `proxy` is the IP address whose word on the visitor's is taken.
+        """Serve until Ctrl-C. `proxy` is the IP address whose header X-Forwarded-For is trusted.
 
-        Only an `app` with a MAX_CONTENT_LENGTH is sent uploads.
+        The app may set BODY_LIMIT in its configuration to a function that takes a path and returns
+        the most bytes that a request to that path may have.
         """
         _answer_only_to(app, self._names)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
-        largest = app.config["MAX_CONTENT_LENGTH"]
+        body_limit = app.config.get("BODY_LIMIT")
+        connections = connection_limit()
         server: Any = create_server(
             app,
             sockets=[self._listener],
             ident="arena",
-            connection_limit=500,  # a browser keeps up to six open, and a class has sixty
+            threads=_THREADS,
+            connection_limit=connections,
             asyncore_use_poll=True,
             channel_timeout=30,
-            max_request_body_size=largest + _READ_PAST_LIMIT if largest else _SMALL_REQUEST,
+            max_request_body_size=_READ_PAST_LIMIT if body_limit else _SMALL_REQUEST,
             trusted_proxy=proxy,
             trusted_proxy_headers="x-forwarded-for" if proxy else "",
         )
-        if largest:
-            server.channel_class = _keeping_at_most(largest)
+        server.channel_class = _channel_class(body_limit, connections - _KEPT_FREE)
         server.run()
 
     def close(self) -> None:
         self._listener.close()
 
 
-def _keeping_at_most(largest: int) -> type[HTTPChannel]:
-    """Reads a larger body to its end and drops it, so that the application can say why not.
+def connection_limit() -> int:
+    """Return how many connections fit into this process's limit on open files."""
+    files = system.allow_descriptors(_MOST_CONNECTIONS * _FILES_EACH + _OTHER_FILES)
+    return max(2 * _KEPT_FREE, (files - _OTHER_FILES) // _FILES_EACH)
 
-    Waitress by itself hangs up on the sender, to whom that looks like a broken network.
+
+def _channel_class(body_limit: Callable[[str], int] | None, most: int) -> type[HTTPChannel]:
+    """Return waitress's class for a connection, with two changes.
+
+    A body that is too large is read to its end and dropped, so that the app can explain the limit.
+    Waitress would hang up instead, which looks like a broken network to the sender.
+
+    When there are more than `most` connections, the client that has the most loses its oldest
+    one. So a client that holds connections open cannot keep others out.
+
+    These classes are private to waitress, which is why pyproject.toml bounds its version.
     """
 
     class Body(OverflowableBuffer):
-        length = 0
+        length = room = 0
 
         def append(self, s: bytes) -> None:
             self.length += len(s)
-            if self.length <= largest:
+            if self.length <= self.room:
                 super().append(s)
 
         def __len__(self) -> int:
@@ -80,17 +101,25 @@ def _keeping_at_most(largest: int) -> type[HTTPChannel]:
     class Parser(HTTPRequestParser):
         def parse_header(self, header_plus: bytes) -> None:
             super().parse_header(header_plus)
-            if self.body_rcv is not None:
-                self.body_rcv.buf = Body(self.adj.inbuf_overflow)
+            if self.body_rcv is not None and body_limit:
+                self.body_rcv.buf = body = Body(self.adj.inbuf_overflow)
+                body.room = body_limit(self.path)  # type: ignore[attr-defined]
 
     class Channel(HTTPChannel):
         parser_class = Parser
+
+        def __init__(self, server: Any, *arguments: Any, **keywords: Any) -> None:
+            super().__init__(server, *arguments, **keywords)
+            if len(server.active_channels) > most:
+                unserved = [one for one in server.active_channels.values() if not one.requests]
+                counts = Counter(one.addr[0] for one in unserved)
+                min(unserved, key=lambda c: (-counts[c.addr[0]], c.last_activity)).handle_close()
 
     return Channel
 
 
 def _answer_only_to(app: Flask, host_names: Collection[str]) -> None:
-    """Otherwise any web page could point a name of its own at this port, and read the results."""
+    """Refuse other host names, or any web page could point its name here and read the results."""
     names = {name.lower().rstrip(".") for name in ("localhost", *host_names)}
 
     def check_host() -> Response | None:

@@ -1,5 +1,6 @@
 """What a site shows: which results, and which of the things that are private unless asked for."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Final, Literal, get_args
 
@@ -41,6 +42,8 @@ class Visitor(Struct, frozen=True, kw_only=True):
     own_bots: frozenset[str] = frozenset()  # names whose tracebacks and output it may read
     menu: tuple[tuple[str, str], ...] = ()  # in place of the site's: paths from the root, and texts
     fingerprint: str = ""  # changes when its pages do, other than through the results
+    title: str | None = None  # of the site, unless the settings have one
+    values: Mapping[str, object] = {}  # further variables for the templates
 
     def may_see(self, settings: SiteSettings, bot: str) -> frozenset[Private]:
         return settings.include | _AUTHORS_OWN if bot in self.own_bots else settings.include

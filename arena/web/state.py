@@ -10,7 +10,9 @@ from sqlite_utils import Database
 
 from arena.classroom.assignment import latest_assignment
 from arena.records.bots import Entrant
-from arena.results.leaderboard import chosen_run, current_board
+from arena.records.params import spelled_out
+from arena.results.kinds import LadderKind
+from arena.results.leaderboard import board_of, chosen_run, current_board
 from arena.results.ratings import HeadToHead
 from arena.results.store import highlights, runs
 from arena.results.store.database import snapshot
@@ -20,7 +22,7 @@ from arena.runs.field import Field
 from arena.web.addresses import bot_path, run_path
 from arena.web.names import PublicNames
 from arena.web.settings import SiteSettings
-from arena.web.summaries import RunLine, RunSummary, Summariser
+from arena.web.summaries import RunLine, RunSummary, Summariser, run_before
 
 RUNS_OF_A_KIND: Final = 50
 """The latest runs of each kind that a report has pages for, and that a bot's page looks back on."""
@@ -39,7 +41,7 @@ class BotPage(Struct, frozen=True):
 
 
 class SiteState:
-    """It keeps no connection, so the live server's threads can share it."""
+    """The figures that all pages share. It keeps no connection, so threads can share it."""
 
     def __init__(
         self, db: Database, settings: SiteSettings, earlier: "SiteState | None" = None
@@ -63,9 +65,14 @@ class SiteState:
                 for run in sorted(self._recent(first), key=lambda run: run.id)
             }
             self.front = self._front(db, self.summaries[first.id])
+            self.front_before = self._front_before(db)
+            """The first page's table as it was after the earlier run that it is compared with."""
             with_games, versions = highlights.versions_with_games(db), list_versions(db)
             self.tags = {} if settings.pseudonyms else {v.entrant: v.tags for v in versions}
-            """Their authors wrote them. `void=3` is among those of `mybot:void=3`."""
+            self.values = {
+                v.entrant: spelled_out(v.values) for v in versions if v.values and self.tags
+            }
+            """Authors write tags and parameters' names, so pseudonyms hide both."""
             self.players = {
                 names.of(version.entrant.name): version.entrant.name
                 for version in versions
@@ -97,25 +104,27 @@ class SiteState:
         return run_path(run_id) if run_id in self.summaries else f"runs.html#run-{run_id}"
 
     def _first_run(self, db: Database) -> Run:
-        """The run of the first page: a tournament if there is one, else a grade, else any."""
+        """Return the run for the first page: a ladder, or else a tournament, a grade or any run."""
         chosen = self.settings
         if chosen.run is not None:
             return chosen_run(db, chosen.run, chosen.rules, chosen.players)
         fitting = [run for run in self.runs if run.fits(chosen.rules, chosen.players)]
-        if not fitting or any(run.kind == "tournament" for run in fitting):
+        if ladder := next((run for run in fitting if isinstance(run.kind, LadderKind)), None):
+            return ladder
+        if not fitting or any(run.kind.is_rated for run in fitting):
             return runs.latest_tournament(db, chosen.rules, chosen.players)
         return latest_assignment(fitting) or fitting[-1]
 
     def _is_shown(self, run: Run, first: Run) -> bool:
         """Whoever names a run may not want later ones, or a grade, to be public."""
-        alike = run.kind == "tournament" and run.fits(first.rules, first.players)
+        alike = run.kind.is_rated and run.fits(first.rules, first.players)
         return self.settings.run is None or run.id == first.id or (alike and run.id < first.id)
 
     def _recent(self, first: Run) -> Iterator[Run]:
         seen = Counter[str]()
         for run in reversed(self.shown_runs.values()):
-            seen[run.kind] += 1
-            if seen[run.kind] <= RUNS_OF_A_KIND or run.id == first.id:
+            seen[run.kind.family] += 1
+            if seen[run.kind.family] <= RUNS_OF_A_KIND or run.id == first.id:
                 yield run
 
     def _summary(self, db: Database, run: Run, earlier: "SiteState | None") -> RunSummary:
@@ -131,7 +140,7 @@ class SiteState:
         return self.summariser.of_run(db, run)
 
     def _front(self, db: Database, own: RunSummary) -> RunSummary:
-        if own.run.kind != "tournament" or self.settings.run is not None:
+        if not own.run.kind.is_rated or own.run.kind.is_contest or self.settings.run is not None:
             return own
         board = current_board(
             db,
@@ -143,6 +152,13 @@ class SiteState:
         if board.evidence == own.board.evidence:
             return own
         return self.summariser.of_board(db, board, pools=True)
+
+    def _front_before(self, db: Database) -> RunSummary | None:
+        before = run_before(self.summaries.values(), self.front)
+        if before is None or self.settings.run is not None or not self.front.run.kind.is_pooled:
+            return before
+        board = board_of(db, before.run, self.settings.all_versions, with_later_runs=False)
+        return self.summariser.of_board(db, board.without(self.summariser.left_out), pools=True)
 
     def _bots(self) -> Iterator[BotPage]:
         yield from (BotPage(line.label, line.name, line) for line in self.front.lines)

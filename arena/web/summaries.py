@@ -10,6 +10,7 @@ from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.results.basis import Basis
 from arena.results.comparison import stored_comparison
+from arena.results.kinds import ComparisonKind, GradeKind, TournamentKind, TuningKind
 from arena.results.leaderboard import Board, run_board
 from arena.results.ratings import Row, Standings
 from arena.results.ratings.paired import score_range
@@ -18,7 +19,6 @@ from arena.results.store.deals import faults_of
 from arena.results.store.evidence import pooled, samples_of
 from arena.results.store.runs import Entry, Run
 from arena.web.names import PublicNames
-from arena.workbench.tune.plan import Saved
 from arena.workbench.tune.verdict import stored_confirmation
 
 
@@ -87,17 +87,17 @@ class Summariser(Struct, frozen=True):
     left_out: frozenset[Entrant]
 
     def of_run(self, db: Database, run: Run) -> RunSummary:
-        if run.kind == "grade":
+        if isinstance(run.kind, GradeKind):
             return self._of_grade(db, run)
         board = run_board(db, run).without(self.left_out)
-        if run.kind == "compare":
+        if isinstance(run.kind, ComparisonKind):
             return self._of_comparison(db, board)
-        if run.kind == "tune":
+        if isinstance(run.kind, TuningKind):
             return self._of_tuning(db, board)
         return self.of_board(db, board)
 
     def of_board(self, db: Database, board: Board, *, pools: bool = False) -> RunSummary:
-        renamed = self._renamed(board)
+        renamed = board.renamed(self.names.entrant)  # because the notes name bots
         standings, said = renamed.standings(), renamed.basis.notes
         real = {self.names.entrant(bot): bot for bot in board.bots}
         rows = {real[row.entrant]: row for row in standings.rows}
@@ -108,7 +108,7 @@ class Summariser(Struct, frozen=True):
             RunLine(label[bot], bot.name, bot, None, [_score_in(row)], row)
             for bot, row in rows.items()
         ]
-        gauntlet = board.run.options.get("gauntlet") and not pools
+        gauntlet = board.run.kind.is_gauntlet and not pools
         everywhere = (ln for ln in lines if all(ln.entrant in seated for seated in board.evidence))
         return RunSummary(
             lines=lines + self._lines(((entry, []) for entry in others), label),
@@ -181,9 +181,9 @@ class Summariser(Struct, frozen=True):
         if any(entry.entrant in self.left_out for entry in entries):
             return RunSummary(lines=[], board=board, basis=board.basis)
         label = self.names.labels(entry.entrant for entry in entries if entry.entrant)
-        against = ", ".join(label[bot] for bot in Saved.of(board.run).search.opponents)
+        against = ", ".join(label[bot] for bot in board.run.kind_as(TuningKind).search.opponents)
         lines = []
-        for side in found.sides:
+        for side, role in zip(found.sides, ("tuned", "start"), strict=False):
             faults = sum(
                 fault.count
                 for table in side.tables
@@ -191,7 +191,9 @@ class Summariser(Struct, frozen=True):
                 if fault.place == table.lineup.index(side.bot)
             )
             score = LineScore(*score_range(side.scores), found.result.games // 2, faults, against)
-            lines.append(RunLine(label[side.bot], side.bot.name, side.bot, None, [score]))
+            lines.append(
+                RunLine(f"{label[side.bot]} ({role})", side.bot.name, side.bot, None, [score])
+            )
         return RunSummary(lines=lines, board=board, basis=board.basis, verdict=found.sentences())
 
     def _lines(
@@ -211,15 +213,33 @@ class Summariser(Struct, frozen=True):
         )
         return sorted(lines, key=lambda line: line.label)
 
-    def _renamed(self, board: Board) -> Board:
-        """For rating, whose notes name bots."""
-        public = {bot: self.names.entrant(bot) for bot in board.bots | board.entrants}
-        return structs.replace(
-            board,
-            evidence={tuple(public[bot] for bot in k): v for k, v in board.evidence.items()},
-            entrants=frozenset(public[bot] for bot in board.entrants),
-        )
-
 
 def _score_in(row: Row) -> LineScore:
     return LineScore(row.score, row.score_low, row.score_high, row.games, row.faults)
+
+
+def comparable(summaries: Iterable[RunSummary], like: RunSummary) -> list[RunSummary]:
+    """Return the tournaments with the same rules and seats in which the whole field met."""
+    return [
+        summary
+        for summary in summaries
+        if isinstance(summary.run.kind, TournamentKind)
+        and not summary.run.kind.is_gauntlet
+        and summary.run.fits(like.run.rules, like.run.players)
+    ]
+
+
+def run_before(summaries: Iterable[RunSummary], summary: RunSummary) -> RunSummary | None:
+    """Return the finished tournament whose ranks this one's ranks are compared with.
+
+    That is the latest one that had at least half of this one's bots, so that a small tournament
+    on the side is passed over.
+    """
+    if not isinstance(summary.run.kind, TournamentKind) or summary.challenger:
+        return None
+    names = {line.name for line in summary.lines}
+    earlier = [
+        s for s in comparable(summaries, summary) if s.run.id < summary.run.id and s.run.finished
+    ]
+    alike = [s for s in earlier if 2 * len(names & {line.name for line in s.lines}) >= len(names)]
+    return (alike or earlier)[-1] if earlier else None

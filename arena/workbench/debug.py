@@ -7,7 +7,6 @@ from msgspec import Struct, structs
 
 from arena.errors import ArenaError
 from arena.game.cards import DRAW
-from arena.game.deal import Deal
 from arena.game.events import Event, history_of
 from arena.game.view import View, view_of
 from arena.protocol.messages import Answer
@@ -15,8 +14,9 @@ from arena.records.bots import Entrant
 from arena.records.games import StoredGame
 from arena.referee.pool.pool import Pool
 from arena.referee.watched import Turn, WatchedReferee
+from arena.results.kinds import FetchedKind
 from arena.results.store.database import open_database
-from arena.results.store.games import deal_of
+from arena.results.store.games import seat_seeds
 from arena.results.store.runs import find_run
 from arena.runs.conditions import Conditions
 from arena.runs.field import Field
@@ -39,7 +39,7 @@ class Rerun:
     """The game always goes on as it is stored, whatever the bot answers now."""
 
     def __init__(
-        self, game: StoredGame, deal: Deal, seat: int, bot: Entrant, referee: WatchedReferee
+        self, game: StoredGame, seeds: list[int], seat: int, bot: Entrant, referee: WatchedReferee
     ) -> None:
         self.game = game
         self.seat = seat
@@ -47,7 +47,7 @@ class Rerun:
         self._referee = referee
         self._instance = referee.seat(bot)
         self._others = referee.games.queue()
-        self._key = deal.key
+        self._seeds = seeds
 
     def start(self) -> str:
         """Gives what the bot printed as it loaded."""
@@ -62,7 +62,8 @@ class Rerun:
     def choices(self) -> Iterator[StoredChoice]:
         """Call `ask` after each."""
         games, own, seats = self._referee.games, self._instance.queue, range(len(self.game.seats))
-        id = games.begin_game(self._key, [own if s == self.seat else self._others for s in seats])
+        queues = [own if seat == self.seat else self._others for seat in seats]
+        id = games.begin_recorded(next(self.game.states()), self._seeds, queues)
         while (state := games.position(id)).end is None:
             stored = _action_at(self.game.log, len(state.log))
             if state.turn == self.seat:
@@ -98,16 +99,22 @@ def open_rerun(
     """The bot is told the rules and given the memory of the game's own run."""
     with open_database(conditions.db) as db:
         game = stored_game(db, game_id, run)
-        deal, limits = deal_of(db, game), find_run(db, str(game.run)).limits
+        seeds, played_in = seat_seeds(db, game), find_run(db, str(game.run))
+        if seat is None and isinstance(played_in.kind, FetchedKind):
+            seat = [other.name for other in game.seats].index(played_in.kind.entrant)
         field = Field(conditions.bots, db)
         bot = field.add(name)
         seat = _seat_of(game, bot, seat)
         conditions = structs.replace(
-            conditions, rules=game.rules, players=len(game.seats), limits=limits, workers=1
+            conditions,
+            rules=game.rules,
+            players=len(game.seats),
+            limits=played_in.limits,
+            workers=1,
         )
         setup = local_setup(conditions, field, listener)
     with Pool(structs.replace(setup, terminal=terminal, timed=False)) as pool:
-        yield Rerun(game, deal, seat, bot, WatchedReferee(pool))
+        yield Rerun(game, seeds, seat, bot, WatchedReferee(pool))
 
 
 def _seat_of(game: StoredGame, bot: Entrant, wanted: int | None) -> int:

@@ -19,6 +19,7 @@ from arena.errors import ArenaError
 from arena.records.bots import Entrant, labels
 from arena.records.games import StoredGame
 from arena.records.matches import Table
+from arena.results.kinds import ComparisonKind, TuningKind
 from arena.results.ratings.paired import mean_range
 from arena.results.ratings.ranges import z_fixed
 from arena.results.store import runs
@@ -34,7 +35,6 @@ from arena.workbench.situations import (
     parting,
     shared_events,
 )
-from arena.workbench.tune.plan import Saved
 from arena.workbench.tune.verdict import stored_confirmation
 
 MOST_DEALS: Final = 100_000
@@ -112,7 +112,8 @@ def diff(db_path: Path, wanted: str | None = None) -> Diff:
     """Of the latest comparison, or of the named one. A tuning's verdict is a comparison too."""
     with open_database(db_path) as db, snapshot(db):
         run = _chosen(db, wanted)
-        new, old, pairs = _tuned(db, run) if run.kind == "tune" else _compared(db, run)
+        tuning = isinstance(run.kind, TuningKind)
+        new, old, pairs = _tuned(db, run) if tuning else _compared(db, run)
         depths, total, cases = runs.depths_of(db, run), 0, list[_Case]()
         fair = min(min(depths[t.id], deals_in_a_row(db, t)) for pair in pairs for t in pair)
         deals = range(min(fair, MOST_DEALS // len(pairs)))
@@ -128,7 +129,7 @@ def diff(db_path: Path, wanted: str | None = None) -> Diff:
             old=old,
             labels=(
                 {new: f"the tuned {new.name}", old: f"the starting {old.name}"}
-                if run.kind == "tune"
+                if tuning
                 else labels({new, old}, names_by_values(db))
             ),
             deals=total,
@@ -138,7 +139,8 @@ def diff(db_path: Path, wanted: str | None = None) -> Diff:
 
 def _chosen(db: Database, wanted: str | None) -> Run:
     def compares(run: Run) -> bool:
-        return run.kind == "compare" or (run.kind == "tune" and Saved.of(run).best is not None)
+        kind = run.kind
+        return kind.best is not None if isinstance(kind, TuningKind) else kind.is_comparison
 
     usual = "Run `arena compare NEW OLD` first."
     if wanted is None:
@@ -146,7 +148,7 @@ def _chosen(db: Database, wanted: str | None) -> Run:
             return run
         raise NoResults(f"No comparison is stored. {usual}")
     if not compares(run := runs.find_run(db, wanted)):
-        raise ArenaError(f"Run {run.id} is a {run.kind} run that compares no two bots. {usual}")
+        raise ArenaError(f"Run {run.id} does not compare two bots. {usual}")
     return run
 
 
@@ -156,8 +158,8 @@ _Sides = tuple[Entrant, Entrant, list[tuple[Table, Table]]]
 
 def _compared(db: Database, run: Run) -> _Sides:
     (table,) = runs.tables_of(db, run)
-    seated = {str(bot): bot for bot in table.lineup}
-    return seated[run.options["new"]], seated[run.options["old"]], [(table, table)]
+    kind = run.kind_as(ComparisonKind)
+    return kind.new, kind.old, [(table, table)]
 
 
 def _tuned(db: Database, run: Run) -> _Sides:

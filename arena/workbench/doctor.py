@@ -93,7 +93,7 @@ def _try_out(layers: tuple[str, ...]) -> dict[str, list[str]]:
     if instance.ready is None:
         raise HarnessError(
             "A trial bot could not start in the sandbox, so no bot can: "
-            f"{instance.conduct.benched}\nIf you trust your bots, --sandbox off may still work."
+            f"{instance.bot_state.benched}\nIf you trust your bots, --sandbox off may still work."
         )
     leaks: dict[str, list[str]] = json.loads(instance.ready.output.splitlines()[-1])
     return leaks | {"rlimits": [] if fed.ready is None else ["take too much memory"]}

@@ -15,8 +15,9 @@ from arena.game.view import View, view_of
 from arena.records.bots import Entrant
 from arena.records.games import StoredGame
 from arena.records.limits import Limits
-from arena.results.store.games import Order, deal_of, find_games, is_of_run, load_game
+from arena.results.store.games import load_game, seat_seeds
 from arena.results.store.runs import find_run, list_runs
+from arena.results.store.search import GameResult, GameSearch, Order, find_games, matching_ids
 from arena.runs.finder import BotFinder
 
 
@@ -25,7 +26,9 @@ def all_games(
 ) -> Iterator[StoredGame]:
     if order not in get_args(Order):
         raise ArenaError(f"order must be finished or deals, not {order!r}.")
-    return find_games(db, run=None if run is None else find_run(db, run), bots=bots, order=order)
+    return find_games(
+        db, GameSearch(run=None if run is None else find_run(db, run), bots=bots), order
+    )
 
 
 def newest_games(
@@ -38,16 +41,15 @@ def newest_games(
     faults: bool = False,
     max_tricks: int | None = None,
 ) -> Iterator[StoredGame]:
-    """`folder` holds the bots' present files, which `NAME@prev` is told from."""
-    games = find_games(
-        db,
+    """Yield the matching games, the newest first. `folder` is needed to resolve `NAME@prev`."""
+    wanted: dict[GameResult, bool] = {"lost": lost, "fault": faults}
+    search = GameSearch(
         run=None if run is None else find_run(db, run),
         bots=None if bot is None else BotFinder(folder, db).stored_versions(bot),
-        lost=lost,
-        faults=faults,
-        order="newest",
+        results=tuple(result for result, asked in wanted.items() if asked),
+        longest=max_tricks,
     )
-    return (game for game in games if max_tricks is None or game.tricks <= max_tricks)
+    return find_games(db, search, "newest")
 
 
 class Decision(Struct, frozen=True):
@@ -64,11 +66,11 @@ class Decision(Struct, frozen=True):
 def decisions(
     db: Database, folder: Path, *, run: str | None, bot: str | None
 ) -> Iterator[Decision]:
-    """In the order of the deals, so that any start of them is a fair sample. A fault is none."""
+    """Yield the stored choices in the order of the deals, so any first part is a fair sample."""
     bots = None if bot is None else BotFinder(folder, db).stored_versions(bot)
     limits = {one.id: one.limits for one in list_runs(db)}
     for game in all_games(db, run=run, order="deals", bots=bots):
-        points, seeds = game.points, deal_of(db, game).seeds
+        points, seeds = game.points, seat_seeds(db, game)
         move_time = limits.get(game.run, Limits()).move_time
         for state, move in choices(game.rules, game.hands, game.upcard, game.log):
             seat, who = state.turn, game.seats[state.turn]
@@ -79,11 +81,11 @@ def decisions(
 
 
 def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGame:
-    """With `run`, it has to be one that this run played or took over."""
+    """Return one game. If `run` is given, the game has to belong to that run."""
     game = load_game(db, game_id)
     if run is not None:
         wanted = find_run(db, run)
-        if not is_of_run(db, game, wanted):
+        if not matching_ids(db, GameSearch(run=wanted, ids=[game.id])):
             raise ArenaError(
                 f"Game {game.id} is of run {game.run}, not of run {wanted.id}. Leave out --run, or "
                 f"find another with `arena games --run {wanted.id}`."

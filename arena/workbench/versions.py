@@ -8,6 +8,7 @@ from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records.bots import Entrant
+from arena.records.options import check_text
 from arena.records.params import spelled_out, split_name
 from arena.results.store.database import has_results, open_database, open_if_any, writing
 from arena.results.store.runs import entries_of, find_run
@@ -22,7 +23,6 @@ from arena.results.store.versions import (
 )
 from arena.roster.bundle import Bundle, UnusableBot, freeze
 from arena.roster.install import install
-from arena.runs.conditions import check_text
 from arena.runs.field import Field
 from arena.runs.finder import PREVIOUS
 from arena.text import suggestion

@@ -12,6 +12,7 @@ from arena.search import samples, voids
 
 PLAYOUTS = 120  # per decision: a count and not a clock, so that every game can be repeated
 CLEAR_GAIN = 0.02  # a move must beat the rule of thumb by this much, since less is mostly noise
+RESERVE = 0.4  # seconds of its time bank below which it stops searching, so that it never runs out
 
 # A set of cards is the bits of one number, which is far quicker to intersect and count.
 BIT = {card: 1 << place for place, card in enumerate(Card)}
@@ -23,7 +24,8 @@ def play(view):
     policy = partial(rule_of_thumb, voids(view))
     usual = policy(view)
     moves = worth_trying(view, usual)
-    if len(moves) == 1:
+    short_of_time = view.time_left is not None and view.time_left < RESERVE
+    if len(moves) == 1 or short_of_time:
         return usual
 
     guesses = PLAYOUTS // len(moves)

@@ -1,18 +1,21 @@
 """Whole contests, through the real commands."""
 
 import json
+import re
 import shlex
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from hashlib import sha256
 
 import contest_load
 import pytest
 from hosted_contest import HostedContest
 from loopback_cluster import Cluster
+from msgspec import structs
 from support.contests import SHORT_GAMES, zipped
 from support.project import FIRST, LAST, Project, comparable, is_alive, wait_until
 
-from arena.contest import host, retention, store
+from arena.contest import host, store
+from arena.contest.store import retention
 from arena.game.rules import FAMILY
 
 HANGS = "def play(view):\n    while True: pass"
@@ -56,7 +59,7 @@ def test_a_typo_leaves_the_last_good_version_playing_and_a_new_one_is_compared(h
     assert hosted.verdict("Ann Lee", first["id"])["status"] == "replaced"
     wait_until(lambda: hosted.verdict("Ann Lee", last["id"])["against_last"]["result"], every=0.2)
     page = hosted.ask("me", "Ann Lee").data.decode()
-    assert "Better than upload 1" in page and "Left the ladder at rank" in page
+    assert f"Better than upload {first['id']}" in page and "Left the ladder at rank" in page
 
 
 def test_a_benched_version_gives_way_to_the_last_good_one(hosted, tmp_path):
@@ -111,19 +114,22 @@ def test_a_revoked_entrant_leaves_the_ladder_and_returns_to_new_deals(hosted):
 
 def test_a_second_server_is_refused(hosted):
     refused = Project(hosted.folder).run("contest", "serve", "--port", 0, status=1)
-    assert "already playing" in refused.stderr
+    assert "arena contest set" in refused.stderr
 
 
 def test_the_ladder_rests_and_is_the_terminals_and_the_final_can_be_played_again(project):
     options = ("--title", "Cup", "--house", "counter", "--house", "chance", *SHORT_GAMES)
     with HostedContest(project.folder, *options) as hosted:
         promised = hosted.ask("").data.decode()
-        hosted.invite("Ann O'Neil")
+        hosted.invite("Ann O'Neil", "bob")
+        hosted.rated(hosted.submit("bob", FIRST))
         hosted.rated(hosted.submit("Ann O'Neil", LAST))
-        wait_until(lambda: all(r["rank_best"] == r["rank_worst"] for r in hosted.ladder().values()))
-        wait_until(lambda: list(hosted.ladder().values()) == project.json("ratings"))
-        project.run("report", "--out", "site")
-        ((seed,),) = hosted.query("SELECT state ->> 'seed' FROM contest")
+        wait_until(lambda: list(hosted.ladder().values()) == project.json("ratings"), 120)
+        assert {name for name, row in hosted.ladder().items() if row["house"]} == {
+            "counter",
+            "chance",
+        }
+        ((seed,),) = hosted.query("SELECT json_extract(state, '$.seed') FROM contest")
         assert sha256(seed.encode()).hexdigest() in promised
         assert seed not in promised + hosted.ask("final").data.decode()
 
@@ -131,24 +137,34 @@ def test_the_ladder_rests_and_is_the_terminals_and_the_final_can_be_played_again
         running = hosted.processes()
         assert hosted.process.wait(30) == 130
         wait_until(lambda: not any(map(is_alive, running)))
-        hosted.start("--closes", (datetime.now(UTC) + timedelta(seconds=6)).isoformat())
+        hosted.start()
+        with store.open_contest(project.db, "edit") as db:  # as if the closing time had come
+            store.change(
+                db, settings=structs.replace(store.load(db).settings, closes=datetime.now(UTC))
+            )
         wait_until(lambda: seed in hosted.ask("final").data.decode(), every=0.2)
         page = hosted.ask("final").data.decode()
         assert "Cup" in page and "First place" in page
         assert hosted.send("Ann O'Neil", FIRST).status == 403
 
     said = project.run("contest", "final", "--out", "finalists").stderr
-    assert "Place 1: counter" in said
-    project.run(*shlex.split(said.partition("To play it again: arena ")[2]))
-    played = set(comparable(project.games("--run", "final")))
+    assert "Place 1: Ann O'Neil" in said and "counter" not in said
+    commands = re.findall("To play round . again: arena (.*)", said)
+    assert len(commands) == 2
+    for command in commands:
+        project.run(*shlex.split(command))
+    played = set(comparable(game for game in project.games() if game["run"] > 1))
     assert played and played <= set(comparable(project.games("--db", "check.db")))
+    project.run_here("report", "--out", "site")
+    front = (project.folder / "site/index.html").read_text()
+    assert "Cup" in front and "First place" in front
 
 
 def test_the_final_needs_no_server_and_takes_the_uploads_that_came_in_time(project):
     with HostedContest(project.folder, "--house", "chance", "--players", 3, *SHORT_GAMES) as hosted:
         hosted.invite("ann", "bob")
         assert [hosted.send(name, LAST).status for name in hosted.tokens] == [202, 202]
-    rows = project.json("contest", "final", "--max-time", 6)
+    rows = project.json("contest", "final", "--max-time", 1)
     assert {row["bot"] for row in rows} == {"ann", "bob", "chance"}
     assert "Place 1 (shared: too close to call)" in project.run("contest", "final").stderr
 
@@ -178,7 +194,7 @@ def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, mo
     for limit, value in limits.items():
         monkeypatch.setattr(retention, limit, value)
     with store.open_contest(project.db, "edit") as db:
-        assert retention.sweep(db, float("inf"))
+        assert retention.sweep(db, lambda: True)
     assert project.json("ratings") == before
     assert hosted.query("SELECT count(*) FROM submissions") == [(3,)]
     assert hosted.query("SELECT count(*) FROM tables") == [(3,)]

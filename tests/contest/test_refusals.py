@@ -6,10 +6,12 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from support.contests import Unstaffed, fill_in
 
-from arena.contest import accounts, names, store, submissions
+from arena.contest import names, store
 from arena.contest.refusals import Refused
 from arena.contest.settings import read_time
+from arena.contest.store import accounts, submissions
 from arena.errors import ArenaError
+from arena.records.options import with_values
 from arena.web.contest.access import WRONG_TRIES
 
 
@@ -120,7 +122,7 @@ def test_after_the_closing_time_nothing_changes(contest):
     first, second = contest.accept(token, "x = 1"), contest.accept(token, "x = 2")
     with contest.opened() as db:
         past = {"closes": datetime.now(UTC) - timedelta(seconds=1)}
-        store.change(db, settings=store.load(db).settings.changed(past))
+        store.change(db, settings=with_values(store.load(db).settings, past))
     late = contest.send(token)
     assert late.status_code == 403 and "closed at" in late.json["error"]
     assert fill_in(signed_in(contest, token), "/me", back_to=first.id).status_code == 403

@@ -120,9 +120,9 @@ def test_a_seat_sees_the_same_whatever_is_hidden_from_it(base, players, changes,
 def test_events_told_once_add_up_to_the_history_and_the_discards(base, players, changes, seed):
     memory, told, moments = Memory(0), 0, []
     for state in wander(deal_for(base, players, changes, seed), seed):
-        memory.told += " ".join(tokens(state.log[told:], 0)) + " "
+        memory.tokens += " ".join(tokens(state.log[told:], 0)) + " "
         told = len(state.log)
-        length = len(memory.told)
+        length = len(memory.tokens)
         position = memory.position(length)
         moments.append((memory.history(length), position.discard_numbers(), length))
         assert public(position) == public(state)

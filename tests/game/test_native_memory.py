@@ -34,7 +34,7 @@ event = st.builds(Event, st.sampled_from(["play", "draw", "trick", "reshuffle"])
 changes = st.fixed_dictionaries(
     {},
     optional={
-        **dict.fromkeys(("seat", "players", "stock_size", "_length_told"), numbers),
+        **dict.fromkeys(("seat", "players", "stock_size", "_tokens_length"), numbers),
         **dict.fromkeys(("hand", "legal", "discards"), cards),
         "can_draw": st.booleans(),
         "suit": st.sampled_from(["C", "", "CD", "X", None]),
@@ -85,7 +85,7 @@ def test_events_of_no_game(codes):
             position.follow(code)
     with contextlib.suppress(*REFUSALS):
         state.log = codes
-        state.told(0)
+        state.tokens_for(0)
     with contextlib.suppress(*REFUSALS):
         state.resume(position, [["2C", "3D"], ["4C", "5H"]], 0)
         state.settle()
@@ -98,7 +98,7 @@ def test_events_of_no_game(codes):
         lambda state: State(CLASSIC, 7),
         lambda state: State(CLASSIC, 0),
         lambda state: state.hand_of(2),
-        lambda state: state.told(6),
+        lambda state: state.tokens_for(6),
         lambda state: setattr(state, "stock", TEXTS * 2),
         lambda state: native.cards_in(1 << 60),
         lambda state: native.by_lot(range(3), bytes(8)),

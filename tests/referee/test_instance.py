@@ -10,7 +10,7 @@ from arena.records.causes import Cause
 from arena.records.limits import Limits
 from arena.referee.failure import BotFailure, death
 from arena.referee.games import Games
-from arena.referee.instance import DELIVERY, Conduct, Instance, Phase, Timing
+from arena.referee.instance import DELIVERY, BotState, Instance, Phase, Timing
 from arena.referee.rulings import Forfeit
 from arena.referee.setup import Setup
 from arena.sandbox.layers import SandboxPolicy
@@ -23,7 +23,7 @@ class Scene:
         limits = Limits(game_time=game_time)
         self.games = Games(CLASSIC, 2)
         setup = Setup(CLASSIC, 2, limits, SandboxPolicy(()), {})
-        self.bot = Instance(Entrant("bot", "1"), self.games.queue(), Conduct(), setup)
+        self.bot = Instance(Entrant("bot", "1"), self.games.queue(), BotState(), setup)
         self.rival = self.games.queue()
         queues = [self.bot.queue, self.rival]
         self.ids = [self.games.begin_game(b"%d" % number, queues) for number in range(3)]
@@ -97,7 +97,7 @@ def test_the_last_unanswered_decision_of_a_batch_is_charged_at_once():
     scene.answer(2)
     scene.bot.lost(scene.bot.late(1.25))
     assert scene.settle() == [None, None, "move_time"]
-    assert scene.bot.conduct.time.slowest == 1.25
+    assert scene.bot.bot_state.time.slowest == 1.25
 
 
 def test_a_replacement_is_put_the_earlier_decisions_and_its_answers_to_them_are_ignored():
@@ -134,10 +134,10 @@ def test_a_kill_from_outside_is_excused_once_for_each_game(signal):
 def test_a_failed_start_benches_the_bot(exit_code, tries):
     bot = Scene().bot
     for _ in range(tries):
-        assert bot.conduct.benched is None
+        assert bot.bot_state.benched is None
         bot.start()
         bot.lost(death(exit_code, ""))
-    assert bot.conduct.benched.kind == "load_failed"
+    assert bot.bot_state.benched.kind == "load_failed"
 
 
 def test_answering_twice_costs_the_games_of_that_message_and_not_the_process():
@@ -156,10 +156,10 @@ def test_answering_twice_costs_the_games_of_that_message_and_not_the_process():
 def test_losing_every_process_between_decisions_benches_the_bot():
     scene = Scene()
     for _ in range(10):
-        assert scene.bot.conduct.benched is None
+        assert scene.bot.bot_state.benched is None
         scene.say({"type": "ready", "protocol": 1})
         scene.restart()
-    assert scene.bot.conduct.benched.kind == "kept_failing"
+    assert scene.bot.bot_state.benched.kind == "kept_failing"
 
 
 @pytest.mark.parametrize(
@@ -185,7 +185,7 @@ def test_running_out_of_memory_costs_that_game_and_the_process():
 def test_the_longer_of_its_word_and_our_clock_counts(measured, claimed):
     scene = Scene()
     scene.round(timing=Timing(measured), seconds=claimed)
-    assert scene.bot.conduct.time.seconds == 0.5
+    assert scene.bot.bot_state.time.seconds == 0.5
 
 
 def test_raw_output_makes_it_one_decision_at_a_time():

@@ -99,7 +99,7 @@ def test_both_forms_order_by_lot_alike(lots):
 def test_both_forms_tell_and_pack_a_log_alike(codes, seat, data):
     start = data.draw(st.integers(0, len(codes)))
     log, plain = native.Numbers(codes), plain_native["Numbers"](codes)
-    assert native.told(log, start, seat) == plain_native["told"](plain, start, seat)
+    assert native.tokens_for(log, start, seat) == plain_native["tokens_for"](plain, start, seat)
     assert log.packed() == plain.packed()
 
 

@@ -11,12 +11,12 @@ from support.in_process import InProcess
 from support.project import FIRST, comparable, faults
 
 from arena.records import seeds
+from arena.results.kinds import TournamentKind
 from arena.results.leaderboard import board_of
 from arena.results.store.database import open_database
 from arena.roster.bundle import freeze
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import Goal, NewRun, drive
 from arena.runs.field import Field
-from arena.runs.hosts import open_workers
 
 DEALS = 10
 
@@ -46,15 +46,10 @@ def running(project, address):
     with open_database(project.db, "play") as db:
         field = Field(conditions.bots, db)
         bots = [field.add(name) for name in ("keeper", "lowest")]
-        with open_workers(conditions, field, heard) as workers:
-            coordinator = Coordinator(db, workers, conditions, field, heard)
-            coordinator.try_out()
-            run = coordinator.new_run(
-                kind="tournament", label=None, seed="open", deals=DEALS, options={}
-            )
-            coordinator.begin(run, [table(*bots)])
-            assert coordinator.play()
-            yield coordinator, db, *bots
+        new_run = NewRun(kind=TournamentKind(), seed="open", deals=DEALS, tables=[table(*bots)])
+        with drive(db, conditions, field, heard, lambda: new_run) as driver:
+            assert driver.play([Goal()])
+            yield driver, driver.coordinator, db, *bots
     project.check_workers()
 
 
@@ -71,12 +66,12 @@ def rated(db, coordinator):
 def test_a_newcomer_plays_the_games_of_a_closed_field_each_table_to_its_depth(
     project, address, tmp_path
 ):
-    with running(project, address) as (coordinator, db, keeper, lowest):
+    with running(project, address) as (driver, coordinator, db, keeper, lowest):
         new = admit(project, coordinator, "new", FIRST)
         broken = admit(project, coordinator, "broken", "(")
         added = coordinator.add_tables([table(new, keeper), table(new, lowest), table(broken, new)])
-        assert coordinator.play()
-        assert "SyntaxError" in str(coordinator.benched[broken])
+        assert driver.play([Goal()])
+        assert "SyntaxError" in str(driver.field.benched[broken])
         closed = InProcess(project.folder)
         whole = ("keeper", "lowest", "new", "--deals", DEALS, "--seed", "open", "--workers", 1)
         closed.run("tournament", *whole, "--db", tmp_path / "closed.db")
@@ -85,12 +80,12 @@ def test_a_newcomer_plays_the_games_of_a_closed_field_each_table_to_its_depth(
         )
 
         coordinator.want({added[0].id: 25})
-        assert coordinator.play()
+        assert driver.play([Goal()])
         assert rated(db, coordinator) == {new: 70, keeper: 70, lowest: 40}
 
 
 def test_a_version_is_replaced_in_mid_play_and_can_come_back(project, address):
-    with running(project, address) as (coordinator, db, keeper, lowest):
+    with running(project, address) as (driver, coordinator, db, keeper, lowest):
         old = admit(project, coordinator, "mine", FIRST)
         (first,) = coordinator.add_tables([table(old, keeper)])
         coordinator.want({first.id: 10**6})
@@ -99,14 +94,14 @@ def test_a_version_is_replaced_in_mid_play_and_can_come_back(project, address):
         coordinator.dismiss(old)
         new = admit(project, coordinator, "mine", f"{FIRST}# edited\n")
         coordinator.add_tables([table(new, keeper)])  # the very deals that `old` had
-        assert coordinator.play()
+        assert driver.play([Goal()])
         assert rated(db, coordinator) == {new: 20, keeper: 40, lowest: 20}
 
         coordinator.dismiss(new)
         assert admit(project, coordinator, "mine", FIRST) == old
         coordinator.want({first.id: (depth := coordinator.games // 2 + 200)})
         coordinator.add_tables([table(old, keeper)])
-        assert coordinator.play()
+        assert driver.play([Goal()])
         assert rated(db, coordinator) == {old: 2 * depth, keeper: 2 * depth + 20, lowest: 20}
     games = project.games()
     assert not faults(games)  # or a process of `keeper` has met a deal twice

@@ -22,8 +22,9 @@ from arena import __version__
 from arena.cli.options import Duration
 from arena.results.store.database import open_database
 from arena.results.store.evidence import pooled, samples_of
-from arena.results.store.games import deal_of, find_games
+from arena.results.store.games import seat_seeds
 from arena.results.store.runs import find_run
+from arena.results.store.search import find_games
 from arena.roster.bundle import freeze
 from arena.roster.discover import SAMPLE_DIGESTS, sample_paths
 
@@ -98,7 +99,7 @@ def test_every_deal_is_played_in_every_rotation_and_stored_replayably(project, r
         for game in find_games(db):
             *_, last = game.states()
             assert (last.end, last.winners, last.tricks) == (game.end, game.winners, game.tricks)
-            assert [*map(list, deal_of(db, game).hands)] == game.hands
+            assert len(set(seat_seeds(db, game))) == len(game.seats)
         (tally,) = pooled(samples_of(db, [find_run(db, "1")]).values()).values()
         seen = dict(db.execute("SELECT bot, sum(points) FROM seats GROUP BY bot").fetchall())
         readable = db.execute("SELECT bots FROM game_results WHERE id = 2").fetchone()[0]

@@ -4,7 +4,10 @@ import io
 import re
 import zipfile
 
-from arena.contest import accounts, host, store, submissions
+from arena.contest import host, store
+from arena.contest.settings import Settings
+from arena.contest.store import accounts, submissions
+from arena.records.options import with_values
 from arena.roster.bundle import Bundle
 from arena.runs.listener import Listener
 from arena.web.contest.site import contest_app
@@ -25,7 +28,7 @@ class Unstaffed:
 
     def __init__(self, folder, **settings):
         self.path = folder / "results" / "arena.db"
-        host.set_up(self.path, settings, Listener())
+        host.set_up(self.path, with_values(Settings(), settings), settings, Listener())
         self.app = contest_app(self.path)
 
     def opened(self):

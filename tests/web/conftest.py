@@ -2,7 +2,7 @@ import pytest
 from support.web_site import serving, stored_term
 
 from arena.results.store.database import open_database
-from arena.results.store.games import find_games
+from arena.results.store.search import find_games
 
 
 @pytest.fixture(scope="session")

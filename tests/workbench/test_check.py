@@ -1,10 +1,10 @@
 import pytest
+from arena.workbench.check import STEPS, check_bot
 from support.toolchains import CLIENT, require
 
 from arena.records.limits import Limits
 from arena.runs.conditions import Conditions
 from arena.runs.listener import Listener
-from arena.workbench.check import STEPS, check_bot
 
 
 def check(project, name="bot", games=3, **limits):

@@ -1,7 +1,5 @@
 """`arena check`."""
 
-from pathlib import Path
-
 import click
 
 from arena.cli import options
@@ -11,9 +9,9 @@ from arena.cli.output import print_rows, print_text
 from arena.cli.steps import print_step
 from arena.errors import ArenaError
 from arena.records.limits import Limits
+from arena.referee.check import GAMES
+from arena.runs.check import check_bot
 from arena.runs.conditions import Conditions
-from arena.sandbox.layers import Mode
-from arena.workbench.check import GAMES, check_bot
 
 
 @click.command("check", cls=Command)
@@ -24,22 +22,14 @@ from arena.workbench.check import GAMES, check_bot
     metavar="N",
     help=f"Games at each table size.  [default: {GAMES}, or fewer for a slow bot]",
 )
-@options.limits
-@options.sandbox
 @options.output_format
-@options.bots
-@options.db
-def command(
-    name: str,
-    games: int | None,
-    limits: Limits,
-    sandbox: Mode,
-    output_format: str,
-    bots: Path,
-    db: Path,
-) -> None:
-    """Try a bot step by step, and explain what fails. Nothing is stored."""
-    conditions = Conditions(bots=bots, db=db, limits=limits, sandbox=sandbox)
+@options.some_conditions("rules", "players", *Limits.__struct_fields__, "sandbox", "bots", "db")
+def command(conditions: Conditions, name: str, games: int | None, output_format: str) -> None:
+    """Test a bot step by step, and explain any errors. Nothing is stored.
+
+    The bot is tried under both rule sets and at every table size, unless you give --rules or
+    --players.
+    """
     steps = []
     with Console() as console:
         for step in check_bot(conditions, name, console, games):
@@ -50,6 +40,6 @@ def command(
         rows = [step.row() for step in steps]
         print_rows(output_format, list(rows[0]), rows)
     if failed := [step.name for step in steps if step.status == "failed"]:
-        raise ArenaError(f"{name} failed at: {', '.join(failed)}. Mend it, and check it again.")
+        raise ArenaError(f"{name} failed at: {', '.join(failed)}. Fix the bot, and check it again.")
     if output_format == "table":
         print_text(f"{name} passed every step.")

@@ -12,9 +12,8 @@ from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph
 from arena.records.seeds import new_seed
 from arena.results.comparison import Side
-from arena.results.ratings import DEFAULT_MAX_DEALS
 from arena.runs.compare import ComparePlan, compare
-from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.conditions import Conditions
 from arena.runs.interrupt import Interrupted
 from arena.text import counted, gist
 
@@ -22,23 +21,7 @@ from arena.text import counted, gist
 @click.command("compare", cls=Command)
 @click.argument("new")
 @click.argument("old")
-@options.margin
-@options.option(
-    "--max-deals",
-    type=click.IntRange(1, MAX_DEALS),
-    default=DEFAULT_MAX_DEALS,
-    metavar="N",
-    help="Stop undecided after this many deals.",
-)
-@options.option(
-    "--min-deals",
-    type=click.IntRange(1, MAX_DEALS),
-    default=1,
-    metavar="N",
-    help="Play on after a verdict, to give `arena diff` more to read.",
-)
-@options.seed
-@options.label
+@options.declared(ComparePlan)
 @options.output_format
 @options.conditions
 def command(conditions: Conditions, seed: str | None, output_format: str, **plan: Any) -> None:

@@ -2,31 +2,32 @@
 
 import sys
 from collections.abc import Callable
-from datetime import datetime
+from functools import wraps
 from pathlib import Path
 from typing import Any, Final
 from urllib.parse import urlsplit
 
 import click
-from click.core import ParameterSource
 from msgspec import structs
+from sqlite_utils import Database
 
 from arena.classroom.sheets import read_class_list
 from arena.cli import options
-from arena.cli.config import Command
+from arena.cli.config import Command, given_options
 from arena.cli.console import Console, say
-from arena.cli.output import print_rows, print_text
-from arena.cli.standings import print_standings
-from arena.contest import accounts, final, host, store, submissions
-from arena.contest.settings import Settings, read_time, time_text
-from arena.errors import ArenaError
-from arena.results.leaderboard import run_board
-from arena.results.store.database import open_database, writing
-from arena.runs.conditions import MAX_BOTS, TIME_RANGE
+from arena.cli.output import print_rows, print_table, print_text
+from arena.contest import host, places, rounds, store
+from arena.contest.forecast import TYPICAL_FIELD, forecast
+from arena.contest.settings import NEED_A_RESTART, Settings, time_text
+from arena.contest.store import accounts, news, submissions
+from arena.contest.store.accounts import Invitation, ListedPerson
+from arena.errors import ArenaError, OptionError
+from arena.records.options import declared_options, flag_of, with_values
+from arena.results.store.database import has_results, open_database, writing
 from arena.runs.listener import Progress
 from arena.text import counted
 
-_DEFAULTS: Final = Settings()
+_FEWEST_FOR_A_FORECAST: Final = 5
 
 
 class _Log(Console):
@@ -36,19 +37,21 @@ class _Log(Console):
         pass
 
 
-class _Time(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    name = "time"
+def _settings(function: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the contest's options, as one argument named `asked`."""
 
-    def convert(self, value: Any, param: Any, ctx: Any) -> datetime | None:
-        try:
-            return read_time(value) if value else None
-        except ArenaError as error:
-            self.fail(str(error), param, ctx)
+    @wraps(function)
+    def gathered(**values: Any) -> None:
+        own = {name: values.pop(name) for name in declared_options(Settings)}
+        for name, declared in declared_options(Settings).items():
+            if isinstance(own[name], tuple):
+                own[name] = tuple(filter(None, own[name]))
+            elif own[name] == "" and declared.default is None:
+                own[name] = None
+        own["bots"] = str(Path(own["bots"]).absolute())
+        function(asked=with_values(Settings(), own), **values)
 
-
-def _setting(flag: str, metavar: str, help: str, **more: Any) -> Callable[[options.F], options.F]:
-    default = getattr(_DEFAULTS, flag.removeprefix("--").replace("-", "_"))
-    return options.option(flag, metavar=metavar, help=help, default=default or None, **more)
+    return options.declared(Settings)(gathered)
 
 
 @click.group("contest")
@@ -57,70 +60,69 @@ def command() -> None:
 
 
 @command.command("serve", cls=Command)
-@_setting("--title", "TEXT", "The contest's name.")
-@_setting(
-    "--closes",
-    "TIME",
-    'When entries close and the final starts, as in "2030-05-17 18:00", with or without a zone.',
-    type=_Time(),
-)
-@_setting("--join-code", "TEXT", "Lets anyone who knows it sign up.  [default: by invitation]")
-@_setting("--house", "BOT", "A bot of your own on the ladder. Repeatable.", multiple=True)
-@_setting("--host", "ADDRESS", "Where to listen. 0.0.0.0 lets other computers in.")
-@_setting("--port", "N", "The port; 0 takes any free one.", type=click.IntRange(0, 65535))
-@_setting("--allow-host", "NAME", "A further host name of the site. Repeatable.", multiple=True)
-@_setting("--public-url", "URL", "The site's address for visitors, if a proxy stands before it.")
-@_setting("--proxy", "ADDRESS", "That proxy's IP address, whose X-Forwarded-For is believed.")
-@_setting("--max-upload", "MB", "The size of an upload.", type=click.IntRange(1, 64))
-@_setting("--uploads-per-hour", "N", "Of one entrant.", type=click.IntRange(1, 10_000))
-@_setting("--max-entrants", "N", "The join code admits no more.", type=click.IntRange(1, MAX_BOTS))
-@options.players
-@options.rules
-@options.workers
-@options.move_time
-@options.option(
-    "--game-time",
-    type=options.Number(*TIME_RANGE),
-    default=_DEFAULTS.limits.game_time,
-    metavar="S",
-    help="A time bank: seconds for all of a seat's decisions in one game.",
-)
-@options.start_time
-@options.build_time
-@options.memory
-@options.option(
-    "--max-time", type=options.Duration(), default="1h", help="The longest that the final plays."
-)
+@_settings
 @options.option(
     "--sandbox",
     type=click.Choice(["strict"], case_sensitive=False),
     default="strict",
-    help="A contest runs strangers' code, so it takes no other.",
+    help="A contest runs strangers' code, so only strict is allowed.",
 )
-@options.cluster
-@options.bots
 @options.db
-def serve(db: Path, sandbox: str, **values: Any) -> None:
+def serve(asked: Settings, db: Path, sandbox: str) -> None:
     """Run the site, the checks of uploads and the ladder.
 
-    Options are stored, so a restart needs none. One that is given replaces its stored value, and
-    an empty one, as in --join-code "", clears it. Prints the address, and runs until Ctrl-C.
+    Options are stored, so a restart needs none. An option that you give replaces its stored value,
+    and an empty one, as in --join-code "", clears it. The command prints the site's address, and
+    runs until Ctrl-C.
     """
     from arena.web.contest.site import contest_app
     from arena.web.server import WebServer
 
     log = _Log()
-    settings = host.set_up(db, _changes(values), log).settings
-    public_name = urlsplit(settings.public_url or "").hostname
-    names = [*settings.allow_host, *filter(None, [public_name])]
-    server = WebServer(settings.host, settings.port, names)
-    with open_database(db, "edit") as opened:
-        contest = store.change(opened, address=server.url)
-    _say_how_it_stands(contest, reachable=not server.local)
-    say("Serving until Ctrl-C, at:")
-    print_text(server.url)
-    sys.stdout.flush()
-    host.serve(db, lambda: server.run(contest_app(db), settings.proxy), server.close, log)
+    with host.only_server(db):
+        settings = host.set_up(db, asked, given_options(), log).settings
+        public_name = urlsplit(settings.public_url or "").hostname
+        names = [*settings.allow_host, *filter(None, [public_name])]
+        server = WebServer(settings.host, settings.port, names)
+        with open_database(db, "edit") as opened:
+            contest = store.change(opened, address=server.url)
+            _say_how_it_stands(opened)
+        if not (server.local or contest.url.startswith("https:")):
+            say(
+                "Warning: without HTTPS, whoever can watch the network can read tokens and uploads."
+            )
+        if settings.public_url and not settings.proxy:
+            say("Warning: without --proxy, all visitors behind a proxy share their rate limits.")
+        say("Serving until Ctrl-C, at:")
+        print_text(server.url)
+        sys.stdout.flush()
+        host.serve(db, lambda: server.run(contest_app(db), settings.proxy), server.close, log)
+
+
+@command.command("set", cls=Command)
+@_settings
+@options.db
+def set_options(asked: Settings, db: Path) -> None:
+    """Change the contest's stored options, whether or not the server is running.
+
+    With no option, it shows the closing time and what the final can detect.
+    """
+    given = given_options()
+    with store.open_contest(db, "edit") as opened:
+        host.change_settings(opened, asked, given, _Log())
+        _say_how_it_stands(opened)
+    if later := [flag_of(name) for name in NEED_A_RESTART if name in given]:
+        say(f"To apply {', '.join(later)}, restart `arena contest serve`.")
+
+
+@command.command("announce", cls=Command)
+@click.argument("text")
+@options.db
+def announce(text: str, db: Path) -> None:
+    """Put a dated notice on the contest's site."""
+    with store.open_contest(db, "edit") as opened:
+        news.announce(opened, text)
+    say("The notice is on the site.")
 
 
 @command.command("invite", cls=Command)
@@ -129,30 +131,44 @@ def serve(db: Path, sandbox: str, **values: Any) -> None:
     "--roster",
     type=options.PATH,
     metavar="FILE",
-    help="A class list, as for `arena import`. Only those who are new on it are invited.",
+    help="A class list, as for `arena import`. Only people who have no link yet are invited.",
 )
+@options.option("--encoding", metavar="NAME", help="The class list's encoding, such as cp1251.")
 @options.output_format
 @options.db
-def invite(names: tuple[str, ...], roster: Path | None, output_format: str, db: Path) -> None:
+def invite(
+    names: tuple[str, ...], roster: Path | None, encoding: str | None, output_format: str, db: Path
+) -> None:
     """Print a private link for each entrant.
 
-    Tokens are shown this once. A NAME that is there already gets a new one, which voids the old.
+    Tokens are shown only this once. A NAME that already has a link gets a new one, and the old
+    link stops working.
     """
     if not (names or roster):
-        raise click.UsageError("Give a NAME, or --roster FILE.")
-    people = read_class_list(roster) if roster else []
-    with open_database(db, "edit") as opened, writing(opened):
-        contest = store.set_up(opened)
-        known = {account.name for account in accounts.all_accounts(opened)}
+        raise OptionError("Give a NAME, or --roster FILE.")
+    people = [
+        ListedPerson(person.title, person.id, next((a for a in person.aliases if "@" in a), ""))
+        for person in (read_class_list(roster, encoding) if roster else [])
+    ]
+    if "db" not in given_options() and not has_results(db):
+        with open_database(db, "edit") as opened:
+            store.set_up(opened)
+        say(f"There was no contest in this folder, so a new one has been created in {db}.")
+    with store.open_contest(db, "edit") as opened, writing(opened):
+        url = store.load(opened).url
+        known = {account.name for account in accounts.all_accounts(opened) if account.token_hash}
         invited = accounts.invite(opened, names) + accounts.invite_class(opened, people)
-    print_rows(
-        output_format, accounts.Invitation.__struct_fields__, [*map(structs.asdict, invited)]
-    )
+    columns = Invitation.__struct_fields__ if roster else Invitation.__struct_fields__[:3]
+    rows = [{key: getattr(one, key) for key in columns} for one in invited]
+    print_rows(output_format, columns, rows)
     if again := [one.name for one in invited if one.name in known]:
         say(f"The earlier link of {', '.join(again)} no longer works.")
+    for one in invited:
+        if one.listed_name and one.listed_name != one.name:
+            say(f"{one.listed_name} plays as {one.name}: the name was taken or not allowed.")
     if people and not invited:
         say("Everyone on that list has a link. `arena contest invite NAME` issues a new one.")
-    if invited and urlsplit(contest.url).hostname in ("127.0.0.1", "::1", "localhost"):
+    if invited and urlsplit(url).hostname in ("127.0.0.1", "::1", "localhost"):
         say(
             "These links work on this computer only. For others, first run `arena contest serve` "
             "with --host or --public-url."
@@ -168,14 +184,11 @@ def entrants(output_format: str, db: Path) -> None:
     with store.open_contest(db) as opened:
         for account in accounts.all_accounts(opened):
             own = submissions.of_account(opened, account)
+            role = "house" if account.house else "entrant"
             rows.append(
                 {
                     "name": account.name,
-                    "role": "revoked"
-                    if account.revoked
-                    else "house"
-                    if account.house
-                    else "entrant",
+                    "role": "revoked" if account.revoked else role,
                     "version": next((one.version for one in own if one.status == "active"), None),
                     "uploads": own[0].number if own else 0,
                     "last_upload": own[0].received if own else None,
@@ -188,67 +201,80 @@ def entrants(output_format: str, db: Path) -> None:
 @click.argument("name")
 @options.db
 def revoke(name: str, db: Path) -> None:
-    """Shut an entrant out, and take their bot off the ladder.
+    """Shut an entrant out, and remove their bot from the ladder and the final.
 
     `arena contest invite NAME` lets them in again, with their versions.
     """
     with store.open_contest(db, "edit") as opened:
-        say(f"{accounts.revoke(opened, name).name} is shut out.")
+        say(f"{accounts.revoke(opened, name).name} is shut out, and has no place in the results.")
 
 
 @command.command("final", cls=Command)
 @options.option(
     "--max-time",
     type=options.Duration(),
-    help="The longest that it plays.  [default: that of `arena contest serve`]",
+    help="The longest time that the final plays.  [default: as stored]",
 )
 @options.option(
     "--out",
     type=options.PATH,
     metavar="DIR",
-    help="Also write the finalists' bots here, for whoever checks the result.",
+    help="Also write the finalists' bots here, so that others can check the result.",
 )
+@options.option("--yes", "-y", is_flag=True, help="Close entries without asking.")
 @options.output_format
 @options.db
-def play_final(max_time: float | None, out: Path | None, output_format: str, db: Path) -> None:
+def play_final(
+    max_time: float | None, out: Path | None, yes: bool, output_format: str, db: Path
+) -> None:
     """Close entries for good, and play the final.
 
-    It works with the server running or not, and goes on with a final that was stopped. Once the
-    final is over, it prints the result again.
+    This works whether or not the server is running, and continues a final that was stopped. Once
+    the final is over, it prints the result again.
     """
-    host.finish(db, max_time, _Log())
+    log = _Log()
+    with store.open_contest(db, "edit") as opened:
+        settings = store.load(opened).settings
+        settings = structs.replace(settings, max_time=max_time or settings.max_time)
+        if not store.final_is_over(opened):
+            say(forecast(settings, len(submissions.active_bots(opened))).text())
+        question = "Close entries for good, and start the final?"
+        if not (yes or settings.closed) and log.confirm(question) is False:
+            raise ArenaError("Entries are still open, and nothing was changed.")
+        host.change_settings(opened, settings, {"max_time"}, log)
+    host.finish(db, log)
     with open_database(db) as opened:
-        run = store.final_run(opened)
-        assert run is not None
-        board = run_board(opened, run)
-        standings = board.standings()
-        print_standings(board, standings, output_format)
-        for place in final.podium(standings.rows):
-            shared = " (shared: too close to call)" * (len(place.rows) > 1)
-            say(f"Place {place.number}{shared}: {', '.join(row.bot for row in place.rows)}")
-        say(f"Seed: {run.seed}")
+        _print_result(places.finalists(opened), output_format)
+        say(f"Seed: {store.load(opened).seed}")
         if out:
-            final.write_finalists(opened, run, out)
-            say(f"To play it again: {final.replay_command(opened, run, str(out))}")
+            places.write_finalists(opened, out)
+            for number, line in enumerate(places.replay_commands(opened, str(out)), 1):
+                say(f"To play round {number} again: {line}")
 
 
-def _changes(values: dict[str, Any]) -> dict[str, Any]:
-    """Those that were typed, or stand in arena.toml."""
-    source = click.get_current_context().get_parameter_source
-    given = {name for name in (*values, "trick_limit") if source(name) != ParameterSource.DEFAULT}
-    changes = {"trick_limit": values["rules"].trick_limit} if "trick_limit" in given else {}
-    for name in values.keys() & given:
-        value = values[name]
-        if isinstance(value, tuple):
-            value = tuple(filter(None, value))
-        elif value == "" and getattr(_DEFAULTS, name) is None:
-            value = None
-        changes[name] = str(value.absolute()) if isinstance(value, Path) else value
-    return changes
+def _print_result(finalists: list[places.Finalist], output_format: str) -> None:
+    if output_format == "table":
+        print_table(
+            ("place", "bot", "last round", "score there", "95% range", "games", "outcome"),
+            (
+                [
+                    *(str(one.place or "-"), one.row.bot, str(one.round), f"{one.row.score:.3f}"),
+                    f"{one.row.score_low:.3f} to {one.row.score_high:.3f}",
+                    *(f"{one.row.games:,}", one.outcome),
+                ]
+                for one in finalists
+            ),
+        )
+    else:
+        rows = [one.summary(rank) for rank, one in enumerate(finalists, 1)]
+        print_rows(output_format, places.COLUMNS, rows)
+    for place, group in places.podium(finalists, rounds.PODIUM).items():
+        shared = " (shared: too close to call)" * (len(group) > 1)
+        say(f"Place {place}{shared}: {', '.join(one.row.bot for one in group)}")
 
 
-def _say_how_it_stands(contest: store.Contest, *, reachable: bool) -> None:
-    settings = contest.settings
+def _say_how_it_stands(db: Database) -> None:
+    settings = store.load(db).settings
     if settings.closes:
         say(f"Entries {'closed' if settings.closed else 'close'} at {time_text(settings.closes)}.")
     else:
@@ -257,7 +283,7 @@ def _say_how_it_stands(contest: store.Contest, *, reachable: bool) -> None:
         say(f"The join code admits up to {counted(settings.max_entrants, 'entrant')}.")
     elif not settings.closed:
         say("`arena contest invite NAME` lets an entrant in, and --join-code lets them sign up.")
-    if reachable and not contest.url.startswith("https:"):
-        say("Warning: without HTTPS, whoever can watch the network can read tokens and uploads.")
-    if settings.public_url and not settings.proxy:
-        say("Warning: without --proxy, all visitors behind a proxy share one limit of wrong tries.")
+    if not store.final_is_over(db):
+        bots = len(submissions.active_bots(db))
+        known = bots >= _FEWEST_FOR_A_FORECAST or settings.closed
+        say(forecast(settings, bots if known else TYPICAL_FIELD).text())

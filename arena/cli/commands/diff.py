@@ -11,6 +11,7 @@ from arena.cli.config import Command
 from arena.cli.console import say
 from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph, print_table, print_text
+from arena.results.kinds import ComparisonKind
 from arena.text import counted
 from arena.workbench.diff import CAUTION, Diff, Group, diff
 
@@ -36,7 +37,7 @@ def command(run: str | None, output_format: str, db: Path) -> None:
         say(CAUTION)
     else:
         _print(found)
-    if 0 < found.differing < _FEW and found.run.kind == "compare":
+    if 0 < found.differing < _FEW and isinstance(found.run.kind, ComparisonKind):
         say("These are few deals to go by. For more, compare again with --min-deals 5000.")
 
 

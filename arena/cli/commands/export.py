@@ -10,7 +10,7 @@ from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.streams import output_is_unread
 from arena.results.store.database import open_database
-from arena.results.store.games import Order
+from arena.results.store.search import Order
 from arena.workbench.lookup import all_games
 
 

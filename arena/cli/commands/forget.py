@@ -24,7 +24,9 @@ def command(run: str, yes: bool, db: Path) -> None:
         doomed = find_run(results, run)
         games = counted(games_by_run(results).get(doomed.id, 0), "game")
         relying = runs_relying_on(results, doomed)
-    say(f"Run {doomed.id} is a {doomed.kind} run of {doomed.started} UTC, with {games}.")
+    say(
+        f"Run {doomed.id} ({doomed.kind.title.lower()}) began {doomed.started} UTC and has {games}."
+    )
     for other in relying:
         say(f"Run {other} counts these games too, and will lack them until it is resumed.")
     if not (yes or _agreed()):

@@ -3,7 +3,6 @@
 from typing import Any
 
 import click
-from click.core import ParameterSource
 
 from arena.classroom.assignment import PassMark, check_pass_mark
 from arena.classroom.grade import DEFAULT_DEALS, GradeOptions, grade
@@ -82,11 +81,9 @@ def command(
     stored but not rated. Without --baseline it updates the last gradebook, with the settings that
     it had: only new and edited bots play.
     """
-    ctx = click.get_current_context()
-    given = {n for n in ctx.params if ctx.get_parameter_source(n) is not ParameterSource.DEFAULT}
     try:
         with Console() as console:
-            asked = GradeOptions(bots=names, given=frozenset(given), **chosen)
+            asked = GradeOptions(bots=names, **chosen)
             graded = grade(conditions, asked, console)
     except Interrupted as stop:
         stored = counted(stop.games, "game")

@@ -2,17 +2,22 @@
 
 import sys
 from pathlib import Path
+from typing import NoReturn
 
 import click
 
 from arena.cli import options
 from arena.cli.config import Command
-from arena.cli.console import Console
+from arena.cli.console import Console, say
 from arena.cli.keyboard import HELP, Keyboard, Left, TerminalPerson
+from arena.cli.output import print_text
 from arena.game.rules import Rules
 from arena.records import seeds
+from arena.records.bots import Entrant
 from arena.records.limits import Limits
-from arena.runs.conditions import Conditions, check_text
+from arena.records.options import check_text
+from arena.referee.pool.pool import Pool
+from arena.runs.conditions import Conditions
 from arena.sandbox.layers import Mode
 from arena.text import counted
 from arena.workbench.casual import open_table, play_game
@@ -35,7 +40,7 @@ from arena.workbench.casual import open_table, play_game
     type=options.Number(0, 60),
     default=3.0,
     metavar="S",
-    help='How long the next bot holds its card back while your "Page One" is due.',
+    help='Seconds that you have to call "Page One" before the next bot plays.',
 )
 @options.option(
     "--pause",
@@ -43,6 +48,14 @@ from arena.workbench.casual import open_table, play_game
     default=0.4,
     metavar="S",
     help="Seconds between two moves, in a terminal.",
+)
+@options.option("--web", is_flag=True, help="Play in a browser, and not in this terminal.")
+@options.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="The port for --web. 0 takes any free one.",
 )
 @options.seed
 @options.limits
@@ -56,13 +69,15 @@ def command(
     games: int,
     call_time: float,
     pause: float,
+    web: bool,
+    port: int,
     seed: str | None,
     limits: Limits,
     sandbox: Mode,
     bots: Path,
     db: Path,
 ) -> None:
-    """Take a seat yourself, against counter or the bots named. These games are not stored."""
+    """Play a game yourself, against counter or the named bots. These games are not stored."""
     names = names or ("counter",)
     if players is not None and players <= len(names):
         raise click.UsageError(f"You and these bots need --players {len(names) + 1} or more.")
@@ -78,6 +93,8 @@ def command(
     )
     points = 0.0
     with Console() as console, open_table(conditions, names, console) as (pool, rivals):
+        if web:
+            _serve(pool, rivals, seed, port)
         player = TerminalPerson(Keyboard(pool.idle), rules, pause * sys.stdout.isatty(), call_time)
         print(f"Page One, {rules.name} rules.\n{HELP}")
         for number in range(1, games + 1):
@@ -91,3 +108,15 @@ def command(
             points += state.points[player.seat]
             if games > 1:
                 print(f"Your points: {points:.3g} from {counted(number, 'game')}.")
+
+
+def _serve(pool: Pool, rivals: list[Entrant], seed: str, port: int) -> NoReturn:
+    from arena.web.play import play_app
+    from arena.web.server import WebServer
+
+    server = WebServer("127.0.0.1", port)
+    say("Open this address in a browser. Ctrl-C ends the game.")
+    print_text(server.url)
+    sys.stdout.flush()
+    server.run(play_app(pool, rivals, seed))
+    raise KeyboardInterrupt  # the server has caught it, and the exit status should still say so

@@ -9,13 +9,14 @@ from msgspec import structs
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.output import print_rows
+from arena.records.limits import Limits
 from arena.results.store.database import open_database, snapshot
 from arena.results.store.runs import Entry, Run, entries_of, find_run, games_by_run, list_runs
 
 _SHORT: Final = ("run", "kind", "label", "started", "finished", "rules", "players", "bots", "games")
 _COLUMNS: Final = (
     *(*_SHORT, "move_time", "start_time", "memory", "sandbox", "deals", "benched", "seed"),
-    *("release", "game_time", "build_time", "alone", "increment"),
+    *("release", "game_time", "build_time", "alone"),
 )
 
 
@@ -30,7 +31,7 @@ def command(run: str | None, output_format: str, db: Path) -> None:
         runs = list_runs(results) if run is None else [find_run(results, run)]
         rows = [_row(one, entries_of(results, one), games.get(one.id, 0)) for one in runs]
     if output_format != "table":
-        print_rows(output_format, _COLUMNS, rows)
+        print_rows(output_format, [*dict.fromkeys([*_COLUMNS, *Limits.__struct_fields__])], rows)
         return
     for row in rows:
         row["started"] += " UTC"
@@ -41,7 +42,7 @@ def command(run: str | None, output_format: str, db: Path) -> None:
 def _row(run: Run, entries: list[Entry], games: int) -> dict[str, Any]:
     return {
         "run": run.id,
-        "kind": run.kind,
+        "kind": run.kind.family,
         "label": run.label,
         "started": run.started,
         "finished": run.finished is not None,
@@ -55,5 +56,5 @@ def _row(run: Run, entries: list[Entry], games: int) -> dict[str, Any]:
         "benched": [entry.name for entry in entries if entry.benched],
         "seed": run.seed,
         "release": run.release,
-        "alone": run.alone,
+        "alone": not run.kind.is_pooled,
     }

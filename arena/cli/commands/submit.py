@@ -1,49 +1,113 @@
 """`arena submit`."""
 
 import os
+from contextlib import closing
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec import structs
 
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
-from arena.cli.output import print_json, print_rows, print_text
+from arena.cli.output import print_json, print_paragraph, print_rows, print_text
 from arena.cli.steps import print_step
-from arena.errors import ArenaError
-from arena.text import gist
+from arena.errors import ArenaError, OptionError
+from arena.text import counted, gist
+
+if TYPE_CHECKING:
+    from arena.contest.client import Client
 
 
 @click.command("submit", cls=Command)
 @click.argument("name", metavar="BOT")
 @options.option("--to", required=True, metavar="URL", help="The contest's address.")
+@options.option(
+    "--practice",
+    metavar="OPPONENT",
+    help="Do not enter the bot. Play it unrated against a level, a house bot, or `active`, which "
+    "is your own active version.",
+)
+@options.option(
+    "--wait",
+    type=options.Duration(),
+    help="After the check, wait up to this long for a rating, as in --wait 2m.",
+)
 @options.output_format
 @options.bots
 @options.db
-def command(name: str, to: str, output_format: str, bots: Path, db: Path) -> None:
+def command(
+    name: str,
+    to: str,
+    practice: str | None,
+    wait: float | None,
+    output_format: str,
+    bots: Path,
+    db: Path,
+) -> None:
     """Send a bot to a contest, and wait for its check.
 
-    BOT may also be a zip or a notebook. Your token goes in the environment variable ARENA_TOKEN.
-    If the bot is rejected, the exit status is 1, and your last good version plays on.
+    BOT may also be a zip or a notebook. Put your token in the environment variable ARENA_TOKEN.
+    If the bot is rejected, the exit status is 1, and your last good version keeps playing.
     """
     from arena.contest.client import Client, upload_for
 
-    client = Client(to, os.environ.get("ARENA_TOKEN", ""))
-    submission = client.send(*upload_for(name, bots, db))
-    title = f"Upload {submission['number']} of {submission['name']}"
-    say(f"{title} has arrived. Its check goes on even if you stop waiting.")
+    if practice and wait:
+        raise OptionError("A practice run is not rated, so leave out --wait.")
+    with closing(Client(to, os.environ.get("ARENA_TOKEN", ""))) as client:
+        upload = upload_for(name, bots, db)
+        if practice:
+            _report_practice(client.practise(*upload, practice), output_format)
+        else:
+            _follow(client, client.submit(*upload), wait, output_format)
+
+
+def _follow(
+    client: "Client", submission: dict[str, Any], wait: float | None, output_format: str
+) -> None:
+    title = f"Upload {submission['id']} of {submission['name']}"
+    say(f"{title} has arrived. Its check continues even if you stop waiting.")
     shown = 0
-    for submission in client.follow(submission["id"]):  # noqa: B020
+    for submission in client.follow(f"api/submissions/{submission['id']}"):  # noqa: B020
         for step in submission["steps"][shown:] if output_format == "table" else ():
             print_step(step)
             shown += 1
     for note in submission["notes"]:
         say(note)
+    row = client.rating(submission, wait or 0) if submission["status"] == "active" else None
     if output_format == "json":
-        print_json(submission)
+        print_json(submission | {"rating": row and structs.asdict(row)})
     elif output_format == "csv":
         print_rows("csv", ("id", "status", "cause", "name", "number", "version"), [submission])
     if submission["status"] == "rejected":
         raise ArenaError(f"{title} is rejected: {gist(submission['cause'])}")
+    if output_format != "table":
+        return
+    print_text(f"{title} is {submission['status']}. Follow it at {client.url}me")
+    if row:
+        rank = "Its rank is provisional" if row.provisional else f"It has rank {row.rank}"
+        print_text(
+            f"{rank}. It scores {row.score:.3f} (95% range {row.score_low:.3f} to "
+            f"{row.score_high:.3f}) in {counted(row.games, 'game')}."
+        )
+    elif submission["status"] == "active":
+        say("It has no rating yet." + " To wait for one, add --wait 2m." * (not wait))
+
+
+def _report_practice(result: dict[str, Any], output_format: str) -> None:
+    if output_format == "json":
+        print_json(result)
+    elif output_format == "csv":
+        print_rows("csv", ("opponent", "score", "low", "high", "games", "verdict"), [result])
+    if result["status"] == "failed":
+        raise ArenaError(f"The practice run could not be played: {result['cause']}")
     if output_format == "table":
-        print_text(f"{title} is {submission['status']}. Follow it at {client.url}me")
+        words = {"better": "better than", "worse": "worse than"}
+        print_paragraph(
+            f"Against {result['opponent']}, the bot scores {result['score']:.3f} (95% range "
+            f"{result['low']:.3f} to {result['high']:.3f}) in {counted(result['games'], 'game')}. "
+            f"That is {words.get(result['verdict'], 'too close to call against')} its opponent."
+        )
+    for fault in result["faults"]:
+        say(f"It lost {counted(fault['count'], 'game')} by this error:\n{fault['cause']}")

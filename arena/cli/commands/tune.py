@@ -1,64 +1,28 @@
 """`arena tune`."""
 
-from collections.abc import Callable
 from typing import Any
 
 import click
 
 from arena.cli import options
-from arena.cli.config import Command, given
+from arena.cli.config import Command
 from arena.cli.console import Console, say
 from arena.cli.hints import command_line
 from arena.cli.output import print_csv, print_json, print_paragraph, print_table, print_text
 from arena.records.params import as_text, spelled_out
-from arena.results.ratings import DEFAULT_MARGIN
-from arena.runs.conditions import MAX_DEALS, Conditions
+from arena.runs.conditions import Conditions
 from arena.runs.interrupt import Interrupted
 from arena.text import counted
 from arena.workbench.tune import tune
 from arena.workbench.tune.outcome import TuneOutcome
 from arena.workbench.tune.plan import (
-    DEFAULT_DEALS,
-    DEFAULT_MAX_DEALS,
-    DEFAULT_ROUNDS,
-    KEPT_OPTIONS,
-    MAX_ROUND_DEALS,
-    MAX_ROUNDS,
     TunePlan,
 )
 
 
-def _count(name: str, most: int, help: str) -> Callable[[options.F], options.F]:
-    return options.option(name, type=click.IntRange(1, most), metavar="N", help=help)
-
-
 @click.command("tune", cls=Command)
 @click.argument("names", nargs=-1, metavar="BOT")
-@options.option("--against", multiple=True, metavar="BOT...", help="One or more opponents.")
-@options.option("--apply", is_flag=True, help="Write the values into the bot, if they are better.")
-@options.option("--only", multiple=True, metavar="NAME,...", help="Tune only these parameters.")
-@_count(
-    "--rounds",
-    MAX_ROUNDS,
-    f"Rounds of candidates in all.  [default: {DEFAULT_ROUNDS}, or what fits in --max-time]",
-)
-@_count(
-    "--deals",
-    MAX_ROUND_DEALS,
-    f"Deals for a candidate and opponent, at first.  [default: {DEFAULT_DEALS}]",
-)
-@_count(
-    "--max-deals", MAX_DEALS, f"The most deals for the verdict.  [default: {DEFAULT_MAX_DEALS}]"
-)
-@options.option(
-    "--margin",
-    type=options.Number(0, 0.5, min_open=True),
-    help=f"Scores this close count as equal.  [default: {DEFAULT_MARGIN}]",
-)
-@options.option("--resume", is_flag=True, help="Go on with the latest tuning, or that of --run.")
-@options.run
-@options.seed
-@options.label
+@options.declared(TunePlan)
 @options.output_format
 @options.conditions
 def command(
@@ -73,11 +37,8 @@ def command(
     The bot declares them with arena.param, or in its bot.toml. The best values are then compared
     with the starting ones on fresh deals. --max-time covers both steps.
     """
-    if len(names) > 1 and not given("against"):
+    if len(names) > 1 and "against" not in conditions.given:
         raise click.UsageError("Name one bot to tune, and put --against before its opponents.")
-    if settings["resume"] and (fixed := [*filter(given, KEPT_OPTIONS)]):
-        flags = ", ".join(f"--{name.replace('_', '-')}" for name in fixed)
-        raise click.UsageError(f"A tuning goes on with its own settings, so leave out {flags}.")
     plan = TunePlan(bot=names[0] if names else None, against=against + names[1:], **settings)
     try:
         with Console() as console:
@@ -109,7 +70,11 @@ def _print_outcome(outcome: TuneOutcome) -> None:
         effect.param: [
             f"{effect.gain:+.3f}",
             f"{effect.low:+.3f} to {effect.high:+.3f}",
-            "yes" if effect.mattered else "it does harm" if effect.high < 0 else "not shown",
+            "helps"
+            if effect.mattered
+            else "harms"
+            if effect.high < 0
+            else "not proven (too few games)",
         ]
         for effect in outcome.saved.effects or ()
     }
@@ -119,7 +84,7 @@ def _print_outcome(outcome: TuneOutcome) -> None:
         unknown = ["", "", "unchanged" if start == tuned else "no time to measure"]
         rows.append([name, as_text(start), as_text(tuned), *effects.get(name, unknown)])
     print()
-    print_table(("parameter", "start", "tuned", "gain", "95% range", "mattered"), rows)
+    print_table(("parameter", "start", "tuned", "gain", "95% range", "effect"), rows)
     print()
     if effects:
         print_paragraph("A gain is what the tuned bot loses when that value alone is set back.")

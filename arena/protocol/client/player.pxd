@@ -10,6 +10,7 @@ cdef Py_ssize_t _TEXT_PER_MESSAGE
 
 cdef class Player:
     cdef object _bot, _start, _folder, _send, _chance, _capture, _stopwatch, _no_game
+    cdef object _watch, _shared_notes
     cdef dict _memories
     cdef list _times
     cdef Py_ssize_t _unsent_text
@@ -19,6 +20,6 @@ cdef class Player:
     @cython.locals(
         memory=Memory, moves=list, banked=bint,
         notable=double, hold=double, slowest=double, opened=double, began=double, ended=double,
-        took=double,
+        took=double, unwatched=double, interval=double,
     )
     cdef _play_each(self, request, views)

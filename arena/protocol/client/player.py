@@ -2,6 +2,7 @@
 """Answers the referee's requests by calling the bot, one view and one clock per decision."""
 
 from collections.abc import Callable, Iterable
+from math import inf
 from time import perf_counter
 from typing import Any, Final
 
@@ -14,6 +15,7 @@ from arena.protocol.client import explain
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
 from arena.protocol.client.loader import LoadedBot
+from arena.protocol.client.notes import NotesWatch
 from arena.protocol.client.stopwatch import Stopwatch
 from arena.protocol.messages import (
     MAX_BATCH,
@@ -40,7 +42,11 @@ class Player:
         chance: Chance,
         capture: Capture,
         stopwatch: Stopwatch,
+        watch: NotesWatch | None,
     ) -> None:
+        """`watch` is None if the bot's games need not be protected from each other."""
+        self._watch = watch
+        self._shared_notes = ""  # what the watch has found, until the referee has been told
         self._bot = bot
         self._start = start
         self._folder = folder
@@ -73,6 +79,7 @@ class Player:
         notable = _NOTABLE_IN_BANK if self._start.game_time else _NOTABLE
         hold = hold_time(self._start.move_time)
         moves: list[str | Answer] = []
+        unwatched, interval = 0.0, self._watch.interval if self._watch else inf
         sent, slowest, banked = 0, 0.0, self._start.game_time is not None
         self._stopwatch.mark()
         opened = began = perf_counter()
@@ -92,6 +99,10 @@ class Player:
             if took > notable:
                 took = self._stopwatch.own_time(began, ended)
                 move = self._if_in_time(move, took)
+            unwatched += took
+            if unwatched > interval:
+                unwatched = 0.0
+                self._look_for_notes(with_files=False)
             if took > slowest:
                 slowest = took
             if banked:
@@ -136,12 +147,18 @@ class Player:
         return True
 
     def _flush(self, reply: Moves, opened: float, slowest: float) -> None:
+        self._look_for_notes(with_files=True)
+        reply.shared_notes, self._shared_notes = self._shared_notes, ""
         reply.seconds = self._stopwatch.own_time(opened, perf_counter())
         reply.slowest = min(slowest, reply.seconds)
         reply.times, self._times = self._times or None, []
         self._unsent_text = 0
         self._capture.allow_more()
         self._send(reply)
+
+    def _look_for_notes(self, *, with_files: bool) -> None:
+        if self._watch and (found := self._watch.change(with_files=with_files)):
+            self._watch, self._shared_notes = None, explain.encodable(found[:200])
 
     def _failure(self, error: BaseException) -> Answer:
         if isinstance(error, MemoryError):

@@ -14,6 +14,7 @@ from arena.protocol.client.advice import advise
 from arena.protocol.client.capture import Capture
 from arena.protocol.client.chance import Chance
 from arena.protocol.client.loader import NoPlay, NotABot, load
+from arena.protocol.client.notes import NotesWatch
 from arena.protocol.client.orders import PythonBot
 from arena.protocol.client.player import Player
 from arena.protocol.client.stopwatch import Stopwatch
@@ -75,11 +76,15 @@ def serve(orders: PythonBot, stopwatch: Stopwatch, link: Link) -> None:
         link.receive()  # leaving now could lose the message
         return
 
-    player = Player(bot, start, folder, send, chance, capture, stopwatch)
+    # The author of play_batch has asked for many games at once, and so keeps them apart.
+    watch = None if bot.play_batch else NotesWatch(folder)
+    side_by_side = not (watch and watch.is_too_large)
+    watch = watch if side_by_side else None
+    player = Player(bot, start, folder, send, chance, capture, stopwatch, watch)
     ready = messages.Ready(
         messages.PROTOCOL, player.batch, capture.take(), compact=True, times=True
     )
-    ready.side_by_side = True if bot.play_batch else None  # its author asked for many games
+    ready.side_by_side = side_by_side
     send(ready)
     capture.pass_through = start.batch == 1
     while True:

@@ -1,7 +1,6 @@
 """What any worker has found out about a bot, and who has left, for the next match to carry."""
 
 from collections import deque
-from collections.abc import Callable
 from itertools import count
 from typing import Final
 
@@ -14,20 +13,13 @@ _DISMISSALS_TOLD: Final = 256  # a worker that misses more drops those bots when
 
 
 class KnownBots:
-    def __init__(self, warn: Callable[[str], None]) -> None:
+    def __init__(self) -> None:
         self.trials: dict[Entrant, Trial] = {}
-        self._warn = warn
         self._dismissals: deque[tuple[int, Entrant]] = deque(maxlen=_DISMISSALS_TOLD)
         self._numbers = count(1)
 
     def note(self, result: MatchResult) -> None:
-        for bot, trial in result.trials:
-            if trial.keeps_shared_notes and bot not in self.trials:
-                self._warn(
-                    f"{bot.name} keeps notes that its games share, as in a global, so it gets one "
-                    "game at a time. It will be quicker with its notes on self, in a class Bot."
-                )
-            self.trials.setdefault(bot, trial)
+        self.trials = dict(result.trials) | self.trials
 
     def dismiss(self, bot: Entrant) -> None:
         self.trials.pop(bot, None)

@@ -101,7 +101,7 @@ class LocalWorkers:
             setup, bundles=self._bundles, workers=self._slots, share=share.of_host(self._slots)
         )
         self._vet, self._warn = vet, warn
-        self._known = KnownBots(warn)
+        self._known = KnownBots()
         self._memory_room = capacity.memory_room()
         self._table_memory = self._memory_announced = 0
         self._workers: list[_Worker] = []

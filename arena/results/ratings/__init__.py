@@ -9,7 +9,7 @@ from arena.results.ratings.duel import (
     score_range,
 )
 from arena.results.ratings.ranges import DEFAULT_MARGIN, looks
-from arena.results.ratings.ranking import standings
+from arena.results.ratings.ranking import RatingMethod, standings
 from arena.results.ratings.rows import CloseCall, Row, Standings
 from arena.results.ratings.sums import Tallies
 from arena.results.ratings.versus import (
@@ -29,6 +29,7 @@ __all__ = [
     "HeadToHead",
     "Matchup",
     "Profile",
+    "RatingMethod",
     "Row",
     "SeatScore",
     "Standings",

@@ -10,7 +10,6 @@ from arena.records.tally import POINT, Tally
 from arena.results.ratings.ranges import (
     DEFAULT_MARGIN,
     bounds,
-    check_margin,
     looks,
     z_fixed,
     z_sequential,
@@ -42,7 +41,6 @@ def comparison(tally: Tally, place: int, *, margin: float = DEFAULT_MARGIN) -> C
 
     The range holds however often it is looked at, so play may stop at the first verdict.
     """
-    check_margin(margin)
     ranged = _ranged(tally, place, z_sequential(max(tally.deals, 1)))
     difference, low, high = (score - 1 / tally.players for score in ranged)
     return Comparison(verdict_of(low, high, margin), difference, low, high, tally.games)

@@ -1,5 +1,6 @@
 """Says in a few sentences what the rating table does not show."""
 
+import math
 from collections.abc import Sequence
 from itertools import groupby
 from statistics import median_high
@@ -14,6 +15,7 @@ _NAMED: Final = 4  # pairs, groups or bots that are listed before the rest are o
 def notes(
     rows: Sequence[Row], calls: Sequence[CloseCall], margin: float, played: int, possible: int
 ) -> list[str]:
+    """Return the sentences that stand under a rating table. `played` and `possible` are tables."""
     names = list(labels(row.entrant for row in rows).values())
 
     def pair(call: CloseCall) -> str:
@@ -25,33 +27,44 @@ def notes(
     if sampled:
         said.append(
             f"{played:,} of {possible:,} possible tables were played, so scores depend on who met "
-            "whom. Ratings and ranges allow for that."
+            "whom. The ratings and ranges allow for that."
         )
     open_calls = [call for call in calls if not call.equal]
     if len(open_calls) > _NAMED:
         first = "; ".join(map(pair, open_calls[:2]))
+        needs = [call.more_deals or math.inf for call in open_calls]
         said.append(
             f"{len(open_calls)} of {neighbours} pairs of neighbours are too close to call "
-            f"(from the top: {first}), so go by the rank ranges. "
-            + _remedy_for_many(open_calls, margin, sampled)
+            f"(from the top: {first}), so look at each bot's possible ranks. "
+            + _remedy("To settle half of these pairs", median_high(needs), sampled)
         )
     else:
         said += [
-            f"{pair(call)} are too close to call. {_remedy(call, margin, sampled)}"
+            f"{pair(call)} are too close to call. "
+            + _remedy("To find out which is better", call.more_deals or math.inf, sampled)
             for call in open_calls
         ]
     equal = [pair(call) for call in calls if call.equal]
     if len(equal) > _NAMED:
         equal = [f"{len(equal)} of {neighbours} pairs of neighbours"]
-    said += [f"{bots} are equal within {margin:g}." for bots in equal]
+    said += [f"{bots} are equal: their scores differ by less than {margin:g}." for bots in equal]
     return said
 
 
 def note_on_top(top: int, *, settled: bool) -> str:
     places = "The first place is" if top == 1 else f"The first {top} places are"
     return (
-        f"{places} {'settled' if settled else 'not settled yet'}. Other bots play only until they "
-        "are surely lower, so go by their rank ranges."
+        f"{places} {'settled' if settled else 'not settled yet'}. The other bots play only until "
+        "they are clearly lower, so their order is less certain."
+    )
+
+
+def note_on_provisional(rows: Sequence[Row]) -> str:
+    names = _listed(list(labels(row.entrant for row in rows).values()))
+    subject = "is provisional: it has" if len(rows) == 1 else "are provisional: they have"
+    return (
+        f"{names} {subject} not played enough games against every opponent yet. The other bots "
+        "are ranked from their games against each other."
     )
 
 
@@ -64,32 +77,17 @@ def _groups(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
         return []
     return [
         f"These groups have never met, even through other bots: {_listed(listed)}. "
-        "Each is ranked on its own, and ratings do not compare between them. "
+        "Each group is ranked on its own, and its ratings cannot be compared with another's. "
         "Play them in one tournament to rank them together."
     ]
 
 
-def _remedy(call: CloseCall, margin: float, sampled: bool) -> str:
-    if call.more_deals is None:
-        return _beyond_deals(sampled)
-    return f"About {call.more_deals:,} more deals a table may part them{_or_equal(margin)}."
-
-
-def _remedy_for_many(calls: Sequence[CloseCall], margin: float, sampled: bool) -> str:
-    needs = [call.more_deals or float("inf") for call in calls]
-    if (deals := median_high(needs)) == float("inf"):
-        return _beyond_deals(sampled)
-    return f"About {deals:,} more deals a table may part half of them{_or_equal(margin)}."
-
-
-def _or_equal(margin: float) -> str:
-    return f" or show them equal within {margin:g}" if margin else ""
-
-
-def _beyond_deals(sampled: bool) -> str:
+def _remedy(aim: str, more_deals: float, sampled: bool) -> str:
+    if more_deals < math.inf:
+        return f"{aim}, play about {more_deals:,} more deals at each table."
     if sampled:
-        return "More deals alone may not part them: play more tables."
-    return "More deals are unlikely to part them."
+        return "More deals alone may not separate them, so play more tables."
+    return "More deals are unlikely to separate them."
 
 
 def _listed(items: Sequence[str]) -> str:

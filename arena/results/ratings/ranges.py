@@ -8,8 +8,6 @@ from typing import Final
 
 import numpy as np
 
-from arena.errors import ArenaError
-
 ERROR_RATE: Final = 0.05
 DEFAULT_MARGIN: Final = 0.01
 
@@ -61,14 +59,6 @@ def bounds(score: float, variance: float, step: float, z: float) -> tuple[float,
         max(0.0, score - math.hypot(seen, unseen * score)),
         min(1.0, score + math.hypot(seen, unseen * (1 - score))),
     )
-
-
-def check_margin(margin: float) -> None:
-    if not 0 <= margin < 1:
-        raise ArenaError(
-            f"The margin is a difference in score, from 0 to below 1, not {margin}. "
-            "Use 0.01 for one point in a hundred."
-        )
 
 
 def looks(first: int = 120) -> Iterator[int]:

@@ -1,17 +1,18 @@
 """The rating table: the order by TrueSkill, and the ranges that say how far to trust it."""
 
 import math
-from collections.abc import Iterator
-from itertools import pairwise
+from collections.abc import Iterator, Set
+from itertools import compress, pairwise
 from typing import Final
 
 import numpy as np
+from msgspec import Struct, structs
 
+from arena.records.bots import Entrant
 from arena.results.ratings import skill
-from arena.results.ratings.notes import note_on_top, notes
+from arena.results.ratings.notes import note_on_provisional, note_on_top, notes
 from arena.results.ratings.ranges import (
     DEFAULT_MARGIN,
-    check_margin,
     z_all_pairs,
     z_fixed,
     z_sequential,
@@ -24,39 +25,67 @@ _DIGITS: Final = 6  # of mu and sigma, so that bots with the same results tie ex
 _MOST_DEALS: Final = 1e9  # nobody is helped by an estimate past this
 
 
+class RatingMethod(Struct, frozen=True):
+    """How a rating table has to be computed, given how its games were chosen."""
+
+    margin: float = DEFAULT_MARGIN  # scores this close count as equal
+    top: int | None = None  # only this many first places have to be settled
+    sequential: bool = False  # wider ranges, which hold however often they are looked at
+    steered: bool = False  # tables in doubt were played deeper, so they must not weigh more
+
+
 def standings(
     evidence: Tallies,
-    *,
-    margin: float = DEFAULT_MARGIN,
-    sequential: bool = False,
-    top: int | None = None,
-    steered: bool = False,
+    method: RatingMethod = RatingMethod(),  # noqa: B008
+    provisional: Set[Entrant] = frozenset(),
 ) -> Standings:
-    """Rate every bot that has played a deal.
+    """Rate and rank every bot that has played a deal.
 
-    With `sequential` the ranges are wider, and hold however often they are looked at. With `top`
-    only so many first places need be settled. `steered` says that tables were played deeper for
-    what their games showed, so that the deep ones must not weigh more.
+    The `provisional` bots are listed last. The other bots are ranked without those bots' games.
     """
-    check_margin(margin)
+    everyone = _ranked(evidence, method)
+    if not provisional:
+        return everyone
+    table = _ranked({k: v for k, v in evidence.items() if provisional.isdisjoint(k)}, method)
+    ranked = {row.entrant for row in table.rows}
+    unranked = [row for row in everyone.rows if row.entrant not in ranked]
+    rows = [
+        structs.replace(
+            row, rank=rank, rank_best=1, rank_worst=len(everyone.rows), provisional=True
+        )
+        for rank, row in enumerate(unranked, len(ranked) + 1)
+    ]
+    return structs.replace(
+        table,
+        rows=table.rows + rows,
+        notes=table.notes + [note_on_provisional(rows)] * bool(rows),
+        complete=False,
+    )
+
+
+def _ranked(evidence: Tallies, method: RatingMethod) -> Standings:
+    margin, top = method.margin, method.top
     parts = groups(evidence)
     field = sum(sums.bots for sums in parts)
     rows: list[Row] = []
     calls: list[CloseCall] = []
     open_pairs: list[OpenPair] = []
+    beaten_by: dict[Entrant, frozenset[Entrant]] = {}
     for number, sums in enumerate(parts, 1):
-        group = _Group(sums, field, sequential, steered)
+        group = _Group(sums, field, method.sequential, method.steered)
         for index, (upper, lower) in enumerate(pairwise(group.order), len(rows)):
             if call := group.close_call(index, upper, lower, margin):
                 calls.append(call)
         open_pairs += group.open_pairs(margin, top)
         rows += group.rows(number)
+        for bot, column in zip(sums.entrants, group.ahead.T.tolist(), strict=True):
+            beaten_by[bot] = frozenset(compress(sums.entrants, column))
     played = sum(len(sums.deals) for sums in parts)
     possible = sum(math.comb(sums.bots, sums.players) for sums in parts)
     said = notes(rows, [c for c in calls if not top or c.index < top], margin, played, possible)
     if top and len(rows) > top + 1:
         said.append(note_on_top(top, settled=not open_pairs))
-    return Standings(rows, said, calls, open_pairs, sampled=played < possible)
+    return Standings(rows, said, calls, open_pairs, beaten_by, sampled=played < possible)
 
 
 class _Group:

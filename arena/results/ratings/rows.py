@@ -24,6 +24,8 @@ class Row(Struct, frozen=True):
     ties: int
     faults: int
     group: int = 1  # bots of different groups have never met; `rank` starts again in each
+    provisional: bool = False  # it has played too little to be ranked, and is listed last
+    house: bool = False  # in a contest, it is one of the organiser's own bots
 
     @property
     def entrant(self) -> Entrant:
@@ -50,17 +52,19 @@ class Standings(Struct, frozen=True):
     notes: list[str]  # sentences, with bots' names as they are: escape them for display
     close_calls: list[CloseCall]
     open_pairs: list[OpenPair]  # all that keeps it from being settled
+    beaten_by: dict[Entrant, frozenset[Entrant]]  # for each ranked bot, those that are surely ahead
     sampled: bool  # whether some tables have no games
+    complete: bool = True  # False while a bot is provisional
 
     @property
     def settled(self) -> bool:
         """Whether all neighbours are parted or equal; or those of the places that were asked."""
-        return bool(self.rows) and not self.open_pairs
+        return bool(self.rows) and self.complete and not self.open_pairs
 
     @property
     def worth_playing(self) -> bool:
         """False once settled, and also once the doubt that is left comes from tables not played."""
-        return not self.rows or any(pair.deals_help for pair in self.open_pairs)
+        return not (self.rows and self.complete) or any(pair.deals_help for pair in self.open_pairs)
 
     @property
     def close_groups(self) -> list[range]:

@@ -19,10 +19,12 @@ from arena.results.store.readonly import connect_read_only, is_read_only
 Access = Literal["read", "edit", "request", "play"]
 """`edit` makes small changes at any time. `play` is for the one process that adds or drops runs.
 
-`request` is an edit for a server: it never waits for readers, and leaves the log to the others.
+`request` is an edit for a web server. It waits only briefly for other writers, and never for
+readers.
 """
 
 _BUSY_SECONDS: Final = 30
+_BUSY_MILLISECONDS_IN_REQUEST: Final = 4000
 _READERS_MILLISECONDS: Final = 500  # that a writer waits for them, when it is done
 # Closing any descriptor of a file drops this process's SQLite locks on it,
 # so the header of a database that we may have open is never read again.
@@ -90,16 +92,21 @@ def has_results(path: Path) -> bool:
 
 @contextmanager
 def writing(db: Database) -> Iterator[None]:
-    """All or nothing. It takes the write lock first, which a deferred transaction may not get."""
-    outermost = not db.conn.in_transaction
-    if outermost:
-        if isinstance(db.conn, _Connection):
-            db.conn.check_in_place()
-        db.execute("BEGIN IMMEDIATE")
+    """Make the changes inside the block all together, or none of them if it raises.
+
+    A block inside another block undoes only its own changes. The outermost block takes the write
+    lock at once, because a transaction that asks for it later may not get it.
+    """
+    if db.conn.in_transaction:
+        with db.atomic():
+            yield
+        return
+    if isinstance(db.conn, _Connection):
+        db.conn.check_in_place()
+    db.execute("BEGIN IMMEDIATE")
     try:
         yield
-        if outermost:
-            db.commit()
+        db.commit()
     except BaseException:
         db.rollback()
         raise
@@ -136,7 +143,9 @@ def _for_writing(path: Path, access: Access) -> Iterator[Database]:
         db.enable_wal()
         # NORMAL never corrupts in WAL mode, but an edit may hold a bot's only copy.
         db.execute(f"PRAGMA synchronous = {'NORMAL' if access == 'play' else 'FULL'}")
-        if access != "request":
+        if access == "request":
+            db.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS_IN_REQUEST}")
+        else:
             stack.callback(connection.fold_in_log)
         yield db
         connection.check_in_place()

@@ -1,6 +1,8 @@
 """Removes results and versions. Call these inside `writing`."""
 
+from bisect import bisect
 from collections.abc import Collection
+from itertools import accumulate
 from typing import Final, Literal
 
 from sqlite_utils import Database
@@ -17,9 +19,9 @@ _EXPIRED_TABLES: Final = """
     ) WHERE (place > ? OR so_far > ?) AND id < (SELECT max(id) FROM tables) ORDER BY id
 """
 _UNUSED_VERSIONS: Final = """
-    SELECT id, bot, version FROM versions WHERE id NOT IN (SELECT version_id FROM tags)
+    SELECT bot, version FROM versions WHERE id NOT IN (SELECT version_id FROM tags)
         AND id NOT IN (SELECT version_id FROM entries WHERE version_id NOTNULL)
-        AND id NOT IN (SELECT version_id FROM places)
+        AND id IN (SELECT version_id FROM files)
 """
 
 
@@ -39,7 +41,7 @@ def unschedule(db: Database, run_id: int, version_id: int) -> None:
 
 
 def expired_tables(db: Database, *, tables: int, games: int) -> list[int]:
-    """Of those that no run schedules, all but the newest that fit these limits."""
+    """Return the ids of the tables that no run schedules, except the newest within these limits."""
     return [id for (id,) in db.execute(_EXPIRED_TABLES, [tables, games])]
 
 
@@ -49,10 +51,40 @@ def drop_table(db: Database, table_id: int) -> None:
     db.execute("DELETE FROM tables WHERE id = ?", [table_id])
 
 
+def drop_files(db: Database, bots: Collection[Entrant]) -> None:
+    """Delete the files of these versions. Their games stay, and can still be watched."""
+    db.conn.executemany(
+        "DELETE FROM files WHERE version_id = "
+        "(SELECT id FROM versions WHERE bot = ? AND version = ?)",
+        [(bot.name, bot.version) for bot in bots],
+    )
+    db.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM files)")
+
+
 def drop_unused_versions(db: Database, keep: Collection[Entrant]) -> None:
-    """Those with no label, no run and no table."""
-    rows = db.execute(_UNUSED_VERSIONS)
-    if unused := [(id,) for id, bot, version in rows if Entrant(bot, version) not in keep]:
-        db.conn.executemany("DELETE FROM files WHERE version_id = ?", unused)
-        db.conn.executemany("DELETE FROM versions WHERE id = ?", unused)
-        db.execute("DELETE FROM contents WHERE sha256 NOT IN (SELECT sha256 FROM files)")
+    """Delete the files of versions that have no label and are in no run, except those to `keep`.
+
+    A version that has no games either is deleted altogether.
+    """
+    unused = [Entrant(*row) for row in db.execute(_UNUSED_VERSIONS) if Entrant(*row) not in keep]
+    if unused:
+        drop_files(db, unused)
+    db.execute(
+        "DELETE FROM versions WHERE id NOT IN (SELECT version_id FROM files) "
+        "AND id NOT IN (SELECT version_id FROM places) AND id NOT IN (SELECT version_id FROM tags) "
+        "AND id NOT IN (SELECT version_id FROM entries WHERE version_id NOTNULL)"
+    )
+
+
+def drop_oldest_output(db: Database, run_id: int, version_id: int, keep: int) -> int:
+    """Delete all but the newest `keep` characters that a version printed. Return what is left."""
+    rows = db.execute(
+        "SELECT output.rowid, length(text) FROM places CROSS JOIN games USING (table_id) "
+        "CROSS JOIN output ON game_id = games.id WHERE version_id = ? AND run_id = ? "
+        "AND seat = instr(seating, place) - 1 ORDER BY game_id DESC",
+        [version_id, run_id],
+    ).fetchall()
+    totals = list(accumulate(length for _, length in rows))
+    kept = bisect(totals, keep)
+    db.conn.executemany("DELETE FROM output WHERE rowid = ?", [row[:1] for row in rows[kept:]])
+    return totals[kept - 1] if kept else 0

@@ -1,8 +1,8 @@
 """Runs: their settings, their bots and their tables."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -15,16 +15,21 @@ from arena.records.bots import Entrant, Lineup
 from arena.records.causes import Cause
 from arena.records.limits import Limits, TimeUsed
 from arena.records.matches import Table
-from arena.records.seeds import RunKind, table_key
+from arena.records.seeds import table_key
+from arena.results.kinds import Kind, RunKind
 from arena.results.store.database import NoResults, now, writing
 from arena.results.store.limits import limit_columns, limits_in
 from arena.results.store.pruning import drop_games
 from arena.results.store.versions import entrants_by_id, version_ids
 from arena.text import suggestion
 
+_K = TypeVar("_K", bound=Kind)
+
 
 class Run(Struct, kw_only=True):
-    id: int = 0  # given when it is stored
+    """One stored run: what kind it is, and the settings that every kind has."""
+
+    id: int = 0  # given when the run is stored
     kind: RunKind
     label: str | None = None
     started: str = ""
@@ -32,24 +37,18 @@ class Run(Struct, kw_only=True):
     seed: str
     rules: Rules
     players: int
-    deals: int
+    deals: int  # at each table that has no depth of its own
     limits: Limits
     sandbox: tuple[str, ...]
-    options: dict[str, Any] = {}
     release: str = __version__
 
-    @property
-    def alone(self) -> bool:
-        """Whether it is rated by itself. Only tournaments are ever pooled."""
-        return self.kind != "tournament" or bool(self.options.get("alone"))
-
-    @property
-    def is_ladder(self) -> bool:
-        """A contest's: bots come and go, and tables are played as deep as their doubt asks."""
-        return self.options.get("contest") == "ladder"
+    def kind_as(self, expected: type[_K]) -> _K:
+        """Return the run's kind, which the caller knows to be of this type."""
+        assert isinstance(self.kind, expected)
+        return self.kind
 
     def fits(self, rules: Rules | None, players: int | None) -> bool:
-        """None stands for any."""
+        """Return whether the run has these rules and seats. None matches any."""
         return rules in (None, self.rules) and players in (None, self.players)
 
 
@@ -73,7 +72,7 @@ def as_json(value: object) -> str:
 
 def add_run(db: Database, run: Run) -> Run:
     row = msgspec.structs.asdict(run) | limit_columns(run.limits) | {"started": now()}
-    row |= {"rules": run.rules.key} | {key: as_json(row[key]) for key in ("sandbox", "options")}
+    row |= {"rules": run.rules.key, "kind": run.kind.family} | _changing_columns(run)
     del row["id"], row["limits"]
     with writing(db):
         run_id = db.table("runs").insert(row).last_rowid
@@ -81,7 +80,7 @@ def add_run(db: Database, run: Run) -> Run:
 
 
 def add_entries(db: Database, run: Run, entries: Iterable[Entry]) -> None:
-    """Their versions are stored first. One that was dismissed is taken back."""
+    """Add bots to a run, or take dismissed ones back. Their versions must be stored already."""
     ids = version_ids(db)
     with writing(db):
         db.conn.executemany(
@@ -92,37 +91,47 @@ def add_entries(db: Database, run: Run, entries: Iterable[Entry]) -> None:
         )
 
 
-def dismiss_entry(db: Database, run: Run, bot: Entrant) -> None:
+def set_dismissed(db: Database, run: Run, bot: Entrant, *, dismissed: bool) -> None:
+    """Take a bot out of a run's results, or put it back. Its games stay stored."""
     with writing(db):
         db.execute(
-            "UPDATE entries SET dismissed = 1 WHERE run_id = ? AND version_id = "
+            "UPDATE entries SET dismissed = ? WHERE run_id = ? AND version_id = "
             "(SELECT id FROM versions WHERE bot = ? AND version = ?)",
-            [run.id, bot.name, bot.version],
+            [dismissed, run.id, bot.name, bot.version],
         )
 
 
 def add_tables(db: Database, run: Run, tables: Iterable[tuple[Lineup, bytes]]) -> list[Table]:
-    """Add to a run's schedule each lineup, with its stream of deals."""
-    ids, added = version_ids(db), {}
+    """Add tables to a run's schedule. Each is given as a lineup and its stream of deals.
+
+    Raise `ArenaError` if another run has one of these tables under other limits.
+    """
+    added = {}
     with writing(db):
         for lineup, stream in tables:
-            key = table_key(stream, run.rules, lineup)
-            db.conn.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", (key, stream))
-            (table_id,) = db.conn.execute("SELECT id FROM tables WHERE key = ?", (key,)).fetchone()
-            db.conn.executemany(
-                "INSERT OR IGNORE INTO places VALUES (?, ?, ?)",
-                [(table_id, place, ids[bot]) for place, bot in enumerate(lineup)],
-            )
-            db.conn.execute(
-                "INSERT OR IGNORE INTO run_tables (table_id, run_id) VALUES (?, ?)",
-                (table_id, run.id),
-            )
+            table_id = add_table(db, run, table_key(stream, run.rules, lineup), lineup, stream)
             added[table_id] = lineup, stream
+        for other in _runs_sharing_tables(db, run):
+            check_same_limits(other, run.limits)
     return _tables(db, run, added)
 
 
+def add_table(db: Database, run: Run, key: str, lineup: Lineup, stream: bytes) -> int:
+    """Put one table on a run's schedule, and return its id. Call this inside `writing`."""
+    db.conn.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", (key, stream))
+    table_id: int = db.conn.execute("SELECT id FROM tables WHERE key = ?", (key,)).fetchone()[0]
+    db.conn.executemany(
+        "INSERT OR IGNORE INTO places SELECT ?, ?, id FROM versions WHERE bot = ? AND version = ?",
+        [(table_id, place, bot.name, bot.version) for place, bot in enumerate(lineup)],
+    )
+    db.conn.execute(
+        "INSERT OR IGNORE INTO run_tables (table_id, run_id) VALUES (?, ?)", (table_id, run.id)
+    )
+    return table_id
+
+
 def depths_of(db: Database, run: Run) -> dict[int, int]:
-    """By table id, the deals that the run has asked for."""
+    """Return the number of deals that the run has asked for at each table, by table id."""
     query = "SELECT table_id, coalesce(deals, ?) FROM run_tables WHERE run_id = ?"
     return dict(db.execute(query, [run.deals, run.id]).fetchall())
 
@@ -138,31 +147,28 @@ def set_depths(db: Database, run: Run, depths: Mapping[int, int]) -> None:
 
 def update_run(db: Database, run: Run) -> None:
     """Store the parts of a run that change while it plays."""
-    changes = {"deals": run.deals, "finished": run.finished}
-    changes |= {"sandbox": as_json(run.sandbox), "options": as_json(run.options)}
     with writing(db):
-        db.table("runs").update(run.id, changes)
+        db.table("runs").update(run.id, _changing_columns(run))
 
 
-def check_seed(db: Database, kind: RunKind, seed: str, limits: Limits) -> None:
-    """A seed's games are stored once, so they cannot be played again under other limits."""
-    for run in list_runs(db):
-        if (run.kind, run.seed) == (kind, seed) and not run.limits.same_games(limits):
-            bank = " and no --game-time" if run.limits.game_time is None else ""
-            raise ArenaError(
-                f"Run {run.id} used this seed with other limits: {' '.join(run.limits.as_flags())}"
-                f"{bank}. Use those limits or another seed, or drop that run with "
-                f"`arena forget {run.id}`."
-            )
+def check_same_limits(earlier: Run, limits: Limits) -> None:
+    """Raise `ArenaError` unless a run with these limits may count the games of the earlier run."""
+    if not earlier.limits.same_games(limits):
+        bank = " and no --game-time" if earlier.limits.game_time is None else ""
+        raise ArenaError(
+            f"Run {earlier.id} played these bots on this seed with other limits: "
+            f"{' '.join(earlier.limits.as_flags())}{bank}. Use those limits or another seed, or "
+            f"delete that run with `arena forget {earlier.id}`."
+        )
 
 
 def list_runs(db: Database) -> list[Run]:
-    """Oldest first."""
+    """Return all stored runs, the oldest first."""
     return [_run(row) for row in db.table("runs").rows_where(order_by="id")]
 
 
 def find_run(db: Database, id_or_label: str) -> Run:
-    """Of several runs with one label, the latest."""
+    """Return the run with this id or label. Of several runs with one label, it is the latest."""
     runs = list_runs(db)
     for run in reversed(runs):
         if id_or_label in (str(run.id), run.label):
@@ -173,7 +179,7 @@ def find_run(db: Database, id_or_label: str) -> Run:
 
 def latest_tournament(db: Database, rules: Rules | None = None, players: int | None = None) -> Run:
     for run in reversed(list_runs(db)):
-        if run.kind == "tournament" and run.fits(rules, players):
+        if run.kind.is_rated and run.fits(rules, players):
             return run
     under = f" under the {rules.name} rules" if rules else ""
     seats = f" at {players} seats" if players else ""
@@ -213,7 +219,7 @@ def benched_by_run(db: Database) -> dict[int, set[Entrant]]:
 
 
 def lineups(db: Database, *runs: Run) -> dict[int, Lineup]:
-    """By table id: the tables of these runs, or with none given, all tables."""
+    """Return the bots at each table of these runs, by table id. With no run, return all tables."""
     entrants = entrants_by_id(db)
     seated: dict[int, list[Entrant]] = {}
     theirs = "SELECT table_id FROM run_tables WHERE run_id IN (SELECT value FROM json_each(:runs))"
@@ -232,18 +238,12 @@ def tables_of(db: Database, run: Run) -> list[Table]:
 
 
 def games_by_run(db: Database) -> dict[int, int]:
-    """How many games each run played itself."""
+    """Return how many games each run has played itself, by run id."""
     return dict(db.execute("SELECT run_id, sum(games) FROM tallies GROUP BY run_id").fetchall())
 
 
-def deals_by_table(db: Database, run: Run) -> dict[int, int]:
-    """By table id, the deals that this run has played."""
-    query = "SELECT table_id, games / ? FROM tallies WHERE run_id = ?"
-    return dict(db.execute(query, [run.players, run.id]).fetchall())
-
-
 def runs_relying_on(db: Database, run: Run) -> list[int]:
-    """Other runs that count games of this one as their own: the same seed, or an --update."""
+    """Return the ids of other runs that count this run's games, because they have its seed."""
     rows = db.execute(
         "SELECT DISTINCT run_tables.run_id FROM tallies JOIN run_tables USING (table_id) "
         "WHERE tallies.run_id = :run AND run_tables.run_id != :run ORDER BY 1",
@@ -265,6 +265,14 @@ def forget_run(db: Database, run: Run) -> None:
         db.table("runs").delete(run.id)
 
 
+def _runs_sharing_tables(db: Database, run: Run) -> Iterator[Run]:
+    shared = (
+        "id != :run AND id IN (SELECT run_id FROM run_tables "
+        "WHERE table_id IN (SELECT table_id FROM run_tables WHERE run_id = :run))"
+    )
+    return map(_run, db.table("runs").rows_where(shared, {"run": run.id}, order_by="id"))
+
+
 def _streams(db: Database, run: Run) -> dict[int, bytes]:
     query = "SELECT id, stream FROM tables JOIN run_tables ON table_id = id WHERE run_id = ?"
     return dict(db.execute(query, [run.id]).fetchall())
@@ -275,12 +283,17 @@ def _tables(db: Database, run: Run, by_id: Mapping[int, tuple[Lineup, bytes]]) -
     return [Table(id, bots, stream, uses[stream] > 1) for id, (bots, stream) in by_id.items()]
 
 
+def _changing_columns(run: Run) -> dict[str, Any]:
+    as_text = {"sandbox": as_json(run.sandbox), "options": as_json(run.kind)}
+    return as_text | {"deals": run.deals, "finished": run.finished}
+
+
 def _columns(cause: Cause | None) -> tuple[str | None, ...]:
     return msgspec.structs.astuple(cause) if cause else (None,) * 4
 
 
 def _run(row: dict[str, Any]) -> Run:
-    row |= {key: msgspec.json.decode(row[key]) for key in ("sandbox", "options")}
+    row["kind"], row["sandbox"] = map(msgspec.json.decode, (row["options"], row["sandbox"]))
     return msgspec.convert(
         row | {"rules": Rules.from_key(row["rules"]), "limits": limits_in(row)}, Run
     )

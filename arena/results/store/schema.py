@@ -1,11 +1,12 @@
 """The tables, as migrations. A released migration is never edited: add another."""
 
+import json
 from typing import Final
 
 from sqlite_utils import Database, Migrations
 
 from arena.game.rules import Rules
-from arena.results.store import format1
+from arena.results.store import contest_schema, format1
 
 APPLICATION_ID: Final = int.from_bytes(b"Pg1A")
 VERSION: Final = 3
@@ -163,11 +164,15 @@ FROM games;
 """
 
 
-@migrations()
-def create_tables(db: Database) -> None:
-    for statement in _FIRST.split(";\n"):  # executescript would commit halfway
+def _execute_all(db: Database, script: str) -> None:
+    for statement in script.split(";\n"):  # executescript would commit halfway
         if statement.strip():
             db.execute(statement)
+
+
+@migrations()
+def create_tables(db: Database) -> None:
+    _execute_all(db, _FIRST)
 
 
 @migrations()
@@ -237,3 +242,65 @@ def store_parameters(db: Database) -> None:
 def store_more_limits(db: Database) -> None:
     """Add a JSON column for the limits that have no column of their own, such as the increment."""
     db.execute("ALTER TABLE runs ADD COLUMN more_limits TEXT NOT NULL DEFAULT '{}'")
+
+
+@migrations()
+def store_kinds_as_tagged_values(db: Database) -> None:
+    """Turn each run's options into the JSON of its `RunKind`, whose key `type` names the kind."""
+    for id, family, text in db.execute("SELECT id, kind, options FROM runs").fetchall():
+        options = json.loads(text)
+        options["type"] = options.pop("contest", family)
+        for side in ("new", "old") if family == "compare" else ():
+            name, _, version = options[side].rpartition("@")
+            options[side] = {"name": name, "version": version}
+        db.execute("UPDATE runs SET options = ? WHERE id = ?", [json.dumps(options), id])
+
+
+@migrations()
+def mark_provisional_and_house_bots(db: Database) -> None:
+    for column in ("provisional", "house"):
+        db.execute(f"ALTER TABLE ratings ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
+
+
+@migrations()
+def forgive_overdrawn_banks(db: Database) -> None:
+    """An overdrawn time bank loses its game, but is no strike."""
+    db.execute("UPDATE faults SET strike = 0 WHERE cause = 'game_time'")
+
+
+@migrations()
+def store_shared_notes(db: Database) -> None:
+    """Remember which versions keep notes outside a game, so that they get one game at a time."""
+    db.execute("ALTER TABLE versions ADD COLUMN shared_notes TEXT")
+
+
+@migrations()
+def create_contest_tables(db: Database) -> None:
+    _execute_all(db, contest_schema.FIRST)
+
+
+@migrations()
+def store_practice_and_history(db: Database) -> None:
+    """Also make an upload's comparison name the earlier upload by its id, as pages now do."""
+    _execute_all(db, contest_schema.PRACTICE_AND_HISTORY)
+
+
+@migrations()
+def name_house_bots_in_runs(db: Database) -> None:
+    db.execute(
+        "UPDATE runs SET options = json_set(options, '$.house', "
+        "(SELECT json_group_array(name) FROM accounts WHERE house)) "
+        "WHERE json_extract(options, '$.type') IN ('ladder', 'final')"
+    )
+
+
+@migrations()
+def store_fetched_seeds(db: Database) -> None:
+    """A fetched game comes without its table's secret stream, but with the entrant's own seed."""
+    db.execute(
+        """CREATE TABLE fetched_seeds (
+    game_id INTEGER PRIMARY KEY REFERENCES games(id) ON DELETE CASCADE,
+    seat INTEGER NOT NULL,
+    seed INTEGER NOT NULL
+)"""
+    )

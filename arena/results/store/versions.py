@@ -1,5 +1,6 @@
 """Stored versions of bots, with their files and tags."""
 
+from collections.abc import Iterable
 from hashlib import sha256
 from pathlib import Path
 
@@ -18,7 +19,7 @@ from arena.roster.install import occupants
 class Version(Struct, frozen=True):
     id: int
     entrant: Entrant
-    digest: str
+    digest: str  # empty if only its games are known, and not its files
     added: str
     tags: tuple[str, ...]
     values: Values = {}  # the parameters that it was named by
@@ -31,9 +32,14 @@ def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
         row = db.execute(
             "SELECT id, digest FROM versions WHERE bot = ? AND version = ?", [bot.name, bot.version]
         ).fetchone()
-        if row and row[1] != bundle.digest:
+        if row and not row[1]:  # it was known only from fetched games
+            found = {"digest": bundle.digest, "single_file": bundle.single_file}
+            db.table("versions").update(row[0], found)
+        elif row and row[1] != bundle.digest:
             raise ArenaError(f"Other files are already stored as {bot}. Edit the bot in any way.")
         version_id: int = row[0] if row else _insert(db, bundle)
+        if not db.execute("SELECT 1 FROM files WHERE version_id = ?", [version_id]).fetchone():
+            _insert_files(db, version_id, bundle)
         if present:
             db.execute(
                 "UPDATE versions SET recency = (SELECT max(recency) + 1 FROM versions), "
@@ -41,6 +47,15 @@ def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
                 [version_id],
             )
     return version_id
+
+
+def save_without_files(db: Database, bots: Iterable[Entrant]) -> None:
+    """Store versions of which only the name and the hash are known."""
+    db.conn.executemany(
+        "INSERT OR IGNORE INTO versions (bot, version, digest, single_file, added, recency) "
+        "VALUES (?, ?, '', 0, ?, 0)",
+        [(bot.name, bot.version, now()) for bot in bots],
+    )
 
 
 def _insert(db: Database, bundle: Bundle) -> int:
@@ -55,6 +70,10 @@ def _insert(db: Database, bundle: Bundle) -> int:
     }
     version_id = db.table("versions").insert(row).last_rowid
     assert version_id is not None
+    return version_id
+
+
+def _insert_files(db: Database, version_id: int, bundle: Bundle) -> None:
     for path, content in bundle.files.items():
         key = sha256(content).hexdigest()
         db.execute("INSERT OR IGNORE INTO contents VALUES (?, ?)", [key, content])
@@ -62,7 +81,6 @@ def _insert(db: Database, bundle: Bundle) -> int:
             "INSERT INTO files VALUES (?, ?, ?, ?)",
             [version_id, path, path in bundle.executable, key],
         )
-    return version_id
 
 
 def list_versions(db: Database, name: str | None = None) -> list[Version]:
@@ -89,6 +107,30 @@ def names_by_values(db: Database) -> dict[Entrant, str]:
 
 def _values(params: str) -> Values:
     return msgspec.json.decode(params, type=Values)
+
+
+def shared_notes(db: Database) -> dict[Entrant, str]:
+    """Return the versions that keep notes outside a game, each with the place of those notes."""
+    rows = db.execute("SELECT bot, version, shared_notes FROM versions WHERE shared_notes NOTNULL")
+    return {Entrant(bot, version): place for bot, version, place in rows}
+
+
+def set_shared_notes(db: Database, bot: Entrant, place: str) -> None:
+    with writing(db):
+        db.execute(
+            "UPDATE versions SET shared_notes = ? WHERE bot = ? AND version = ?",
+            [place, bot.name, bot.version],
+        )
+
+
+def stored_bytes(db: Database, name: str) -> int:
+    """Return the size of all files that are stored for the versions of one bot."""
+    (size,) = db.execute(
+        "SELECT total(length(content)) FROM contents WHERE sha256 IN "
+        "(SELECT sha256 FROM files JOIN versions ON id = version_id WHERE bot = ?)",
+        [name],
+    ).fetchone()
+    return int(size)
 
 
 def entrants_by_id(db: Database) -> dict[int, Entrant]:
@@ -118,6 +160,8 @@ def load_bundle(db: Database, bot: Entrant) -> Bundle:
         "WHERE version_id = ?",
         [version_id],
     ).fetchall()
+    if not rows:
+        raise ArenaError(f"This database has games of {bot}, but not its files.")
     bundle = Bundle(
         bot.name,
         {path: content for path, _, content in rows},

@@ -13,10 +13,15 @@ from arena.records.matches import MatchResult, Played, Table
 from arena.records.tally import Tally
 from arena.results.store.database import writing
 from arena.results.store.deals import Ranges, merged
+from arena.results.store.pruning import drop_oldest_output
 from arena.results.store.runs import Run, as_json
 
 OUTPUT_PER_RUN: Final = 16 << 20
-"""Characters kept of one bot's output in one run. Past it, only games with a fault keep theirs."""
+"""The characters of one bot's output that are kept for one run.
+
+Past this, a run keeps the output only of games with a fault. A ladder, which has no end, deletes
+the oldest output instead.
+"""
 _OUTPUT_WITH_FAULTS: Final = 2 * OUTPUT_PER_RUN
 
 
@@ -25,7 +30,7 @@ class Writer:
         self._db = db
         self._run = run
         self._ids: dict[Entrant, int] = {}
-        self._output_kept: dict[int, int] = {}  # by version id
+        self._output_kept: dict[int, int] = {}  # characters, by version id
         self.read_entries()
 
     def read_entries(self) -> None:
@@ -67,6 +72,10 @@ class Writer:
                 next_id += len(played.games)
             for bot, used in result.time_used:
                 version_id = self._ids[bot]
+                if not self._run.kind.has_end and self._output_kept[version_id] > OUTPUT_PER_RUN:
+                    self._output_kept[version_id] = drop_oldest_output(
+                        self._db, self._run.id, version_id, keep=OUTPUT_PER_RUN // 2
+                    )
                 connection.execute(
                     "UPDATE entries SET decisions = decisions + ?, seconds = seconds + ?, "
                     "slowest = max(slowest, ?), output_kept = ? "
@@ -125,7 +134,7 @@ class Writer:
         allowed = _OUTPUT_WITH_FAULTS if game.faults else OUTPUT_PER_RUN
         for output in game.output:
             version_id = versions[output.seat]
-            if self._output_kept[version_id] < allowed:
+            if self._output_kept[version_id] < allowed or not self._run.kind.has_end:
                 self._output_kept[version_id] += len(output.text)
                 self._db.conn.execute(
                     "INSERT INTO output VALUES (?, ?, ?, ?)",

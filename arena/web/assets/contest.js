@@ -21,18 +21,8 @@
     if ("byItself" in form.dataset) form.submit();
   }
 
-  function refuseLargeFile(event) {
-    const { dataset, elements } = event.target;
-    if (!(elements.file.files[0]?.size > dataset.megabytes * 2 ** 20)) return;
-    event.preventDefault();
-    const problem = document.getElementById("problem");
-    problem.textContent = `An upload may have ${dataset.megabytes} MB. Leave out what the bot does not need in order to play.`;
-    problem.hidden = false;
-  }
-
   showLocalTimes();
   takeTokenFromLink();
   addEventListener("refreshed", showLocalTimes);
   addEventListener("hashchange", takeTokenFromLink);
-  document.getElementById("upload")?.addEventListener("submit", refuseLargeFile);
 }

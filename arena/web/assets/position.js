@@ -11,6 +11,7 @@ const signOf = (card) => SUITS[card[1]][0] + "\uFE0E";
 const cardText = (card) => (card === "JK" ? "a joker" : rankOf(card) + signOf(card));
 
 function handOrder(card) {
+  if (card === null) return 0;
   return card === "JK" ? 99 : "CDSH".indexOf(card[1]) * 13 + RANKS.indexOf(card[0]);
 }
 
@@ -26,7 +27,7 @@ function positionAfter(game, moves) {
     discards: [],
     gone: new Set(),
   };
-  for (const { type, seat, card } of game.events.slice(0, moves)) {
+  for (const { type, seat, card = null } of game.events.slice(0, moves)) {
     const hand = position.hands[seat];
     if (position.takenBy !== null) {
       position.discards.push(...position.trick.splice(0).map((played) => played.card));
@@ -65,24 +66,49 @@ function largestHands(game) {
   return largest;
 }
 
-// `viewer` is the seat whose view is shown, or null for all hands.
-function describe(game, event, viewer) {
-  const who = game.names[event.seat];
-  switch (event.type) {
-    case "play":
-      if (event.missedCall) return `${who} plays ${cardText(event.card)} and misses the call`;
-      return `${who} plays ${cardText(event.card)}${event.announce ? " and calls “Page One”" : ""}`;
-    case "draw":
-      return `${who} draws ${[null, event.seat].includes(viewer) ? cardText(event.card) : "a card"}`;
-    case "trick":
-      return `${who} takes the trick`;
-    case "penalty":
-      return `${who} missed the call, and must draw ${game.penalty}`;
-    case "reshuffle":
-      return "The discards are shuffled into a new stock";
-    default:
-      return `${who} leaves the table: ${event.title[0].toLowerCase()}${event.title.slice(1)}`;
-  }
+// The letter of the suit that has to be followed, or null if any card may be played.
+function suitToFollow(position) {
+  if (position.takenBy !== null) return null;
+  return position.trick.find(({ card }) => card !== "JK")?.card[1] ?? null;
+}
+
+// One sentence for each event. `viewer` is the seat whose view is shown, or null for all hands.
+function describeAll(game, viewer) {
+  const hands = game.hands.map((hand) => [...hand]);
+  let suit = game.upcard && game.upcard !== "JK" ? game.upcard[1] : null;
+  let penaltyLeft = 0;
+  return game.events.map((event) => {
+    const { type, seat, card = null } = event;
+    const isYou = seat === game.you;
+    const does = (verb) => `${game.names[seat]} ${verb}${isYou ? "" : "s"}`;
+    const visible = [null, seat].includes(viewer);
+    if (type === "play") {
+      hands[seat].splice(hands[seat].indexOf(card), 1);
+      if (card !== "JK") suit ??= card[1];
+      const call = event.announce ? ` and call${isYou ? "" : "s"} “Page One”` : "";
+      return `${does("play")} ${cardText(card)}${event.missedCall ? " without the call" : call}`;
+    }
+    if (type === "draw") {
+      const drawn = visible ? cardText(card) : "a card";
+      const holdsSuit = hands[seat].some((held) => held?.[1] === suit && held !== "JK");
+      hands[seat].push(card);
+      if (penaltyLeft-- > 0) return `${does("draw")} ${drawn} as a penalty`;
+      if (visible ? holdsSuit : game.keepDrawing) return `${does("draw")} ${drawn}`;
+      const lacks = `${game.names[seat]} ${isYou ? "have" : "has"} no ${SUITS[suit][1]}`;
+      return `${lacks}, and so draw${isYou ? "" : "s"} ${drawn}`;
+    }
+    if (type === "trick") {
+      suit = null;
+      return `${does("take")} the trick`;
+    }
+    if (type === "penalty") {
+      penaltyLeft = game.penalty;
+      return `${game.names[seat]} did not call “Page One”, and must draw ${game.penalty}`;
+    }
+    if (type === "reshuffle") return "The discards are shuffled into a new stock";
+    const why = event.title ? `: ${event.title[0].toLowerCase()}${event.title.slice(1)}` : "";
+    return `${does("leave")} the table${why}`;
+  });
 }
 
 // The kind of a move that stands out, or null.

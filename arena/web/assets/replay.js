@@ -1,100 +1,19 @@
 // The replay viewer. Bots' text only ever goes into text nodes.
 "use strict";
 {
-  const $ = (id) => document.getElementById(id);
   const game = JSON.parse($("game").textContent);
-  const seats = [...document.querySelectorAll(".seat")];
   const LAST = game.events.length;
   const MOVE_TIME = 900;
   const SIGNS = { fault: "✕", penalty: "!", call: "①", reshuffle: "↻" }; // the weightiest first
-  const calm = matchMedia("(prefers-reduced-motion: reduce)");
 
   let move = 0;
   let viewer = null;
+  let sentences = [];
   let player = null;
   let addressTimer = null;
   let focusByPointer = false;
 
-  const nameAt = (seat) => seats[seat].querySelector(".name").textContent;
   const sees = (seat) => viewer === null || viewer === seat;
-
-  function element(tag, className, ...children) {
-    const made = document.createElement(tag);
-    made.className = className;
-    made.append(...children);
-    return made;
-  }
-
-  // A card that is null lies face down.
-  function cardElement(card) {
-    if (card === null) return element("span", "card back");
-    const joker = card === "JK";
-    const [rank, sign] = joker ? ["JK", "★"] : [rankOf(card), signOf(card)];
-    const corner = element("span", "corner", element("b", "", rank), sign);
-    const made = element("span", `card ${joker ? "joker" : SUITS[card[1]][1]}`, corner);
-    made.append(element("span", "pip", sign));
-    made.dataset.card = card;
-    made.setAttribute("role", "img");
-    made.setAttribute("aria-label", joker ? "joker" : `${rank} of ${SUITS[card[1]][1]}`);
-    return made;
-  }
-
-  function saying(position, event, seat) {
-    if (move === LAST && game.winners.includes(seat)) {
-      const alone = game.winners.length === 1;
-      return ["winner", alone ? `★ ${game.saysStop ? "“Stop!” " : ""}Winner` : "= Tie"];
-    }
-    if (position.gone.has(seat)) return ["fault", "✕ Fault"];
-    if (event?.seat === seat && event.type === "penalty") return ["penalty", "! Missed call"];
-    if (position.takenBy === seat) return ["trick", "Takes the trick"];
-    if (position.hands[seat].length === 1) {
-      const played = game.events.slice(0, move).findLast((e) => e.type === "play" && e.seat === seat);
-      if (played?.announce) return ["call", "“Page One!”"];
-      if (played) return ["penalty", "! No call"];
-    }
-    return ["", ""];
-  }
-
-  function drawHand(seat, cards) {
-    const hand = seats[seat].querySelector(".hand");
-    hand.style.setProperty("--cards", cards.length);
-    hand.replaceChildren(...cards.map(cardElement));
-    return hand;
-  }
-
-  function drawSeat(position, event, seat) {
-    const cards = position.hands[seat];
-    const hand = drawHand(seat, sees(seat) ? cards : cards.map(() => null));
-    if (event?.type === "draw" && event.seat === seat) {
-      hand.children[sees(seat) ? cards.indexOf(event.card) : cards.length - 1].classList.add("new");
-    }
-    const box = seats[seat];
-    box.dataset.place = (seat - (viewer ?? 0) + seats.length) % seats.length;
-    box.classList.toggle("acting", event?.seat === seat);
-    box.classList.toggle("gone", position.gone.has(seat));
-    const unit = element("span", "unit", cards.length === 1 ? " card" : " cards");
-    box.querySelector(".count").replaceChildren(cards.length, unit);
-    const says = box.querySelector(".says");
-    [says.dataset.kind, says.textContent] = saying(position, event, seat);
-  }
-
-  function drawPile(id, name, size, top) {
-    $(id).querySelector(".pile").replaceChildren(...(size ? [cardElement(top)] : []));
-    $(id).querySelector("figcaption").textContent = `${name} ${size}`;
-  }
-
-  function drawMiddle(position, event) {
-    drawPile("stock", event?.type === "reshuffle" ? "↻ Stock" : "Stock", position.stock, null);
-    drawPile("discards", "Discards", position.discards.length, position.discards.at(-1));
-    $("trick").replaceChildren(
-      ...position.trick.map(({ seat, card }) => {
-        const outcome = position.takenBy === null ? "" : position.takenBy === seat ? "best" : "beaten";
-        const who = seat === null ? ["Upcard"] : [element("b", "number", seat), nameAt(seat)];
-        const owner = element("figcaption", "", ...who);
-        return element("figure", outcome, cardElement(card), owner);
-      }),
-    );
-  }
 
   function drawRemarks(event) {
     const remarks = (event?.printed ?? []).map(([seat, text]) => [seat, "printed", text]);
@@ -107,12 +26,13 @@
           return element("section", verb, heading, element("pre", "", text));
         }),
     );
+    $("to-remarks").hidden = !$("remarks")?.children.length;
   }
 
   function drawLog() {
-    const lines = ["The cards are dealt", ...game.events.map((e) => describe(game, e, viewer))];
+    sentences = ["The cards are dealt", ...describeAll(game, viewer)];
     const log = document.createDocumentFragment();
-    lines.forEach((line, number) => {
+    sentences.forEach((line, number) => {
       const event = game.events[number - 1];
       const moment = event && momentOf(event);
       const printed = event?.printed?.some(([seat]) => sees(seat)) ? " ✎" : "";
@@ -135,14 +55,10 @@
   }
 
   function draw() {
-    const position = positionAfter(game, move);
-    const event = game.events[move - 1];
-    seats.forEach((_, seat) => drawSeat(position, event, seat));
-    drawMiddle(position, event);
-    drawRemarks(event);
+    drawTable(game, move, viewer);
+    drawRemarks(game.events[move - 1]);
     followLog();
-    const said = event ? describe(game, event, viewer) : "The cards are dealt";
-    $("caption").textContent = move === LAST ? `${said}. ${game.ending}.` : `${said}.`;
+    $("caption").textContent = `${sentences[move]}. ${move === LAST ? game.ending : ""}`.trim();
     $("scrub").value = move;
     $("permalink").textContent = `Move ${move} of ${LAST}`;
     $("permalink").href = addressOf(move);
@@ -180,29 +96,13 @@
         const fits = signed.every((other) => Math.abs(other - index) >= apart);
         if (fits) signed.push(index);
         const mark = fits ? element("span", kind, sign) : element("i", kind);
-        mark.title = `${index + 1}: ${describe(game, game.events[index], null)}`;
+        mark.title = `${index + 1}: ${sentences[index + 1]}`;
         mark.style.left = `${((index + 1) / LAST) * 100}%`;
         mark.dataset.move = index + 1;
         marks.push(mark);
       });
     }
     $("marks").replaceChildren(...marks);
-  }
-
-  function fly(event) {
-    const seat = seats[event.seat];
-    const [from, card] = {
-      play: [seat?.querySelector(".hand"), $("trick").lastChild?.firstChild],
-      draw: [$("stock").querySelector(".pile"), seat?.querySelector(".new")],
-      reshuffle: [$("discards").querySelector(".pile"), $("stock").querySelector(".card")],
-    }[event.type] ?? [];
-    if (!card || calm.matches) return;
-    const [start, end] = [from, card].map((box) => box.getBoundingClientRect());
-    const across = start.x + start.width / 2 - end.x - end.width / 2;
-    card.animate(
-      { translate: [`${across}px ${start.y - end.y}px`, "0 0"] },
-      { duration: Math.min(300, MOVE_TIME / $("speed").value), easing: "ease-out" },
-    );
   }
 
   function addressOf(number) {
@@ -213,7 +113,7 @@
     const earlier = move;
     move = Math.max(0, Math.min(LAST, number));
     draw();
-    if (move === earlier + 1) fly(game.events[earlier]);
+    if (move === earlier + 1) fly(game.events[earlier], Math.min(300, MOVE_TIME / $("speed").value));
     // Browsers limit how often the address may change, and scrubbing would pass that limit.
     clearTimeout(addressTimer);
     addressTimer = setTimeout(() => history.replaceState(null, "", addressOf(move)), 150);
@@ -258,12 +158,16 @@
     goTo(move);
   }
 
+  // On a narrow screen the output lies below the table, where it would go unnoticed.
+  const showRemarks = () => $("remarks").scrollIntoView({ block: "center" });
+
   function followAddress() {
     const asked = new URLSearchParams(location.hash.slice(1));
     if (location.hash === "#main" && $("log").children.length) return; // the skip link
     const seat = asked.get("seat") ?? "";
     if (seat !== $("view").value || !$("log").children.length) viewFrom(seat);
     jump(Number.parseInt(asked.get("move"), 10) || 0);
+    if (game.events[move - 1]?.detail && $("to-remarks").offsetParent) showRemarks();
   }
 
   function onKey(press) {
@@ -291,6 +195,7 @@
     jump(Number(link.dataset.move));
   }
 
+  $("to-remarks").addEventListener("click", showRemarks);
   $("first").addEventListener("click", () => jump(0));
   $("back").addEventListener("click", () => jump(move - 1));
   $("play").addEventListener("click", playOrPause);

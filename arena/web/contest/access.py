@@ -1,36 +1,82 @@
-"""Who is asking, and how often they may. Everything here runs inside a request."""
+"""Who is making a request, and how often they may. Everything here runs inside a request."""
 
-from contextlib import ExitStack
+import secrets
+import sqlite3
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
+from hashlib import sha256
 from ipaddress import IPv6Address, IPv6Network, ip_address
 from math import ceil
 from pathlib import Path, PureWindowsPath
-from time import time
+from threading import Lock
+from time import monotonic, time
 from typing import Final
 
 from flask import Flask, g, request, session
-from limits import RateLimitItem, RateLimitItemPerHour, RateLimitItemPerMinute
+from limits import RateLimitItem, RateLimitItemPerDay, RateLimitItemPerHour, RateLimitItemPerMinute
 from limits.storage import MemoryStorage
 from limits.strategies import MovingWindowRateLimiter
 from sqlite_utils import Database
 
-from arena.contest import accounts, store, submissions
-from arena.contest.accounts import Account
-from arena.contest.refusals import Refused, TooLarge, TooMany, Unknown
-from arena.contest.submissions import Submission
+from arena.contest import store
+from arena.contest.refusals import Refused, TooLarge, TooMany, Unavailable, Unknown
+from arena.contest.store import accounts, practices, submissions
+from arena.contest.store.accounts import Account
+from arena.contest.store.practices import Practice
+from arena.contest.store.submissions import Submission
 from arena.results.store.database import open_database
-from arena.text import counted, printable
+from arena.search.sample_bots import LEVELS, sample_paths
+from arena.text import counted, duration_text, printable
 
+# These limits hold for one address, which a class behind one router shares.
 WRONG_TRIES: Final = RateLimitItemPerMinute(20)
-"""Of tokens, and of join codes, from one address. A class behind one router shares them."""
+JOINS: Final = (RateLimitItemPerMinute(20), RateLimitItemPerDay(100))
+NEW_HANDS: Final = RateLimitItemPerMinute(120)
+# These hold for one entrant.
+DRAFTS_SAVED: Final = RateLimitItemPerMinute(150)
+PAGES_OF_GAMES: Final = RateLimitItemPerMinute(600)
+
+LONGEST_DRAFT: Final = 1 << 20  # bytes
 _LONGEST_FILE_NAME: Final = 200
+_WRITES_PAUSED_FOR: Final = 2.0  # seconds after the database has refused a write
 
 
-class Asker:
+class Shared:
+    """What all requests share: the rate limits, and the turn to write to the database."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.limiter = MovingWindowRateLimiter(MemoryStorage())
+        self._turn = Lock()
+        self._paused_until = 0.0
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Let one request at a time write. Raise `Unavailable` if the database is locked or full.
+
+        After a failure, the requests that are waiting fail at once, so that they free their
+        threads.
+        """
+        unavailable = Unavailable(
+            "The contest cannot save anything right now, so this was not saved. Try again in a "
+            "moment, and tell the organiser if it lasts."
+        )
+        with self._turn:
+            if monotonic() < self._paused_until:
+                raise unavailable
+            try:
+                yield
+            except sqlite3.OperationalError:
+                self._paused_until = monotonic() + _WRITES_PAUSED_FOR
+                raise unavailable from None
+
+
+class Visit:
     """One request's view of the contest."""
 
-    def __init__(self, path: Path, limiter: MovingWindowRateLimiter) -> None:
-        self._path, self._limiter = path, limiter
+    def __init__(self, shared: Shared) -> None:
+        self._shared, self._limiter = shared, shared.limiter
         self._opened = ExitStack()
 
     def close(self) -> None:
@@ -38,7 +84,7 @@ class Asker:
 
     @cached_property
     def db(self) -> Database:
-        return self._opened.enter_context(open_database(self._path, "request"))
+        return self._opened.enter_context(open_database(self._shared.path, "request"))
 
     @cached_property
     def contest(self) -> store.Contest:
@@ -46,15 +92,30 @@ class Asker:
 
     @property
     def token(self) -> str:
-        """The cookie holds the token itself, so a copy of the database signs nobody in."""
-        sent = request.authorization
-        if sent and sent.type == "bearer":
-            return sent.token or ""
+        """The request's token.
+
+        The cookie holds it in full, so a copied database signs nobody in.
+        """
+        scheme, _, sent = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return sent.strip()
         return "" if request.blueprint == "api" else str(session.get("token", ""))
 
     @cached_property
     def account(self) -> Account | None:
         return accounts.with_token(self.db, self.token) if self.token else None
+
+    @property
+    def opponents(self) -> dict[str, str]:
+        """The opponents that the entrant can practise against, each with a description."""
+        active = {bot.name for bot in submissions.active_bots(self.db)}
+        house = {name: "A house bot." for name in accounts.house_names(self.db) if name in active}
+        own = (
+            {practices.ACTIVE: "Your active version."}
+            if self.required_account().name in active
+            else {}
+        )
+        return LEVELS | house | own
 
     def required_account(self) -> Account:
         if self.account is None:
@@ -65,37 +126,71 @@ class Asker:
         account, found = self.required_account(), submissions.find(self.db, id)
         return found if found and found.account == account.id else None
 
+    def own_practice(self, id: int) -> Practice | None:
+        own = practices.of_account(self.db, self.required_account())
+        return next((practice for practice in own if practice.id == id), None)
+
     def sign_in(self, token: str) -> None:
         if accounts.with_token(self.db, token) is None:
             raise self._wrong_token(token)
         session.permanent, session["token"] = True, token
 
+    def prepare_to_join(self) -> None:
+        """Give the browser the secret from which its token will follow. See `accounts.join`."""
+        session.setdefault("join", secrets.token_hex(20))
+
     def join(self, code: str, name: str) -> None:
-        """Past the limit even the right code is refused, or guessing could go on."""
-        key = ("join", _address())
-        if not self._limiter.test(WRONG_TRIES, *key):
-            raise self._too_many("Too many wrong join codes came from here.", WRONG_TRIES, key)
+        """Create an account, and sign it in. Past the limit, even the right code is refused."""
+        key = ("join", address())
+        self._test(WRONG_TRIES, key, "Too many wrong join codes came from your network.")
         if not accounts.is_join_code(self.contest.settings, code):
             self._limiter.hit(WRONG_TRIES, *key)
             raise Unknown("That is not the join code. Ask the contest's organiser for it.")
-        self.sign_in(accounts.join(self.db, name).token)
+        self.prepare_to_join()
+        with self._shared.writing():
+            for limit in JOINS:
+                self._test(
+                    limit, ("joined", address()), "Too many people joined from your network."
+                )
+            token = accounts.join(self.db, name, session["join"])
+            for limit in JOINS:
+                self._limiter.hit(limit, "joined", address())
+        self.sign_in(token)
 
-    def submit(self, filename: str, content: bytes) -> Submission:
+    def submit(self, filename: str, content: bytes, form_key: str = "") -> Submission:
+        """Queue an upload. `form_key` is the same for all requests from one loaded page."""
         account = self.required_account()
         submissions.check_open(self.db)
-        if len(content) > self.contest.settings.upload_bytes:
-            raise self.too_large()
-        if not content.strip():
-            raise Refused("The upload is empty. Save the file, and send it again.")
-        limit, key = self._allowed_change(account)
-        name = printable(PureWindowsPath(filename).name)[-_LONGEST_FILE_NAME:] or "bot.py"
-        submission = submissions.receive(self.db, account, name, content)
-        self._limiter.hit(limit, *key)
-        return submission
+        name = self._checked_file(filename, content)
+        request_key = sha256(form_key.encode() + content).hexdigest() if form_key else None
+        with self._changing_bot(account):
+            return submissions.receive(self.db, account, name, content, request_key)
 
     def go_back(self, submission: Submission) -> None:
-        limit, key = self._allowed_change(self.required_account())
-        submissions.go_back(self.db, submission)
+        with self._changing_bot(self.required_account()):
+            submissions.go_back(self.db, submission)
+
+    def practise(self, filename: str, content: bytes, opponent: str) -> Practice:
+        account, name = self.required_account(), self._checked_file(filename, content)
+        if opponent not in (known := {*self.opponents, *sample_paths()}):
+            no_version = "You have no active version yet. " * (opponent == practices.ACTIVE)
+            raise Refused(f"{no_version}The opponent must be one of: {', '.join(sorted(known))}.")
+        limit = RateLimitItemPerHour(self.contest.settings.practices_per_hour)
+        self.count(limit, f"You may practise {counted(limit.amount, 'time')} an hour.")
+        with self._shared.writing():
+            return practices.request(self.db, account, opponent, name, content)
+
+    def save_draft(self, source: str) -> None:
+        if len(source.encode()) > LONGEST_DRAFT:
+            raise TooLarge("The editor holds up to 1 MB. Upload a larger bot as a file.")
+        self.count(DRAFTS_SAVED, "Your draft was saved too often.")
+        with self._shared.writing():
+            practices.save_draft(self.db, self.required_account(), source)
+
+    def count(self, limit: RateLimitItem, why: str, *, by_address: bool = False) -> None:
+        """Count this request against a limit of the entrant or address. Raise `TooMany` past it."""
+        key = (why, address() if by_address else str(self.required_account().id))
+        self._test(limit, key, why)
         self._limiter.hit(limit, *key)
 
     def too_large(self) -> TooLarge:
@@ -104,59 +199,74 @@ class Asker:
             "does not need in order to play."
         )
 
-    def _allowed_change(self, account: Account) -> tuple[RateLimitItem, tuple[str, str]]:
-        """Going back costs the ladder as much as an upload does, so they count together."""
+    def _checked_file(self, filename: str, content: bytes) -> str:
+        """Raise `Refused` if a file is empty or too large. Return its name without any folder."""
+        if len(content) > self.contest.settings.upload_bytes:
+            raise self.too_large()
+        if not content.strip():
+            raise Refused("The upload is empty. Save the file, and send it again.")
+        return printable(PureWindowsPath(filename).name)[-_LONGEST_FILE_NAME:] or "bot.py"
+
+    @contextmanager
+    def _changing_bot(self, account: Account) -> Iterator[None]:
+        """Count a change that succeeds. Going back costs the ladder as much as an upload does."""
         limit = RateLimitItemPerHour(self.contest.settings.uploads_per_hour)
         key = ("upload", str(account.id))
-        if not self._limiter.test(limit, *key):
-            why = f"You may change your bot {counted(limit.amount, 'time')} an hour."
-            raise self._too_many(why, limit, key)
-        return limit, key
+        with self._shared.writing():
+            self._test(
+                limit, key, f"You may change your bot {counted(limit.amount, 'time')} an hour."
+            )
+            yield
+            self._limiter.hit(limit, *key)
 
     def _wrong_token(self, token: str) -> Refused:
-        """A right one always works, as none can be guessed and others may share the address."""
+        """Return the refusal for a wrong token.
+
+        A right one always works, as none can be guessed.
+        """
         if not token:
             if request.blueprint == "api":
                 return Unknown("Send your token in the header `Authorization: Bearer TOKEN`.")
             return Unknown("Sign in first, with your private link.")
-        key = ("token", _address())
-        if not self._limiter.hit(WRONG_TRIES, *key):
-            return self._too_many("Too many wrong tokens came from here.", WRONG_TRIES, key)
+        key = ("token", address())
+        self._test(WRONG_TRIES, key, "Too many wrong tokens came from your network.")
+        self._limiter.hit(WRONG_TRIES, *key)
         return Unknown(
             "That token is wrong, revoked or replaced by a newer one. Copy all of it, or ask the "
             "contest's organiser for a new link."
         )
 
-    def _too_many(self, why: str, limit: RateLimitItem, key: tuple[str, str]) -> TooMany:
-        seconds = max(1, ceil(self._limiter.get_window_stats(limit, *key).reset_time - time()))
-        wait = counted(seconds, "second") if seconds < 120 else f"{ceil(seconds / 60)} minutes"
-        return TooMany(f"{why} Try again in {wait}.", seconds)
+    def _test(self, limit: RateLimitItem, key: tuple[str, str], why: str) -> None:
+        if not self._limiter.test(limit, *key):
+            seconds = max(1, ceil(self._limiter.get_window_stats(limit, *key).reset_time - time()))
+            raise TooMany(f"{why} Try again in {duration_text(seconds)}.", seconds)
 
 
-def asker() -> Asker:
-    found: Asker = g.asker
+def visit() -> Visit:
+    """Return the present request's view of the contest."""
+    found: Visit = g.visit
     return found
 
 
-def give_requests_an_asker(app: Flask, path: Path) -> None:
-    limiter = MovingWindowRateLimiter(MemoryStorage())
+def give_requests_a_visit(app: Flask, path: Path) -> None:
+    shared = Shared(path)
 
     @app.before_request
     def begin() -> None:
-        g.asker = Asker(path, limiter)
+        g.visit = Visit(shared)
 
     @app.teardown_request
     def end(_: BaseException | None) -> None:
-        if "asker" in g:
-            asker().close()
+        if "visit" in g:
+            visit().close()
 
 
-def _address() -> str:
-    """One subscriber has a whole /64 of IPv6."""
+def address() -> str:
+    """Return the visitor's IP address, or for IPv6 the /64 network that one subscriber has."""
     try:
-        address = ip_address(request.remote_addr or "")
+        found = ip_address(request.remote_addr or "")
     except ValueError:
         return ""
-    if isinstance(address, IPv6Address):
-        return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
-    return str(address)
+    if isinstance(found, IPv6Address):
+        return str(found.ipv4_mapped or IPv6Network((int(found), 64), strict=False))
+    return str(found)

@@ -1,159 +1,201 @@
-"""The pages that a contest adds to the live site."""
+"""The public pages that a contest adds to the live site."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime, timedelta
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, Final
+from typing import Any, Final, NamedTuple
 
 from flask import Blueprint, abort, redirect, request, send_file, session
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import generate_csrf
 from markupsafe import Markup
 
-from arena.contest import accounts, final, store, submissions
+from arena import guide
+from arena.contest import places, rounds, store
 from arena.contest.client import packed
 from arena.contest.refusals import Refused
-from arena.contest.settings import time_text
-from arena.contest.steering import FEWEST_DEALS
-from arena.results.store.games import games_with_output
+from arena.contest.store import accounts, news
+from arena.game.deal import Deal
+from arena.results.kinds import FinalKind
+from arena.results.ratings import Row
 from arena.roster.bundle import freeze
 from arena.roster.discover import find_bots
 from arena.roster.scaffold import LANGUAGES, new_bot
+from arena.search.sample_bots import LEVELS
 from arena.web.app import LiveSite
-from arena.web.contest.access import asker
-from arena.web.gamelist import number
+from arena.web.contest.access import NEW_HANDS, visit
+from arena.web.hands import OpenHands
 from arena.web.state import SiteState
+from arena.workbench.hand import Hand, SampleOpponents
 
-_SEE_OTHER: Final = 303
-_OFFERED: Final = 3  # games with output
+SEE_OTHER: Final = 303
 _CSRF_FIELD: Final = Markup('<input type="hidden" name="csrf_token" value="{}">')
 
 
+class Standing(NamedTuple):
+    """One bot's row in each snapshot of the ladder, or None where it had no rank."""
+
+    label: str
+    rows: list[Row | None]
+
+
 class ContestPages:
-    """A form is sent to its own page, which shows a refusal beside all that was typed."""
+    """The pages that anyone may open. `hands` are the routes that the page "Play" calls."""
 
     def __init__(self, site: LiveSite) -> None:
         self._site = site
-        self._starters = {language: _starter(language) for language in LANGUAGES}
-        self.routes = Blueprint("contest", __name__)
-        for path, page, action in (
-            ("/enter", self.enter, _sign_in),
-            ("/join", self.join, _join),
-            ("/me", self.own, _change_bot),
-        ):
-            view = _with_form(page, action)
-            self.routes.add_url_rule(path, path[1:], view, methods=["GET", "POST"])
-        self.routes.add_url_rule("/leave", view_func=_sign_out, methods=["POST"])
-        self.routes.add_url_rule("/final", view_func=self.final)
-        self.routes.add_url_rule("/starter/<language>", view_func=self.starter)
+        self.hands = OpenHands(_new_hand).routes(lambda: LEVELS)
+        self.routes = routes = Blueprint("contest", __name__)
+        for path, page, action in (("/enter", self.enter, _sign_in), ("/join", self.join, _join)):
+            routes.add_url_rule(path, path[1:], with_form(page, action), methods=["GET", "POST"])
+        routes.add_url_rule("/leave", view_func=_sign_out, methods=["POST"])
+        for view in (self.final, self.history, self.play, self.rules, self.reference):
+            routes.add_url_rule(f"/{view.__name__}", view_func=view)
+        routes.add_url_rule("/starter/<language>", view_func=_download_starter)
 
     def front(self) -> str:
-        return self._render("front.html", starter=self._starters["python"][1].decode())
+        return render(self._site, "front.html", starter=starter("python")[1].decode())
 
     def enter(self, problem: str = "") -> str:
-        return self._render("enter.html", problem=problem)
+        return render(self._site, "enter.html", problem=problem)
 
     def join(self, problem: str = "") -> str:
-        return self._render("join.html", problem=problem)
+        visit().prepare_to_join()
+        return render(self._site, "join.html", problem=problem)
 
-    def own(self, problem: str = "") -> str:
-        account, db = asker().required_account(), asker().db
-        uploads = submissions.of_account(db, account)
-        active = next((upload for upload in uploads if upload.status == "active"), None)
-        printed = active and games_with_output(db, active.bot, deals=FEWEST_DEALS, limit=_OFFERED)
-        return self._render(
-            "own.html",
-            problem=problem,
-            uploads=uploads,
-            active=active,
-            printed=printed,
-            token=asker().token,
-            link=accounts.link(_address_of_site(), asker().token),
-        )
+    def play(self) -> str:
+        return self._site.pages().hand(LEVELS, visit().contest.settings.players)
+
+    def rules(self) -> str:
+        settings = visit().contest.settings
+        return self._site.pages().rules(settings.rules, settings.players)
+
+    def reference(self) -> str:
+        text = guide.reference_text(visit().contest.settings.limits, guide.installed_packages())
+        return self._site.pages().text("Bot reference", "reference", text)
+
+    def history(self) -> str:
+        snapshots, state = news.snapshots(visit().db), self._site.latest()
+        names = [line.name for line in state.front.lines if line.row] if state else []
+        return render(self._site, "standings.html", state, **chart_values(snapshots, names))
 
     def final(self) -> str:
-        state, run = self._site.latest(), store.final_run(asker().db)
-        summary = state.summaries.get(run.id) if state and run else None
-        over = summary is not None and summary.run.finished is not None
-        standings = summary and summary.standings
-        return self._render(
+        db, contest, state = visit().db, visit().contest, self._site.latest()
+        played, over = store.final_rounds(db), store.final_is_over(db)
+        finalists = places.finalists(db) if over and state else []
+        seconds_left = max(0.0, contest.settings.max_time - contest.final_seconds)
+        return render(
+            self._site,
             "final.html",
             state,
-            summary=summary,
+            rounds=[state.summaries[r.id] for r in played if state and r.id in state.summaries],
+            planned_rounds=_planned_rounds(state, contest.settings.players),
             over=over,
-            places=list(final.podium(standings.rows)) if over and standings else [],
-            command=final.replay_command(asker().db, run, "finalists") if over and run else "",
-            ladder=store.ladder_run(asker().db),
-        )
-
-    def starter(self, language: str) -> ResponseReturnValue:
-        name, content = self._starters.get(language) or abort(404, "There is no such starter bot.")
-        return send_file(BytesIO(content), as_attachment=True, download_name=name)
-
-    def _render(self, template: str, state: SiteState | None = None, **values: Any) -> str:
-        contest = asker().contest
-        return self._site.pages(state).render(
-            template,
-            "/",
-            terms=contest.settings,
-            seed_hash=contest.seed_hash,
-            address=_address_of_site(),
-            account=asker().account,
-            form=request.form,
-            csrf_field=lambda: _CSRF_FIELD.format(generate_csrf()),
-            time_text=time_text,
-            **values,
+            finalists=finalists,
+            places=places.podium(finalists, rounds.PODIUM),
+            seed=contest.seed if over else None,
+            commands=places.replay_commands(db, "finalists") if over else [],
+            seconds_played=contest.final_seconds,
+            latest_end=datetime.now(UTC).replace(second=0) + timedelta(seconds=seconds_left + 60),
         )
 
 
-def _with_form(page: Callable[[str], str], action: Callable[[], None]) -> Callable[[], Any]:
+def render(site: LiveSite, template: str, state: SiteState | None = None, **values: Any) -> str:
+    """Return one of the contest's pages, for the visitor of this request."""
+    contest = visit().contest
+    return site.pages(state).render(
+        template,
+        "/",
+        seed_hash=contest.seed_hash,
+        address=address_of_site(),
+        account=visit().account,
+        form=request.form,
+        csrf_field=lambda: _CSRF_FIELD.format(generate_csrf()),
+        **values,
+    )
+
+
+def with_form(page: Callable[[str], str], action: Callable[[], None]) -> Callable[[], Any]:
+    """Return a view that shows a page and takes its form. A refusal keeps all that was typed."""
+
     def view() -> ResponseReturnValue:
         if request.method != "POST":
             return page("")
         try:
             action()
         except Refused as refusal:
+            if wants_json():
+                raise
             return page(str(refusal)), refusal.status
-        return redirect("/me", _SEE_OTHER)
+        return {} if wants_json() else redirect("/me", SEE_OTHER)
 
     return view
 
 
+def wants_json() -> bool:
+    return request.path.startswith("/api/") or request.accept_mimetypes.best == "application/json"
+
+
+def chart_values(snapshots: Sequence[news.Snapshot], names: Sequence[str]) -> dict[str, Any]:
+    """Return what a template needs to chart these entrants over the contest."""
+    by_name = [{row.bot: row for row in snapshot.rows} for snapshot in snapshots]
+    return {
+        "times": [datetime.fromtimestamp(snapshot.time, UTC) for snapshot in snapshots],
+        "tracks": [Standing(name, [rows.get(name) for rows in by_name]) for name in names],
+    }
+
+
+def address_of_site() -> str:
+    contest = visit().contest
+    return contest.url if contest.settings.public_url else request.host_url
+
+
+@cache
+def starter(language: str) -> tuple[str, bytes]:
+    """Return the name and content of the starter bot's file in one language."""
+    with TemporaryDirectory() as folder:
+        new_bot(Path(folder), "mybot", language)
+        return packed(freeze("mybot", find_bots(Path(folder))["mybot"]))
+
+
+def _download_starter(language: str) -> ResponseReturnValue:
+    if language not in LANGUAGES:
+        abort(404, "There is no starter bot in that language.")
+    name, content = starter(language)
+    return send_file(BytesIO(content), as_attachment=True, download_name=name)
+
+
+def _planned_rounds(state: SiteState | None, players: int) -> int:
+    """Return how many rounds the final will have, as far as is known now."""
+    for summary in reversed(list(state.summaries.values()) if state else []):
+        if isinstance(kind := summary.run.kind, FinalKind):
+            names = [line.name for line in summary.lines if not line.benched]
+            entrants = sum(name not in kind.house for name in names)
+            return kind.round - 1 + len(rounds.round_sizes(len(names), entrants, players))
+    return 0
+
+
+def _new_hand(level: str) -> Hand:
+    visit().count(NEW_HANDS, "Too many games were started from your network.", by_address=True)
+    settings = visit().contest.settings
+
+    def seat(deal: Deal, seating: Sequence[int]) -> SampleOpponents:
+        return SampleOpponents(level, deal, seating.index(0))
+
+    return Hand(settings.rules, [level] * (settings.players - 1), seat)
+
+
 def _sign_in() -> None:
-    asker().sign_in(accounts.token_in(request.form.get("token", "")))
+    visit().sign_in(accounts.token_in(request.form.get("token", "")))
 
 
 def _sign_out() -> ResponseReturnValue:
     session.clear()
-    return redirect("/", _SEE_OTHER)
+    return redirect("/", SEE_OTHER)
 
 
 def _join() -> None:
-    asker().join(request.form.get("code", ""), request.form.get("name", ""))
-
-
-def _change_bot() -> None:
-    file, pasted = request.files.get("file"), request.form.get("source", "")
-    if "back_to" in request.form:
-        earlier = asker().own_submission(number(request.form["back_to"]) or 0)
-        asker().go_back(earlier or abort(404, "You have no such upload."))
-    elif file and pasted.strip():
-        raise Refused("You chose a file and pasted code too. Send just one of them.")
-    elif file:
-        asker().submit(file.filename or "", file.read())
-    elif pasted.strip():
-        asker().submit("bot.py", pasted.replace("\r\n", "\n").encode())  # forms send CRLF
-    else:
-        raise Refused("Choose a file, or paste your bot's code.")
-
-
-def _address_of_site() -> str:
-    contest = asker().contest
-    return contest.url if contest.settings.public_url else request.host_url
-
-
-def _starter(language: str) -> tuple[str, bytes]:
-    with TemporaryDirectory() as folder:
-        new_bot(Path(folder), "mybot", language)
-        return packed(freeze("mybot", find_bots(Path(folder))["mybot"]))
+    visit().join(request.form.get("code", ""), request.form.get("name", ""))

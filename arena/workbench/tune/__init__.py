@@ -5,14 +5,13 @@ from pathlib import Path
 from time import monotonic
 from typing import Final
 
-import msgspec
-from msgspec import structs
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.params import Values, spelled_out, split_name
+from arena.results.kinds import Search, TuningKind
 from arena.results.store import runs
 from arena.results.store.database import NoResults, has_results, open_database, open_if_any
 from arena.results.store.runs import Run
@@ -22,19 +21,19 @@ from arena.roster.discover import sample_paths
 from arena.roster.install import occupants
 from arena.roster.params import declared, on_offer, with_values
 from arena.runs.conditions import Conditions
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import NewRun, drive
 from arena.runs.field import Field
-from arena.runs.hosts import open_workers
+from arena.runs.finder import SELF
 from arena.runs.interrupt import Interrupted
 from arena.runs.listener import Listener
+from arena.runs.verdict import refuse_unplayable
 from arena.text import counted, suggestion
 from arena.workbench.tune.outcome import TuneOutcome
 from arena.workbench.tune.plan import (
     DEFAULT_DEALS,
+    DEFAULT_MAX_DEALS,
     DEFAULT_ROUNDS,
     MAX_ROUNDS,
-    Saved,
-    Search,
     TunePlan,
 )
 from arena.workbench.tune.trials import Reporter
@@ -47,10 +46,13 @@ _MOST_OPPONENTS: Final = 20
 
 
 def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutcome:
-    """Raises `Interrupted` on Ctrl-C, with the finished rounds stored."""
+    """Search for better values of a bot's parameters, and test the best ones on fresh deals.
+
+    Ctrl-C raises `Interrupted`, and the finished rounds stay stored.
+    """
     began, reporter = monotonic(), Reporter(listener)
     conditions.check()
-    plan.check()
+    plan.check(conditions.given)
     deadlines = [conditions.max_time and began + conditions.max_time * end for end in _STEPS_END]
     if not plan.resume:
         with open_if_any(conditions.db) as stored:  # a mistake should not leave a database behind
@@ -61,13 +63,11 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
         field = Field(conditions.bots, db)
         if plan.resume:
             run = _to_resume(db, field, plan)
-            conditions = structs.replace(
-                conditions, rules=run.rules, players=run.players, limits=run.limits
-            )
+            conditions = conditions.continuing(run)
         else:
             run = _begun(db, conditions, field, plan, reporter)
         saved = _settings(db, run, plan, timed=conditions.max_time is not None)
-        tuner = Tuner(db, conditions, field, run, saved, reporter)
+        tuner = Tuner(db, conditions, field, run, reporter)
         if plan.apply:
             _home(field, saved.bot, tuner.start, tuner.best_values)
         _announce(tuner, reporter)
@@ -86,7 +86,6 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
             applied = _apply(db, field, saved.bot, tuner.start, tuner.best_values, reporter)
         return TuneOutcome(
             run=run,
-            saved=saved,
             best=_name(field, saved.bot, tuner.start, tuner.best_values),
             params=tuner.best_values,
             start_params=tuner.start_values,
@@ -101,7 +100,7 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
 def _search_of(field: Field, plan: TunePlan) -> Search:
     assert plan.bot is not None
     start = field.add(plan.bot)
-    opponents = tuple(sorted({field.add(name) for name in plan.against}))
+    opponents = tuple(sorted({start if name == SELF else field.add(name) for name in plan.against}))
     if len(opponents) > _MOST_OPPONENTS:
         raise ArenaError(f"Tune against at most {_MOST_OPPONENTS} bots, not {len(opponents)}.")
     params = _tunable(field.bundles[start], plan.only)
@@ -139,23 +138,24 @@ def _begun(
 ) -> Run:
     """A new run, or the one that has already begun this search with this seed."""
     search, seed = _search_of(field, plan), plan.seed or seeds.new_seed()
-    runs.check_seed(db, "tune", seed, conditions.limits)
     for run in runs.list_runs(db):
-        same_play = run.fits(conditions.rules, conditions.players)
-        if (run.kind, run.seed) == ("tune", seed) and same_play and Saved.of(run).search == search:
-            return run
-    with open_workers(conditions, field, reporter) as workers:
-        coordinator = Coordinator(db, workers, conditions, field, reporter)
-        coordinator.try_out()
-        if coordinator.causes:
-            causes = (f"{bot} cannot play: {why}" for bot, why in coordinator.causes.items())
-            raise ArenaError("\n\n".join(causes))
-        options = msgspec.to_builtins(Saved(bot=str(plan.bot), search=search))
-        coordinator.begin(
-            coordinator.new_run(kind="tune", label=plan.label, seed=seed, deals=0, options=options),
-            [],
-        )
-        return coordinator.run
+        same_deals = run.seed == seed and run.fits(conditions.rules, conditions.players)
+        if (
+            same_deals
+            and isinstance(run.kind, TuningKind)
+            and run.kind.search.start == search.start
+        ):
+            runs.check_same_limits(run, conditions.limits)  # now, and not after the whole search
+            if run.kind.search == search:
+                return run
+
+    def new_run() -> NewRun:
+        refuse_unplayable(field)
+        kind = TuningKind(bot=str(plan.bot), search=search, max_deals=DEFAULT_MAX_DEALS)
+        return NewRun(kind=kind, seed=seed, label=plan.label)
+
+    with drive(db, conditions, field, reporter, new_run) as driver:
+        return driver.run
 
 
 def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
@@ -163,12 +163,13 @@ def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
     found = runs.list_runs(db) if plan.run is None else [runs.find_run(db, plan.run)]
     names = Field(field.folder, db)
     bot = plan.bot and names.add(plan.bot).name
-    against = {names.add(name).name for name in plan.against}
+    against = {name if name == SELF else names.add(name).name for name in plan.against}
     for run in reversed(found):
-        search = Saved.of(run).search if run.kind == "tune" else None
+        search = run.kind.search if isinstance(run.kind, TuningKind) else None
         if not search or bot not in (None, search.start.name) or plan.seed not in (None, run.seed):
             continue
-        if against and against != {opponent.name for opponent in search.opponents}:
+        wanted = {search.start.name if name == SELF else name for name in against}
+        if wanted and wanted != {opponent.name for opponent in search.opponents}:
             continue
         only = plan.only and _tunable(names.find(str(search.start))[0], plan.only)
         if plan.deals not in (None, search.deals) or only not in ((), search.params):
@@ -182,8 +183,9 @@ def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
     )
 
 
-def _settings(db: Database, run: Run, plan: TunePlan, *, timed: bool) -> Saved:
-    saved = Saved.of(run)
+def _settings(db: Database, run: Run, plan: TunePlan, *, timed: bool) -> TuningKind:
+    """Apply the options that a resumed tuning may change, and store them."""
+    saved = run.kind_as(TuningKind)
     played = len(rounds_of(db, run))
     saved.wanted = plan.rounds or saved.wanted
     if timed and not plan.rounds and played >= (saved.wanted or 0):
@@ -193,7 +195,6 @@ def _settings(db: Database, run: Run, plan: TunePlan, *, timed: bool) -> Saved:
         saved.rounds, saved.best, run.finished = rounds, None, None
     saved.margin = saved.margin if plan.margin is None else plan.margin
     saved.max_deals = plan.max_deals or saved.max_deals
-    run.options = msgspec.to_builtins(saved)
     runs.update_run(db, run)
     return saved
 

@@ -37,11 +37,16 @@ class Optimiser:
     def rounds(self) -> int:
         return len(self._means) - 1
 
+    @property
+    def population(self) -> int:
+        """The number of candidates in a round."""
+        return int(self._cma.population_size)
+
     def ask(self) -> list[Point]:
         digest = seeds.stream(self._seed, "tune", [f"candidates {self.rounds}"])
         self._cma.reseed_rng(int.from_bytes(digest[:4]))
         # Rounded, so that the last bits of a host's linear algebra change nothing.
-        return [self._cma.ask().round(6).tolist() for _ in range(self._cma.population_size)]
+        return [self._cma.ask().round(6).tolist() for _ in range(self.population)]
 
     def tell(self, points: Sequence[Point], scores: Sequence[float]) -> None:
         self._cma.tell([(np.array(p), -score) for p, score in zip(points, scores, strict=True)])

@@ -5,14 +5,13 @@ from typing import Any
 from msgspec import Struct, structs
 
 from arena.records.params import Values
+from arena.results.kinds import TuningKind
 from arena.results.store.runs import Run
-from arena.workbench.tune.plan import Saved
 from arena.workbench.tune.verdict import Confirmation
 
 
 class TuneOutcome(Struct, frozen=True, kw_only=True):
     run: Run
-    saved: Saved
     best: str  # a name that works wherever a bot is named
     params: Values
     start_params: Values
@@ -22,8 +21,12 @@ class TuneOutcome(Struct, frozen=True, kw_only=True):
     seconds: float
     applied: str | None = None  # the file or folder that now holds the values
 
+    @property
+    def saved(self) -> TuningKind:
+        return self.run.kind_as(TuningKind)
+
     def summary(self) -> dict[str, Any]:
-        """What `arena tune --format json` prints."""
+        """Return what `arena tune --format json` prints."""
         search, effects = self.saved.search, self.saved.effects or []
         score, start_score = self.confirmation.scores
         return {

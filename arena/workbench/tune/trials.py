@@ -1,6 +1,7 @@
 """Scores versions of one bot against the same opponents on the same deals, and stores nothing."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from time import monotonic
 
 import numpy as np
@@ -12,13 +13,15 @@ from arena.records import seeds
 from arena.records.bots import Entrant, Lineup
 from arena.records.matches import Table
 from arena.referee.workers import Workers
+from arena.results.kinds import TournamentKind
 from arena.results.ratings.paired import Scores
 from arena.results.store.deals import points_by_deal
 from arena.results.store.tuning import scratch_database
 from arena.roster.bundle import Bundle
 from arena.runs.conditions import Conditions
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import Goal, NewRun, drive
 from arena.runs.field import Field
+from arena.runs.hosts import Host
 from arena.runs.listener import Listener, Progress
 
 
@@ -101,48 +104,49 @@ class Trials:
     def play(
         self, bundles: Sequence[Bundle], purpose: str, deals: int, deadline: float | None
     ) -> list[Scores] | None:
-        """None if time ran out, after which these workers play no more. The benched score 0."""
+        """Return each version's score on each deal. A version that gets benched scores 0.
+
+        Return None if the deadline passed, after which these workers play no more.
+        """
         guests = {b.entrant: b for b in bundles if b.entrant not in self._field.bundles}
         self._workers.admit(guests.values())
+        seats = {
+            bot: seatings(bot, self._opponents, self._conditions.players, self._seed, purpose)
+            for bot in (bundle.entrant for bundle in bundles)
+        }
+        new_run = NewRun(
+            kind=TournamentKind(alone=True),
+            seed=self._seed,
+            deals=deals,
+            tables=[seat for own in seats.values() for seat in own],
+        )
         with scratch_database() as db:
             field = Field(self._field.folder, db)
             field.bundles = self._field.bundles | guests
-            coordinator = Coordinator(
-                db,
-                self._workers,
-                until(self._conditions, deadline),
-                field,
-                _OnlyProgress(self._reporter),
-            )
-            run = coordinator.new_run(
-                kind="tune", label=None, seed=self._seed, deals=deals, options={}
-            )
-            seats = {
-                bot: seatings(bot, self._opponents, run.players, self._seed, purpose)
-                for bot in (bundle.entrant for bundle in bundles)
-            }
-            coordinator.begin(run, [seat for own in seats.values() for seat in own])
-            tables = {(table.lineup, table.stream): table for table in coordinator.tables_in_play}
-            try:
-                in_time = coordinator.play(deals, open_ended=True)
-            finally:
-                self._reporter.games += coordinator.games
-            self._check(coordinator, bundles)
+            conditions, listener = until(self._conditions, deadline), _OnlyProgress(self._reporter)
+            host = Host(lambda *_: nullcontext(self._workers))
+            with drive(db, conditions, field, listener, lambda: new_run, host) as driver:
+                try:
+                    in_time = driver.play([Goal()])
+                finally:
+                    self._reporter.games += driver.coordinator.games
+            self._check(field, bundles)
             if not in_time:
                 return None
+            tables = {(table.lineup, table.stream): table for table in driver.coordinator.tables}
             scores = {
                 bot: scores_at(db, bot, [tables[seat] for seat in own], deals)
                 for bot, own in seats.items()
-                if bot not in coordinator.benched
+                if bot not in field.benched
             }
         for bot in guests:
             self._workers.dismiss(bot)
         return [scores.get(bundle.entrant, np.zeros(deals)) for bundle in bundles]
 
-    def _check(self, coordinator: Coordinator, bundles: Sequence[Bundle]) -> None:
-        for bot, cause in coordinator.benched.items():
+    def _check(self, field: Field, bundles: Sequence[Bundle]) -> None:
+        for bot, cause in field.benched.items():
             if bot in self._opponents:
                 raise ArenaError(f"The opponent {bot.name} is benched, so tuning stops: {cause}")
-            if all(bundle.entrant in coordinator.benched for bundle in bundles):
+            if all(bundle.entrant in field.benched for bundle in bundles):
                 raise ArenaError(f"No candidate of {bot.name} could play. One of them: {cause}")
             self._reporter.warning(f"Some values get {bot.name} benched, and score 0: {cause}")

@@ -7,11 +7,11 @@ from statistics import fmean
 from time import monotonic
 from typing import Final
 
-import msgspec
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
 from arena.records.params import Values, spelled_out
+from arena.results.kinds import Effect, Search, TuningKind
 from arena.results.ratings.paired import mean_range
 from arena.results.ratings.ranges import z_fixed
 from arena.results.stalemates import stalemate_notice
@@ -23,12 +23,13 @@ from arena.results.store.tuning import Candidate, Round, add_round, rounds_of
 from arena.roster.bundle import Bundle
 from arena.roster.params import declared, with_values
 from arena.runs.conditions import Conditions
-from arena.runs.coordinator import Coordinator
+from arena.runs.driver import Driver, drive
 from arena.runs.field import Field
 from arena.runs.hosts import open_workers
-from arena.text import counted, gist
+from arena.runs.verdict import play_to_verdict
+from arena.text import counted, duration_text, gist
 from arena.workbench.tune.optimiser import Optimiser
-from arena.workbench.tune.plan import Effect, Saved
+from arena.workbench.tune.plan import MAX_ROUND_DEALS, MAX_ROUNDS
 from arena.workbench.tune.space import Space
 from arena.workbench.tune.trials import Reporter, Trials, seatings, until
 from arena.workbench.tune.verdict import Confirmation, stored_confirmation
@@ -40,8 +41,13 @@ _EFFECT_SHARE: Final = 0.3  # of the search's games
 _SPARE_TIME: Final = 1.5  # over an estimate, since games that are cut short count for nothing
 
 
+def deals_in_round(search: Search, rounds_before: int) -> int:
+    """Return the deals for each candidate. Later candidates are more alike, and so need more."""
+    return min(search.deals + search.deals * rounds_before // 10, MAX_ROUND_DEALS)
+
+
 def confirming_looks(deals: int, max_deals: int) -> Iterator[int]:
-    """For a search that began with `deals` a candidate."""
+    """Yield the deal counts at which to look for a verdict. `deals` is that of the first round."""
     yield from takewhile(max_deals.__gt__, (_FIRST_LOOK * deals << n for n in count()))
     yield max_deals
 
@@ -55,9 +61,9 @@ class Tuner:
         conditions: Conditions,
         field: Field,
         run: Run,
-        saved: Saved,
         reporter: Reporter,
     ) -> None:
+        saved = run.kind_as(TuningKind)
         self.run, self.saved = run, saved
         self._db, self._conditions, self._field, self._reporter = db, conditions, field, reporter
         self._search = saved.search
@@ -92,7 +98,7 @@ class Tuner:
                     told = monotonic()
                     self._reporter.notice(
                         f"Round {self.rounds}: the candidates score {mean:.3f}. "
-                        f"Best so far: {spelled_out(self.best_values)}"
+                        f"Best so far: {spelled_out(self.best_values)}{self._time_to_go(deadline)}"
                     )
         if not self.rounds:
             raise ArenaError(
@@ -112,18 +118,16 @@ class Tuner:
             return stored_confirmation(db, self.run)
         self._reporter.status = "confirming"
         self._reporter.notice(f"After {counted(self.rounds, 'round')}, confirming on fresh deals.")
-        conditions = until(self._conditions, deadline)
-        with open_workers(conditions, self._field, self._reporter) as workers:
-            coordinator = Coordinator(db, workers, conditions, self._field, self._reporter)
-            # The tables of an earlier verdict stay, as deep as they got.
-            stored = {table.id: deals_in_a_row(db, table) for table in runs.tables_of(db, self.run)}
-            runs.set_depths(db, self.run, stored)
-            coordinator.take_up(self.run)
-            coordinator.admit([best])
+        # The tables of an earlier verdict stay, as deep as they got.
+        stored = {table.id: deals_in_a_row(db, table) for table in runs.tables_of(db, self.run)}
+        runs.set_depths(db, self.run, stored)
+        conditions, field = until(self._conditions, deadline), Field(self._field.folder, db)
+        field.include(self._field)
+        with drive(db, conditions, field, self._reporter, self.run) as driver:
             try:
-                return self._confirm(coordinator, best)
+                return self._confirm(driver, best)
             finally:
-                self._reporter.games += coordinator.games
+                self._reporter.games += driver.coordinator.games
 
     def measure_effects(self, deadline: float | None) -> None:
         """Set each changed parameter back alone. They stay unknown if time runs out."""
@@ -153,7 +157,6 @@ class Tuner:
             self.save()
 
     def save(self) -> None:
-        self.run.options = msgspec.to_builtins(self.saved)
         runs.update_run(self._db, self.run)
 
     @contextmanager
@@ -165,12 +168,21 @@ class Tuner:
                 workers, conditions, field, self._search.opponents, self.run.seed, reporter
             )
 
+    def _time_to_go(self, deadline: float | None) -> str:
+        """Return a sentence that estimates the rest of the search from the last round's pace."""
+        rounds = range(self.rounds, min(self.saved.rounds, MAX_ROUNDS))
+        deals = sum(deals_in_round(self._search, number) for number in rounds)
+        seconds = self._seconds_a_game * self._games(deals) * self._optimiser.population
+        if deadline is not None:
+            seconds = min(seconds, deadline - monotonic())
+        return f". The search needs about {duration_text(seconds)} more." if seconds >= 1 else ""
+
     def _games(self, deals: int) -> int:
-        """That one version plays."""
+        """Return the number of games that one version plays in that many deals."""
         return deals * self.run.players * len(self._search.opponents)
 
     def _round(self, trials: Trials, deadline: float | None) -> Round | None:
-        began, deals = monotonic(), self._search.deals_in(self.rounds)
+        began, deals = monotonic(), deals_in_round(self._search, self.rounds)
         points = self._optimiser.ask()
         games = self._games(deals)
         if deadline is not None and began + self._seconds_a_game * games * len(points) > deadline:
@@ -193,24 +205,15 @@ class Tuner:
         self._optimiser.tell([one.point for one in candidates], [one.score for one in candidates])
         self.search_games += sum(one.games for one in candidates)
 
-    def _confirm(self, coordinator: Coordinator, best: Bundle) -> Confirmation:
+    def _confirm(self, driver: Driver, best: Bundle) -> Confirmation:
         db, run, search = self._db, self.run, self._search
-        bots, purpose = (best.entrant, search.start), self.saved.confirming
+        bots, purpose = (best.entrant, search.start), self.saved.verdict_purpose
         seats = [seatings(bot, search.opponents, run.players, run.seed, purpose) for bot in bots]
-        tables = coordinator.add_tables([*seats[0], *seats[1]])
-        for wanted in confirming_looks(search.deals, self.saved.max_deals):
-            run.deals = wanted
-            self.save()
-            coordinator.want({table.id: wanted for table in tables})
-            in_time = coordinator.play(open_ended=True)
-            if coordinator.causes:
-                causes = (f"{bot} is benched: {why}" for bot, why in coordinator.causes.items())
-                raise ArenaError("No verdict: " + "\n\n".join(causes))
-            found = stored_confirmation(db, run)
-            if not in_time or found.result.verdict != "undecided":
-                break
-        if in_time:
-            coordinator.finish()
+        driver.coordinator.admit([best])
+        tables = driver.coordinator.add_tables([*seats[0], *seats[1]])
+        looks = confirming_looks(search.deals, self.saved.max_deals)
+        play_to_verdict(driver, tables, looks, lambda: stored_confirmation(db, run).result)
+        found = stored_confirmation(db, run)
         for table in tables:
             for fault in faults_of(db, table, range(found.deals))[:1]:
                 self._reporter.warning(

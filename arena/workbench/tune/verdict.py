@@ -8,6 +8,7 @@ from sqlite_utils import Database
 from arena.records.bots import Entrant
 from arena.records.matches import Table
 from arena.results.comparison import difference_text
+from arena.results.kinds import TuningKind
 from arena.results.ratings import Comparison
 from arena.results.ratings.paired import Scores, paired_comparison
 from arena.results.store import runs
@@ -15,7 +16,6 @@ from arena.results.store.database import snapshot
 from arena.results.store.deals import deals_in_a_row
 from arena.results.store.runs import Run
 from arena.text import counted
-from arena.workbench.tune.plan import Saved
 from arena.workbench.tune.trials import scores_at, seatings
 
 _WORDS: Final = {
@@ -60,8 +60,8 @@ class Confirmation(Struct, frozen=True):
 
 
 def stored_confirmation(db: Database, run: Run) -> Confirmation:
-    """The run's latest, as far as it has got."""
-    saved = Saved.of(run)
+    """Return the latest verdict of a tuning, from the games that are stored so far."""
+    saved = run.kind_as(TuningKind)
     search, margin = saved.search, saved.margin
     if saved.best == search.start:
         return Confirmation(Comparison("equal", 0.0, 0.0, 0.0, 0), margin)
@@ -69,7 +69,7 @@ def stored_confirmation(db: Database, run: Run) -> Confirmation:
         depths = runs.depths_of(db, run)
         stored = {(table.lineup, table.stream): table for table in runs.tables_of(db, run)}
         seats = {
-            bot: seatings(bot, search.opponents, run.players, run.seed, saved.confirming)
+            bot: seatings(bot, search.opponents, run.players, run.seed, saved.verdict_purpose)
             for bot in ([saved.best, search.start] if saved.best else [])
         }
         tables = [stored.get(seat) for own in seats.values() for seat in own]

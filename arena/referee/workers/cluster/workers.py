@@ -58,7 +58,7 @@ class ClusterWorkers:
             self._news,
         )
         self._warn = warn
-        self._known = KnownBots(warn)
+        self._known = KnownBots()
         self._warned: set[str] = set()
         self._in_flight = 0
         self._failure: Exception | None = None

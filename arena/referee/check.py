@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
 from time import monotonic
 from typing import Any, Final, Literal
@@ -12,19 +13,16 @@ from msgspec import Struct, structs
 from arena.game.rules import CLASSIC, FAMILY, MIN_PLAYERS, RULE_SETS, Rules
 from arena.protocol.client import advice
 from arena.records.bots import Entrant
+from arena.records.causes import shared_notes_advice
 from arena.records.limits import TimeUsed
 from arena.records.narration import position
+from arena.referee.failure import GamesMixedUp
 from arena.referee.instance import Instance
 from arena.referee.pool.pool import Pool
 from arena.referee.practice import Record, first_difference, practise
 from arena.referee.watched import CannotPlay, Turn, WatchedReferee
-from arena.results.store.database import open_if_any
-from arena.roster.bundle import Bundle, UnusableBot
+from arena.roster.bundle import UnusableBot
 from arena.roster.manifest import manifest_of
-from arena.runs.conditions import Conditions
-from arena.runs.field import Field
-from arena.runs.hosts import local_setup
-from arena.runs.listener import Listener
 from arena.sandbox.confine import MEGABYTE
 from arena.sandbox.layers import confines
 from arena.text import clipped, counted
@@ -34,7 +32,9 @@ STEPS: Final = (
     *("calls", "repeatable", "side by side", "resources"),
 )
 GAMES: Final = 40
-"""At each table, unless they take longer than `_SECONDS_A_TABLE`."""
+"""The games at each table, unless they take longer than `_SECONDS_A_TABLE`."""
+LONG_GAME: Final = 300
+"""One bot's decisions in a long game, such as a game against a rival that stalls."""
 _SECONDS_A_TABLE: Final = 1.5
 _FEWEST_GAMES: Final = 2
 _HEAVY: Final = 1.0  # seconds to load, from which few tables are tried: each takes a new process
@@ -64,7 +64,7 @@ _DENIED: Final = (
     "bot's folder."
 )
 _MOST_ADVICE: Final = 10
-_BENCHED: Final = "Mend that. Until then, a tournament benches the bot."
+_BENCHED: Final = "Fix this error. Until you do, the bot cannot play."
 
 
 class Step(Struct, frozen=True):
@@ -78,7 +78,7 @@ class Step(Struct, frozen=True):
     denied: bool = False
 
     def row(self) -> dict[str, Any]:
-        """As `arena check --format json` prints it."""
+        """Return the step as `arena check --format json` prints it."""
         return {
             "step": self.name,
             "status": self.status,
@@ -97,38 +97,27 @@ class _Failed(Exception):
         self.cause, self.fix, self.turn = cause, fix, turn
 
 
-def check_bot(
-    conditions: Conditions, name: str, listener: Listener, games: int | None = None
+def check_in_pool(
+    pool: Pool,
+    bot: Entrant,
+    *,
+    games: int | None = None,
+    only: TableKind | None = None,
+    shared_notes: str = "",
 ) -> Iterator[Step]:
-    """Every step of `STEPS`, as each is done. With `games`, a table gets just so many."""
-    conditions.check()
-    with open_if_any(conditions.db) as db:
-        field = Field(conditions.bots, db)
-        field.add_all([name])
-        setup = local_setup(conditions, field, listener)
-    if field.unreadable:
-        cause = field.unreadable[name]
-        yield Step(STEPS[0], "failed", cause=cause.detail, fix=cause.fix)
-        yield from (Step(step, "skipped") for step in STEPS[1:])
-        return
-    policy = structs.replace(setup.policy, advise=not confines(setup.policy.layers))
-    with Pool(structs.replace(setup, workers=1, policy=policy)) as pool:
-        yield from _Check(pool, next(iter(field.bundles)), games).steps()
+    """Yield each step of `STEPS` as soon as it is done.
 
-
-def check_bundle(conditions: Conditions, bundle: Bundle, listener: Listener) -> Iterator[Step]:
-    """The same steps, but only under the rules and at the table size of `conditions`."""
-    field = Field(conditions.bots, None)
-    field.bundles[bundle.entrant] = bundle
-    with Pool(structs.replace(local_setup(conditions, field, listener), workers=1)) as pool:
-        only = (conditions.rules, conditions.players)
-        yield from _Check(pool, bundle.entrant, None, only).steps()
+    `games` fixes the number of games at each table. `only` replaces the usual range of rules and
+    table sizes. `shared_notes` is what earlier runs have found out about this version.
+    """
+    return _Check(pool, bot, games, only, shared_notes).steps()
 
 
 class _Check:
     def __init__(
-        self, pool: Pool, bot: Entrant, games: int | None, only: TableKind | None = None
+        self, pool: Pool, bot: Entrant, games: int | None, only: TableKind | None, notes: str
     ) -> None:
+        self._known_notes = notes
         self._pool = pool
         self._only = only
         self._first_table = only or _FIRST
@@ -204,7 +193,7 @@ class _Check:
         try:
             referee.turns(instance)
         except CannotPlay as error:
-            raise _Failed(f"It did not get ready.\n{error.cause}", _BENCHED) from None
+            raise _Failed(f"The bot did not start.\n{error.cause}", _BENCHED) from None
         assert instance.ready is not None
         self._hear(instance.ready.output)
         self._heavy = instance.start_seconds > _HEAVY
@@ -242,7 +231,8 @@ class _Check:
             rules = self._first_table[0]
             cost = counted(rules.penalty, "card")
             raise _Failed(
-                f'It did not call "Page One" in {len(missed)} of {counted(len(due), "play")} that '
+                f'The bot did not call "Page One" in {len(missed)} of '
+                f"{counted(len(due), 'play')} that "
                 f"left it one card. Under {rules.name} rules each costs {cost}.",
                 "Answer with the bare card, which calls when it is due, or set announce to true.",
                 missed[0],
@@ -255,42 +245,61 @@ class _Check:
             if turns := first_difference(self._records[table], again):
                 old, new = (turn.action.card or "DRAW" for turn in turns)
                 raise _Failed(
-                    f"Here it first chose {old}, but {new} in a new process.",
-                    "Take chance only from view.rng or the random module (in other languages, "
-                    "from the decision's seed), and let no choice depend on the clock.",
+                    f"In this position the bot first chose {old}, and then {new} when it "
+                    "was restarted.",
+                    "To repeat its games, a bot must take random numbers only from view.rng or the "
+                    "random module (in other languages, from the decision's seed), and no choice "
+                    "may depend on the clock.",
                     turns[1],
                 )
         return f"the same {self._choices_again} in a new process"
 
     def _side_by_side(self) -> str:
-        for table in self._played_again:
-            first, again = self._records[table], Record()
-            referee, instance = self._seat(table, batches=True)
-            with referee:
-                for _ in practise(referee, instance, dict.fromkeys(first, math.inf), again):
-                    if instance.failure:
-                        break
-            if failure := instance.failure:
-                cause = f"{failure.kind}, with many games at once: {failure.cause}"
-                raise _Failed(cause, failure.cause.fix)
-            if first_difference(first, again):
-                self._warning = (
-                    "Its games share their notes, as in a global, so a tournament gives it one "
-                    "game at a time. It will be quicker with its notes on self, in a class Bot (in "
-                    "other languages, kept by the decision's game)."
-                )
-                return "other choices with many games at once"
+        ready = self._first[1].ready
+        if ready and not ready.takes_many_games:
+            return "it gets one game at a time"
+        with suppress(GamesMixedUp):
+            for table in () if self._shared_notes() else self._played_again:
+                self._play_side_by_side(table)
+        if place := self._shared_notes():
+            self._warning = f"The bot {shared_notes_advice(place)}"
+            return "it gets one game at a time"
         return f"the same {self._choices_again} with many games at once"
+
+    def _shared_notes(self) -> str:
+        found = (referee.bot_states[self._bot].shared_notes for referee in self._referees)
+        return next(filter(None, found), self._known_notes)
+
+    def _play_side_by_side(self, table: TableKind) -> None:
+        first, again = self._records[table], Record()
+        referee, instance = self._seat(table, batches=True)
+        with referee:
+            for _ in practise(referee, instance, dict.fromkeys(first, math.inf), again):
+                if instance.failure:
+                    break
+        if failure := instance.failure:
+            raise _Failed(
+                f"{failure.kind}, with many games at once: {failure.cause}", failure.cause.fix
+            )
+        if turns := first_difference(first, again):
+            raise _Failed(
+                "The bot chose other cards when it played many games at once, so it mixes up "
+                "its games.",
+                "Keep the notes of each game apart, under that game's number (view.game). In "
+                'other languages you can also send "side_by_side": false in the message `ready`.',
+                turns[1],
+            )
 
     def _resources(self) -> str:
         usage, limits = self._pool.usage[self._bot], self._pool.setup.limits
         time, megabytes = TimeUsed(), usage.memory / MEGABYTE
         for referee in self._referees:
-            time.add(referee.conduct[self._bot].time)
+            time.add(referee.bot_states[self._bot].time)
         warnings = {
-            "Its slowest move took over half the limit: on a slower host it may lose games.": (
+            "Its slowest move took over half the limit, which is risky on a slower computer.": (
                 time.slowest > limits.move_time / 2
             ),
+            self._about_long_games(time): self._moves_in_bank(time) < LONG_GAME,
             "It is near the memory limit.": megabytes > 0.8 * limits.memory,
             "It computes off its turn, so it is stopped between turns.": usage.frozen,
         }
@@ -301,6 +310,21 @@ class _Check:
         return (
             f"{time.mean * 1000:.2f} ms a move, slowest {time.slowest * 1000:.1f} of "
             f"{limits.move_time * 1000:,.0f} ms; {memory}"
+            + "; fast enough for any game"
+            * bool(limits.game_time and self._moves_in_bank(time) == math.inf)
+        )
+
+    def _moves_in_bank(self, time: TimeUsed) -> float:
+        """Return how many moves the time bank lasts at the bot's average pace."""
+        limits = self._pool.setup.limits
+        drain = time.mean - limits.increment
+        return limits.game_time / drain if limits.game_time and drain > 0 else math.inf
+
+    def _about_long_games(self, time: TimeUsed) -> str:
+        return (
+            f"At this pace, its time bank runs out after about {self._moves_in_bank(time):,.0f} "
+            f"moves. A long game has {LONG_GAME} moves or more, and the bot would lose such a game "
+            "unless it thinks less when view.time_left is low."
         )
 
     @property
@@ -338,7 +362,8 @@ class _Check:
 
     def _judge(self, turn: Turn) -> None:
         self._hear(turn.output)
-        if turn.cause:
+        # A long game can use up a time bank. The last step warns of that.
+        if turn.cause and turn.cause.kind != "game_time":
             raise _Failed(f"{turn.action.kind}: {turn.cause}", turn.cause.fix, turn)
 
     def _hear(self, output: str) -> None:

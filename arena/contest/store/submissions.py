@@ -5,6 +5,7 @@ queued -> checking -> rejected
                       active  -> rejected, if the ladder benches it
 """
 
+from collections.abc import Collection
 from hashlib import blake2b
 from typing import Any, Final, Literal
 
@@ -13,15 +14,16 @@ from msgspec import Struct, structs
 from sqlite_utils import Database
 
 from arena.contest import store
-from arena.contest.accounts import Account
 from arena.contest.refusals import Closed, Refused, TooMany
 from arena.contest.settings import time_text
+from arena.contest.store.accounts import Account
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.results.ratings import Comparison, Row
+from arena.results.store import pruning
 from arena.results.store.database import now, writing
 from arena.results.store.runs import as_json
-from arena.results.store.versions import save_version
+from arena.results.store.versions import save_version, stored_bytes
 from arena.roster.bundle import Bundle
 from arena.text import counted
 
@@ -29,49 +31,56 @@ Status = Literal["queued", "checking", "active", "rejected", "replaced"]
 
 WAITING_EACH: Final = 3
 WAITING_IN_ALL: Final = 200
+_SUPERSEDED: Final = ("replaced", "rejected")
 _WAITING: Final = "status IN ('queued', 'checking')"
 
 
 class AgainstLast(Struct, frozen=True):
-    """What `arena compare` says of a submission and the one that it replaced."""
+    """How a submission compares with the submission that it replaced."""
 
-    number: int  # of that one
-    result: Comparison | None = None  # None while it is to come, or if there can be none
+    number: int  # the id of that earlier submission
+    result: Comparison | None = None  # None until the games are played, or if they cannot be
     by_faults: bool = False
-    problem: str = ""
+    problem: str = ""  # why there will be no result
 
     @property
     def text(self) -> str:
         other, result = f"upload {self.number}", self.result
-        if result is None:
-            why = self.problem or "that takes a few seconds"
-            return f"Not compared with {other}{'' if self.problem else ' yet'}: {why}."
+        if result is None or not result.games:
+            if result is None and not self.problem:
+                return f"Not compared with {other} yet. That takes a few seconds."
+            return f"Not compared with {other}: {self.problem or 'no game finished in time'}."
         verdict = {
             "equal": f"As good as {other}",
             "undecided": f"Too close to {other} to call",
         }.get(result.verdict, f"{result.verdict.capitalize()} than {other}")
         return (
-            f"{verdict}{', largely through faults' * self.by_faults}: {result.difference:+.1%} "
-            f"on a fair share (95% range {result.low:+.1%} to {result.high:+.1%}), over "
-            f"{counted(result.games, 'game')} between the two."
+            f"{verdict}{', mostly because of errors' * self.by_faults}. In "
+            f"{counted(result.games, 'game')} between the two, this version scored "
+            f"{result.difference:+.1%} compared with an even result (95% range {result.low:+.1%} "
+            f"to {result.high:+.1%})."
         )
 
 
 class Report(Struct, frozen=True, omit_defaults=True):
-    """All that an entrant is told of a submission, and nobody else is."""
+    """What is known about a submission. Only its author sees this."""
 
-    notes: list[str] = []  # what was chosen, mended or left out of the upload
+    notes: list[str] = []  # what was chosen, fixed or left out of the upload
     steps: list[dict[str, Any]] = []  # the rows of `arena check --format json`
     against_last: AgainstLast | None = None
-    last_row: Row | None = None  # on the ladder, when it left
+    last_row: Row | None = None  # its row on the ladder when it left
     benched: Cause | None = None
+    host_failures: int = 0  # checks that could not be done, through no fault of the bot
+    overtaken: bool = False  # its author went back to another version while it was waiting
 
 
 class Submission(Struct, frozen=True, kw_only=True):
+    """One upload. Pages and messages call it "upload" with its `id`."""
+
     id: int
     account: int
     name: str
-    number: int
+    number: int  # how many uploads its author had made, with this one
     received: str
     filename: str
     status: Status
@@ -79,6 +88,7 @@ class Submission(Struct, frozen=True, kw_only=True):
     activated: int | None
     cause: str | None
     rival: str | None
+    request_key: str | None
     report: Report
 
     @property
@@ -91,14 +101,24 @@ class Submission(Struct, frozen=True, kw_only=True):
         return self.status == "replaced" and self.version is not None
 
     def summary(self) -> dict[str, Any]:
-        """What `GET /api/submissions/ID` gives."""
-        own = ("id", "status", "cause", "name", "number", "received", "filename", "version")
-        return {key: getattr(self, key) for key in own} | structs.asdict(self.report)
+        """Return the answer to `GET /api/submissions/ID`."""
+        own = ("id", "status", "cause", "name", "received", "filename", "version")
+        values = {key: getattr(self, key) for key in own} | {"number": self.id}
+        return values | structs.asdict(self.report)
 
 
-def receive(db: Database, account: Account, filename: str, content: bytes) -> Submission:
-    """Once this returns, the upload is on the disk."""
+def receive(
+    db: Database, account: Account, filename: str, content: bytes, request_key: str | None = None
+) -> Submission:
+    """Store an upload and queue it for its check. When this returns, the upload is on the disk.
+
+    A request with the same `request_key` as the entrant's last one is a double click, and gets the
+    submission that the first one made.
+    """
     with writing(db):
+        for last in of_account(db, account)[:1]:
+            if request_key and last.request_key == request_key and last.status not in _SUPERSEDED:
+                return last
         check_open(db)
         table = db.table("submissions")
         if table.count_where(f"{_WAITING} AND account = ?", [account.id]) >= WAITING_EACH:
@@ -106,14 +126,15 @@ def receive(db: Database, account: Account, filename: str, content: bytes) -> Su
                 f"{WAITING_EACH} of your uploads are waiting for their check. Send this one again "
                 "when they are done."
             )
-        if table.count_where(_WAITING) >= WAITING_IN_ALL:
+        if len(waiting(db)) >= WAITING_IN_ALL:
             raise TooMany(f"{WAITING_IN_ALL} uploads are waiting. Send yours again in a minute.")
-        submission = _add(db, account, filename)
+        submission = _add(db, account, filename, request_key)
         db.execute("INSERT INTO uploads VALUES (?, ?)", [submission.id, content])
     return submission
 
 
 def check_open(db: Database) -> None:
+    """Raise `Closed` if entries have closed."""
     settings = store.load(db).settings
     if settings.closes and settings.closed:
         raise Closed(f"Entries closed at {time_text(settings.closes)}. Your active version stays.")
@@ -128,24 +149,32 @@ def enter_house_bot(db: Database, account: Account, bundle: Bundle) -> None:
             _activate(db, submission)
 
 
+def retire_house_bots(db: Database, *, keep: Collection[str]) -> None:
+    """Take every house bot off the ladder, except those with these names."""
+    for submission in _select(db, "house AND status = 'active'"):
+        if submission.name not in keep:
+            _set(db, submission, status="replaced")
+
+
 def find(db: Database, id: int) -> Submission | None:
     return next(iter(_select(db, "submissions.id = ?", id)), None)
 
 
 def of_account(db: Database, account: Account) -> list[Submission]:
-    """The newest first."""
+    """Return the account's submissions, the newest first."""
     return _select(db, "account = ?", account.id)[::-1]
 
 
 def fingerprint(db: Database, account: Account) -> str:
-    """Changes whenever the account's submissions do."""
+    """Return a text that changes whenever the account's submissions change."""
     query = "SELECT id, status, version, length(report) FROM submissions WHERE account = ?"
     state = as_json(db.execute(query, [account.id]).fetchall())
     return blake2b(state.encode(), digest_size=8).hexdigest()
 
 
 def waiting(db: Database) -> list[Submission]:
-    return _select(db, _WAITING)
+    """Return the uploads that have not been checked yet, except those of revoked entrants."""
+    return _select(db, f"{_WAITING} AND NOT revoked")
 
 
 def to_compare(db: Database) -> list[Submission]:
@@ -166,7 +195,17 @@ def upload_of(db: Database, submission: Submission) -> bytes:
 
 
 def begin_check(db: Database, submission: Submission) -> None:
-    _set(db, submission, status="checking", report=as_json(Report()))
+    with writing(db):
+        _set(db, submission, status="checking")
+        add_to_report(db, submission, notes=[], steps=[])
+
+
+def queue_again(db: Database, submission: Submission) -> None:
+    """Put an upload back in the queue after the host has failed to check it."""
+    with writing(db):
+        _set(db, submission, status="queued")
+        failures = submission.report.host_failures + 1
+        add_to_report(db, submission, notes=[], steps=[], host_failures=failures)
 
 
 def add_to_report(db: Database, submission: Submission, **parts: Any) -> None:
@@ -182,16 +221,26 @@ def reject(db: Database, submission: Submission, cause: str) -> None:
 
 
 def accept(db: Database, submission: Submission, bundle: Bundle) -> None:
+    """Store a checked upload as a version, and make it active unless it was overtaken."""
     version = bundle.entrant.version
     with writing(db):
         save_version(db, bundle, present=False)
         _set(db, submission, version=version)
         db.table("uploads").delete(submission.id)
-        for last in _active_of(db, submission.account):
-            if last.version != version:
-                _set(db, submission, rival=last.version)
-                add_to_report(db, submission, against_last=AgainstLast(last.number))
-        _activate(db, submission)
+        if (current := find(db, submission.id)) and current.report.overtaken:
+            _set(db, submission, status="replaced")
+        else:
+            for last in _active_of(db, submission.account):
+                if last.version != version:
+                    _set(db, submission, rival=last.version)
+                    add_to_report(db, submission, against_last=AgainstLast(last.id))
+            _activate(db, submission)
+        _fit_storage(db, submission)
+        # The editor shows the active version when there is no draft, and so follows later uploads.
+        db.execute(
+            "DELETE FROM drafts WHERE account = ? AND CAST(source AS BLOB) = ?",
+            [submission.account, bundle.files.get(bundle.main_file, b"")],
+        )
 
 
 def end_comparison(db: Database, submission: Submission, outcome: AgainstLast) -> None:
@@ -201,6 +250,7 @@ def end_comparison(db: Database, submission: Submission, outcome: AgainstLast) -
 
 
 def go_back(db: Database, submission: Submission) -> None:
+    """Make an earlier version active again. Uploads that are still waiting will not replace it."""
     with writing(db):
         check_open(db)
         current = find(db, submission.id)
@@ -208,10 +258,12 @@ def go_back(db: Database, submission: Submission) -> None:
             _activate(db, current)
         elif not (current and current.status == "active"):
             raise Refused("That version cannot play: it was rejected, or is no longer kept.")
+        for later in _select(db, f"{_WAITING} AND account = ?", submission.account):
+            add_to_report(db, later, overtaken=True)
 
 
 def bench(db: Database, bot: Entrant, cause: Cause) -> None:
-    """Rejects a version after all. If it was active, the last good one takes its place."""
+    """Reject a version that was benched. If it was active, the last good one takes its place."""
     with writing(db):
         for one in _select(db, "name = ? AND version = ?", bot.name, bot.version):
             _set(db, one, status="rejected", cause=f"It was benched: {cause}")
@@ -229,14 +281,30 @@ def keep_last_row(db: Database, row: Row) -> None:
             add_to_report(db, one, last_row=row)
 
 
-def _add(db: Database, account: Account, filename: str) -> Submission:
-    (id,) = db.execute(
-        "INSERT INTO submissions (account, number, received, filename, status, report) "
-        "SELECT :account, coalesce(max(number), 0) + 1, :now, :filename, 'queued', '{}' "
-        "FROM submissions WHERE account = :account RETURNING id",
-        {"account": account.id, "now": now(), "filename": filename},
-    ).fetchall()[0]
-    return _select(db, "submissions.id = ?", id)[0]
+def _add(db: Database, account: Account, filename: str, key: str | None = None) -> Submission:
+    added = db.execute(
+        "INSERT INTO submissions (account, number, received, filename, status, report, "
+        "request_key) "
+        "SELECT :account, coalesce(max(number), 0) + 1, :now, :filename, 'queued', '{}', :key "
+        "FROM submissions WHERE account = :account",
+        {"account": account.id, "now": now(), "filename": filename, "key": key},
+    )
+    return _select(db, "submissions.id = ?", added.lastrowid)[0]
+
+
+def _fit_storage(db: Database, newest: Submission) -> None:
+    """Delete the files of the entrant's oldest versions until the rest fit into --max-storage."""
+    own = _select(db, "account = ? AND version NOTNULL", newest.account)
+    needed = {one.version for one in own if one.status == "active" or one.id == newest.id}
+    needed |= {one.rival for one in own}
+    room = store.load(db).settings.storage_bytes
+    for old in sorted(own, key=lambda one: one.activated or 0):
+        if old.version not in needed and stored_bytes(db, newest.name) > room:
+            db.execute(
+                "UPDATE submissions SET version = NULL WHERE account = ? AND version = ?",
+                [old.account, old.version],
+            )
+            pruning.drop_files(db, [old.bot])
 
 
 def _activate(db: Database, submission: Submission) -> None:
@@ -266,7 +334,7 @@ def _set(db: Database, submission: Submission, **columns: object) -> None:
 
 
 def _select(db: Database, condition: str, *values: object) -> list[Submission]:
-    """The oldest first."""
+    """Return the submissions that meet an SQL condition, the oldest first."""
     rows = db.query(
         "SELECT submissions.*, name FROM submissions JOIN accounts ON accounts.id = account "
         f"WHERE {condition} ORDER BY submissions.id",

@@ -1,0 +1,64 @@
+"""The page on which a person plays a hand, and the games that are open on it."""
+
+import secrets
+from collections import Counter
+from collections.abc import Callable, Collection
+from threading import Lock
+from typing import Any, Final
+
+from flask import Blueprint, abort, request
+
+from arena.workbench.hand import Hand, NotAllowed
+
+MOST_OPEN: Final = 300
+
+
+class OpenHands:
+    """The games in progress. When there are too many, the busiest address loses its oldest."""
+
+    def __init__(self, new_hand: Callable[[str], Hand], most: int = MOST_OPEN) -> None:
+        """`new_hand` gets the name of an opponent, and may raise to refuse the request."""
+        self._new_hand, self._most = new_hand, most
+        self._hands: dict[str, tuple[str | None, Hand]] = {}  # the least recently used first
+        self._lock = Lock()
+
+    def routes(self, opponents: Callable[[], Collection[str]]) -> Blueprint:
+        """Return the routes that the page calls. Each game's id is a secret of its browser."""
+        routes = Blueprint("hands", __name__, url_prefix="/api/hands")
+
+        @routes.post("")
+        def begin() -> dict[str, Any]:
+            opponent = _field("opponent")
+            if opponent not in opponents():
+                abort(400, "Choose one of the opponents in the list.")
+            with self._lock:
+                self._make_room()
+                id, hand = secrets.token_hex(16), self._new_hand(opponent)
+                self._hands[id] = request.remote_addr, hand
+                return {"id": id, **hand.seen()}
+
+        @routes.post("/<id>")
+        def move(id: str) -> dict[str, Any] | tuple[dict[str, Any], int]:
+            with self._lock:
+                if id not in self._hands:
+                    return {"error": "This game is no longer open. Start a new one."}, 404
+                self._hands[id] = _, hand = self._hands.pop(id)
+                try:
+                    hand.play(_field("move"), called=_field("called") == "yes")
+                except NotAllowed as error:
+                    return {"error": str(error)}, 400
+                return {"id": id, **hand.seen()}
+
+        return routes
+
+    def _make_room(self) -> None:
+        if len(self._hands) >= self._most:
+            ((busiest, _),) = Counter(address for address, _ in self._hands.values()).most_common(1)
+            oldest = next(id for id, (address, _) in self._hands.items() if address == busiest)
+            self._hands.pop(oldest)[1].close()
+
+
+def _field(name: str) -> str:
+    """Return a field of the request's JSON. Other sites cannot send JSON here without asking."""
+    fields = request.get_json()
+    return str(fields.get(name, "")) if isinstance(fields, dict) else ""
