@@ -31,6 +31,7 @@ MODULES: Final = (
     "rl.episodes",
     "protocol.compact",
     "protocol.client.player",
+    "referee.built_in",
     "referee.games",
 )
 # Only the .pxd files say what is a C value. Indexes and None are checked, as in Python.

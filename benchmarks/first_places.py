@@ -21,7 +21,7 @@ from verdicts import Figure
 from arena.records.bots import Entrant
 from arena.records.matches import Table
 from arena.records.tally import Tally
-from arena.results.ratings import DEFAULT_MARGIN, standings
+from arena.results.ratings import DEFAULT_MARGIN, RatingMethod, standings
 from arena.runs import settle
 from arena.runs.tournament import DEFAULT_DEALS_WITH_TOP
 
@@ -57,7 +57,7 @@ class League:
             for id, deals in more.items():
                 evidence[self.tables[id].lineup].add(self.pools[id].draw(deals - depths[id], rng))
             depths |= more
-            table = standings(evidence, margin=margin, sequential=True, top=top, steered=True)
+            table = standings(evidence, RatingMethod(margin, top, sequential=True, steered=True))
             more = settle.deeper(self.tables, depths, table)
             if more and evenly:
                 more = dict.fromkeys(depths, settle.next_look(depths[0]))

@@ -20,7 +20,14 @@ from numpy.random import Generator
 
 from arena.records.bots import Entrant, Lineup
 from arena.records.tally import Tally
-from arena.results.ratings import Standings, comparison, comparison_looks, looks, standings
+from arena.results.ratings import (
+    RatingMethod,
+    Standings,
+    comparison,
+    comparison_looks,
+    looks,
+    standings,
+)
 from arena.runs import schedule
 
 SAMPLES = ("chance", "counter", "highest", "lowest")
@@ -94,7 +101,7 @@ def false_orders_until_settled(
         for deals in looks():
             for lineup, tally in field.play(lineups, deals - played, rng).items():
                 evidence[lineup].add(tally)
-            table, played = standings(evidence, margin=margin, sequential=True), deals
+            table, played = standings(evidence, RatingMethod(margin, sequential=True)), deals
             claimed |= claims_an_order(table)
             if table.settled:
                 break

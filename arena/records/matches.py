@@ -52,6 +52,7 @@ class MatchSpec(Struct, kw_only=True):
     try_out: list[Entrant]  # bots to start, only for their trial
     check: Entrant | None = None  # a bot to put through the steps of `arena check`
     shared_notes: list[tuple[Entrant, str]] = []  # bots that must get one game at a time
+    built_in_samples: bool = False  # the referee may make the moves of unchanged samples itself
     budget: float  # seconds after which no further deal is begun
     deadline: float | None = None  # seconds after which unfinished deals are given up
     may_hold: bool = False  # deals in play may be left for this worker's next match to finish

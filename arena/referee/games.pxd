@@ -7,6 +7,7 @@ from arena.game cimport native
 from arena.game.deal cimport Deal
 from arena.game.state cimport State
 from arena.protocol cimport compact
+from arena.referee.built_in cimport BuiltIn
 
 cdef dict ORDER
 cdef tuple _WINNERS
@@ -33,7 +34,10 @@ cdef class _Game:
     cdef _Rotations of
     cdef Deal deal
     cdef tuple faults, output
+    cdef list samples
 
+    @cython.locals(player=BuiltIn)
+    cdef BuiltIn built_in(self, int seat, int sample)
     @cython.locals(queue=Queue)
     cdef unseat(self)
     @cython.locals(state=State, card=int)
@@ -70,6 +74,7 @@ cdef class Games:
 @cython.final
 cdef class Queue:
     cdef readonly Py_ssize_t seated
+    cdef int _sample
     cdef Games _games
     cdef list _waiting, _ids, _ended
     cdef bytearray _lines

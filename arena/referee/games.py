@@ -24,6 +24,7 @@ from arena.records.matches import Played
 from arena.records.seating import Seating, seating
 from arena.records.seeds import deal_key
 from arena.records.tally import Tally
+from arena.referee.built_in import BuiltIn
 from arena.referee.rulings import Forfeit, Response, carry_out, output_of
 
 _STATE_SIZE: Final = 384  # bytes, or a little more
@@ -37,7 +38,9 @@ _CUT: Final = "\n[further output was dropped]\n"
 class Queue:
     """One player's pending decisions, oldest first."""
 
-    def __init__(self, games: "Games") -> None:
+    def __init__(self, games: "Games", sample: int = NONE) -> None:
+        """If `sample` is the number of a built-in sample, that sample decides at once."""
+        self._sample = sample
         self.seated = 0  # games in play that have a seat here
         self._games = games
         self._waiting: list[_Game] = []
@@ -113,8 +116,8 @@ class Games:
         self._deals: dict[tuple[int, int], _Rotations] = {}  # by table and number
         self._finished: dict[int, tuple[list[PlayedGame], list[int]]] = {}  # see `_pack`
 
-    def queue(self) -> Queue:
-        return Queue(self)
+    def queue(self, sample: int = NONE) -> Queue:
+        return Queue(self, sample)
 
     @property
     def deals_in_play(self) -> int:
@@ -192,9 +195,12 @@ class Games:
 
     def _move_on(self, game: "_Game") -> None:
         state = game.state
-        if state.end is None:
+        while state.end is None:
             seat = state.turn
             queue = game.queues[seat]
+            if queue._sample != NONE:
+                state.advance(game.built_in(seat, queue._sample).choose(state), True)
+                continue
             compact.add_decision(
                 queue._lines, state, game.id, game.seeds[seat], game.events_sent[seat]
             )
@@ -268,7 +274,18 @@ class _Rotations:
 
 
 class _Game:
-    __slots__ = ("deal", "events_sent", "faults", "id", "of", "output", "queues", "seeds", "state")
+    __slots__ = (
+        "deal",
+        "events_sent",
+        "faults",
+        "id",
+        "of",
+        "output",
+        "queues",
+        "samples",
+        "seeds",
+        "state",
+    )
 
     def __init__(
         self, id: int, deal: Deal, queues: tuple[Queue, ...], of: _Rotations | None
@@ -286,13 +303,23 @@ class _Game:
         else:
             for seat in range(self.state.players):
                 self.seeds[seat] = deal.seeds[seat]
+        self.samples: list[BuiltIn | None] | None = None  # by seat
         self.faults: tuple[Fault, ...] = ()
         self.output: tuple[Output, ...] = ()
+
+    def built_in(self, seat: int, sample: int) -> BuiltIn:
+        if self.samples is None:
+            self.samples = [None] * MAX_PLAYERS
+        player = self.samples[seat]
+        if player is None:
+            player = self.samples[seat] = BuiltIn(sample)
+        return player
 
     def unseat(self) -> None:
         for queue in self.queues:
             queue.seated -= 1
-            queue._ended.append(self.id)
+            if queue._sample == NONE:
+                queue._ended.append(self.id)
         self.queues = ()
 
     def earlier(self) -> list[bytes]:

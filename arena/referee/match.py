@@ -3,7 +3,6 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable
-from itertools import chain
 from time import monotonic
 from typing import Any, Final, NamedTuple
 
@@ -13,11 +12,14 @@ from arena.records.causes import Cause
 from arena.records.limits import TimeUsed
 from arena.records.matches import MatchResult, MatchSpec, Piece, Played, Strikes, Table, Trial
 from arena.referee import bench
+from arena.referee.built_in import SAMPLES
 from arena.referee.check import check_in_pool
 from arena.referee.failure import GamesMixedUp
+from arena.referee.games import Queue
 from arena.referee.instance import Instance
 from arena.referee.pool.pool import Cancelled, Pool
 from arena.referee.referee import Referee
+from arena.roster.discover import SAMPLE_DIGESTS
 
 log = logging.getLogger(__name__)
 
@@ -38,6 +40,8 @@ _LEAST_SECONDS: Final = 0.1  # before a match may leave its deals to the next
 _GATHER_EVERY: Final = 0.05  # seconds, while there are faults to count
 _MOST_PASSED_OVER: Final = 64  # pieces that wait for a slow bot while later ones begin
 
+_BUILT_IN: Final = {SAMPLE_DIGESTS[name]: number for number, name in enumerate(SAMPLES)}
+
 
 class _Key(NamedTuple):
     bot: Entrant
@@ -48,7 +52,7 @@ class _Key(NamedTuple):
 
 class _Seated(NamedTuple):
     table: Table
-    rows: list[list[Instance]]  # each by place in the lineup
+    rows: list[list[Queue]]  # each by place in the lineup
     instances: list[Instance]
 
 
@@ -184,8 +188,7 @@ class MatchRunner:
         """The first deals of the first piece."""
         piece, table = self._pieces.popleft(), seated.table
         numbers = range(piece.start, piece.start + count)
-        queues = [[instance.queue for instance in row] for row in seated.rows]
-        self._games.begin_deals(table.id, table.stream, numbers, queues)
+        self._games.begin_deals(table.id, table.stream, numbers, seated.rows)
         if numbers.stop < piece.stop:
             self._pieces.appendleft(Piece(table, numbers.stop, piece.stop))
 
@@ -234,13 +237,26 @@ class MatchRunner:
         self._try_out(list(dict.fromkeys(lineup)))
         if not self._benched.keys().isdisjoint(lineup):
             return
-        copies = [(bot, lineup[:place].count(bot)) for place, bot in enumerate(lineup)]
-        rows = [
-            [self._instance(_Key(bot, row, copy, owner)) for bot, copy in copies]
-            for row in range(len(lineup))
-        ]
-        self._tables[table.id] = _Seated(table, rows, [*chain(*rows)])
-        self._in_use |= dict.fromkeys(chain(*rows))
+        samples = [self._built_in(bot) for bot in lineup]
+        if None not in samples:
+            samples[0] = None  # the loop of play needs one bot to serve
+        rows: list[list[Queue]] = [[] for _ in lineup]
+        instances = []
+        for row, queues in enumerate(rows):
+            for place, (bot, sample) in enumerate(zip(lineup, samples, strict=True)):
+                if sample is None:
+                    instances.append(
+                        self._instance(_Key(bot, row, lineup[:place].count(bot), owner))
+                    )
+                queues.append(instances[-1].queue if sample is None else self._games.queue(sample))
+        self._tables[table.id] = _Seated(table, rows, instances)
+        self._in_use |= dict.fromkeys(instances)
+
+    def _built_in(self, bot: Entrant) -> int | None:
+        """Return the number of the built-in sample that may stand in for this bot, if any."""
+        if not self._spec.built_in_samples:
+            return None
+        return _BUILT_IN.get(self._pool.setup.bundles[bot].digest)
 
     def _instance(self, key: _Key) -> Instance:
         if key not in self._instances:

@@ -207,6 +207,7 @@ class Coordinator:
             strikes=[(bot, self._strikes[bot]) for bot in bots],
             try_out=try_out,
             shared_notes=[(b, self._shared_notes[b]) for b in bots if b in self._shared_notes],
+            built_in_samples=bool(pieces) and not self.run.kind.is_rated,
             budget=2 * MATCH_SECONDS,
             deadline=self._time_left(),
         )

@@ -41,17 +41,24 @@ def choose(game: Engine, policy: int, dice: Dice) -> int:
             cards &= cards - 1
         return native.lowest(cards)
     if policy == COUNTER:
-        return _as_counter(game)
+        lacking = 0
+        for seat in range(game.players):
+            if seat != game.turn and game.voids[seat] != NONE:
+                lacking += 1 << 4 * game.voids[seat]
+        return as_counter(game, lacking)
     return native.highest(cards) if policy == HIGHEST else native.lowest(cards)
 
 
-def _as_counter(game: Engine) -> int:
-    """bots/counter.py says why, in words and cards."""
+def as_counter(game: Engine, lacking: int) -> int:
+    """Return the card that bots/counter.py would play, for the reasons that it gives.
+
+    `lacking` has four bits for each suit, which count the other seats that lack that suit.
+    """
     cards = game.choices & PLAIN
     if not cards or (game.choices & ONE_JOKER and game.counts[game.turn] == 2):
         return JOKER_NUMBER
     if game.led == NONE:
-        return _most_promising_lead(game, cards)
+        return _most_promising_lead(game, cards, lacking)
     winners = cards >> (game.best + 1) << (game.best + 1)
     if not winners:
         return native.lowest(cards)
@@ -59,7 +66,7 @@ def _as_counter(game: Engine) -> int:
     return native.lowest(winners) if last_to_play else native.highest(winners)
 
 
-def _most_promising_lead(game: Engine, cards: int) -> int:
+def _most_promising_lead(game: Engine, cards: int, lacking: int) -> int:
     unseen = PLAIN & ~(game.cards[game.turn] | game.discarded)
     lead = most = 0
     first = True
@@ -73,9 +80,7 @@ def _most_promising_lead(game: Engine, cards: int) -> int:
         floor = native.highest(beneath) if beneath else 0
         card = native.lowest(held >> floor << floor)
         promise = -2 * native.count(out) - native.count(higher)
-        for seat in range(game.players):
-            if seat != game.turn and game.voids[seat] == suit:
-                promise += 20
+        promise += 20 * (lacking >> 4 * suit & 15)
         if first or promise > most or (promise == most and card < lead):
             lead, most, first = card, promise, False
     return lead

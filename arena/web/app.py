@@ -181,8 +181,10 @@ def _add_pages(site: LiveSite) -> None:
 def _add_failures(site: LiveSite) -> None:
     @site.app.errorhandler(NoResults)
     def waiting(_: NoResults) -> str:
-        text = "The results will appear here as soon as a tournament starts."
-        return site.pages().message("No results yet", text)
+        text = "The results will appear here as soon as games are played."
+        return site.pages().render(
+            "message.html", "/", heading="No results yet", text=text, on_leaderboard=True
+        )
 
     @site.app.errorhandler(ArenaError)
     def unreadable(error: ArenaError) -> tuple[str, int]:

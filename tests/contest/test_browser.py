@@ -1,6 +1,7 @@
 """An entrant's way through the site in Chromium, and what everyone else can reach meanwhile."""
 
 import re
+from contextlib import ExitStack
 
 import pytest
 from hosted_contest import HostedContest
@@ -9,23 +10,37 @@ from support.browser import PHONE
 from support.browser import browser as browser
 from support.browser import page as page
 from support.contests import SHORT_GAMES
+from support.project import FIRST, LAST
 
 from arena.web.addresses import bot_path
 from arena.web.contest.site import contest_app
 
 pytestmark = pytest.mark.slow
 
-BROKEN = "def play(view):\n    return SECRET_TYPO\n"
-GOOD = """# SECRET_SOURCE
-made = 0
+BROKEN = "def play(view):\n    card = view.legal[0]\n    return SECRET_TYPO\n"
+BETTER = """# SECRET_SOURCE
 def play(view):
-    global made
-    made += 1
     print("SECRET_OUTPUT <b>")
-    if made > 1200 and made % 20 == 0:  # later than its check looks
-        raise ValueError("SECRET_TRACEBACK")
-    return max(view.legal)
+    if view.suit is None:
+        suits = [card.suit for card in view.hand]
+        seen = [card.suit for card in view.discards]
+        draws = [n for n, e in enumerate(view.history) if e.type == "draw" and e.seat != view.seat]
+        plays = [e for e in view.history[: max(draws, default=0)] if e.type == "play"]
+        lacking = plays[-1].card.suit if plays else None
+        def worth(card):
+            known = suits.count(card.suit) + seen.count(card.suit)
+            return not card.is_joker or len(suits) == 2, card.suit == lacking, known, card
+        return max(view.legal, key=worth)
+    winners = [card for card in view.legal if all(card > played for _, played in view.trick)]
+    return min(winners or view.legal)
 """
+# It fails in about one game in a hundred, and in none that its check plays.
+SHAKY = BETTER.replace(
+    "    if view.suit is None:",
+    """    if view.hand_sizes == (4, 4) and view.hand[0].rank > 10:
+        raise ValueError("SECRET_TRACEBACK")
+    if view.suit is None:""",
+)
 
 
 @pytest.fixture(scope="module")
@@ -40,13 +55,13 @@ def addresses(hosted, rule):
     games = "SELECT game_id FROM {} ORDER BY game_id LIMIT 2"
     ids = [id for table in ("output", "faults") for (id,) in hosted.query(games.format(table))]
     values = {
-        "id": [*range(1, 6), *ids],
+        "id": [*range(1, 8), *ids],
         "name": [bot_path("Ann").removeprefix("bot/")],
         "language": ["python", "../me"],
         "filename": ["site.css", "../app.py", "%2e%2e/%2e%2e/results/arena.db"],
     }
     if not rule.arguments:
-        return [rule.rule[1:] + query for query in ("", "?bot=Ann&result=fault&name=Ann&id=")]
+        return [rule.rule[1:] + query for query in ("", "?bot=Ann&result=fault&after=0&id=")]
     (argument,) = rule.arguments
     return [re.sub("<.*>", str(value), rule.rule)[1:] for value in values[argument]]
 
@@ -62,31 +77,54 @@ def secrets_seen(hosted, read):
     return seen
 
 
-def test_an_entrant_joins_and_mends_a_bot_whose_private_data_nobody_else_reaches(hosted, page):
+def test_an_entrant_learns_writes_and_enters_a_bot_that_nobody_else_can_see(hosted, page):
     page.goto(hosted.url)
-    page.get_by_role("main").get_by_role("link", name="Join").click()
+    page.get_by_role("link", name="Read the rules").click()
+    expect(page.get_by_role("heading", level=1)).to_have_text("How to play Page One")
+    page.get_by_role("link", name="Join").click()
     page.get_by_label("Your name").fill("Ann")
     page.get_by_label("Join code").fill("Owl")
-    page.get_by_role("button", name="Join").click()
+    page.get_by_role("button", name="Join").dblclick()
     hosted.tokens["Ann"] = page.locator("#link").inner_text().partition("#")[2]
 
-    page.get_by_label("Or paste Python").fill(BROKEN)
-    page.get_by_role("button", name="Submit").click()
-    chosen = {"name": "SECRET_NAME.py", "mimeType": "text/plain", "buffer": GOOD.encode()}
-    page.get_by_label("A file").set_input_files(chosen)
-    first = page.locator("#upload-1")
-    expect(first).to_have_attribute("data-status", "rejected")
-    expect(first.get_by_text("name 'SECRET_TYPO' is not defined")).to_be_visible()
-    expect(first.get_by_text("Mend the line")).to_be_visible()
+    editor = page.get_by_label("Python code")
+    expect(editor).to_have_value(re.compile("def play"))
+    editor.fill("def play(view):")
+    editor.press("Enter")
+    editor.press("Tab")
+    expect(editor).to_have_value("def play(view):\n        ")
+    editor.fill(BROKEN)
+    page.locator("#submit").dblclick()
+    expect(page.locator("#outcome")).to_contain_text("name 'SECRET_TYPO' is not defined")
+    expect(page.locator("#gutter .error")).to_have_text("3")
+    expect(page.locator(".upload")).to_have_count(1)
+    expect(editor).to_have_value(BROKEN)
+
+    editor.fill(BETTER)
+    page.reload()  # before the draft has reached the server
+    expect(editor).to_have_value(BETTER)
+    page.get_by_role("button", name="Practise").click()
+    expect(page.locator("#practice")).to_contain_text("Better than starter")
+    page.get_by_role("link", name="Watch a game that it lost").click()
+    expect(page.locator("#log")).to_contain_text("✎")
+    page.get_by_role("link", name="Back to My bot").click()
+    expect(editor).to_have_value(BETTER)
 
     watcher = page.context.browser.new_page()
     watcher.goto(hosted.url + "index.html")
+    expect(watcher.locator("#waiting")).to_be_visible()
     watcher.evaluate("window.sameLoad = true")
-    page.get_by_role("button", name="Submit").click()  # the file has stayed through the updates
+    page.get_by_text("Upload a file instead").click()
+    chosen = {"name": "SECRET_NAME.py", "mimeType": "text/plain", "buffer": SHAKY.encode()}
+    page.get_by_label("A file").set_input_files(chosen)
+    page.get_by_role("button", name="Submit the file").click()
     expect(watcher.locator("#leaderboard")).to_contain_text("Ann")
+    expect(watcher.locator("#leaderboard")).to_contain_text("house")
     assert watcher.evaluate("window.sameLoad")
+    editor.fill(f"{BETTER}# SECRET_DRAFT")
+    expect(page.locator("#saved")).to_have_text("Saved")
 
-    expect(page.get_by_role("link", name="read the tracebacks")).to_be_visible()
+    expect(page.get_by_role("link", name="see the errors")).to_be_visible()
     page.locator("#printed a").first.click()
     page.get_by_role("button", name="Play", exact=True).click()
     expect(page.locator("#remarks")).to_contain_text("SECRET_OUTPUT <b>")
@@ -106,7 +144,7 @@ def test_an_entrant_joins_and_mends_a_bot_whose_private_data_nobody_else_reaches
         answer = watcher.request.fetch(hosted.url + path, method=method, **form)
         return answer.body().decode(errors="replace")
 
-    own = {f"SECRET_{kind}" for kind in ("TYPO", "NAME", "OUTPUT", "TRACEBACK")}
+    own = {f"SECRET_{kind}" for kind in ("TYPO", "NAME", "OUTPUT", "TRACEBACK", "SOURCE", "DRAFT")}
     assert secrets_seen(hosted, by_token("Ann")) == own | {hosted.tokens["Ann"]}
     for other in (by_token(None), by_token("Bob"), in_bobs_browser):
         assert secrets_seen(hosted, other) == set()
@@ -124,6 +162,57 @@ def test_the_closing_time_is_in_the_visitors_zone_and_every_page_fits_a_phone(ho
         expect(page.locator("#closing")).to_contain_text(re.compile("18 May 2099.*01:00"))
         page.goto(f"{hosted.url}enter#{hosted.tokens['Wolfeschlegelsteinhausenbergerdorff Jr']}")
         page.wait_for_url("**/me")
-        for path in ("", "join", "enter", "me", "final"):
+        for path in ("", "join", "enter", "final", "rules", "reference", "play", "history", "me"):
             page.goto(hosted.url + path)
             assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"], path
+        page.get_by_label("Python code").fill("(")
+        page.locator("#submit").click()
+        expect(page.locator("#last-upload b.bad")).to_be_in_viewport()
+
+
+def test_updates_keep_the_focus_on_its_own_version_and_leave_selected_text(hosted, page):
+    hosted.invite("Cy")
+    first, _ = (hosted.submit("Cy", source) for source in (FIRST, LAST))
+    page.goto(f"{hosted.url}enter#{hosted.tokens['Cy']}")
+    summary = page.locator(f"#upload-{first['id']} summary")
+    summary.focus()
+    third = hosted.submit("Cy", f"{LAST}# again")
+    expect(page.locator(f"#upload-{third['id']}")).to_have_attribute("data-status", "active")
+    expect(summary).to_be_focused()
+
+    page.locator(f"#upload-{first['id']} h3").select_text()
+    hosted.submit("Cy", "(")
+    expect(page.locator("#outcome")).to_contain_text("rejected")
+    assert f"Upload {first['id']}" in page.evaluate("getSelection().toString()")
+
+
+@pytest.mark.parametrize("by", ["mouse", "keyboard"])
+def test_a_visitor_plays_a_hand_to_its_end(hosted, page, project, by):
+    """With the mouse on the contest's site, and with the keyboard through `arena play --web`."""
+    with ExitStack() as stack:
+        if by == "keyboard":
+            server = stack.enter_context(
+                project.start("play", "--web", "--seed", "s", *SHORT_GAMES)
+            )
+            stack.callback(server.kill)
+        page.goto(hosted.url + "play" if by == "mouse" else server.stdout.readline().strip())
+        table, refused = page.locator("#table"), 0
+        while True:
+            expect(table).to_have_attribute("data-state", re.compile("your-turn|over"))
+            if table.get_attribute("data-state") == "over":
+                break
+            if not refused and page.locator(".card.barred").count():
+                page.locator(".card.barred").first.dispatch_event("click")
+                expect(page.locator("#caption")).to_contain_text("because you must follow")
+                refused += 1
+            moves = page.locator("#log li").count()
+            if by == "mouse":
+                page.locator("#call:enabled").evaluate_all("all => all.forEach(one => one.click())")
+                page.locator(".card.allowed").last.click(position={"x": 8, "y": 12})
+            else:
+                page.keyboard.press("p")
+                page.locator(".card.allowed").last.press("Enter")
+            expect(page.locator("#log li")).not_to_have_count(moves)
+        expect(page.locator("#caption")).to_contain_text(re.compile("won|tie"))
+        assert "You did not call" not in page.locator("#log").inner_text()
+    page.problems[:] = [problem for problem in page.problems if "400" not in str(problem)]

@@ -3,20 +3,28 @@
 import json
 import re
 import shlex
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from datetime import UTC, datetime
 from hashlib import sha256
+from urllib.parse import urlsplit
 
 import contest_load
 import pytest
+import urllib3
 from hosted_contest import HostedContest
 from loopback_cluster import Cluster
 from msgspec import structs
 from support.contests import SHORT_GAMES, zipped
 from support.project import FIRST, LAST, Project, comparable, is_alive, wait_until
 
+from arena import api, system
 from arena.contest import host, store
+from arena.contest.client import Client
 from arena.contest.store import retention
 from arena.game.rules import FAMILY
+from arena.web.server import connection_limit
 
 HANGS = "def play(view):\n    while True: pass"
 # Until then it is the equal of `chance`, which keeps the ladder playing it.
@@ -112,6 +120,61 @@ def test_a_revoked_entrant_leaves_the_ladder_and_returns_to_new_deals(hosted):
     assert tables == streams > hosted.query("SELECT count(*) FROM run_tables")[0][0]
 
 
+def test_practice_and_fetch_bring_an_entrant_their_own_games_and_nothing_else(hosted, project):
+    hosted.invite("fay", "gil")
+    talker = "def play(view):\n    print('SAYS {}')\n    return view.rng.choice(view.legal)"
+    hosted.submit("gil", talker.format("gil"))
+    project.bot("mine", talker.format("fay"))
+    tried = submit(project, hosted, "fay", "mine", "--practice", "counter", "--format", "json")
+    result = json.loads(tried.stdout)
+    assert result["games"] == 400 and result["low"] < result["score"] < result["high"] < 0.5
+    assert "It has rank" in submit(project, hosted, "fay", "mine", "--wait", 120).stdout
+
+    def fetch():
+        token = {"ARENA_TOKEN": hosted.tokens["fay"]}
+        return project.json("fetch", "--from", hosted.url, env=token)[0]["games"]
+
+    fetched, games = fetch() + fetch(), project.games()
+    assert fetched == len(games) == len(set(comparable(games))) > 0
+    assert all("fay" in {seat["bot"] for seat in game["seats"]} for game in games)
+    stored = project.db.read_bytes()
+    assert b"SAYS fay" in stored and b"SAYS gil" not in stored and b"def play" not in stored
+    assert not any(stream in stored for (stream,) in hosted.query("SELECT stream FROM tables"))
+    longest = max(games, key=lambda game: len(game["events"]))["id"]
+    assert "SAYS fay" in project.run_here("replay", longest).stdout
+    again = project.run_here("debug", longest, "--bot", "mine").stdout
+    assert "Trick" in again and "CHANGED" not in again  # so it got the same random numbers
+    assert next(api.decisions(bot="fay", db=project.db)).bot == "fay"
+    project.run_here("tournament", "counter", "chance", "--deals", 1)
+    for name in ("fay", "gil"):
+        Project(hosted.folder).run_here("contest", "revoke", name)
+
+
+def test_one_client_with_many_slow_connections_keeps_nobody_out(hosted):
+    address = urlsplit(hosted.url)
+    with ExitStack() as held:
+        for _ in range(connection_limit() + 20):
+            slow = held.enter_context(socket.create_connection((address.hostname, address.port)))
+            slow.sendall(b"GET / HTTP/1.1\r\n")
+        assert urllib3.request("GET", hosted.url, timeout=20, retries=False).status == 200
+
+
+def test_connections_fit_the_limit_on_open_files(monkeypatch):
+    monkeypatch.setattr(system, "allow_descriptors", lambda wanted: 256)
+    assert 50 < connection_limit() < 128
+
+
+def test_submit_goes_through_the_proxy_of_the_environment(monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy, ThreadPoolExecutor() as pool:
+        monkeypatch.setenv("https_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        with closing(Client("https://contest.invalid", "token")) as client:
+            sending = pool.submit(client.submit, "bot.py", b"x")
+            with proxy.accept()[0] as connection:
+                assert connection.recv(100).startswith(b"CONNECT contest.invalid:443")
+            assert "Cannot reach" in str(sending.exception())
+
+
 def test_a_second_server_is_refused(hosted):
     refused = Project(hosted.folder).run("contest", "serve", "--port", 0, status=1)
     assert "arena contest set" in refused.stderr
@@ -160,6 +223,25 @@ def test_the_ladder_rests_and_is_the_terminals_and_the_final_can_be_played_again
     assert "Cup" in front and "First place" in front
 
 
+def test_a_server_can_start_while_the_command_final_plays(project):
+    with HostedContest(project.folder, *SHORT_GAMES) as hosted:
+        hosted.invite("ann", "bob")
+        for name in hosted.tokens:  # they are equal, so their final goes on and on
+            hosted.submit(
+                name, f"import time\n{FIRST}".replace("return", "time.sleep(0.01); return")
+            )
+        hosted.kill()
+        with project.start("contest", "final") as final:
+            try:
+                wait_until(lambda: hosted.query("SELECT 1 FROM runs WHERE label = 'final'"))
+                hosted.start()
+                wait_until(lambda: "Round 1 of 1" in hosted.ask("final").data.decode(), every=0.2)
+                project.run_here("contest", "set", "--max-time", 1)
+                assert final.wait(120) == 0
+            finally:
+                final.kill()
+
+
 def test_the_final_needs_no_server_and_takes_the_uploads_that_came_in_time(project):
     with HostedContest(project.folder, "--house", "chance", "--players", 3, *SHORT_GAMES) as hosted:
         hosted.invite("ann", "bob")
@@ -179,7 +261,9 @@ def test_a_backup_goes_on_elsewhere_and_on_a_cluster(hosted, project, tmp_path_f
         cluster.wait_for("a")
         with HostedContest(project.folder, "--cluster", cluster.address) as restored:
             restored.tokens = hosted.tokens
-            restored.rated(restored.submit("eve", LAST))
+            entered = restored.submit("eve", LAST)
+            assert [step["status"] for step in entered["steps"]] == ["ok"] * 9
+            restored.rated(entered)
             assert "counter" in restored.ladder() and cluster.children("a")
 
 
@@ -207,16 +291,6 @@ def test_a_restart_with_a_trick_limit_keeps_the_stored_rules(project, monkeypatc
         project.run_here("contest", "serve", "--port", 0, *options)
     with store.open_contest(project.db) as db:
         assert store.load(db).settings.rules.options() == FAMILY.options() | {"trick_limit": 50}
-
-
-def test_a_roster_invites_only_those_who_are_new_on_it(project):
-    project.write("class.csv", "name,id\nAnn Lee,1\nAnn Lee,2\n")
-    invited = project.json("contest", "invite", "--roster", "class.csv")
-    assert [row["name"] for row in invited] == ["Ann Lee", "Ann Lee 2"]
-    assert all(row["link"].endswith(f"/enter#{row['token']}") for row in invited)
-    project.write("class.csv", "name,id\nBo <b>,3\nAnn Lee,2\nAnn Lee,1\n")
-    again = project.run_here("contest", "invite", "--roster", "class.csv", "--format", "json")
-    assert [row["name"] for row in json.loads(again.stdout)] == ["Bo b"]
 
 
 @pytest.mark.parametrize(

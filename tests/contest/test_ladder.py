@@ -1,6 +1,7 @@
 """The ladder on a fake clock, through the real driver, scheduler and statistics."""
 
 from contextlib import suppress
+from itertools import pairwise
 
 from simulated_contest import INSTANT, PATH, Bot, FakeWorkers, contest_of, enter
 
@@ -96,4 +97,4 @@ def test_the_history_keeps_its_first_and_last_moments_and_stays_small():
             news.add_snapshot(db, 60 * minute, [Row(1, 1, 1, "ann", "1", *[0] * 10)])
         times = [snapshot.time // 60 for snapshot in news.snapshots(db)]
     assert (len(times), times[0], times[-1]) == (news.MOST_SNAPSHOTS, 0, minute)
-    assert max(later - earlier for earlier, later in zip(times, times[1:], strict=False)) < 8
+    assert max(later - earlier for earlier, later in pairwise(times)) < 8

@@ -1,6 +1,7 @@
 """Who gets in, and what is turned away."""
 
 import io
+import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,7 +13,8 @@ from arena.contest.settings import read_time
 from arena.contest.store import accounts, submissions
 from arena.errors import ArenaError
 from arena.records.options import with_values
-from arena.web.contest.access import WRONG_TRIES
+from arena.results.store import database
+from arena.web.contest.access import JOINS, WRONG_TRIES
 
 
 @pytest.fixture
@@ -161,3 +163,111 @@ def test_a_closing_time_may_be_written_in_any_zone(text):
 def test_a_closing_time_that_could_be_misread_is_refused(text):
     with pytest.raises(ArenaError, match="is not a day and a time"):
         read_time(text)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("2030-03-31 02:30 Europe/Berlin", "does not exist"),
+        ("2030-10-27 02:30 Europe/Berlin", "twice"),
+    ],
+)
+def test_a_closing_time_that_daylight_saving_skips_or_repeats_is_refused(text, words):
+    with pytest.raises(ArenaError, match=words):
+        read_time(text)
+
+
+@pytest.mark.parametrize(
+    ("taken", "twin"),
+    [("\u05d3\u05d5\u05d3", "\u05d3\u05df\u05d3"), ("\u0639\u0644\u064a", "\u0639\u0644\u06cc")],
+)
+def test_look_alike_names_are_found_in_right_to_left_scripts(taken, twin):
+    assert names.lookalike(twin, [taken]) == taken
+
+
+@pytest.mark.parametrize("header", ["Basic \xff", "Bearer \xff", "Bearer", "", 'Digest a="'])
+def test_any_authorization_header_gets_a_plain_refusal(contest, header):
+    client = contest.app.test_client()
+    assert client.get("/api/submissions/1", headers={"Authorization": header}).status_code == 401
+    assert client.get("/", headers={"Authorization": header}).status_code == 200
+
+
+def test_one_address_cannot_take_every_place_with_the_right_code(contest):
+    def join(number):
+        name = f"Eve {chr(0x4E00 + 7 * number)}"
+        return fill_in(
+            contest.app.test_client(), "/join", name=name, code="Open Sesame"
+        ).status_code
+
+    assert [join(number) for number in range(JOINS[0].amount + 1)][-2:] == [303, 429]
+
+
+def test_house_bots_take_no_entrants_place_and_stay_out_once_revoked(tmp_path):
+    contest = Unstaffed(tmp_path, join_code="x", max_entrants=1, house=("counter", "chance"))
+    assert fill_in(contest.app.test_client(), "/join", name="Ann", code="x").status_code == 303
+    with contest.opened() as db:
+        accounts.revoke(db, "counter")
+    with Unstaffed(tmp_path, house=("counter", "lowest")).opened() as db:
+        assert {bot.name for bot in submissions.active_bots(db)} == {"lowest"}
+        accounts.invite(db, ["counter"])
+        assert {bot.name for bot in submissions.active_bots(db)} == {"counter", "lowest"}
+
+
+@pytest.mark.parametrize(("path", "status"), [("/enter", 413), ("/join", 413), ("/me", 401)])
+def test_a_large_form_from_a_stranger_is_refused_unread(contest, path, status):
+    body = io.BytesIO(b"a=1&" * 200_000)
+    kind = "application/x-www-form-urlencoded"
+    answer = contest.app.test_client().post(path, input_stream=body, content_type=kind)
+    assert (answer.status_code, body.tell()) == (status, 0)
+
+
+def test_a_locked_database_refuses_uploads_in_words_and_pages_still_work(contest, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_MILLISECONDS_IN_REQUEST", 1)
+    token = contest.invite("Ann")
+    browser = signed_in(contest, token)
+    with contest.opened() as db, database.writing(db):
+        answer = contest.send(token)
+        assert answer.status_code == 503 and "not saved" in answer.json["error"]
+        page = fill_in(browser, "/me", source="my_work = 1")
+        assert page.status_code == 503 and "my_work = 1" in page.text
+        assert browser.get("/").status_code == 200
+
+
+def test_a_double_click_makes_one_account_and_one_upload(contest):
+    browser = contest.app.test_client()
+    browser.get("/join")
+    before = browser.get_cookie(contest.app.config["SESSION_COOKIE_NAME"])
+    for _ in range(2):  # the browser drops the first answer, and its cookie with it
+        browser.set_cookie(before.key, before.value)
+        assert fill_in(browser, "/join", name="Ann", code="Open Sesame").status_code == 303
+    for _ in range(2):
+        assert fill_in(browser, "/me", source="x = 1", form_key="one page").status_code == 303
+    with contest.opened() as db:
+        assert len(accounts.all_accounts(db)) == len(submissions.waiting(db)) == 1
+
+
+def test_a_page_left_open_sends_nothing_to_whoever_signed_in_later(contest):
+    browser = signed_in(contest, contest.invite("Ann"))
+    owner = re.search('name="owner" value="(.*?)"', browser.get("/me").text)[1]
+    fill_in(browser, "/enter", token=contest.invite("Bob"))
+    for path in ("/me", "/me/draft"):
+        answer = fill_in(browser, path, "/me", source="anns = 1", owner=owner)
+        assert answer.status_code == 400 and "another entrant" in answer.text
+    assert "anns" not in browser.get("/me").text
+
+
+def test_the_editor_opens_with_the_draft_or_the_last_code_or_the_starter(contest):
+    token = contest.invite("Ann")
+    browser = signed_in(contest, token)
+    assert "A Page One bot" in browser.get("/me").text
+    fill_in(browser, "/me/draft", "/me", source="half_done = 1")
+    upload = contest.accept(token, "from_a_file = 1")
+    assert "half_done" in signed_in(contest, token).get("/me").text
+    contest.accept(token, "half_done = 1")
+    contest.accept(token, "newest = 1")
+    page = browser.get("/me").text
+    assert "newest = 1" in page and f"Upload {upload.id} " in page
+    assert browser.get(f"/me/uploads/{upload.id}/download").data == b"from_a_file = 1"
+    assert (
+        signed_in(contest, contest.invite("Bob")).get(f"/me/uploads/{upload.id}").status_code == 404
+    )

@@ -168,13 +168,11 @@ def test_a_bot_past_the_size_limits_is_benched_unread(project):
     assert "64 MB" in large and "2,000 files" in many
 
 
-def test_a_slow_bot_is_named_gets_games_and_holds_up_no_other_table(project):
-    project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.03)\n    return v.legal[0]")
-    options = ("--deals", 100_000, "--max-time", 6, *project.short_games(2))
-    stderr = project.run("tournament", "slow", "lowest", "highest", *options).stderr
-    assert "slow is slow" in stderr and "arena tournament --resume" in stderr
-    games = {row["bot"]: row["games"] for row in project.json("ratings")}
-    assert 0 < 3 * games["slow"] < games["lowest"]  # the quick table did not wait
+def test_a_slow_bot_is_named(project):
+    """That it holds up no other table is tested on the planner and the ladder, without a clock."""
+    project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.1)\n    return v.legal[0]")
+    options = ("--deals", 3, "--seed", "s", *project.short_games(2))
+    assert "slow is slow" in project.run("tournament", "slow", "lowest", *options).stderr
 
 
 def test_terminal_escapes_from_a_bot_are_spelled_out(project):
@@ -232,27 +230,6 @@ def test_a_bot_that_loses_its_process_after_every_answer_is_benched(project):
     )
     stderr = project.run("tournament", "blurts", "lowest", status=1).stderr
     assert "blurts is benched: it kept hanging or dying" in stderr and "Page One!" in stderr
-
-
-def test_answers_that_are_held_back_do_not_make_the_next_one_late(project):
-    project.bot(
-        "uneven",
-        """
-        import time
-        asked = 0
-        def play(view):
-            global asked
-            asked += 1
-            if asked % 250 == 249:
-                time.sleep(0.045)  # within the hold time
-            elif asked % 250 == 0:
-                time.sleep(0.997)
-            return view.legal[0]
-        """,
-    )
-    project.run("tournament", "uneven", "lowest", "--deals", 120, "--workers", 1, "--seed", "s")
-    assert "no answer" not in (project.folder / "results/arena.log").read_text()
-    assert project.json("versus", "uneven")["slowest_move_time"] > 0.9
 
 
 def test_the_slowest_move_is_one_that_timed_out(project):

@@ -24,7 +24,7 @@ from arena import compiled
 from arena.errors import ArenaError
 from arena.records.limits import Limits
 from arena.runs import coordinator, planner
-from arena.runs.tournament import continue_tournament
+from arena.runs.tournament import Plan, play_tournament
 
 pytestmark = [needs_sandbox, pytest.mark.slow]
 
@@ -342,7 +342,7 @@ def test_a_cluster_without_workers_or_scheduler_ends_the_run(project, tmp_path, 
         cluster.add_worker("a")
         with pytest.raises(ArenaError, match=r"Lost the Dask scheduler.*--resume"):
             play(project, cluster.address, Heard(lambda: cluster.kill("scheduler")))
-    outcome = continue_tournament(conditions_of(project, None, workers=1), Heard())
+    outcome = play_tournament(conditions_of(project, None, workers=1), Plan(resume=True), Heard())
     assert 0 < outcome.games < 2 * DEALS
     assert comparable(project.games()) == local_games
 

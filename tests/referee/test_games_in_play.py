@@ -12,6 +12,8 @@ from arena.referee import match
 # The first game and every 10th after it say how many this process has in play.
 COUNTING = """
 import mmap, time
+from arena.protocol.client import serve
+serve.NotesWatch = lambda folder: None  # or its counters would get it one game at a time
 thinking = 0
 {first}
 class Bot:

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from arena.game.rules import CLASSIC
+from arena.protocol.messages import hold_time
 from arena.records.bots import Entrant
 from arena.records.causes import Cause
 from arena.records.limits import Limits
@@ -19,8 +20,8 @@ from arena.sandbox.layers import SandboxPolicy
 class Scene:
     """Three games, with the bot in seat 0 against one that plays its lowest card."""
 
-    def __init__(self, *, game_time=None, ready=None):
-        limits = Limits(game_time=game_time)
+    def __init__(self, *, ready=None, **limits):
+        limits = Limits(**limits)
         self.games = Games(CLASSIC, 2)
         setup = Setup(CLASSIC, 2, limits, SandboxPolicy(()), {})
         self.bot = Instance(Entrant("bot", "1"), self.games.queue(), BotState(), setup)
@@ -211,12 +212,21 @@ class TestTimeBank:
         assert scene.settle() == ["game_time" if game == scene.ids[0] else None for game in left]
 
     def test_a_client_that_gives_no_times_is_asked_singly_and_cut_off_with_its_bank(self):
-        scene = Scene(game_time=0.25)
+        scene = Scene(game_time=0.25, move_time=5)
         assert len(scene.ask()) == 1
-        assert scene.bot.limit == 0.25 + DELIVERY
+        assert scene.bot.limit == 1.25 + DELIVERY
         scene.bot.lost(scene.bot.late(0.3))
+        assert not scene.bot._responses[0].strike
         assert scene.settle() == ["game_time"]
 
     def test_without_a_bank_there_is_no_time_left(self):
         assert Scene().ask()[0]["time_left"] is None
         assert len(Scene(ready={"compact": True}).ask()[0]) == 12
+
+
+def test_a_slow_move_may_follow_answers_that_the_client_held_back():
+    scene = Scene()
+    assert len(scene.ask()) == 3
+    assert scene.bot.limit == 1.0 + hold_time(1.0) + DELIVERY
+    scene.answer(timing=Timing(1.04), seconds=1.04, slowest=0.997)
+    assert scene.settle() == [None] * 3 and scene.bot.bot_state.time.slowest == 0.997

@@ -34,7 +34,7 @@ ADVICE = "plays one game at a time"
 LATE = """
 {setup}
 def play(view):
-    if len(view.history) > 150:
+    if len(view.history) > 420:
         notes = {notes}
         if notes.get("game") != view.game:
             notes.update(game=view.game, count=0)
@@ -46,7 +46,7 @@ LATE_ON_SELF = """
 class Bot:
     count = 0
     def play(self, view):
-        if len(view.history) > 150:
+        if len(view.history) > 420:
             self.count += 1
             return view.legal[self.count % len(view.legal)]
         return max(view.legal)
@@ -110,7 +110,7 @@ def test_notes_in_globals_play_as_notes_on_self_do(project, options):
 def test_notes_that_are_rarely_used_are_found_in_mid_run_and_remembered(project):
     _, expected = play(project, LATE_ON_SELF, deals=600)
     said, games = play(project, LATE.format(setup="kept = {}", notes="kept"), deals=600)
-    long_games = sum(len(game["events"]) > 150 for game in project.games())
+    long_games = sum(len(game["events"]) > 420 for game in project.games())
     assert 0 < long_games < 0.02 * len(games)
     assert "`kept`" in said and games == expected
     assert ADVICE in project.run("tournament", "mine", "lowest", "--deals", 1).stderr

@@ -1,12 +1,18 @@
 """`--game-time`, through the real command. Bots count CPU time, so a busy host changes nothing."""
 
 import json
+import re
 import sqlite3
 import sys
 from contextlib import closing
+from types import SimpleNamespace
 
+import pytest
 from support.in_process import project_in_process  # noqa: F401
 from support.project import faults
+
+from arena.guide import reference_text
+from arena.referee.bank import TimeBank
 
 THINK = """
 import time
@@ -31,10 +37,11 @@ def test_a_bot_that_overdraws_loses_that_game_and_one_that_looks_does_not(projec
     games = project.games()
     assert faults(games, "saver") == []
     assert {fault["kind"] for fault in faults(games)} == {"timeout"}
-    assert all("AS" in f["cards"] and "--game-time" in f["detail"] for f in faults(games))
+    assert all("AS" in f["cards"] and "time bank" in f["detail"] for f in faults(games))
     assert project.json("runs")[0]["game_time"] == 0.1
-    other = project.run("tournament", "spender", "saver", "--seed", "bank", status=1)
+    other = project.run("tournament", "spender", "saver", "--seed", "bank", *options[-2:], status=1)
     assert "--game-time 0.1" in other.stderr
+    project.run("tournament", "lowest", "highest", "--seed", "bank", "--deals", 1)  # no shared game
 
 
 def test_time_left_starts_full_in_each_game_and_falls_by_what_was_used(project):
@@ -74,4 +81,35 @@ while True:
     options = ("--deals", 12, "--seed", "bank", "--game-time", 0.1, *project.short_games(8))
     project.run("tournament", "old", "lowest", *options)
     found = faults(project.games())
-    assert found and all("AS" in f["cards"] and "--game-time" in f["detail"] for f in found)
+    assert found and all("AS" in f["cards"] and "time bank" in f["detail"] for f in found)
+
+
+STALLER = """
+from arena import DRAW, Move
+def play(view):
+    return DRAW if view.can_draw else Move(max(view.legal), announce=False)
+"""
+
+
+def test_a_steady_bot_is_not_benched_for_its_bank_and_an_increment_saves_it(project):
+    project.bot("steady", THINK + "def play(view):\n    think(0.003)\n    return view.legal[0]")
+    project.bot("staller", STALLER)
+    options = ("steady", "staller", "--deals", 15, "--game-time", 0.01, *project.short_games(12))
+    assert project.json("tournament", *options, "--seed", "a")["benched"] == []
+    assert len(faults(project.games(), "steady")) > 12
+    project.run("tournament", *options, "--seed", "b", "--increment", 0.02)
+    assert faults(project.games("--run", 2)) == []
+    steps = project.json("check", "steady", "--game-time", 0.05, "--players", 2, "--games", 2)
+    assert "time bank runs out after about" in steps[-1]["warning"]
+
+
+@pytest.mark.parametrize("increment", [0, 0.01])
+def test_the_recipe_of_the_reference_outlasts_the_longest_game(increment):
+    names = {}
+    exec(re.search(r"def seconds_to_think.*?(?=```)", reference_text(), re.DOTALL)[0], names)
+    bank, thought = TimeBank(1.0, increment), 0
+    for _ in range(1000):
+        seconds = names["seconds_to_think"](SimpleNamespace(move_time=1.0, time_left=bank.left(1)))
+        assert not bank.charge([1], seconds + 0.0002, [0.0])  # answering takes a moment too
+        thought += seconds
+    assert thought > 0.5 + 900 * increment

@@ -1,15 +1,19 @@
 import math
-from itertools import combinations, islice, pairwise
+from itertools import combinations, pairwise
 from random import Random
 
 import msgspec
 import pytest
-from support.made_up_games import bot, lineup, random_tally, record, round_robin, tally_of
+from support.made_up_games import bot, lineup, random_tally, record, round_robin
 
-from arena.errors import ArenaError
 from arena.records.bots import Entrant
 from arena.records.tally import Tally
-from arena.results.ratings import comparison, comparison_looks, looks, score_range, standings
+from arena.results.ratings import (
+    RatingMethod,
+    score_range,
+    standings,
+)
+from arena.results.ratings.provisional import Depth, provisional_bots
 from arena.results.ratings.ranges import z_all_pairs
 
 
@@ -72,10 +76,10 @@ def test_any_evidence_gives_finite_and_consistent_rows(sequential):
             )
             for names in rng.sample(possible, rng.randint(1, rng.choice([3, 28])))
         }
-        table = standings(evidence, margin=rng.choice([0, 0.01, 0.5]), sequential=sequential)
+        table = standings(evidence, RatingMethod(rng.choice([0, 0.01, 0.5]), sequential=sequential))
         for row in table.rows:
             values = msgspec.structs.astuple(row)
-            assert {type(value) for value in values} == {int, float, str}
+            assert {type(value) for value in values} == {bool, int, float, str}
             assert all(math.isfinite(value) for value in values if type(value) is float)
             assert 1 <= row.rank_best <= row.rank <= row.rank_worst <= len(table.rows)
             assert 0 <= row.score_low <= row.score <= row.score_high <= 1
@@ -97,10 +101,10 @@ def test_one_deal_proves_nothing():
 
 
 def test_identical_bots_are_equal_only_after_enough_deals():
-    assert not standings({lineup("ab"): record(split=120)}, sequential=True).settled
-    table = standings({lineup("ab"): record(split=2000)}, sequential=True)
+    assert not standings({lineup("ab"): record(split=120)}, RatingMethod(sequential=True)).settled
+    table = standings({lineup("ab"): record(split=2000)}, RatingMethod(sequential=True))
     assert table.settled
-    assert table.notes == ["a and b are equal within 0.01."]
+    assert table.notes == ["a and b are equal: their scores differ by less than 0.01."]
     assert ranks(table) == [("a", 1, 1, 2), ("b", 1, 2, 2)]
 
 
@@ -196,49 +200,27 @@ def test_notes_give_versions_where_names_are_shared():
     assert standings(evidence).notes[0].startswith("a@11 and a@22 are too close to call")
 
 
-@pytest.mark.parametrize("margin", [-0.01, 1, math.nan, math.inf])
-def test_a_senseless_margin_is_refused(margin):
-    with pytest.raises(ArenaError, match="margin"):
-        standings({}, margin=margin)
-    with pytest.raises(ArenaError, match="margin"):
-        comparison(record(split=1), 0, margin=margin)
+def depths_of(evidence, wanted, missing=()):
+    played = {bots: tally.deals for bots, tally in evidence.items()} | dict.fromkeys(missing, 0)
+    return {bots: Depth(deals, wanted) for bots, deals in played.items()}
 
 
-def test_looks_grow_by_a_quarter_at_most_once_under_way():
-    counts = list(islice(looks(), 40))
-    assert counts[-1] > 100_000
-    assert all(0 < later - now <= max(120, now / 4) for now, later in pairwise(counts))
-    assert list(comparison_looks(150)) == [60, 120, 150]
-    assert list(comparison_looks(120)) == [60, 120]
-    assert list(comparison_looks(1)) == [1]
+@pytest.mark.parametrize("slow_deals", [1, 20, 240])
+def test_an_unfinished_bot_is_provisional_and_leaves_the_others_their_ranges(slow_deals):
+    quick = round_robin({"a": 4, "b": 2, "c": 1, "d": 0.5}, 2, 240)
+    evidence = quick | {lineup("as"): record(split=slow_deals)}
+    depths = depths_of(evidence, 240, missing=map(lineup, ("bs", "cs", "ds")))
+    table = standings(evidence, provisional=provisional_bots(depths, steered=False))
+    *ranked, slow = table.rows
+    assert ranked == standings(quick).rows and not table.settled
+    assert (slow.bot, slow.provisional, slow.games) == ("s", True, 2 * slow_deals)
+    assert slow.score_low <= 0.5 < slow.score_high and "s is provisional" in table.notes[-1]
 
 
-@pytest.mark.parametrize(
-    ("tally", "place", "verdict"),
-    [
-        (record(300, 500, 200), 0, "better"),
-        (record(300, 500, 200), 1, "worse"),
-        (record(260, 500, 240), 0, "undecided"),
-        (record(split=60), 0, "undecided"),
-        (record(split=600), 0, "equal"),
-        (record(both=3), 0, "undecided"),
-        (Tally.empty(2), 0, "undecided"),
-    ],
-)
-def test_verdicts(tally, place, verdict):
-    result = comparison(tally, place, margin=0.01)
-    assert (result.verdict, result.games) == (verdict, tally.games)
-    assert -0.5 <= result.low <= result.difference <= result.high <= 0.5
-    assert result.high - result.low > 0.01
-
-
-def test_the_difference_is_from_a_fair_share():
-    result = comparison(tally_of([("2", "2", "0", "0123")] * 200), 2)
-    assert (result.verdict, result.difference) == ("better", 2.25 / 4 - 1 / 4)
-
-
-def test_the_default_of_max_deals_always_gives_a_verdict():
-    *_, deals = comparison_looks()
-    for edge in range(12):
-        independent = times(record(250 + edge, 500, 250 - edge), deals // 1000)
-        assert comparison(independent, 0).verdict != "undecided"
+def test_nobody_is_provisional_if_all_are_shallow_or_all_tables_are_finished():
+    shallow = round_robin(dict.fromkeys("abcde", 1), 2, 2)
+    assert not provisional_bots(depths_of(shallow, 500), steered=False)
+    uneven = {bots: Depth(*[1 if bots[1].name == "e" else 500] * 2) for bots in shallow}
+    assert not provisional_bots(uneven, steered=False)
+    just_begun = {bots: Depth(int(number < 2), 500) for number, bots in enumerate(shallow)}
+    assert len(provisional_bots(just_begun, steered=False)) <= 2

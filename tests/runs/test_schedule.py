@@ -216,3 +216,10 @@ def test_playing_in_blocks_starts_fewer_bots(size, players, share):
 def test_blocks_take_any_lineups():
     assert in_blocks([]) == []
     assert sorted(in_blocks([(1, 1, 2), (1, 1, 2), (7, 8, 9)])) == [0, 1, 2]
+
+
+def test_the_order_of_play_keeps_a_shuffled_class_shuffled():
+    students = list("hdafcgbe")
+    order = in_blocks([(student, "lowest") for student in students])
+    assert "".join(students[index] for index in order) != "".join(sorted(students))
+    assert order == in_blocks([(student, "lowest") for student in sorted(students)])

@@ -55,7 +55,7 @@ def test_with_no_bots_folder_the_samples_play_and_counter_wins(project):
     assert rows[0]["bot"] == "counter" and list(rows[0])[: len(ROW_KEYS)] == ROW_KEYS
     assert rows == project.json("ratings")
     as_csv = list(csv.DictReader(io.StringIO(project.run("ratings", "--format", "csv").stdout)))
-    assert as_csv == [{key: str(value) for key, value in row.items()} for row in rows]
+    assert as_csv == [{key: str(value).lower() for key, value in row.items()} for row in rows]
     with contextlib.closing(sqlite3.connect(project.db)) as db:
         assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
         stored = db.execute("SELECT bot, rating FROM ratings ORDER BY rank").fetchall()
@@ -193,7 +193,7 @@ def test_a_run_that_relied_on_a_forgotten_one_is_made_whole_by_resuming(project)
         (["--move-time", "nan"], 2, "not a number"),
         (["--max-time", "soon"], 2, "90, 10m or 2h"),
         (["--sandbox", "maybe"], 2, "'auto', 'strict', 'off'"),
-        (["--label", "7"], 1, "would read as a run's id"),
+        (["--label", "7"], 1, "mistaken for a run's number"),
         (["--bots", "nowhere"], 1, "Check --bots"),
         (["countr", "lowest"], 1, "Did you mean counter"),
         (["--deals", 100_000_000], 1, "a run may have 1,000,000,000"),

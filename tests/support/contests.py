@@ -46,6 +46,13 @@ class Unstaffed:
             **more,
         )
 
+    def practise(self, token, source, opponent):
+        return self.app.test_client().post(
+            "/api/practice",
+            data={"file": (io.BytesIO(source.encode()), "bot.py"), "opponent": opponent},
+            headers={"Authorization": f"Bearer {token}"},
+        )
+
     def accept(self, token, source):
         id = self.send(token, source.encode()).json["id"]
         with self.opened() as db:

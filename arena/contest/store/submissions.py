@@ -24,7 +24,7 @@ from arena.results.store import pruning
 from arena.results.store.database import now, writing
 from arena.results.store.runs import as_json
 from arena.results.store.versions import save_version, stored_bytes
-from arena.roster.bundle import Bundle
+from arena.roster.bundle import MAIN_FILE, Bundle
 from arena.text import counted
 
 Status = Literal["queued", "checking", "active", "rejected", "replaced"]
@@ -239,7 +239,7 @@ def accept(db: Database, submission: Submission, bundle: Bundle) -> None:
         # The editor shows the active version when there is no draft, and so follows later uploads.
         db.execute(
             "DELETE FROM drafts WHERE account = ? AND CAST(source AS BLOB) = ?",
-            [submission.account, bundle.files.get(bundle.main_file, b"")],
+            [submission.account, bundle.files.get(MAIN_FILE, b"")],
         )
 
 

@@ -84,7 +84,7 @@ def serve(orders: PythonBot, stopwatch: Stopwatch, link: Link) -> None:
     ready = messages.Ready(
         messages.PROTOCOL, player.batch, capture.take(), compact=True, times=True
     )
-    ready.side_by_side = side_by_side
+    ready.side_by_side = None if side_by_side else False
     send(ready)
     capture.pass_through = start.batch == 1
     while True:

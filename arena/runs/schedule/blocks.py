@@ -10,8 +10,13 @@ _WINDOW: Final = 4096  # tables searched for the next one, which keeps the cost 
 
 
 def in_blocks(lineups: Sequence[Sequence[Any]]) -> list[int]:
-    """Indexes into `lineups`, ordered so that neighbouring tables share bots."""
-    number = {bot: i for i, bot in enumerate(sorted({bot for bots in lineups for bot in bots}))}
+    """Return indexes into `lineups`, ordered so that neighbouring tables share bots.
+
+    Bots are numbered as they first appear, and not by name. A grade shuffles its tables so that
+    the order of its games does not reveal who has which pseudonym, and that has to last.
+    """
+    bots_in_order = dict.fromkeys(bot for bots in lineups for bot in bots)
+    number = {bot: i for i, bot in enumerate(bots_in_order)}
     tables = [sorted(number[bot] for bot in bots) for bots in lineups]
     order = sorted(
         range(len(tables)),
@@ -25,7 +30,7 @@ def in_blocks(lineups: Sequence[Sequence[Any]]) -> list[int]:
 
 
 def _snake(numbers: list[int]) -> list[int]:
-    """A sort key that runs back along every second row, so that rows join end to end."""
+    """Return a sort key that runs back along every second row, so that rows join end to end."""
     key, sign = [], 1
     for number in numbers:
         key.append(sign * number)

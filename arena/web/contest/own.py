@@ -127,7 +127,7 @@ def _source_to_edit(active: Submission | None) -> str:
     if (draft := practices.draft_of(visit().db, visit().required_account())) is not None:
         return draft
     if active and (bundle := load_bundle(visit().db, active.bot)).single_file:
-        content = bundle.files[bundle.main_file]
+        content = bundle.files[MAIN_FILE]
         if len(content) <= LONGEST_DRAFT:
             return content.decode("utf-8-sig", errors="replace")
     return starter("python")[1].decode()

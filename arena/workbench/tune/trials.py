@@ -13,7 +13,7 @@ from arena.records import seeds
 from arena.records.bots import Entrant, Lineup
 from arena.records.matches import Table
 from arena.referee.workers import Workers
-from arena.results.kinds import TournamentKind
+from arena.results.kinds import ComparisonKind
 from arena.results.ratings.paired import Scores
 from arena.results.store.deals import points_by_deal
 from arena.results.store.tuning import scratch_database
@@ -115,7 +115,7 @@ class Trials:
             for bot in (bundle.entrant for bundle in bundles)
         }
         new_run = NewRun(
-            kind=TournamentKind(alone=True),
+            kind=ComparisonKind(new=bundles[0].entrant, old=self._opponents[0]),
             seed=self._seed,
             deals=deals,
             tables=[seat for own in seats.values() for seat in own],
