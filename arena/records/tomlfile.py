@@ -14,9 +14,16 @@ from arena.records.options import with_trick_limit
 from arena.text import clipped, suggestion
 
 MAX_BYTES: Final = 64 * 1024
+_DEEPEST: Final = 30  # tables and lists inside each other
+_LARGEST: Final = 10**100
+# The memory that tomllib needs for a dotted key grows with the square of its length.
+_LONG_KEY: Final = re.compile(
+    r"""(?:\.[ \t]*+(?:[\w-]++|"(?:\\.|[^"\\\n])*+"|'[^'\n]*+')[ \t]*+){100}"""
+)
 
 
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:
+    """Return the table in a TOML file. `source` names the file in any `ArenaError`."""
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{source} is larger than {MAX_BYTES // 1024} KB. Is it the right file?")
     try:
@@ -24,8 +31,10 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
     except UnicodeError:
         raise ArenaError(f"{source} is not UTF-8 text. Save it as UTF-8.") from None
     text = text.replace("\r\n", "\n")
+    if _LONG_KEY.search(text):
+        raise ArenaError(f"{source} has a key with more than 100 dots in it. Shorten the key.")
     try:
-        return tomllib.loads(text)
+        table = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         hint = 'Each line is key = value, with text in straight quotes: "like this".'
         if invisible := re.search("[\xa0\u2000-\u200f\u202f\u3000\ufeff]", text):
@@ -36,6 +45,19 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
         elif text.lstrip().startswith("```"):
             hint = "Remove the lines of backticks, which were copied along."
         raise ArenaError(f"{source} is not TOML: {clipped(str(error), 200)}. {hint}") from None
+    _check_sizes(table, source, 0)
+    return table
+
+
+def _check_sizes(value: object, source: str, depth: int) -> None:
+    """Refuse values that are too deep or too large to be shown in a message."""
+    if depth > _DEEPEST:
+        raise ArenaError(f"{source} is nested more than {_DEEPEST} levels deep. Simplify it.")
+    if isinstance(value, int) and abs(value) >= _LARGEST:
+        raise ArenaError(f"{source} has a number with more than 100 digits. Use a smaller one.")
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            _check_sizes(part, source, depth + 1)
 
 
 def edited_toml(data: bytes, edit: Callable[[Any], object]) -> bytes:

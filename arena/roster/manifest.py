@@ -2,15 +2,17 @@
 
 import re
 import shlex
+from functools import lru_cache
 from typing import Any, Final, Literal
 
 from msgspec import Struct, structs
 
 from arena.errors import ArenaError
 from arena.records.params import BadParam, Param
-from arena.records.tomlfile import edited_toml, parse_toml
+from arena.records.tomlfile import MAX_BYTES, edited_toml, parse_toml
 from arena.roster.bundle import MAIN_FILE, MANIFEST, Bundle, UnusableBot
-from arena.text import suggestion
+from arena.roster.limited import limited
+from arena.text import clipped, suggestion
 
 Transport = Literal["zmq", "stdio"]
 
@@ -29,45 +31,59 @@ class Manifest(Struct, frozen=True):
 
 
 def manifest_of(bundle: Bundle) -> Manifest | None:
-    """None for a plain Python bot. Raises `UnusableBot`."""
+    """Return the bot's bot.toml, or None if it has none. Raise `UnusableBot` if it is wrong."""
     if MANIFEST not in bundle.files:
         return None
+    return _read_once(bundle.files[MANIFEST][: MAX_BYTES + 1], frozenset(bundle.files))
+
+
+@lru_cache(maxsize=64)
+def _read_once(content: bytes, paths: frozenset[str]) -> Manifest:
+    return limited(MANIFEST, _read, content, paths)
+
+
+def _read(content: bytes, paths: frozenset[str]) -> Manifest:
     try:
-        options = parse_toml(bundle.files[MANIFEST], MANIFEST)
+        options = parse_toml(content, MANIFEST)
     except ArenaError as error:
         raise UnusableBot(str(error), "manifest") from None
     for key in options:
         if key not in _KEYS:
             raise UnusableBot(
-                f"{MANIFEST} has an unknown key {key!r}.{suggestion(key, _KEYS)} "
+                f"{MANIFEST} has an unknown key {clipped(key, 60)!r}.{suggestion(key, _KEYS)} "
                 f"The keys: {', '.join(_KEYS)}.",
                 "manifest",
             )
     transport = str(options.get("transport", "zmq")).strip().lower()
     if transport not in ("zmq", "stdio"):
         raise UnusableBot(
-            f'{MANIFEST}: transport must be "zmq" or "stdio", not {transport!r}.', "manifest"
+            f'{MANIFEST}: transport must be "zmq" or "stdio", not {clipped(transport, 60)!r}.',
+            "manifest",
         )
     params = _params(options.get("params", {}))
-    if "params" in options and "command" not in options and MAIN_FILE in bundle.files:
+    if "params" in options and "command" not in options and MAIN_FILE in paths:
         raise UnusableBot(
             f"{MANIFEST}: [params] is for a bot with a command. Declare them in {MAIN_FILE} "
             "instead, with arena.param.",
             "manifest",
         )
-    is_python = options.keys() == {"build"} and MAIN_FILE in bundle.files
+    is_python = options.keys() == {"build"} and MAIN_FILE in paths
     return Manifest(
-        () if is_python else _command(options, "command", bundle),
+        () if is_python else _command(options, "command", paths),
         "zmq" if transport == "zmq" else "stdio",
-        _command(options, "build", bundle) if "build" in options else None,
+        _command(options, "build", paths) if "build" in options else None,
         params,
     )
 
 
 def without_params(bundle: Bundle) -> Bundle:
-    """What a build is given, so that one build serves all values."""
-    text = edited_toml(bundle.files[MANIFEST], lambda options: options.pop("params"))
+    """Return the bot without its [params] table, so that one build serves all values."""
+    text = limited(MANIFEST, _without_params, bundle.files[MANIFEST])
     return structs.replace(bundle, files=bundle.files | {MANIFEST: text})
+
+
+def _without_params(content: bytes) -> bytes:
+    return edited_toml(content, lambda options: options.pop("params"))
 
 
 def _params(table: Any) -> tuple[Param, ...]:
@@ -86,7 +102,7 @@ def _params(table: Any) -> tuple[Param, ...]:
         raise UnusableBot(f"{MANIFEST}: {error}", "manifest") from None
 
 
-def _command(options: dict[str, Any], key: str, bundle: Bundle) -> tuple[str, ...]:
+def _command(options: dict[str, Any], key: str, paths: frozenset[str]) -> tuple[str, ...]:
     words = options.get(key)
     if isinstance(words, str):
         try:
@@ -111,10 +127,10 @@ def _command(options: dict[str, Any], key: str, bundle: Bundle) -> tuple[str, ..
             f'{MANIFEST} needs {key} as a list of words, such as {key} = ["node", "bot.js"].',
             "manifest",
         )
-    return tuple(_with_slashes(word, bundle) for word in words)
+    return tuple(_with_slashes(word, paths) for word in words)
 
 
-def _with_slashes(word: str, bundle: Bundle) -> str:
+def _with_slashes(word: str, paths: frozenset[str]) -> str:
     """A path in the bot's folder means the same on every system, also as Windows writes it."""
     slashed = word.replace("\\", "/")
-    return slashed if word.startswith(".\\") or slashed in bundle.files else word
+    return slashed if word.startswith(".\\") or slashed in paths else word

@@ -4,23 +4,29 @@ That version is the same files with the values written in as the defaults. So it
 restored and sent to a cluster like any other, and no code of the bot's is run to make it.
 """
 
-from collections.abc import Iterator, Mapping
-from typing import Any, Final
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, Final, TypeVar
 
 from msgspec import structs
 
 from arena.records.params import BadParam, Param, Value, Values
 from arena.records.tomlfile import edited_toml
 from arena.roster.bundle import MANIFEST, Bundle
+from arena.roster.limited import ReadingFailed, limited
 from arena.roster.manifest import manifest_of
 from arena.roster.param_calls import PythonFile
 from arena.text import suggestion
 
 _LISTED: Final = 20
+_Result = TypeVar("_Result")
 
 
 def declared(bundle: Bundle) -> dict[str, Param]:
-    """By name, in the order of the files. Raises `BadParam` or `UnusableBot`."""
+    """Return the bot's parameters by name. Raise `BadParam` or `UnusableBot` for a mistake."""
+    return _read(bundle, _declared)
+
+
+def _declared(bundle: Bundle) -> dict[str, Param]:
     manifest = manifest_of(bundle)
     if manifest and manifest.command:
         return {param.name: param for param in manifest.params}
@@ -43,7 +49,17 @@ def checked_values(bundle: Bundle, given: Mapping[str, Value]) -> Values:
 
 
 def with_values(bundle: Bundle, values: Values) -> Bundle:
-    """Of `checked_values`. With only its own defaults it is the same version."""
+    """Return the bot with `values`, which come from `checked_values`, written into its files.
+
+    If they are all the bot's defaults, the result is the same version.
+    """
+    changed = _read(bundle, _changed_files, values)
+    if changed.items() <= bundle.files.items():
+        return bundle
+    return structs.replace(bundle, files=bundle.files | changed, values=bundle.values | values)
+
+
+def _changed_files(bundle: Bundle, values: Values) -> dict[str, bytes]:
     manifest = manifest_of(bundle)
     if not (manifest and manifest.command):
         changed = {path: file.with_values(values) for path, file in _python_files(bundle)}
@@ -59,9 +75,24 @@ def with_values(bundle: Bundle, values: Values) -> Bundle:
         changed = {MANIFEST: edited_toml(bundle.files[MANIFEST], set_defaults)}
     else:
         changed = {}
-    if changed.items() <= bundle.files.items():
-        return bundle
-    return structs.replace(bundle, files=bundle.files | changed, values=bundle.values | values)
+    return changed
+
+
+def _read(bundle: Bundle, function: Callable[..., _Result], *arguments: object) -> _Result:
+    """Call `function` under limits, with only the files that can declare parameters."""
+    files = {
+        path: content if path == MANIFEST or _may_declare(path, content) else b""
+        for path, content in bundle.files.items()
+    }
+    try:
+        what = f"The parameters of {bundle.name}"
+        return limited(what, function, structs.replace(bundle, files=files), *arguments)
+    except ReadingFailed as error:
+        raise BadParam(str(error)) from None
+
+
+def _may_declare(path: str, source: bytes) -> bool:
+    return path.endswith(".py") and b"param" in source and b"arena" in source
 
 
 def on_offer(params: Mapping[str, Param]) -> str:
@@ -76,5 +107,5 @@ def on_offer(params: Mapping[str, Param]) -> str:
 
 def _python_files(bundle: Bundle) -> Iterator[tuple[str, PythonFile]]:
     for path, source in sorted(bundle.files.items()):
-        if path.endswith(".py") and b"param" in source and b"arena" in source:
+        if _may_declare(path, source):
             yield path, PythonFile(bundle.main_file if bundle.single_file else path, source)

@@ -15,6 +15,7 @@ import webencodings  # type: ignore[import-untyped,unused-ignore]
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from arena.roster.limited import ReadingFailed, limited
 from arena.text import clipped
 
 FILE: Final = "requirements.txt"
@@ -24,7 +25,18 @@ _INCLUDE: Final = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
 
 
 def unmet_requirements(files: Mapping[str, bytes]) -> str:
-    """What is missing or cannot be checked, with the remedies. Empty if all is well."""
+    """Return a message about the packages that are missing, or "" if none is."""
+    if not any(path.lower() == FILE for path in files):
+        return ""
+    # Any small file could be named by -r. For a large file, it is enough to see that it is large.
+    starts = {path: content[: _MOST_BYTES + 1] for path, content in files.items()}
+    try:
+        return limited(f"The bot's {FILE}", _unmet, starts)
+    except ReadingFailed as error:
+        return str(error)
+
+
+def _unmet(files: Mapping[str, bytes]) -> str:
     own = {
         canonicalize_name(name.partition("-")[0].removesuffix(".py"))
         for name in {path.partition("/")[0] for path in files}
@@ -35,11 +47,12 @@ def unmet_requirements(files: Mapping[str, bytes]) -> str:
         try:
             requirement = Requirement(line)
             applies = requirement.marker is None or requirement.marker.evaluate()
-        except (ValueError, KeyError, RecursionError):
+            brought = canonicalize_name(requirement.name) in own
+            lack = _lack(requirement) if applies and not brought else None
+        except (ValueError, KeyError, OSError, RecursionError):
             unclear.append(ascii(clipped(line, 80)))
             continue
-        brought = canonicalize_name(requirement.name) in own
-        if applies and not brought and (lack := _lack(requirement)):
+        if lack:
             wanted[clipped(f"{requirement.name}{requirement.specifier}", 80)] = lack
     sentences = [_remedies(wanted)] if wanted else []
     if unclear:

@@ -57,6 +57,7 @@ STOP_SIGNALS = _native.STOP_SIGNALS
 HOSTS_EXITS = _native.HOSTS_EXITS
 spawn_python = _native.spawn_python
 inherited_connection = _native.inherited_connection
+limit_self = _native.limit_self
 run_as_batch = _native.run_as_batch
 freeze = _native.freeze
 request_stack = _native.request_stack

@@ -205,6 +205,21 @@ def inherited_connection(argument: str) -> "Connection":
     return Connection(int(argument))
 
 
+def limit_self(memory: int, seconds: float) -> None:
+    """Have the kernel limit this process to `memory` bytes and to `seconds` more of CPU time.
+
+    A system may ignore either limit, as macOS does for memory, so the caller must watch too.
+    """
+    limits = {
+        resource.RLIMIT_DATA: memory,
+        resource.RLIMIT_CPU: int(time.process_time() + seconds),
+        resource.RLIMIT_CORE: 0,
+    }
+    for kind, most in limits.items():
+        with suppress(ValueError, OSError):
+            resource.setrlimit(kind, (most, resource.getrlimit(kind)[1]))
+
+
 def run_as_batch() -> None:
     """Bots inherit this. One that is woken then waits until the worker has asked the others."""
     if sys.platform == "linux":

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any, Final
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from arena.errors import ArenaError
 from arena.roster.contents import MAX_BYTES as MAX_BOT_BYTES
@@ -96,7 +96,7 @@ class Item(Struct, frozen=True, kw_only=True):
 class Reader:
     def __init__(self, encoding: str | None) -> None:
         """`encoding` is that of the file names that are not in UTF-8."""
-        self._encoding = encoding
+        self.encoding = encoding
         self._bytes_left = 2 * MAX_BYTES  # an inner zip counts, and so does what it holds
 
     def folder(self, root: Path) -> list[Item]:
@@ -144,6 +144,13 @@ class Reader:
         except (*_DAMAGE, OverflowError):
             raise Unreadable("it is damaged") from None
 
+    def loaded(self, item: Item) -> Item:
+        """Return the item with its content in memory, so that it can go to another process."""
+        try:
+            return structs.replace(item, load=partial(bytes, self.read(item)))
+        except Unreadable as error:
+            return structs.replace(item, load=partial(_raise_unreadable, str(error)))
+
     def peek(self, item: Item) -> bytes:
         """Nothing if it cannot be read."""
         try:
@@ -177,7 +184,7 @@ class Reader:
 
     def _decoded(self, raw: bytes) -> str:
         name = raw.decode(errors="surrogateescape")
-        return as_text(name, self._encoding) if self._encoding else name
+        return as_text(name, self.encoding) if self.encoding else name
 
     def _walk(self, folder: Path, above: tuple[str, ...]) -> Iterator[Item]:
         for path in sorted(folder.iterdir()):
@@ -206,6 +213,10 @@ class Reader:
             )
 
 
+def _raise_unreadable(reason: str) -> bytes:
+    raise Unreadable(reason)
+
+
 class _ShortReads(io.BufferedReader):
     """`ZipFile` reads the whole index at once, and a hostile one lists millions of entries."""
 
@@ -228,13 +239,17 @@ def _entry(
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if name.endswith("/") or not parts or _is_clutter(parts):
         return None
+    problem = _path_problem(name, parts) or _mode_problem(mode) or problem
+    if len(parts) > _DEEPEST:  # the file is left out, and later steps need not walk its whole path
+        parts = (*parts[:_DEEPEST], parts[-1])
+        name = clipped(name, 1000)
     return Item(
         origin=f"{clipped(outer.origin, 500)}/{name}" if outer else name,
         path=(*outer.path, *parts) if outer else parts,
         size=size,
         load=load,
         executable=bool(mode & stat.S_IXUSR),
-        problem=_path_problem(name, parts) or _mode_problem(mode) or problem,
+        problem=problem,
         nesting=outer.nesting + 1 if outer else 0,
     )
 

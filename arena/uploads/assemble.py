@@ -5,14 +5,14 @@ from typing import Final
 
 from msgspec import Struct, structs
 
-from arena.errors import ArenaError
 from arena.roster import contents
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.contents import MAIN_FILE, MANIFEST, MAX_BYTES
 from arena.roster.handouts import handouts, samples
 from arena.roster.likeness import fingerprint
+from arena.roster.limited import limited
 from arena.uploads import sources
-from arena.uploads.archive import Item, Reader, Unreadable, Unused
+from arena.uploads.archive import Item, Reader, TooLarge, Unreadable, Unused
 from arena.uploads.filenames import mended, unfit, without_copy_marks
 
 _MOST_ARCHIVES: Final = 20
@@ -29,41 +29,62 @@ def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None)
 
     Raise `UnusableBot` if it fails.
     """
-    try:
-        return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
-    except UnusableBot:
-        raise
-    except ArenaError:  # a limit that is meant for the download of a whole class
-        raise UnusableBot("it unpacks to far more than a bot may hold.") from None
+    return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
 
 
 def assemble(items: list[Item], reader: Reader, unused: list[Unused]) -> Assembled:
-    """Raises `UnusableBot`. All that it leaves out is added to `unused`."""
-    return _Assembly(reader, unused).of(items)
+    """Make a bot from one person's files, or raise `UnusableBot`.
+
+    Every file that is left out is added to `unused`. The files are unpacked and parsed under limits
+    of CPU time and memory.
+    """
+    first = _Assembly(reader, unused)
+    before = len(unused)
+    files = [reader.loaded(item) for item in first.select(items)]
+    outcome, unused[before:] = limited(
+        "the submitted files", _assemble, files, reader.encoding, unused[before:]
+    )
+    if isinstance(outcome, UnusableBot):
+        raise outcome
+    return Assembled(outcome.bundle, first.notes + outcome.notes)
+
+
+def _assemble(
+    items: list[Item], encoding: str | None, unused: list[Unused]
+) -> tuple[Assembled | UnusableBot, list[Unused]]:
+    try:
+        return _Assembly(Reader(encoding), unused).make_bot(items), unused
+    except UnusableBot as error:
+        return error, unused
+    except TooLarge:
+        return UnusableBot("it unpacks to far more than a bot may hold."), unused
 
 
 class _Assembly:
     def __init__(self, reader: Reader, unused: list[Unused]) -> None:
         self._reader = reader
         self._unused = unused
-        self._first_unused = len(unused)
-        self._notes: list[str] = []
+        self.notes: list[str] = []
         self._contents: dict[Callable[[], bytes], bytes] = {}  # whatever a file is renamed to
         self._archives = 0
         self._archived_bytes = 0
 
-    def of(self, items: list[Item]) -> Assembled:
+    def select(self, items: list[Item]) -> list[Item]:
+        """Return the files that a bot could use, judging by their names and sizes."""
         if any(item.upload for item in items):
             code = [item for item in items if item.suffix in _CODE]
             small = sum(item.size for item in code) <= MAX_BYTES
             items = without_copy_marks(items, b"\n".join(map(self._peek, code)) if small else b"")
-        items = self._usable(items)
+        return self._usable(items)
+
+    def make_bot(self, items: list[Item]) -> Assembled:
+        """Open archives and notebooks as needed, and choose the bot among the selected files."""
         while not self._has_bot(items) and any(item.is_archive for item in items):
             items = self._usable(inner for item in items for inner in self._opened(item))
         if not self._own_bots(items):
             items = self._usable(found for item in items for found in self._as_python(item))
         try:
-            return Assembled(self._bundle(items, self._main(items)), self._notes)
+            return Assembled(self._bundle(items, self._main(items)), self.notes)
         except UnusableBot:
             for item in items:
                 self._leave(item, "no bot could be made with it")
@@ -89,7 +110,7 @@ class _Assembly:
             else:
                 if twin := kept.get(item.path):
                     self._leave(twin, "a later file has the same name")
-                    self._notes.append(f"Two files are called {item.name}: the later is used.")
+                    self.notes.append(f"Two files are called {item.name}: the later is used.")
                 kept[item.path] = item
         self._unused += (Unused(*pair) for pair in skipped.items())
         folders = {path[:depth] for path in kept for depth in range(1, len(path))}
@@ -133,7 +154,7 @@ class _Assembly:
             files = {name: self._peek(item)}
         if files:
             cells = "the %%writefile cells of " * (item.suffix == ".py")
-            self._notes.append(f"The code was taken from {cells}{item.name}.")
+            self.notes.append(f"The code was taken from {cells}{item.name}.")
         return [
             structs.replace(Item.of(name, code), origin=item.origin, path=(*item.path[:-1], name))
             for name, code in files.items()
@@ -191,7 +212,7 @@ class _Assembly:
         (main,) = likeliest
         others = [i for i in self._bots(python) if i is not main and (i in rivals or i in named)]
         if others := [i for i in others if i.name[:-3] not in imported and main.name != MANIFEST]:
-            self._notes.append(f"{_path(main)} is taken for the bot, and not {_listed(others)}.")
+            self.notes.append(f"{_path(main)} is taken for the bot, and not {_listed(others)}.")
         return main
 
     def _imported(self, items: list[Item]) -> set[str]:
@@ -205,7 +226,7 @@ class _Assembly:
             return f"no file defines play or Bot: {_listed(likeliest)}."
         reasons = [
             f"{left.file.rstrip('/').rpartition('/')[2]}: {left.reason}"
-            for left in self._unused[self._first_unused :][:3]
+            for left in self._unused[:3]
         ]
         why = f" ({'; '.join(reasons)})" if reasons else ""
         return f"it has no .py file and no {MANIFEST} that can be used{why}."
@@ -219,7 +240,7 @@ class _Assembly:
             if item.suffix == ".ipynb":
                 left[item] = "it is a notebook, and the bot is in another file"
                 if b"def play" in self._peek(item):
-                    self._notes.append(f"{main.name} is taken for the bot, and not {item.name}.")
+                    self.notes.append(f"{main.name} is taken for the bot, and not {item.name}.")
             elif item.suffix == ".py" and item is not main and main.name != MANIFEST:
                 unwanted = item.name[:-3] not in imported or item.name == MAIN_FILE
                 if unwanted and self._is_handout(item):
@@ -249,7 +270,7 @@ class _Assembly:
             raise UnusableBot(f"{item.name}: {error}.") from None
         if item.suffix == ".py":
             content, mending = sources.runnable(content)
-            self._notes += [f"{item.name} {mending}."] * bool(mending)
+            self.notes += [f"{item.name} {mending}."] * bool(mending)
         return content
 
 

@@ -1,24 +1,27 @@
-"""Gets Python that runs out of what beginners send: notebooks, Colab's exports, Notepad's files."""
+"""Gets Python that runs out of what beginners send: notebooks, their exports and Notepad files."""
 
 import re
+from collections.abc import Iterable
 from typing import Final
 
 import msgspec
-import webencodings
 from msgspec import Struct
 
 from arena.roster.likeness import syntax_tree
+from arena.uploads import ipython
 from arena.uploads.archive import Unreadable
+from arena.uploads.encodings import decode_text
 
+# The possessive quantifiers (++ and *+) never backtrack, which keeps these quick on any line.
 _ENTRY_POINT: Final = re.compile(
-    r"^(?:def +|class +|from +\S+ +import +(?:.*[ ,])?)(play|play_batch|Bot)\b"
-    r"|^(play|play_batch|Bot) *=",
+    r"^(?:def ++|class ++|from ++\S++ ++import ++(?:.*[ ,])?)(play|play_batch|Bot)\b"
+    r"|^(play|play_batch|Bot) *+=",
     re.MULTILINE,
 )
-_IMPORT: Final = re.compile(r"^[ \t]*(?:from +\.?(\w+)|import +([\w, ]+))", re.MULTILINE)
-_MAGIC: Final = re.compile(r"^([ \t]*)((?:![A-Za-z./]|%%?[a-z]).*)", re.MULTILINE)
-_WRITEFILE: Final = re.compile(r"\s*%%(?:write)?file +(-a +|--append +)?(\S.*)\n")
-_HIDDEN_CELL: Final = re.compile(r"^# (%%(?:write)?file .*\n(?:#.*\n?)*)", re.MULTILINE)
+_IMPORT: Final = re.compile(r"^[ \t]*+(?:from ++\.?(\w+)|import ++([\w, ]+))", re.MULTILINE)
+_WRITEFILE: Final = re.compile(r"\s*+%%(?:write)?file ++(-a ++|--append ++)?(\S.*+)\n")
+_FUTURE_IMPORT: Final = re.compile(r"^from __future__ import [\w, ]++(?:#.*+)?$", re.MULTILINE)
+_CALLS_DISPLAY: Final = re.compile(r"^[ \t]*+display\(", re.MULTILINE)
 _LONGEST_READ: Final = 1 << 20  # bytes: longer files are data, whatever their names
 
 
@@ -32,19 +35,14 @@ class _Notebook(Struct):
 
 
 def source_text(source: bytes) -> str:
-    """UTF-8, or UTF-16 by its mark. Any other encoding spoils only a comment or a message."""
-    text: str = webencodings.decode(source, "utf-8", "replace")[0]
-    return text.replace("\r\n", "\n")
+    """Decode a source file. This never fails: a wrong encoding spoils only comments and strings."""
+    return decode_text(source, "latin-1").text.replace("\r\n", "\n")
 
 
 def entry_points(source: bytes) -> list[str]:
-    """Which of play, play_batch and Bot it defines. It need not be free of syntax errors."""
-    return sorted(
-        {
-            found[1] or found[2]
-            for found in _ENTRY_POINT.finditer(source_text(source[:_LONGEST_READ]))
-        }
-    )
+    """Return which of play, play_batch and Bot a file defines, even if it has syntax errors."""
+    found = _ENTRY_POINT.finditer(source_text(source[:_LONGEST_READ]))
+    return sorted({match[1] or match[2] for match in found})
 
 
 def defines_bot(source: bytes) -> bool:
@@ -52,58 +50,70 @@ def defines_bot(source: bytes) -> bool:
 
 
 def imports_of(source: bytes) -> set[str]:
+    """Return the names of the modules that a file seems to import."""
     found = _IMPORT.findall(source_text(source[:_LONGEST_READ]))
     return {name for one, several in found for name in re.findall(r"\w+", one or several)}
 
 
 def runnable(source: bytes) -> tuple[bytes, str | None]:
-    """The source, and what was mended. What Python reads, or nothing helps, stays as it is."""
-    if len(source) > _LONGEST_READ or _parses(source):
+    """Return a Python file in a form that runs, and a note on what was changed, if anything.
+
+    A file that is already plain Python, or that cannot be fixed, is returned as it is.
+    """
+    if len(source) > _LONGEST_READ:
         return source, None
     text = source_text(source)
-    if _parses(text.encode()):
+    python = ipython.python_of_export(text)
+    if python == text and _parses(source):
+        return source, None
+    if python == text and _parses(text.encode()):
         return text.encode(), "was saved again as UTF-8"
-    if _parses(bare := _without_magic(text).encode()):
-        return bare, "had its notebook commands, such as !pip, made comments"
-    # Python's own message on the mistake serves the student better than one on the encoding.
+    if _parses(plain := ipython.without_commands(python).encode()):
+        return plain, "had its notebook commands, such as !pip, turned into comments or Python"
+    # Python's message about the mistake helps the student more than one about the encoding.
     return (text.encode(), "was saved again as UTF-8") if b"\0" in source else (source, None)
 
 
 def files_of_notebook(name: str, content: bytes) -> dict[str, bytes]:
-    """What its %%writefile cells write. If that is no bot, its other code too, as `name`."""
+    """Return the files that a notebook's %%writefile cells write, by name.
+
+    If none of them is a bot, the notebook's other code is returned too, as the file `name`.
+    """
     try:
         cells = msgspec.json.decode(source_text(content), type=_Notebook).cells
     except (msgspec.DecodeError, RecursionError):
-        raise Unreadable("it is no notebook, or is damaged") from None
-    code = ["".join(cell.source) for cell in cells if cell.cell_type == "code"]
+        raise Unreadable("it is not a notebook, or it is damaged") from None
+    code = ["".join(c.source).replace("\r\n", "\n") for c in cells if c.cell_type == "code"]
     files = _written(code)
     if not any(map(defines_bot, files.values())):
-        rest = (_without_magic(cell) for cell in code if not _WRITEFILE.match(cell))
-        files[name] = "".join(f"{cell.rstrip()}\n\n" for cell in rest).encode()
+        files[name] = _joined(cell for cell in code if not _WRITEFILE.match(cell)).encode()
     return files
 
 
 def files_of_export(source: bytes) -> dict[str, bytes]:
-    """Colab's "Download .py" turns each %%writefile cell into comments."""
-    cells = _HIDDEN_CELL.findall(source_text(source[:_LONGEST_READ]))
-    return _written([re.sub(r"(?m)^# ?", "", cell) for cell in cells])
+    """Return the files that the %%writefile cells write, in a notebook that was saved as .py."""
+    return _written(ipython.cells_of_export(source_text(source[:_LONGEST_READ])))
 
 
-def _written(cells: list[str]) -> dict[str, bytes]:
-    files: dict[str, bytes] = {}
+def _joined(cells: Iterable[str]) -> str:
+    """Return a notebook's cells as one Python file."""
+    code = "".join(f"{ipython.python_of_cell(cell).rstrip()}\n\n" for cell in cells)
+    # Any cell may start with a __future__ import, but a file may have one only at its top.
+    first = _FUTURE_IMPORT.findall(code)
+    if _CALLS_DISPLAY.search(code):
+        first.append("display = print  # built into IPython")
+    return "".join(f"{line}\n" for line in first) + _FUTURE_IMPORT.sub("", code)
+
+
+def _written(cells: Iterable[str]) -> dict[str, bytes]:
+    parts: dict[str, list[str]] = {}
     for cell in cells:
         if found := _WRITEFILE.match(cell):
             name = re.split(r"[/\\]", found[2].strip(" \r\"'"))[-1]
-            before = files.get(name, b"") if found[1] else b""
-            files[name] = before + f"{cell[found.end() :].rstrip()}\n".encode()
-    return files
-
-
-def _without_magic(code: str) -> str:
-    """Each line keeps its number. An indented command may be all that its block holds."""
-    if _parses(code.encode()):
-        return code
-    return _MAGIC.sub(lambda line: f"{line[1]}{'pass  ' * bool(line[1])}# {line[2]}", code)
+            if not found[1] or name not in parts:
+                parts[name] = []
+            parts[name].append(f"{cell[found.end() :].rstrip()}\n")
+    return {name: "".join(texts).encode() for name, texts in parts.items()}
 
 
 def _parses(source: bytes) -> bool:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     *("FORKS", "HOSTS_EXITS", "STOP_SIGNALS", "OwnWaits", "allow_descriptors", "freeze"),
-    *("inherited_connection", "most_processes", "request_stack", "run_as_batch"),
+    *("inherited_connection", "limit_self", "most_processes", "request_stack", "run_as_batch"),
     *("show_stack_on_request", "spawn_python", "usable_cores"),
 ]
 
@@ -148,6 +148,10 @@ def inherited_connection(argument: str) -> "PipeConnection":
     from multiprocessing.connection import PipeConnection
 
     return PipeConnection(int(argument))
+
+
+def limit_self(memory: int, seconds: float) -> None:
+    pass  # the process that started this one watches it, and its job ends with that process
 
 
 def run_as_batch() -> None:
