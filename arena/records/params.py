@@ -104,17 +104,27 @@ def param(
     low: float | None = None,
     high: float | None = None,
     choices: Sequence[_V] | None = None,
-    values: Mapping[str, _V] | None = None,
+    values: Mapping[str, _V | Mapping[str, _V]] | None = None,
 ) -> _V:
-    """Declare a parameter, for `mybot:NAME=VALUE` and `arena tune` to set. It gives `default`.
+    """Declare a parameter that `mybot:NAME=VALUE` and `arena tune` can set, and return its value.
 
-    An int default makes it whole. The arena sets a value by writing it into a copy of this call.
-    Where a loop makes one call declare several, it writes them into `values`, by name.
+    Give `low` and `high`, or `choices`, to make it tunable. If `default` is an int, the parameter
+    takes only whole numbers. The arena sets a parameter by rewriting its default in your file.
+
+    You never need to write `values`. The arena adds it where a loop declares several parameters and
+    their defaults cannot be rewritten one by one. `values={"w1": {"was": 0.0, "now": 0.5}}` sets w1
+    to 0.5 for as long as its default is still 0.0, so an edit of the default always takes effect.
     """
     declared = Param.checked(name, default, low, high, choices)
-    if values and name in values:
-        return declared.value_of(values[name])  # type: ignore[return-value]
-    return default
+    return value_in_use(declared, values)  # type: ignore[return-value]
+
+
+def value_in_use(declared: Param, values: object) -> Value:
+    """Return a parameter's default, or the value that replaces it in the `values` of `param`."""
+    written = values.get(declared.name) if isinstance(values, Mapping) else None
+    if isinstance(written, Mapping):
+        written = written.get("now") if written.get("was") == declared.default else None
+    return declared.default if written is None else declared.value_of(written)
 
 
 def as_text(value: Value) -> str:

@@ -30,9 +30,13 @@ class NotConstant(Exception):
 
 
 class Constants:
-    """Knows literals, arithmetic, f-strings and the names that the file assigns only once."""
+    """Evaluates literals, arithmetic, f-strings and the names that the file assigns only once.
 
-    def __init__(self, tree: ast.AST) -> None:
+    With `traced`, a value that comes straight from a literal has that literal as its `node`.
+    """
+
+    def __init__(self, tree: ast.AST, *, traced: bool = False) -> None:
+        self._traced = traced
         nodes = list(ast.walk(tree))
         bound = Counter(n.id for n in nodes if isinstance(n, ast.Name) and _stores(n))
         bound.update(n.arg for n in nodes if isinstance(n, ast.arg))
@@ -61,11 +65,19 @@ class Constants:
         except (TypeError, ValueError):
             raise NotConstant(items) from None
 
+    def name_holding(self, node: ast.expr) -> str | None:
+        """Return the name of the constant in whose definition `node` stands, if there is one."""
+        return next((n for n, value in self._names.items() if node in ast.walk(value)), None)
+
     def _value(self, node: ast.expr, scope: Scope) -> Any:
         def of(part: ast.expr) -> Any:
             return self.value(part, scope)
 
         match node:
+            case ast.Constant(int() | float() | str()) | ast.UnaryOp(
+                ast.USub(), ast.Constant(int() | float())
+            ) if self._traced:
+                return _with_node(ast.literal_eval(node), node)
             case ast.Constant(value):
                 return value
             case ast.Name(name):
@@ -95,6 +107,11 @@ class Constants:
             case ast.Call(ast.Attribute(whole, "items" | "split" as method), [], []):
                 return list(getattr(of(whole), method)())
         raise NotConstant(node)
+
+
+def _with_node(value: int | float | str, node: ast.expr) -> Any:
+    base = int if isinstance(value, int) else type(value)  # bool cannot be subclassed
+    return type("Literal", (base,), {"node": node})(value)
 
 
 def _stores(name: ast.Name) -> bool:

@@ -133,16 +133,18 @@ def main() -> None:
     _is_reader = True
     for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):
         signal.signal(request_to_stop, signal.SIG_IGN)
+    reserved = system.footprint(os.getpid()).reserved  # 1 GB on free-threaded Python
     connection = system.inherited_connection(sys.argv[1])
     with suppress(EOFError, OSError):
         connection.send_bytes(b"ready")
         while True:
-            connection.send(_answer(connection.recv_bytes()))
+            request = connection.recv_bytes()
+            # The kernel stops a sudden allocation, and a parser whose caller has been killed.
+            system.limit_self(reserved + MEMORY, 2 * MOST_SECONDS)
+            connection.send(_answer(request))
 
 
 def _answer(request: bytes) -> _Answer:
-    # The kernel's limits stop a sudden allocation, and a parser whose caller has been killed.
-    system.limit_self(MEMORY, 2 * MOST_SECONDS)
     try:
         function, arguments = pickle.loads(request)
         return "returned", function(*arguments)

@@ -10,24 +10,26 @@ from typing import Final, NamedTuple
 
 from msgspec import structs
 
-from arena.records.params import BadParam, Param, Values, param
+from arena.records.params import BadParam, Param, Values, param, value_in_use
 from arena.roster.constants import Constants, NotConstant, Scope
 from arena.text import clipped
 
 _SIGNATURE: Final = inspect.signature(param)
 
 _Loop = ast.For | ast.comprehension
+_Edit = tuple[ast.expr, str]  # a part of the file, and the text that replaces it
 
 
 class _Call(NamedTuple):
     node: ast.Call
     arguments: dict[str, ast.expr]
+    written: list[Param]  # with the defaults as they are written, whatever `values` says
     params: list[Param]
-    looped: bool  # its arguments rest on the variables of a loop
+    loops: list[_Loop]  # the loops whose variables its arguments use
 
 
 class PythonFile:
-    """Raises `BadParam`, with the file's name and the line."""
+    """The parameters that one file declares. A mistake raises `BadParam`, with file and line."""
 
     def __init__(self, name: str, source: bytes) -> None:
         self._name = name
@@ -35,19 +37,39 @@ class PythonFile:
             self._encoding, _ = tokenize.detect_encoding(io.BytesIO(source).readline)
             self._text = source.decode(self._encoding)
             with warnings.catch_warnings(action="ignore"):
-                tree = ast.parse(self._text)
+                tree = self._tree = ast.parse(self._text)
             self._constants = Constants(tree)
             self._calls = [self._read(*found) for found in _calls(tree, _spellings(tree), ())]
         except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
-            raise BadParam(f"Cannot read the parameters in {name}: {error}. Mend it.") from None
+            raise BadParam(f"Cannot read the parameters in {name}: {error}.") from None
 
     @property
     def params(self) -> list[Param]:
         return [declared for call in self._calls for declared in call.params]
 
     def with_values(self, values: Values) -> bytes:
-        """All else in the file stays byte for byte."""
-        edits = [edit for call in self._calls if (edit := self._edit(call, values))]
+        """Return the file with `values` as its defaults. Everything else stays byte for byte.
+
+        The defaults of a loop are changed where they are written, such as in a dictionary, if that
+        has no other effect. Otherwise the call gets the argument `values`.
+        """
+        wanted = [structs.replace(p, default=values.get(p.name, p.default)) for p in self.params]
+        edits: list[_Edit] = []
+        for call in self._calls:
+            edits += self._edits_of_literals(call, values) or self._edits_of_call(call, values)
+        source = self._edited(edits)
+        if any(call.loops for call in self._calls) and not self._declares(source, wanted):
+            edits = [edit for call in self._calls for edit in self._edits_of_call(call, values)]
+            return self._edited(edits)
+        return source
+
+    def _declares(self, source: bytes, wanted: list[Param]) -> bool:
+        try:
+            return PythonFile(self._name, source).params == wanted
+        except BadParam:
+            return False
+
+    def _edited(self, edits: list[_Edit]) -> bytes:
         data = self._text.encode()  # a node's columns count in UTF-8
         lines = data.splitlines(keepends=True)
         for node, text in sorted(edits, key=lambda e: (-e[0].lineno, -e[0].col_offset)):
@@ -57,16 +79,59 @@ class PythonFile:
             data = data[:start] + text.encode() + data[end:]
         return data.decode().encode(self._encoding)
 
-    def _edit(self, call: _Call, values: Values) -> tuple[ast.expr, str] | None:
-        now = {declared.name: declared.default for declared in call.params}
-        wanted = {name: values.get(name, default) for name, default in now.items()}
-        if wanted == now:
-            return None
+    def _edits_of_call(self, call: _Call, values: Values) -> list[_Edit]:
+        wanted = {now.name: values.get(now.name, now.default) for now in call.params}
+        if wanted == {now.name: now.default for now in call.params}:
+            return []
+        replaced = {
+            one.name: {"was": one.default, "now": wanted[one.name]}
+            for one in call.written
+            if wanted[one.name] != one.default
+        }
         if "values" in call.arguments:
-            return call.arguments["values"], _literal(wanted)
-        if call.looped:
-            return call.node, f"{ast.unparse(call.node)[:-1]}, values={_literal(wanted)})"
-        return call.arguments["default"], _literal(*wanted.values())
+            return [(call.arguments["values"], _literal(replaced))]
+        if call.loops:
+            return [(call.node, f"{ast.unparse(call.node)[:-1]}, values={_literal(replaced)})")]
+        return [(call.arguments["default"], _literal(*wanted.values()))]
+
+    def _edits_of_literals(self, call: _Call, values: Values) -> list[_Edit]:
+        """Return edits of the literals that a loop takes its defaults from, or [] if not safe."""
+        if not call.loops or "values" in call.arguments:
+            return []
+        traced, default = Constants(self._tree, traced=True), call.arguments["default"]
+        try:
+            found = [traced.value(default, scope) for scope in _scopes(traced, call.loops, {})]
+        except NotConstant:
+            return []
+        literals = [value.node for value in found if hasattr(value, "node")]
+        if len(set(literals)) != len(call.params) or self._used_elsewhere(call, literals):
+            return []
+        return [
+            (literal, _literal(values[now.name]))
+            for now, literal in zip(call.params, literals, strict=True)
+            if values.get(now.name, now.default) != now.default
+        ]
+
+    def _used_elsewhere(self, call: _Call, literals: list[ast.expr]) -> bool:
+        """Return whether code other than the call may read the literals."""
+        own = [call.node, *(loop.iter for loop in call.loops)]
+        inside = {node for part in own for node in ast.walk(part)}
+        holders = {self._constants.name_holding(literal) for literal in literals}
+        default = call.arguments["default"]
+        variable = default.id if isinstance(default, ast.Name) else None
+        outermost = next(
+            node
+            for node in ast.walk(self._tree)
+            if node is call.loops[0] or call.loops[0] in getattr(node, "generators", ())
+        )
+        return any(
+            isinstance(node, ast.Name)
+            and isinstance(node.ctx, ast.Load)
+            and node.id in names
+            and node not in inside
+            for area, names in ((self._tree, holders), (outermost, {variable}))
+            for node in ast.walk(area)
+        )
 
     def _read(self, node: ast.Call, loops: tuple[_Loop, ...]) -> _Call:
         where = f"{self._name}, line {node.lineno}"
@@ -78,7 +143,9 @@ class PythonFile:
             raise BadParam(f"{where}: {error}. Write it as in {usual}.") from None
         needed = _needed(loops, node)
         try:
-            params = [self._param(arguments, scope) for scope in self._scopes(needed, {})]
+            pairs = [
+                self._param(arguments, scope) for scope in _scopes(self._constants, needed, {})
+            ]
         except NotConstant as error:
             raise BadParam(
                 f"{where}: the arena reads parameters without running the bot, so it cannot tell "
@@ -87,22 +154,23 @@ class PythonFile:
             ) from None
         except BadParam as error:
             raise BadParam(f"{where}: {error}") from None
-        return _Call(node, arguments, params, bool(needed))
+        return _Call(node, arguments, [one for one, _ in pairs], [one for _, one in pairs], needed)
 
-    def _scopes(self, loops: list[_Loop], outer: Scope) -> Iterator[Scope]:
-        if not loops:
-            yield outer
-            return
-        for scope in self._constants.turns(loops[0].target, loops[0].iter, outer):
-            yield from self._scopes(loops[1:], scope)
-
-    def _param(self, arguments: dict[str, ast.expr], scope: Scope) -> Param:
+    def _param(self, arguments: dict[str, ast.expr], scope: Scope) -> tuple[Param, Param]:
+        """Return a parameter with its default as written, and with the value that it really has."""
         given = {key: self._constants.value(node, scope) for key, node in arguments.items()}
         values = given.pop("values", None)
         declared = Param.checked(**given)
-        if isinstance(values, dict) and declared.name in values:
-            return structs.replace(declared, default=declared.value_of(values[declared.name]))
-        return declared
+        return declared, structs.replace(declared, default=value_in_use(declared, values))
+
+
+def _scopes(constants: Constants, loops: list[_Loop], outer: Scope) -> Iterator[Scope]:
+    """Yield the loops' variables for each turn of the innermost loop."""
+    if not loops:
+        yield outer
+        return
+    for scope in constants.turns(loops[0].target, loops[0].iter, outer):
+        yield from _scopes(constants, loops[1:], scope)
 
 
 def _spellings(tree: ast.AST) -> set[str]:

@@ -2,7 +2,6 @@
 
 import glob
 import os
-import site
 import sys
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -37,6 +36,7 @@ def shared() -> tuple[str, ...]:
     system = [path for pattern in _SYSTEM for path in glob.glob(pattern)]
     python = [
         *sys.path,
+        *_editable_packages(),
         PACKAGE,
         sys.executable,
         os.path.join(sys.prefix, "pyvenv.cfg"),
@@ -44,9 +44,18 @@ def shared() -> tuple[str, ...]:
     ]
     paths = {os.path.realpath(path) for path in (*system, *python) if path}
     # An editable install puts the checkout on sys.path, and that holds bots/ and results/.
-    installed = map(os.path.realpath, (*site.getsitepackages(), site.getusersitepackages()))
-    paths -= {os.path.dirname(PACKAGE)} - set(installed)
+    beside = os.path.dirname(PACKAGE)
+    if not glob.glob("pageone_arena-*.dist-info", root_dir=beside):
+        paths.discard(beside)
     return tuple(sorted(paths))
+
+
+def _editable_packages() -> Iterator[str]:
+    """Yield the packages that `pip install -e` makes importable although they are off sys.path."""
+    for name, module in list(sys.modules.items()):
+        if name.startswith("__editable__"):  # a finder that setuptools loads from a .pth file
+            for path in getattr(module, "MAPPING", {}).values():
+                yield from (path, f"{path}.py")
 
 
 def installed(hidden: Iterable[str]) -> tuple[str, ...]:

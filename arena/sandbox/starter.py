@@ -48,6 +48,10 @@ def bare_environment() -> dict[str, str]:
         "LANG": "C.UTF-8",
         "PYTHONUTF8": "1",
         "PYTHONHASHSEED": "0",
+        # getpass.getuser() reads these, since the list of users is hidden. PyTorch calls it.
+        **dict.fromkeys(("USER", "LOGNAME", "USERNAME"), "bot"),
+        # Free-threaded Python would reserve 1 GB at once, which counts against --memory.
+        "MIMALLOC_ARENA_RESERVE": "32MiB",
         "PYTHONUSERBASE": site.getuserbase(),
         "CUDA_VISIBLE_DEVICES": "",
         **{f"{library}_NUM_THREADS": "1" for library in _ONE_THREAD},

@@ -21,6 +21,7 @@ else:
     from arena.system import portable as _meter
 
 from arena.system.locks import locked as locked
+from arena.system.shared import CpuCredit as CpuCredit
 from arena.system.shared import Footprint as Footprint
 from arena.system.shared import windows_name_problem as windows_name_problem
 
@@ -70,6 +71,7 @@ most_processes = _native.most_processes
 allow_descriptors = _native.allow_descriptors
 
 # Measuring
+CPU_STEP = _native.CPU_STEP
 cpu_seconds = _meter.cpu_seconds
 reaped_cpu_seconds = _meter.reaped_cpu_seconds
 kept_waiting = _meter.kept_waiting

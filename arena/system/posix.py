@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from multiprocessing.connection import Connection
 
 FORKS: Final[bool] = True
+CPU_STEP: Final[float] = 0.0
+"""The seconds by which CPU clocks move at a time, or 0 if they are exact."""
 PRIVATE_SOCKETS: Final[bool] = True
 """Whether a `Listener` is a file that only this user can reach, and not a port."""
 STOP_SIGNALS: Final = (signal.SIGTERM, signal.SIGHUP)

@@ -72,6 +72,37 @@ def test_the_running_bot_gets_the_value_however_it_declares_it(tmp_path, source)
 
 
 @pytest.mark.parametrize(
+    ("loop", "in_place"),
+    [
+        ("W = {k: param(k, v, low=-1, high=1) for k, v in DEFAULTS.items()}", True),
+        ("W = {}\nfor k in DEFAULTS:\n    W[k] = param(k, DEFAULTS[k])", True),
+        ("W = {k: param(k, v, low=v - 1, high=v + 1) for k, v in DEFAULTS.items()}", False),
+        ("W = {k: param(k, v * 1) for k, v in DEFAULTS.items()}", False),
+        ("W = {k: param(k, v) + 0 * v for k, v in DEFAULTS.items()}", False),
+        ("W = {k: param(k, v) for k, v in DEFAULTS.items()}\nOLD = DEFAULTS['rank']", False),
+    ],
+)
+def test_an_edit_of_a_loops_defaults_counts_after_values_were_written(loop, in_place):
+    def weights(source):
+        exec(source, names := {})
+        assert {n: p.default for n, p in declared(bundle_of(source)).items()} == names["W"]
+        return names["W"]
+
+    source = f'{HEAD}DEFAULTS = {{"rank": -0.2, "length": 0.0}}\n{loop}\n'
+    written = changed(source, rank="0.06").decode()
+    assert (written == source.replace("-0.2", "0.06")) == in_place
+    assert weights(written) == {"rank": 0.06, "length": 0.0}
+    longer = written.replace('"length": 0.0', '"length": 0.5')
+    assert weights(longer) == {"rank": 0.06, "length": 0.5}
+    higher = written.replace(f'"rank": {0.06 if in_place else -0.2}', '"rank": 0.9')
+    assert weights(higher) == {"rank": 0.9, "length": 0.0}
+
+
+def test_values_that_an_earlier_release_wrote_still_count():
+    assert param("w", 0.0, values={"w": 0.5}) == 0.5
+
+
+@pytest.mark.parametrize(
     ("start", "encoding", "newline"),
     [("", "utf-8-sig", "\r\n"), ("# coding: latin-1\n", "latin-1", "\n"), ("", "utf-8", "\r")],
 )
@@ -105,7 +136,7 @@ def test_values_make_a_version_that_is_rated_tagged_and_restored(project):
     rows = {row["params"]: row for row in here.json("bots", "mine")}
     assert rows.keys() == {"", "at=-1"} and rows[""]["present"]
     assert {row["version"] for row in here.json("ratings")} == {r["version"] for r in rows.values()}
-    assert "mine:at=-1" in done.stdout
+    assert "at=-1" in done.stdout + done.stderr
     played = here.games()
 
     here.run("tag", "mine:at=-1", "last")

@@ -92,7 +92,7 @@ def test_a_finished_tuning_plays_nothing_again_in_any_format(tuned):
     again = api.tune(resume=True, db=tuned.db, bots=tuned.folder / "bots")
     assert again.played == 0 and findings(again) == findings(tuned.found)
     shown = tuned.run(*TUNE)
-    assert f"Best: {again.best}" in shown.stdout and re.search(r"care +0 .* yes", shown.stdout)
+    assert f"Best: {again.best}" in shown.stdout and re.search(r"care +0 .* helps", shown.stdout)
     assert "Played 0 games" in shown.stderr and f"arena restore {again.best}" in shown.stderr
     assert tuned.run("tune", "--resume", "--format", "csv").stdout.startswith("best,params,verdict")
 
@@ -112,6 +112,8 @@ def test_stopped_and_resumed_on_one_worker_it_ends_the_same_and_is_applied(proje
     assert "present files" in here.run("tune", "--resume", "--apply", status=1).stderr
     edited = here.json("tune", "--resume", "--workers", 1)
     assert edited["best"].startswith(f"{edited['start']}:care=")
+    advice = here.run("tune", "--resume", "--workers", 1).stderr
+    assert "keep your edit: arena restore mine:care=" in advice and "restore mine@" not in advice
     assert findings(edited) | {"best": tuned.found["best"]} == findings(tuned.found)
 
     path.write_text(TUNABLE)

@@ -98,6 +98,14 @@ def _next_step(outcome: TuneOutcome, *, asked_to_apply: bool) -> str:
             f"{outcome.applied} now has these values. To undo that: "
             f"{command_line('restore', f'{saved.search.start.name}@prev')}"
         )
+    if outcome.confirmation.result.verdict == "better" and outcome.edited:
+        start = saved.search.start
+        edited = f"{start.name}:{spelled_out(outcome.params)}"
+        return (
+            f"These values were tuned on {start}, and your files now differ from that version. "
+            "To write the values into your files and keep your edit: "
+            f"{command_line('restore', edited)}"
+        )
     if outcome.confirmation.result.verdict == "better":
         return f"To keep these values: {command_line('restore', outcome.best)}"
     kept = "No gain is confirmed, so the bot is left as it is. " * asked_to_apply

@@ -8,20 +8,25 @@ _OTHER_THREADS_WORKED = 0.002  # CPU seconds; ZeroMQ's own thread uses less
 
 
 class Stopwatch:
-    """Open it before the sandbox closes /proc."""
+    """Times a bot's decisions. Create it before the sandbox closes /proc."""
 
     def __init__(self) -> None:
         self._waits = system.OwnWaits()
         self._queued: float | None = None
-        self._all_threads = self._this_thread = 0.0
+        self._all_threads, self._this_thread = process_time(), thread_time()
         self._sleeps = 0
+        self._credit = system.CpuCredit(system.CPU_STEP)
+        self._charged = 0.0  # for the last span, which covers all decisions since `mark`
 
     def mark(self) -> None:
+        """Start a period in which `own_time` can be asked."""
+        if self._credit.step:
+            self._credit.settle(process_time() - self._all_threads, self._charged)
         self._queued, self._sleeps = self._waits.queued(), self._waits.sleeps()
         self._all_threads, self._this_thread = process_time(), thread_time()
 
     def own_time(self, began: float, ended: float) -> float:
-        """Of a span that lies after `mark`, at most what this process computed or slept."""
+        """Return how much of a span after `mark` this process spent computing or sleeping."""
         if self._waits.continued >= began:
             return 0.0  # it was suspended; the referee's own clock still runs
         span, this_thread = ended - began, thread_time() - self._this_thread
@@ -29,7 +34,8 @@ class Stopwatch:
             return min(span, this_thread)  # all else was the host's or its hypervisor's
         computed, queued = process_time() - self._all_threads, self._waits.queued()
         if queued is None or self._queued is None:
-            return min(span, computed)  # only the referee can tell whether it slept
+            self._charged = min(span, self._credit.allowance(computed))
+            return self._charged  # only the referee can tell whether it slept
         span = max(0.0, span - (queued - self._queued))
         if computed - this_thread > _OTHER_THREADS_WORKED:
             return min(span, computed)  # they may have queued too, and that cannot be seen

@@ -7,6 +7,8 @@ waiting. So a crowded host, a hypervisor, a suspended run and our own work charg
 
 from typing import Final, NamedTuple
 
+from arena import system
+
 TICK: Final = 0.02
 """Seconds between looks at the processes that owe an answer."""
 _STALL: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
@@ -21,7 +23,8 @@ class Reading(NamedTuple):
 
 
 class Clock:
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: Reading, cpu_step: float = system.CPU_STEP) -> None:
+        self._credit = system.CpuCredit(cpu_step)
         self._kept_waiting, self._notable = 0.0, _NOTABLE
         self.restart(reading)
 
@@ -46,7 +49,11 @@ class Clock:
         """True if it may have slept, which `explain` then settles."""
         last, self._last = self._last, reading
         gap = reading.now - last.now
-        computed = min(gap, reading.cpu - last.cpu)  # its threads may run at once
+        measured = reading.cpu - last.cpu
+        computed = min(gap, measured)  # its threads may run at once
+        if self._credit.step:
+            computed = min(gap, self._credit.allowance(measured))
+            self._credit.settle(measured, computed)
         self.computed += computed
         self._unexplained += max(0.0, reading.listened - last.listened - computed)
         self._watched += min(gap, _STALL)

@@ -26,9 +26,10 @@ if TYPE_CHECKING:
 __all__ = [
     *("FORKS", "HOSTS_EXITS", "STOP_SIGNALS", "OwnWaits", "allow_descriptors", "freeze"),
     *("inherited_connection", "limit_self", "most_processes", "request_stack", "run_as_batch"),
-    *("show_stack_on_request", "spawn_python", "usable_cores"),
+    *("CPU_STEP", "show_stack_on_request", "spawn_python", "usable_cores"),
 ]
 
+CPU_STEP: Final = 1 / 64
 FORKS: Final = False
 STOP_SIGNALS: Final = (signal.SIGTERM, signal.SIGBREAK)
 HOSTS_EXITS: Final = (0xC0000142,)  # STATUS_DLL_INIT_FAILED: none of its own code has run

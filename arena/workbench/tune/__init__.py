@@ -19,7 +19,7 @@ from arena.results.store.tuning import rounds_of
 from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.discover import sample_paths
 from arena.roster.install import occupants
-from arena.roster.params import declared, on_offer, with_values
+from arena.roster.params import checked_values, declared, on_offer, with_values
 from arena.runs.conditions import Conditions
 from arena.runs.driver import NewRun, drive
 from arena.runs.field import Field
@@ -94,6 +94,7 @@ def tune(conditions: Conditions, plan: TunePlan, listener: Listener) -> TuneOutc
             played=reporter.games,
             seconds=monotonic() - began,
             applied=applied,
+            edited=_was_edited(field, saved.bot, tuner.start, tuner.best_values),
         )
 
 
@@ -225,6 +226,19 @@ def _name(field: Field, bot: str, start: Bundle, values: Values) -> str:
     if _version(field, name) == with_values(start, values).entrant:
         return name
     return f"{start.entrant}:{spelled_out(values)}"
+
+
+def _was_edited(field: Field, bot: str, start: Bundle, values: Values) -> bool:
+    """Return whether restoring the tuned version would lose anything in the bot's present files."""
+    present = field.present(start.name)
+    if present is None:
+        return False
+    try:
+        given = split_name(bot)[1] | values
+        tuned = with_values(present, checked_values(present, given))
+    except ArenaError:
+        return True
+    return tuned.entrant != with_values(start, values).entrant
 
 
 def _home(field: Field, bot: str, start: Bundle, values: Values) -> Path:

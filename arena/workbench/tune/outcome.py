@@ -20,6 +20,7 @@ class TuneOutcome(Struct, frozen=True, kw_only=True):
     played: int  # by this call
     seconds: float
     applied: str | None = None  # the file or folder that now holds the values
+    edited: bool = False  # the bot's present files are not the ones that were tuned
 
     @property
     def saved(self) -> TuningKind:
