@@ -44,7 +44,8 @@ class Card(StrEnum):
     __hash__ = str.__hash__
     __repr__ = str.__repr__
 
-    # Written out four times, since min and max call these for every card.
+    # These are written out four times because `min` and `max` call them for every card.
+    # When the arena is compiled, native.pyx compares two cards without calling them.
     def __lt__(self, other: "Card") -> bool:  # type: ignore[override]
         try:
             return self._order < other._order

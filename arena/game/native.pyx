@@ -3,12 +3,14 @@
 cimport cython
 from cpython.bytes cimport PyBytes_AS_STRING, PyBytes_FromStringAndSize
 from cpython.mem cimport PyMem_Free, PyMem_Realloc
+from cpython.object cimport Py_EQ, Py_GE, Py_GT, Py_LE, Py_LT, Py_NE, PyTypeObject
 from cpython.ref cimport Py_INCREF
 from cpython.tuple cimport PyTuple_New, PyTuple_SET_ITEM
+from cpython.unicode cimport PyUnicode_DATA
 from libc.string cimport memcpy, memset
 
 from arena.game import events
-from arena.game.cards import CARDS, JOKER
+from arena.game.cards import CARDS, JOKER, ORDER, Card
 
 cdef enum:
     MOST_CARDS = 64  # more than any deck
@@ -35,6 +37,37 @@ cdef fill_tokens():
 
 
 fill_tokens()
+
+
+# Bots compare cards all the time, and Python takes several calls to reach `Card.__lt__` or even
+# `str.__eq__`. So two cards are compared here, and `Card`'s own methods handle everything else.
+
+cdef PyTypeObject *CARD_TYPE = <PyTypeObject *>Card
+cdef PyTypeObject PYTHON_CARD = CARD_TYPE[0]
+cdef signed char[128][128] ORDER_BY_LETTERS
+
+
+cdef inline int order_of(card) noexcept:
+    cdef const char *letters = <const char *>PyUnicode_DATA(card)
+    return ORDER_BY_LETTERS[letters[0] & 127][letters[1] & 127]
+
+
+cdef compare_cards(card, other, int operator):
+    if type(card) is not <type>CARD_TYPE or type(other) is not <type>CARD_TYPE:
+        if operator == Py_EQ or operator == Py_NE:
+            return (<PyTypeObject *>str).tp_richcompare(card, other, operator)
+        return PYTHON_CARD.tp_richcompare(card, other, operator)
+    cdef int lead = order_of(card) - order_of(other)
+    if lead < 0:
+        return operator in (Py_LT, Py_LE, Py_NE)
+    if lead > 0:
+        return operator in (Py_GT, Py_GE, Py_NE)
+    return operator in (Py_EQ, Py_LE, Py_GE)
+
+
+for letters, place in ORDER.items():
+    ORDER_BY_LETTERS[ord(letters[0])][ord(letters[1])] = place
+CARD_TYPE.tp_richcompare = compare_cards
 
 
 @cython.final

@@ -1,6 +1,8 @@
 """Each rule of the game, on positions that are laid out by hand."""
 
 import pickle
+from itertools import product
+from operator import eq, ge, gt, le, lt, ne
 
 import pytest
 
@@ -278,3 +280,11 @@ class TestWhenABotIsAsked:
     def test_a_forced_play_is_asked_for_only_if_it_needs_the_call(self):
         assert choice(played(game("9H 2C 3C", "3H 4S"), "9H")) == (1, "3H", False)
         assert told(played(game("9H 2C 3C", "3H 4S 5S"), "9H")) == "p09H p13H t0"
+
+
+@pytest.mark.parametrize("compare", [lt, le, eq, ne, ge, gt])
+def test_cards_compare_in_the_order_of_their_texts_with_cards_and_with_text(compare):
+    for (place, text), (other_place, other) in product(enumerate(TEXTS), repeat=2):
+        expected = compare(place, other_place)
+        assert compare(Card(text), Card(other)) is expected
+        assert compare(Card(text), other) is compare(text, Card(other)) is expected

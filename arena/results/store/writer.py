@@ -24,6 +24,8 @@ the oldest output instead.
 """
 _OUTPUT_WITH_FAULTS: Final = 2 * OUTPUT_PER_RUN
 
+_GAMES_PER_INSERT = 32
+
 
 class Writer:
     def __init__(self, db: Database, run: Run) -> None:
@@ -90,28 +92,19 @@ class Writer:
 
     def _add_games(self, played: Played, table: Table, first_id: int) -> None:
         run_id, table_id = self._run.id, played.table
-        # Straight to sqlite3: this runs for every game, and a dict for each would double its cost.
-        self._db.conn.executemany(
-            "INSERT INTO games (id, run_id, table_id, deal, rotation, seating, hands, upcard, "
-            "ending, winners, tricks, log) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [
-                (
-                    id,
-                    run_id,
-                    table_id,
-                    game.deal,
-                    game.rotation,
-                    game.seating,
-                    game.hands,
-                    game.upcard,
-                    game.end,
-                    game.winners,
-                    game.tricks,
-                    game.log,
-                )
-                for id, game in enumerate(played.games, first_id)
-            ],
-        )
+        # This runs for every game, so it goes straight to sqlite3, with many rows in a statement.
+        for start in range(0, len(played.games), _GAMES_PER_INSERT):
+            games = played.games[start : start + _GAMES_PER_INSERT]
+            values: list[object] = []
+            for id, game in enumerate(games, first_id + start):
+                values += (id, run_id, table_id, game.deal, game.rotation, game.seating, game.hands)
+                values += (game.upcard, game.end, game.winners, game.tricks, game.log)
+            self._db.conn.execute(
+                "INSERT INTO games (id, run_id, table_id, deal, rotation, seating, hands, upcard, "
+                "ending, winners, tricks, log) VALUES "
+                + ", ".join(["(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"] * len(games)),
+                values,
+            )
         for id, game in enumerate(played.games, first_id):
             if game.faults or game.output:
                 self._add_remarks(id, game, table.lineup)
