@@ -78,7 +78,7 @@ def _bots_of_next_round(
         return active
     advancing = [bot for bot in earlier[-1].kind_as(FinalKind).advancing or () if bot in active]
     played = (entry.entrant for entry in runs.entries_of(db, earlier[-1]) if entry.plays)
-    fillers = [bot for bot in played if bot in active and bot and bot.name in house]
+    fillers = [bot for bot in played if bot and bot in active and bot.name in house]
     return advancing + fillers[: max(0, players - len(advancing))]
 
 

@@ -44,7 +44,7 @@ class TableState(NamedTuple):
     tier: int  # 0 for the quickest bots, and higher for slower ones
 
 
-class _Demand(Struct):
+class _Demand(Struct, eq=False):
     """What is asked of one table."""
 
     table: Table
@@ -144,7 +144,11 @@ class Planner:
         for piece in pieces:
             if demand := self._came_back(piece.table.id, piece.stop - piece.start):
                 demand.release(piece.start, piece.stop)
-                self._sorted = False
+                tier = self._tiers[self._tier_of(demand.table.lineup)]
+                if demand not in tier.tables:
+                    self._sorted = False
+                elif demand.next_free(tier.limit) and demand not in tier.turn:
+                    tier.turn.appendleft(demand)
 
     def next_match(self, slots: int, played_for: float, held: Iterable[Piece] = ()) -> list[Piece]:
         """Return the deals for a worker that still has the deals `held` in play.
