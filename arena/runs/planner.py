@@ -147,7 +147,9 @@ class Planner:
                 tier = self._tiers[self._tier_of(demand.table.lineup)]
                 if demand not in tier.tables:
                     self._sorted = False
-                elif demand.next_free(tier.limit) and demand not in tier.turn:
+                elif demand.next_free(tier.limit):
+                    if demand in tier.turn:
+                        tier.turn.remove(demand)
                     tier.turn.appendleft(demand)
 
     def next_match(self, slots: int, played_for: float, held: Iterable[Piece] = ()) -> list[Piece]:
