@@ -1,6 +1,7 @@
-"""A contest of 60 entrants: python benchmarks/contest_load.py [load|neighbours|kills|memory]
+"""Measures a real contest under load: python benchmarks/contest_load.py [PART]
 
-It prints the figures of docs/contest.md, and exits with 1 if one misses its target.
+The parts are load, neighbours, thinkers, practice, kills and memory. The script prints the
+contest's figures for docs/speed.md, and exits with 1 if a figure misses its target.
 """
 
 import argparse
@@ -10,10 +11,10 @@ import statistics
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -23,10 +24,22 @@ import urllib3
 from hosted_contest import HostedContest, quick_bot
 from waiting import wait_until
 
+from arena.search.sample_bots import LEVELS
+
 ENTRANTS = [f"entrant {number}" for number in range(60)]
 FIRST_GAMES = 48  # at each table: 24 deals, from both seats
 
-# Each passes its check, and goes wrong only once its process has made 2,000 decisions.
+WHOLE_CLOCK = """
+import time
+def play(view):
+    until = time.monotonic() + min(0.8 * view.move_time, (view.time_left - 0.3) / 10)
+    while time.monotonic() < until:
+        pass
+    return max(view.legal)
+"""
+
+# Each of these bots passes its check, and goes wrong only once its process has made 2,000
+# decisions.
 _LATER = """
 import os, time
 made, hoard = 0, []
@@ -41,14 +54,7 @@ TROUBLE = {
     "hangs": _LATER.format("while True: pass"),
     "crashes": _LATER.format("os._exit(3)"),
     "eats": _LATER.format("while True: hoard.append(b'x' * (8 << 20))"),
-    "slow": """
-import time
-def play(view):
-    until = time.monotonic() + min(0.8 * view.move_time, view.time_left / 8)
-    while time.monotonic() < until:
-        pass
-    return view.legal[0]
-""",
+    "slow": WHOLE_CLOCK,
 }
 
 _numbers = count()
@@ -80,13 +86,13 @@ def others_seconds() -> float:
     return float(host.user + host.nice + host.system) - own
 
 
-def report(what: str, figure: str, met: bool) -> bool:
+def report(what: str, figure: str, met: bool = True) -> bool:
     print(f"{what:62}{figure}{'' if met else '  MISSED'}", flush=True)
     return met
 
 
 def everyone_uploads(hosted: HostedContest, over: float = 0) -> list[dict[str, Any]]:
-    """Gives the submissions that became active."""
+    """Upload a bot for each entrant, and return the submissions that became active."""
     began, ids = time.monotonic(), {}
     for place, name in enumerate(ENTRANTS):
         time.sleep(max(0.0, began + over * place / len(ENTRANTS) - time.monotonic()))
@@ -97,7 +103,7 @@ def everyone_uploads(hosted: HostedContest, over: float = 0) -> list[dict[str, A
 
 
 def fill(hosted: HostedContest, over: float = 0) -> tuple[int, float]:
-    """Gives how many uploads became active, and the seconds until all had their first games."""
+    """Return how many uploads became active, and the seconds until all had their first games."""
     began, active = time.monotonic(), everyone_uploads(hosted, over)
     for submission in active:
         hosted.rated(submission, FIRST_GAMES * (len(active) - 1), 300)
@@ -122,7 +128,7 @@ def newcomers(hosted: HostedContest, times: int = 5) -> list[float]:
 
 @contextmanager
 def open_leaderboards(hosted: HostedContest, browsers: int = 60) -> Iterator[list[float]]:
-    """Each asks as live.js does. Yields the seconds that whole pages took."""
+    """Imitate browsers that poll as live.js does. Yield the seconds that whole pages took."""
     done, waits = threading.Event(), list[float]()
 
     def browse(name: str) -> None:
@@ -196,10 +202,69 @@ def neighbours() -> list[bool]:
     ]
 
 
+def thinkers(entrants: int = 30) -> list[bool]:
+    """Time the first ratings in a field of bots that use their whole clock."""
+
+    def seconds_until(condition: Callable[[dict[str, Any]], object]) -> float:
+        wait_until(lambda: condition(hosted.ladder()), 3600, every=1)
+        return time.monotonic() - began
+
+    with contest() as hosted:
+        began = time.monotonic()
+        for name in ENTRANTS[:entrants]:
+            assert hosted.send(name, f"{WHOLE_CLOCK}# {name}").status == 202
+        first = seconds_until(len)
+        listed = seconds_until(lambda rows: len(rows) == entrants)
+        ranked = seconds_until(lambda rows: not any(row["provisional"] for row in rows.values()))
+        figure = f"first rating {first:.0f} s, all listed {listed:.0f} s, ranked {ranked:.0f} s"
+        report(f"{entrants} uploads that use their whole clock", figure)
+        began = time.monotonic()
+        assert hosted.submit("newcomer", WHOLE_CLOCK)["status"] == "active"
+        checked = time.monotonic() - began
+        listed = seconds_until(lambda rows: "newcomer" in rows)
+        ranked = seconds_until(lambda rows: not rows["newcomer"]["provisional"])
+        figure = f"checked {checked:.0f} s, first rating {listed:.0f} s, ranked {ranked:.0f} s"
+        report("One more such bot", figure)
+        faults = hosted.query("SELECT count(*) FROM faults")[0][0]
+    return [report("Games that they lost on time", str(faults), not faults)]
+
+
+def practice() -> list[bool]:
+    """Time practice runs and moves by hand, while the ladder plays a full field."""
+
+    def practice_run(opponent: str) -> float:
+        began, fields = time.monotonic(), {"file": ("bot.py", new_bot()), "opponent": opponent}
+        path = hosted.ask("api/practice", "newcomer", "POST", fields=fields).headers["Location"]
+        result = wait_until(lambda: hosted.ask(path[1:], "newcomer").json().get("games"), every=0.1)
+        assert result == 400, result
+        return time.monotonic() - began
+
+    def moves_by_hand(opponent: str) -> Iterator[float]:
+        seen = hosted.ask("api/hands", method="POST", json={"opponent": opponent}).json()
+        while not seen["ending"]:
+            time.sleep(0.2)
+            began, move = time.monotonic(), {"move": seen["legal"][-1], "called": "yes"}
+            seen = hosted.ask(f"api/hands/{seen['id']}", method="POST", json=move).json()
+            yield time.monotonic() - began
+
+    with contest() as hosted:
+        everyone_uploads(hosted)
+        before = last_game(hosted)
+        runs = {level: practice_run(level) for level in LEVELS}
+        moves = [seconds * 1000 for level in LEVELS for seconds in islice(moves_by_hand(level), 20)]
+        assert last_game(hosted) > before, "the ladder was not playing"
+    met = [
+        report(f"Practice of 200 deals against {level}", f"{seconds:.1f} s", seconds < 10)
+        for level, seconds in runs.items()
+    ]
+    figure = f"median {statistics.median(moves):.0f} ms, slowest {max(moves):.0f} ms"
+    return [*met, report(f"{len(moves)} cards played by hand", figure, max(moves) < 300)]
+
+
 def kill_at_random(
     hosted: HostedContest, names: list[str], times: int, longest: float
 ) -> list[str]:
-    """Kills the contest while uploads arrive and games are played. Gives what it got wrong."""
+    """Kill the contest while uploads arrive and games are played. Return what it got wrong."""
     chance, taken = random.Random(16), list[tuple[str, int]]()
     for _ in range(times):
         hosted.ask("fingerprint")
@@ -238,7 +303,7 @@ def kills() -> list[bool]:
 
 
 def megabytes(hosted: HostedContest) -> tuple[float, float]:
-    """Of the server's four lasting processes, and of all, with shared pages counted once."""
+    """Return the memory of the server's own processes, and of all. Shared pages count once."""
     lasting, used = {hosted.process, *hosted.process.children()}, {}
     for process in hosted.processes():
         with suppress(psutil.Error):
@@ -274,7 +339,7 @@ def memory(minutes: int = 20) -> list[bool]:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (load, neighbours, kills, memory)}
+    parts = {part.__name__: part for part in (load, neighbours, thinkers, practice, kills, memory)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", nargs="?", choices=parts)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that the server is stopped
