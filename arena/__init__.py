@@ -1,8 +1,10 @@
-"""Page One Arena: the names that a bot may import.
+"""Everything that a Page One bot imports, such as `View`, `Card` and `DRAW`.
 
-Every bot process runs this file, so it loads only the game and `param`.
+A bot is a function `play(view)` that returns a card from `view.legal`, or `DRAW`. To run
+tournaments from a script, use `arena.api`.
 """
 
+# Every bot process runs this file, so it imports only the game and `param`.
 from arena import compiled
 
 compiled.use_if_built()

@@ -1,12 +1,15 @@
-"""Failures that are reported to a person. A bot's own failure is a fault, never one of these."""
+"""The exceptions whose messages are shown to the user.
+
+When a bot fails in a game, no exception is raised. The failure is stored as a fault of that bot.
+"""
 
 
 class ArenaError(Exception):
-    """A job could not be done. The message names the cause and the remedy."""
+    """The arena could not do what was asked. The message says why, and what to do about it."""
 
 
 class HarnessError(ArenaError):
-    """The arena or its host failed. Never scored against a bot."""
+    """The arena itself, or the machine that it runs on, failed. No bot is blamed for this."""
 
 
 class OptionError(ArenaError):

@@ -1,4 +1,4 @@
-"""Keeps users' text harmless, and says small things the same way everywhere."""
+"""Helpers that format text for messages, and make users' text safe to print."""
 
 import difflib
 import re
@@ -11,12 +11,18 @@ _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def printable(text: str, *, keep: str = "") -> str:
-    """Spell out every character that a terminal would obey, except those in `keep`."""
+    """Replace control characters with visible escape codes, so that the text is safe to print.
+
+    The characters in `keep` are left unchanged.
+    """
     return _UNSAFE.sub(lambda m: m[0] if m[0] in keep else ascii(m[0])[1:-1], text)
 
 
 def clipped(text: str, limit: int) -> str:
-    """At most `limit` characters, keeping both ends: a traceback's cause is its last line."""
+    """Shorten the text to at most `limit` characters by cutting out its middle.
+
+    Both ends are kept, because the last line of a traceback names the error.
+    """
     if len(text) <= limit:
         return text
     half = (limit - 5) // 2
@@ -24,6 +30,7 @@ def clipped(text: str, limit: int) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """Return a count with its noun in the singular or plural, such as "1 game" or "1,200 games"."""
     return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
@@ -39,13 +46,13 @@ def duration_text(seconds: float) -> str:
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A sentence that offers the nearest known word, or nothing."""
+    """Return " Did you mean X?" for the known word closest to `word`, or "" if none is close."""
     near = difflib.get_close_matches(word.lower(), list(known), n=1)
     return f" Did you mean {near[0]}?" if near else ""
 
 
 def gist(detail: str, limit: int = 200) -> str:
-    """A fault's cause on one line: of a traceback, the exception that ends it."""
+    """Summarise an error text on one line. For a traceback, return its final exception."""
     before, found, frames = detail.rpartition('  File "')
     lines = frames.splitlines()[1:] if found else []
     cause = next((line for line in lines if line[:1].strip()), None)

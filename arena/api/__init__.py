@@ -1,11 +1,14 @@
-"""The arena from a script or a notebook. Each function takes its command's options as keywords.
+"""Run tournaments and read their results from a Python script or a notebook.
+
+Each function does the same as the `arena` command of the same name, and takes that command's
+options as keyword arguments.
 
 >>> from arena.api import tournament
 >>> tournament("counter", "chance", deals=100).ratings[0]["bot"]
 'counter'
 
-Times are in seconds, and no option comes from arena.toml. Warnings go to standard error, and what
-cannot be done raises `ArenaError`.
+All times are in seconds. The functions do not read arena.toml. They print warnings to standard
+error, and raise `ArenaError` when they cannot do what was asked.
 """
 
 from arena.api.answers import Result, Rows, Summary

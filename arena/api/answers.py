@@ -1,4 +1,4 @@
-"""What the functions return: the commands' JSON, which shows itself as a table where it is one."""
+"""The types that the API functions return. They hold the same data as `--format json` prints."""
 
 from collections.abc import Sequence
 from html import escape
@@ -17,19 +17,23 @@ RATING_COLUMNS: Final = (
 
 
 class Summary(dict[str, Any]):
-    """A command's JSON object. Its keys can be read as attributes too."""
+    """A dictionary of results. You can also read a key as an attribute, as in `result.verdict`."""
 
     def __init__(self, values: object) -> None:
         super().__init__(_as_json(values))
 
     def __getattr__(self, key: str) -> Any:
         if key not in self:
-            raise AttributeError(f"There is no {key!r} here, only {', '.join(self)}.")
+            raise AttributeError(f"This result has no key {key!r}. Its keys are {', '.join(self)}.")
         return self[key]
 
 
 class Rows(list[dict[str, Any]]):
-    """A command's JSON list, with the `run` that it is of and the `notes` that go with it."""
+    """A list with one dictionary for each row of a table. Printing it shows the table.
+
+    `run` is the id of the run that the rows come from, and `notes` holds the sentences that are
+    printed under the table.
+    """
 
     def __init__(self, rows: object, shown: Sequence[str], run: int, notes: Sequence[str]) -> None:
         super().__init__(_as_json(rows))
@@ -54,7 +58,10 @@ class Rows(list[dict[str, Any]]):
 
 
 class Result(Struct, frozen=True, kw_only=True):
-    """What `arena tournament --format json` prints. It shows itself as the rating table."""
+    """The result of a tournament. Printing it shows the rating table.
+
+    The fields are the same as the keys that `arena tournament --format json` prints.
+    """
 
     run: int
     seed: str
@@ -63,7 +70,7 @@ class Result(Struct, frozen=True, kw_only=True):
     seconds: float
     sandbox: list[str]
     benched: list[dict[str, Any]]
-    ratings: list[dict[str, Any]]  # best first; pandas.DataFrame takes it as it is
+    ratings: list[dict[str, Any]]  # best bot first; you can pass it to pandas.DataFrame
     finished: bool
     notes: list[str]
     basis: dict[str, Any] = {}

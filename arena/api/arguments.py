@@ -1,4 +1,4 @@
-"""Turns a caller's keywords into the library's own types, as the command line does its flags."""
+"""Checks the keyword arguments of the API functions, and converts them to internal types."""
 
 import os
 import re
@@ -32,11 +32,14 @@ class _CommonOptions(TypedDict, total=False):
     rules: PathLike | Rules
     trick_limit: int | None
     players: int
-    bots: PathLike  # the folder
+    bots: PathLike  # the folder that holds the bots
 
 
 class PlayOptions(_CommonOptions, total=False):
-    """The keywords of every function that plays games, with the commands' defaults."""
+    """The keyword arguments of every function that plays games.
+
+    Each has the same meaning and default as the command-line option of the same name.
+    """
 
     move_time: float
     game_time: float | None
@@ -48,11 +51,11 @@ class PlayOptions(_CommonOptions, total=False):
     workers: int | None
     cluster: str | None
     sandbox: Mode
-    db: PathLike | None  # None: nothing is kept
+    db: PathLike | None  # the results database; with None, no results are saved
 
 
 class SelectionOptions(_CommonOptions, total=False):
-    """The keywords that choose which stored games are rated."""
+    """The keyword arguments that choose which stored games are used for ratings."""
 
     all_versions: bool
     without: str | Iterable[str]
@@ -60,6 +63,8 @@ class SelectionOptions(_CommonOptions, total=False):
 
 
 class Warnings(Listener):
+    """A listener that prints a run's warnings to standard error."""
+
     def warning(self, text: str) -> None:
         print(f"Warning: {printable(text, keep=os.linesep)}", file=sys.stderr)
 
@@ -91,19 +96,20 @@ def playing(options: PlayOptions, plan: msgspec.Struct) -> Iterator[Conditions]:
 
 
 def selection(run: int | str | None, options: SelectionOptions) -> Selection:
+    """Convert the keyword arguments to a `Selection`, which says which stored games to read."""
     values = _common(options, SelectionOptions.__optional_keys__)
     values["without"] = bot_names(values.get("without", ()))
     return checked(Selection, run=as_text(run), **values)
 
 
 def bot_names(names: PathLike | Iterable[PathLike]) -> list[str]:
-    """Of one bot, or of several."""
+    """Convert one bot name or path, or several of them, to a list of strings."""
     listed = list(names) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     paths = [os.fspath(name) for name in listed if isinstance(name, str | os.PathLike)]
     if len(paths) < len(listed):
         raise ArenaError(
-            'Give each bot as its name or path, as in tournament("mybot", "counter"). A bot runs '
-            "in a sandbox of its own, so it has to be a file, not a function."
+            'Give each bot as a name or a path, as in tournament("mybot", "counter"). You cannot '
+            "pass a function, because each bot is loaded from its file in a separate process."
         )
     return paths
 
@@ -130,6 +136,7 @@ def _with_keywords(error: OptionError) -> OptionError:
 
 
 def _common(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
+    """Refuse unknown keywords, load the rules, and convert folder and file names to paths."""
     for key in options.keys() - known:
         raise TypeError(f"Unexpected keyword argument {key!r}.{suggestion(key, known)}")
     values = dict(options)
@@ -142,5 +149,5 @@ def _common(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
 
 
 def _plain(value: Any) -> Any:
-    """NumPy's numbers pass as the numbers that they are."""
+    """Convert a NumPy number to a plain Python number. Return any other value unchanged."""
     return value.item() if hasattr(value, "item") else value

@@ -1,4 +1,4 @@
-"""The functions that play games."""
+"""The API functions that play games: tournament, compare, tune and grade."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -41,9 +41,10 @@ def tournament(
     run: int | str | None = None,
     **options: Unpack[PlayOptions],
 ) -> Result:
-    """Play a round robin of the named bots, or of all in the folder `bots`, and rate them.
+    """Play a tournament in which every bot meets every other bot, and return their ratings.
 
-    The keywords are the options of `arena tournament`. For the rest of them, see `PlayOptions`.
+    If no bot is named, all bots in the folder `bots` play. The keywords are the options of `arena
+    tournament`. `PlayOptions` lists the keywords that `options` accepts.
     """
     plan = checked(
         Plan,
@@ -77,9 +78,10 @@ def compare(
     label: str | None = None,
     **options: Unpack[PlayOptions],
 ) -> Summary:
-    """Play `new` against `old` until the games say which is better: see the result's `verdict`.
+    """Play the bot `new` against the bot `old` until it is clear which is better.
 
-    The keywords are the options of `arena compare`. For the rest of them, see `PlayOptions`.
+    The result's `verdict` is "better", "worse", "equal" or "undecided". The keywords are the
+    options of `arena compare`. `PlayOptions` lists the keywords that `options` accepts.
     """
     new, old = bot_names([new, old])
     plan = checked(
@@ -112,9 +114,11 @@ def tune(
     label: str | None = None,
     **options: Unpack[PlayOptions],
 ) -> Summary:
-    """Search the parameters of `bot`, and confirm the gain: see the result's `best` and `verdict`.
+    """Search for better values of a bot's parameters, then test the best values on new deals.
 
-    The keywords are the options of `arena tune`. For the rest of them, see `PlayOptions`.
+    The result's `best` describes the best values found, and its `verdict` says whether they beat
+    the starting values. The keywords are the options of `arena tune`. `PlayOptions` lists the
+    keywords that `options` accepts.
     """
     plan = checked(
         TunePlan,
@@ -145,10 +149,11 @@ def grade(
     label: str | None = None,
     **options: Unpack[PlayOptions],
 ) -> Rows:
-    """Play the named bots, or all in the folder `bots`, against each baseline: the gradebook.
+    """Play students' bots against each baseline bot, and return one row of results per student.
 
-    The keywords are the options of `arena grade`, with `pass_mark` for `--pass`. For the rest of
-    them, see `PlayOptions`.
+    If no bot is named, all bots in the folder `bots` are graded. The keywords are the options of
+    `arena grade`, with `pass_mark` for `--pass`. `PlayOptions` lists the keywords that `options`
+    accepts.
     """
     asked = checked(
         grading.GradeOptions,
@@ -164,6 +169,8 @@ def grade(
         outcome = grading.grade(conditions, asked, Warnings())
     book = outcome.book
     if not book.run.finished:
-        Warnings().warning("max_time left some grades unfinished. To go on, call grade again.")
+        Warnings().warning(
+            "Grading stopped at max_time, before it was finished. Call grade() again to continue."
+        )
     shown = ("bot", *(f"{name}_score" for name in book.baselines), "passed", "faults", "status")
     return Rows(book.rows(), shown, book.run.id, outcome.changes)

@@ -1,4 +1,4 @@
-"""The functions that read stored results."""
+"""The API functions that read stored results without playing any games."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -12,15 +12,15 @@ from arena.results.store.database import open_database
 from arena.results.store.search import Order
 from arena.runs import queries
 from arena.runs.conditions import DEFAULT_BOTS, DEFAULT_DB
-from arena.workbench import diff as partings
+from arena.workbench import diff as differences
 from arena.workbench import lookup
 from arena.workbench.lookup import Decision
 
 
 def ratings(run: int | str | None = None, **options: Unpack[SelectionOptions]) -> Rows:
-    """The rating table of the latest tournament's bots, or of one run, best first.
+    """Return the rating table of the latest tournament's bots, or of the given run, best first.
 
-    The keywords are the options of `arena ratings`: see `SelectionOptions`.
+    The keywords are the options of `arena ratings`. `SelectionOptions` lists them.
     """
     table = queries.ratings(selection(run, options))
     return Rows(table.summary(), RATING_COLUMNS, table.board.run.id, table.standings.notes)
@@ -29,21 +29,30 @@ def ratings(run: int | str | None = None, **options: Unpack[SelectionOptions]) -
 def versus(
     bot: str | None = None, *, run: int | str | None = None, **options: Unpack[SelectionOptions]
 ) -> Summary:
-    """Who beats whom, or one bot's results, time and faults, in the games that `ratings` reads."""
+    """Return the score of each bot against each other bot, from the games that `ratings` uses.
+
+    If `bot` is given, return that bot's results, thinking time and faults instead.
+    """
     return Summary(queries.versus(selection(run, options), bot).summary())
 
 
 def diff(run: int | str | None = None, *, db: PathLike = DEFAULT_DB) -> Summary:
-    """Where the two bots of the latest comparison, or of one run, part ways: see `groups`."""
-    return Summary(partings.diff(Path(db), as_text(run)).summary())
+    """Find the positions in which the two bots of a comparison chose different moves.
+
+    The latest comparison is used unless `run` is given. The result's `groups` sorts the differences
+    by kind.
+    """
+    return Summary(differences.diff(Path(db), as_text(run)).summary())
 
 
 def games(
     run: int | str | None = None, *, order: Order = "finished", db: PathLike = DEFAULT_DB
 ) -> Iterator[dict[str, Any]]:
-    """Stream the stored games, or those of one run, each as `arena export` has it.
+    """Yield the stored games as dictionaries, in the format of `arena export`.
 
-    Short games finish first, so to read only some of them give `order="deals"`.
+    Give `run` to get the games of one run only. By default, games come in the order in which they
+    finished, so short games come first. If you read only some of the games, pass `order="deals"` to
+    get an unbiased sample.
     """
     with open_database(Path(db)) as results:
         for game in lookup.all_games(results, run=as_text(run), order=order):

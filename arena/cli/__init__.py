@@ -1,4 +1,4 @@
-"""The `arena` command: words for people, and no logic of its own."""
+"""The `arena` command. This package reads options and prints results, and has no other logic."""
 
 import atexit
 import gc
@@ -64,7 +64,10 @@ class _Arena(click.Group):
         except UnicodeEncodeError as error:
             if sys.getfilesystemencoding() == "utf-8":
                 raise
-            say(f"Error: This locale has no way to write {error.object!r}. Set LC_ALL=C.UTF-8.")
+            say(
+                f"Error: The system's text encoding cannot represent {error.object!r}. Set the "
+                "environment variable LC_ALL=C.UTF-8, and try again."
+            )
             ctx.exit(1)
         except (OSError, sqlite3.Error) as error:
             say(f"Error: {error}. Check the path, its permissions and the free space on its disk.")
@@ -74,13 +77,13 @@ class _Arena(click.Group):
 @click.group(cls=_Arena, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="arena")
 def cli() -> None:
-    """Bot tournaments for the card game Page One: fast, sandboxed and honestly rated."""
+    """Run tournaments between bots that play the card game Page One, and rate the bots."""
 
 
 def main() -> None:
     # Our matrices are tiny, and BLAS threads take longer to start than the work does.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Nearly all that a command imports or makes stays in use, so looking for cycles rarely pays.
+    # Nearly every object that a command creates stays in use, so collect garbage rarely.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
     replace_streams()

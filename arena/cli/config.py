@@ -1,4 +1,4 @@
-"""arena.toml: options that stand in a file. A flag beats the file."""
+"""Reads default values for options from arena.toml. The command line overrides the file."""
 
 from typing import Any, Final
 
@@ -17,7 +17,7 @@ _AT_THE_TOP: Final = ("bots", "db", TRUST, TRUST.replace("-", "_"))
 
 
 class Command(click.Command):
-    """A command that takes its defaults from arena.toml, and says which it took."""
+    """A command that reads default option values from arena.toml, and prints the values it used."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         asks_for_help = not set(args).isdisjoint(ctx.help_option_names)
@@ -56,8 +56,8 @@ class Command(click.Command):
             if key not in (commands if isinstance(value, dict) else _AT_THE_TOP):
                 raise ArenaError(
                     f"{FILE}: {key!r} is not known here.{suggestion(key, commands)} Only bots, db "
-                    f"and {TRUST} stand at the top; other options go under their command, as in "
-                    "[tournament]."
+                    f"and {TRUST} can be set at the top of the file. Put other options in the "
+                    "section for their command, such as [tournament]."
                 )
         options = {
             _key(p): p for p in self.params if isinstance(p, click.Option) and p.expose_value
@@ -72,7 +72,9 @@ class Command(click.Command):
         for written, value in (top | (table if isinstance(table, dict) else {})).items():
             key = written.replace("_", "-")
             if key == TRUST:
-                raise ArenaError(f"{FILE}: {TRUST} goes at the top, above the first [table].")
+                raise ArenaError(
+                    f"{FILE}: move {TRUST} to the top of the file, above the first [section]."
+                )
             if key not in options:
                 raise ArenaError(
                     f"{FILE}: [{'.'.join(section)}] has no option {written!r}."
@@ -85,8 +87,8 @@ class Command(click.Command):
 def given_options() -> frozenset[str]:
     """Return the names of the running command's options that the user gave.
 
-    An option is given if it is on the command line or in arena.toml, whatever its value. The file
-    describes new runs, so it gives nothing to a run that --resume or --update continues.
+    An option is given if it is on the command line or in arena.toml, whatever its value. With
+    --resume or --update, only the command line counts, because the file describes new runs.
     """
     ctx = click.get_current_context()
     sources = {ParameterSource.COMMANDLINE}
@@ -107,14 +109,16 @@ def shared_setting(name: str) -> str | None:
 
 
 def _section(ctx: click.Context) -> list[str]:
-    """The command's table in the file, as in [tournament] or [contest.serve]."""
+    """Return the command's section name in arena.toml as a list, such as ["contest", "serve"]."""
     return [*_section(ctx.parent), ctx.info_name or ""] if ctx.parent else []
 
 
 def _check_group(name: str, table: dict[str, Any]) -> None:
     for key, value in table.items():
         if not isinstance(value, dict):
-            raise ArenaError(f"{FILE}: {key!r} goes under its command, as in [{name}.serve].")
+            raise ArenaError(
+                f"{FILE}: move {key!r} to the section for its command, such as [{name}.serve]."
+            )
 
 
 def _key(option: click.Parameter | None) -> str:
@@ -122,7 +126,7 @@ def _key(option: click.Parameter | None) -> str:
 
 
 def _as_typed(option: click.Option, key: str, value: Any) -> Any:
-    """As text, so that the file's values meet the same checks as flags do."""
+    """Convert a value from arena.toml to text, so that it is checked like a typed option."""
     values = value if option.multiple and isinstance(value, list) else [value]
     for one in values:
         if isinstance(one, list | dict) or (isinstance(one, bool) and not option.is_flag):

@@ -1,4 +1,4 @@
-"""Words on standard error: notices, warnings and the progress bar."""
+"""Prints notices, warnings and the progress bar to standard error."""
 
 import sys
 from typing import TYPE_CHECKING, Any
@@ -16,13 +16,16 @@ _OWN_STREAMS = (sys.__stdin__, sys.__stderr__)
 
 
 def say(text: str) -> None:
-    """Lines after the first are indented, so that a bot's text cannot pass for ours."""
+    """Print a message to standard error.
+
+    Lines after the first are indented, so that text from a bot cannot look like a new message.
+    """
     first, *rest = printable(text, keep="\n\t").split("\n")
     print(first, *(f"    {line}" if line else "" for line in rest), sep="\n", file=sys.stderr)
 
 
 class Console(Listener):
-    """Shows a run. Use it as a context, which takes the bar away again."""
+    """Shows a run's messages and progress bar. Use it in a `with` block, which removes the bar."""
 
     def __init__(self) -> None:
         self._bar: tqdm[Any] | None = None

@@ -1,4 +1,4 @@
-"""Commands that we suggest typing next."""
+"""Builds the commands that messages suggest as a next step."""
 
 from pathlib import Path
 

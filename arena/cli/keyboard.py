@@ -1,4 +1,4 @@
-"""The person in `arena play`: what they are shown, and what their typing means."""
+"""Lets a person play in the terminal with `arena play`: shows the game and reads their moves."""
 
 import os
 import re
@@ -20,9 +20,10 @@ from arena.text import clipped, printable
 from arena.workbench.casual import Choice
 
 HELP: Final = (
-    "Type a card, such as QS, TH (the ten) or JK (a joker), or else draw, help or quit.\n"
-    "When a play leaves you one card, type `page one` (or `p`) before the next card is played.\n"
-    "It may go on the same line: `QS page one`."
+    "Type a card, such as QS (queen of spades), TH (ten of hearts) or JK (a joker).\n"
+    "You can also type draw, help or quit.\n"
+    "When a move leaves you one card, type `page one` (or `p`) before the next card is played.\n"
+    "You can put both on one line: `QS page one`."
 )
 _CALL: Final = re.compile(r"\b(?:page[ -]?(?:one|1)|p[1o]?)\b")
 _SPELLINGS: Final = {"♣": "c", "♦": "d", "♥": "h", "♠": "s", "10": "t", "joker": JOKER_TEXT}
@@ -31,15 +32,16 @@ _IDLE_LOOK: Final = 0.2  # seconds
 
 
 class Left(Exception):
-    """The person has quit, or their input has ended."""
+    """The person typed quit, or their input has ended."""
 
 
 class Typed(NamedTuple):
-    word: str  # in capitals, without the call
+    word: str  # the card or command, in capitals
     called: bool
 
 
 def understand(line: str) -> Typed:
+    """Split a typed line into the card or command, and whether it called "Page One"."""
     text, calls = _CALL.subn("", line.lower())
     for spelling, meaning in _SPELLINGS.items():
         text = text.replace(spelling, meaning)
@@ -47,7 +49,7 @@ def understand(line: str) -> Typed:
 
 
 class Keyboard:
-    """Lines of standard input, unbuffered so that a wait for one can be cut short."""
+    """Reads lines from standard input, with an optional time limit."""
 
     def __init__(self, idle: Callable[[], None]) -> None:
         self._idle = idle
@@ -55,7 +57,7 @@ class Keyboard:
         self._ended = sys.stdin is None
 
     def peek(self, seconds: float = float("inf")) -> str | None:
-        """The next line, or None if there is none in time."""
+        """Return the next line without removing it, or None if no line arrives within `seconds`."""
         deadline = time.monotonic() + seconds
         while not (b"\n" in self._unread or self._ended):
             wait = deadline - time.monotonic()
@@ -69,6 +71,7 @@ class Keyboard:
         return self._unread.partition(b"\n")[0].decode(errors="replace") if self._unread else None
 
     def take(self) -> str:
+        """Wait for the next line, remove it and return it. Raise `Left` if the input has ended."""
         line = self.peek()
         if line is None:
             print()
@@ -80,6 +83,8 @@ class Keyboard:
 
 
 class TerminalPerson:
+    """The human player of a game, who sees it and types moves in the terminal."""
+
     def __init__(self, keyboard: Keyboard, rules: Rules, pause: float, call_time: float) -> None:
         self._keyboard = keyboard
         self._rules = rules
@@ -94,7 +99,8 @@ class TerminalPerson:
         name_of = dict(zip(cut.seating, names, strict=True))
         for number, drawn in enumerate(cut.rounds):
             cards = ", ".join(f"{name_of[player]} {card_text(c)}" for player, c in drawn.items())
-            print(f"{'A tie, so again' if number else 'The cut, with ace low'}: {cards}.")
+            heading = "A tie, so they draw again" if number else "Drawing for seats (ace is low)"
+            print(f"{heading}: {cards}.")
         print(f"Referee: {names[-1]}. First to play: {names[0]}.")
         self.seat = cut.seating.index(0)
         self._narrator = Narrator(names, {self.seat: hand}, self._rules, reader=self.seat)
@@ -116,7 +122,7 @@ class TerminalPerson:
             if word:
                 print(_why_not(word, view))
             elif called:
-                print("No call is due now, so that one is ignored.")
+                print("You do not need to call Page One now, so the call is ignored.")
 
     def calls_in_time(self, card: str) -> bool:
         print(f"You lay {card_text(card)} ...", flush=True)
@@ -164,4 +170,4 @@ def _why_not(word: str, view: View) -> str:
         return f"You do not hold {card_text(word)}."
     if word == JOKER_TEXT:
         return "You have to play the card that you just drew."
-    return f"{card_text(word)} does not follow suit."
+    return f"{card_text(word)} does not follow suit. You must play the suit that was led."

@@ -1,4 +1,4 @@
-"""Head-to-head results in a terminal."""
+"""Prints the results of bots against each other in the terminal."""
 
 import shutil
 from typing import Final
@@ -32,11 +32,11 @@ def print_matrix(found: Matrix) -> None:
     cycles = found.results.cycles
     print()
     if not cycles:
-        print_text("The games show no cycle, in which A beats B, B beats C and C beats A.")
+        print_text("No cycle was found (a cycle is when A beats B, B beats C and C beats A).")
     for cycle in cycles[:_CYCLES_SHOWN]:
         print_paragraph("Cycle: " + " beats ".join(found.labels[b] for b in (*cycle, cycle[0])))
     if len(cycles) > _CYCLES_SHOWN:
-        print_text(f"--format json gives all {len(cycles):,} cycles.")
+        print_text(f"To see all {len(cycles):,} cycles, add --format json.")
 
 
 def _print_figures(names: list[str], grid: list[list[Matchup | None]]) -> None:
@@ -51,13 +51,14 @@ def _print_figures(names: list[str], grid: list[list[Matchup | None]]) -> None:
     print_table(("", "", *headings), rows)
     print()
     print_paragraph(
-        "Each cell is the row's share of the points that the two took, with its 95% range; 0.5 is "
-        "even. + marks a range wholly above that, and - one below."
+        "Each cell shows the row bot's share of the points against the column bot, so 0.5 is "
+        "even. The number after ± is the margin of error (95% confidence). + means that the row "
+        "bot is clearly ahead, and - that it is clearly behind."
     )
 
 
 def _print_map(names: list[str], grid: list[list[Matchup | None]], columns: int) -> None:
-    """A character for each pair, in as many strips as the width calls for."""
+    """Print one character for each pair of bots, split into several tables if one is too wide."""
     signs = [
         "".join("\\" if i == j else _SIGNS[m.verdict] if m else "?" for j, m in enumerate(row))
         for i, row in enumerate(grid)
@@ -73,9 +74,10 @@ def _print_map(names: list[str], grid: list[list[Matchup | None]], columns: int)
         print_table(("", "", *headings), rows, gap=1)
         print()
     print_paragraph(
-        "Columns are the same bots, by number. + the row wins, - it loses, . too close to call "
-        "(95% ranges, so about one even pair in twenty gets a sign by luck), ? they never met. "
-        "For the figures: `arena versus BOT`, or --format csv."
+        "The columns are the same bots as the rows, by number. + means that the row bot wins, - "
+        "that it loses, . that it is too close to call, and ? that they never met. About one in "
+        "twenty equal pairs gets a + or - by luck. To see the scores, run `arena versus BOT` or "
+        "add --format csv."
     )
 
 
@@ -108,16 +110,19 @@ def print_record(found: BotRecord) -> None:
 
 
 def _time(found: BotRecord) -> str:
-    """A move that was cut off has no known length, so no slowest move is claimed beside one."""
+    """Describe the bot's thinking time.
+
+    If the bot ever timed out, the slowest move is not shown, because its real length is unknown.
+    """
     time, limits = found.time, found.board.run.limits
     allowed = f"{limits.move_time * 1000:,.0f} ms allowed"
     if limits.game_time is not None:
-        allowed += f" and {limits.game_time:g} s a game"
+        allowed += f" and {limits.game_time:g} s per game"
     timeouts = sum(fault.count for fault in found.faults if fault.kind == "timeout")
-    mean = f"Time a move: {time.mean * 1000:.3f} ms on average"
+    mean = f"Time per move: {time.mean * 1000:.3f} ms on average"
     if timeouts:
-        return f"{mean}, of {allowed}, but it ran out of time in {counted(timeouts, 'game')}"
-    return f"{mean}, {time.slowest * 1000:,.1f} ms at most, of {allowed}"
+        return f"{mean} ({allowed}), but the bot ran out of time in {counted(timeouts, 'game')}"
+    return f"{mean}, {time.slowest * 1000:,.1f} ms at most ({allowed})"
 
 
 def _setting(board: Board) -> str:

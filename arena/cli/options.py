@@ -1,4 +1,4 @@
-"""Turns declared options into click options, and holds those that several commands share."""
+"""Turns declared options into click options, and defines the options that commands share."""
 
 import math
 import re
@@ -43,7 +43,9 @@ class Duration(click.ParamType):  # type: ignore[type-arg,unused-ignore]
         parts = re.findall(_AMOUNT, text) if well_formed else []
         seconds = sum(float(number) * _SECONDS_IN[unit] for number, unit in parts)
         if not seconds:
-            self.fail(f"{value!r} is not a duration. Write 90, 10m or 2h.", param, ctx)
+            self.fail(
+                f"{value!r} is not a duration. Write it like 90 (seconds), 10m or 2h.", param, ctx
+            )
         return seconds
 
 
@@ -80,7 +82,7 @@ class TrickLimit(click.types.IntParamType):
 
 
 class _Parsed(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """Text that an option's own `parse` function reads."""
+    """A click type that converts text with the option's own `parse` function."""
 
     name = "text"
 
@@ -99,13 +101,14 @@ def option(*names: str, **settings: Any) -> Callable[[F], F]:
 
 
 def rule_options(*, default: str | None, help: str) -> Callable[[Callback], Callback]:
-    """--rules and its short form --trick-limit, handed to the command as one `rules` argument."""
+    """Return a decorator that adds --rules and --trick-limit as one `rules` argument."""
     named = option("--rules", type=RuleSet(), default=default, metavar="NAME-or-FILE", help=help)
     limit = option(
         "--trick-limit",
         type=TrickLimit(),
         metavar="N",
-        help="A game that reaches this many tricks is a tie. Short for that house rule.",
+        help="End a game as a tie when it reaches this many tricks. This is the same as the house "
+        "rule trick_limit.",
     )
 
     def decorate(function: Callback) -> Callback:
@@ -198,7 +201,7 @@ def limits(function: Callback) -> Callback:
 
 
 def some_conditions(*names: str) -> Callable[[Callback], Callback]:
-    """Return a decorator that adds the named options of play, as one argument `conditions`."""
+    """Return a decorator that adds the named `Conditions` options as one `conditions` argument."""
 
     def decorate(function: Callback) -> Callback:
         @wraps(function)

@@ -1,4 +1,4 @@
-"""Data on standard output, as a table, JSON or CSV. Users' text stays text in each."""
+"""Prints results to standard output as a table, JSON or CSV, with users' text made safe."""
 
 import json
 import sys
@@ -26,12 +26,12 @@ def print_json(value: Any) -> None:
 
 def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
     if hasattr(sys.stdout, "reconfigure"):
-        sys.stdout.reconfigure(encoding="utf-8")  # whatever the terminal's is
+        sys.stdout.reconfigure(encoding="utf-8")  # CSV is always UTF-8, whatever the terminal uses
     sys.stdout.write(csv_text(columns, rows))
 
 
 def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, Any]]) -> None:
-    """The same columns in every format."""
+    """Print the rows as a table, JSON or CSV, as `output_format` says."""
     if output_format == "json":
         print_json(rows)
     elif output_format == "csv":

@@ -9,13 +9,21 @@ from arena.runs.queries import Selection
 
 _OPTIONS = (
     options.run,
-    options.rule_options(default=None, help="The latest tournament under these rules."),
+    options.rule_options(default=None, help="Use the latest tournament that had these rules."),
     options.option(
-        "--players", type=options.PLAYERS, metavar="N", help="The latest at this table size."
+        "--players",
+        type=options.PLAYERS,
+        metavar="N",
+        help="Use the latest tournament that had N players in each game.",
     ),
-    options.option("--all-versions", is_flag=True, help="Every version that ever played."),
     options.option(
-        "--without", multiple=True, metavar="BOT", help="Leave out this bot's games. Repeatable."
+        "--all-versions", is_flag=True, help="Include every version of each bot that has played."
+    ),
+    options.option(
+        "--without",
+        multiple=True,
+        metavar="BOT",
+        help="Leave out this bot's games. You can give this option several times.",
     ),
     options.bots,
     options.db,
@@ -29,7 +37,7 @@ def board_options(function: Callback) -> Callback:
 
 
 def selection_options(function: Callback) -> Callback:
-    """The same, handed to the command as one `selection` argument."""
+    """Add the options that choose stored games to a command, as one `selection` argument."""
 
     @wraps(function)
     def gathered(**values: Any) -> None:

@@ -1,4 +1,4 @@
-"""The rating table in a terminal."""
+"""Prints the rating table in the terminal."""
 
 from msgspec import structs
 
@@ -36,21 +36,25 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
         print_table(_HEADINGS, (_cells(row) for row in table.rows if row.group == group))
     named = (row.entrant for row in table.rows if row.entrant in board.named)
     notes = [
-        *(f"{bot} has the values {board.named[bot].rpartition(':')[2]}." for bot in named),
+        *(
+            f"{bot} has the parameter values {board.named[bot].rpartition(':')[2]}."
+            for bot in named
+        ),
         *table.notes,
     ]
     print()
     print_paragraph(
-        "The score is the share of games won, where equal bots would get "
-        f"{1 / run.players:.3g}. The "
-        "true score is very likely inside the 95% range. Faults are games lost by an error."
+        "Score is the share of games won; equally strong bots would each score "
+        f"{1 / run.players:.3g}. The true score is very likely inside the 95% range, and the true "
+        "rank among the possible ranks. Rating is a TrueSkill estimate of strength: higher is "
+        "better. Faults are games lost through an error, such as a crash or a timeout."
     )
     for note in notes:
         print_paragraph(note)
 
 
 def say_basis(board: Board) -> None:
-    """Say on standard error what the figures rest on, since JSON and CSV have no room for it."""
+    """Print the notes about which games were used to standard error, to keep JSON and CSV clean."""
     for note in board.basis.notes:
         say(note)
 

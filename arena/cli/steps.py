@@ -1,4 +1,4 @@
-"""A step of a bot's check in a terminal."""
+"""Prints one step of `arena check` in the terminal."""
 
 import textwrap
 from collections.abc import Mapping

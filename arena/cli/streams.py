@@ -1,4 +1,4 @@
-"""Standard output and error that outlive their reader, and take any character."""
+"""Makes standard output and error safe against a closed pipe and characters they cannot encode."""
 
 import codecs
 import errno
@@ -14,9 +14,9 @@ _SPELT_OUT: Final = "arena-spelt-out"
 
 
 class _Outlet(io.FileIO):
-    """Drops what nobody can read any more, as after `| head` or in a closed terminal.
+    """An output file that discards what is written after its reader has gone, as after `| head`.
 
-    So the command does its whole job, and its exit status still says how that went.
+    The command can then finish its work and return the right exit status.
     """
 
     def __init__(self, descriptor: int) -> None:
@@ -30,7 +30,7 @@ class _Outlet(io.FileIO):
         except OSError as error:
             self.unread = True
             hung_up = error.errno in system.READER_GONE + (errno.EIO,) * self._terminal
-            if hung_up or self.fileno() == 2:  # a lost notice must not cost a run
+            if hung_up or self.fileno() == 2:  # a message that cannot be shown must not stop a run
                 return len(data)
             raise
 
@@ -50,13 +50,13 @@ def replace_streams() -> None:
 
 
 def output_is_unread() -> bool:
-    """For a command whose only job is to print, and which may as well stop."""
+    """Return whether the reader of standard output has gone, so that printing more is pointless."""
     outlet = getattr(sys.stdout.buffer, "raw", None)
     return isinstance(outlet, _Outlet) and outlet.unread
 
 
 def _spell_out(error: UnicodeError) -> tuple[str, int]:
-    """What the terminal's encoding lacks: a suit by its letter, and all else by its code."""
+    """Replace a character that cannot be encoded: a suit by its letter, any other by its code."""
     assert isinstance(error, UnicodeEncodeError)
     character = error.object[error.start]
     return _SUIT_LETTERS.get(character) or ascii(character)[1:-1], error.start + 1

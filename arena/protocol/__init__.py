@@ -1,1 +1,1 @@
-"""What referee and bot say to each other: the messages, the transports and the Python client."""
+"""How the referee and a bot talk: the messages, how they are sent, and the Python client."""

@@ -1,4 +1,4 @@
-"""The messages between referee and bot. protocol/README.md is their specification."""
+"""The messages between the referee and a bot. protocol/README.md specifies them."""
 
 from typing import Annotated, Final, Literal
 
@@ -12,14 +12,14 @@ from arena.records.params import Values
 
 PROTOCOL: Final = 1
 MAX_MESSAGE: Final = 1 << 20
-"""Bytes in one message from a bot."""
+"""The largest allowed size of one message from a bot, in bytes."""
 MAX_BATCH: Final = 1024
 
 Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 def hold_time(move_time: float) -> float:
-    """Seconds for which a client may keep answers back, to send several in one message."""
+    """Return how many seconds a bot may delay an answer, to send several in one message."""
     return min(max(move_time / 20, 0.005), 0.05)
 
 
@@ -52,7 +52,7 @@ class Decision(Struct, gc=False):
 
 
 class CompactDecision(Struct, array_like=True, gc=False):
-    """A `Decision` as an array, with the engine's sets for cards and its plays for the trick."""
+    """A shorter encoding of `Decision`: a JSON array in which cards are stored as integers."""
 
     game: int
     seat: int
@@ -85,7 +85,10 @@ class Ready(Struct, tag="ready", omit_defaults=True):
 
     @property
     def takes_many_games(self) -> bool:
-        """Whether its process may play games side by side. Asking for batches implies that."""
+        """Whether one process of the bot may play several games at once.
+
+        Unless the bot says otherwise, this is true if it accepts batches of decisions.
+        """
         return self.batch > 1 if self.side_by_side is None else self.side_by_side
 
 
@@ -97,7 +100,7 @@ class Failed(Struct, tag="failed", omit_defaults=True):
 
 
 class Answer(Struct, frozen=True, omit_defaults=True):
-    """The long form of a move."""
+    """A bot's move with extra information, such as printed output or an error."""
 
     move: str | None = None
     announce: bool = True
@@ -115,14 +118,14 @@ class Moves(Struct, tag="moves", omit_defaults=True):
     seconds: Seconds | None = None
     slowest: Seconds | None = None
     times: list[Seconds] | None = None
-    shared_notes: str = ""  # names something that outlives a game, and that the bot has changed
+    shared_notes: str = ""  # names shared data, such as a global, that the bot changed
 
 
 Reply = Ready | Failed | Moves
 
 
 class Malformed(ValueError):
-    """Bytes that are no message of the protocol."""
+    """The bytes that a bot sent are not a valid protocol message."""
 
 
 encode: Final = msgspec.json.Encoder().encode
@@ -135,7 +138,7 @@ _replies: Final = msgspec.json.Decoder(Reply)
 def encode_decide(
     id: int, lines: bytes | bytearray, finished: list[int], *, compact: bool
 ) -> bytes:
-    """A `Decide` from compact decisions that are encoded already, one a line."""
+    """Build a `Decide` message from compact decisions that are already encoded, one per line."""
     array = b"[%b]" % bytes(lines)[:-1].replace(b"\n", b",")
     if not compact:
         array = encode([*map(_keyed, _compact_decisions.decode(array))])
@@ -150,13 +153,13 @@ def _keyed(decision: CompactDecision) -> Decision:
 
 
 def decode_request(data: bytes) -> Start | Decide:
-    """For a bot that has asked for compact decisions."""
+    """Parse a message from the referee. The bot must have asked for compact decisions."""
     request: Start | Decide = _requests.decode(data)
     return request
 
 
 def decode_reply(data: bytes) -> Reply:
-    """Parse what a bot sent. Whatever the bytes are, the only failure is `Malformed`."""
+    """Parse a message from a bot. Raise `Malformed` if it is not valid."""
     try:
         reply: Reply = _replies.decode(data)
     except RecursionError:

@@ -1,1 +1,1 @@
-"""Plain data that the other parts pass around."""
+"""Plain data types and small helpers that the other packages share."""

@@ -1,4 +1,4 @@
-"""Who plays."""
+"""Types that identify the bots in a run, and the names under which they are shown."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
@@ -19,9 +19,9 @@ class Entrant(Struct, frozen=True, order=True):
 def labels(
     bots: Iterable[Entrant], names: Mapping[Entrant, str] | None = None
 ) -> dict[Entrant, str]:
-    """What to call each bot: its name, with the version only where two share a name.
+    """Return the name to show for each bot. The version is added only if two bots share a name.
 
-    `names` are those of versions that go by their parameters.
+    `names` gives other names for some bots, such as mybot:void=3 for a version with set parameters.
     """
     called = {bot: (names or {}).get(bot, bot.name) for bot in bots}
     uses = Counter(called.values())
@@ -29,4 +29,4 @@ def labels(
 
 
 Lineup = tuple[Entrant, ...]
-"""The bots of one table, sorted. In `compare` and `grade` a bot may stand in it several times."""
+"""The bots at one table, sorted. In `compare` and `grade`, a bot can appear several times."""

@@ -1,4 +1,4 @@
-"""Writes a file whole or not at all."""
+"""Writes files atomically: a file is either written completely or left unchanged."""
 
 import os
 from pathlib import Path
@@ -7,13 +7,17 @@ from typing import Final
 from arena import system
 
 DRAFT_PREFIX: Final = ".draft-"
-"""Of a file that is being written. Only a process that is killed leaves one behind."""
+"""The start of the name of a temporary file that is still being written.
+
+Such a file is left behind only if the process is killed.
+"""
 
 
 def write_whole(path: Path, content: bytes, *, executable: bool = False) -> None:
-    """By renaming, so that no reader sees half a file and no link is written through.
+    """Write a file atomically, by writing a temporary file and renaming it to `path`.
 
-    A file that is replaced hands on who may read and write it, so a private one stays private.
+    No reader sees a half-written file, and a symbolic link at `path` is replaced, not followed. A
+    replaced file keeps its read and write permissions, so a private file stays private.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(DRAFT_PREFIX + os.urandom(8).hex())

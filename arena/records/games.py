@@ -1,4 +1,4 @@
-"""Finished games: on their way to the database, and read back from it."""
+"""Types for finished games, both before they are stored and after they are read back."""
 
 import struct
 from collections.abc import Iterator, Sequence
@@ -18,10 +18,12 @@ from arena.records.causes import Cause
 
 
 class Fault(Struct, frozen=True):
+    """An error by the bot in one seat, such as a crash or a timeout, that lost it the game."""
+
     seat: int
     kind: FaultKind
     cause: Cause
-    strike: bool = False  # it hung or lost its process, which counts towards the bench
+    strike: bool = False  # the bot hung or its process died; too many strikes get a bot benched
 
     @property
     def detail(self) -> str:
@@ -29,7 +31,7 @@ class Fault(Struct, frozen=True):
 
 
 class Output(Struct, frozen=True):
-    """What a bot printed while it chose the action that is event number `event`, from 0."""
+    """Text that a bot printed while choosing a move. `event` is that move's index in the game."""
 
     seat: int
     event: int
@@ -37,16 +39,16 @@ class Output(Struct, frozen=True):
 
 
 class PlayedGame(Struct, array_like=True, gc=False):
-    """A finished game on its way to the database, in the columns that store it."""
+    """A finished game that is ready to be stored. The fields match the database's columns."""
 
     deal: int
     rotation: int
-    seating: str  # a digit per seat: the place in the lineup of the bot that sat there
+    seating: str  # for each seat, a digit: the index of its bot in the table's lineup
     hands: str  # "2C 9H, 4D 5D"
     upcard: str | None
     log: bytes
     end: End
-    winners: str  # a digit for each seat that shares the point
+    winners: str  # the seat numbers of the winners, one digit each
     tricks: int
     faults: tuple[Fault, ...] = ()
     output: tuple[Output, ...] = ()
@@ -54,10 +56,12 @@ class PlayedGame(Struct, array_like=True, gc=False):
 
 @cache
 def digits(numbers: tuple[int, ...]) -> str:
+    """Join one-digit numbers into a string, so that (0, 2, 1) becomes "021"."""
     return "".join(map(str, numbers))
 
 
 def pack_log(codes: Sequence[int]) -> bytes:
+    """Encode a game's event codes as bytes, with two bytes for each event."""
     return struct.pack(f"<{len(codes)}H", *codes)
 
 
@@ -74,12 +78,12 @@ def unpack_hands(packed: str) -> list[list[str]]:
 
 
 class StoredGame(Struct, frozen=True):
-    """A stored game, whole."""
+    """A complete game, as read from the database."""
 
     id: int
     run: int
     table: int
-    deal: str  # shared by the rotations of one deal, and by no other game
+    deal: str  # an id that only the games played from the same shuffle share
     deal_number: int
     rules: Rules
     seats: tuple[Entrant, ...]
@@ -94,17 +98,18 @@ class StoredGame(Struct, frozen=True):
 
     @property
     def names(self) -> list[str]:
-        """Each seat's label."""
+        """The name to show for the bot in each seat."""
         label_of = labels(self.seats)
         return [label_of[bot] for bot in self.seats]
 
     @property
     def points(self) -> list[float]:
+        """The points of each seat. A game is worth one point, which tied winners share."""
         share = 1 if len(self.winners) == 1 else 1 / len(self.winners)
         return [share if seat in self.winners else 0 for seat in range(len(self.seats))]
 
     def events(self, seat: int | None = None) -> list[Event]:
-        """Everything that happened, or only what `seat` saw of it."""
+        """Return all events of the game, or only what the player in `seat` could see of them."""
         details = {fault.seat: fault.detail for fault in self.faults if seat in (None, fault.seat)}
         return [
             structs.replace(event, detail=details[event.seat])
@@ -114,7 +119,7 @@ class StoredGame(Struct, frozen=True):
         ]
 
     def as_seen_by(self, name: str) -> "StoredGame":
-        """Return the game without the output and the tracebacks of bots that have other names."""
+        """Return a copy of the game without the printed output and tracebacks of other bots."""
         own = {seat for seat, bot in enumerate(self.seats) if bot.name == name}
         faults = (
             f
@@ -126,11 +131,11 @@ class StoredGame(Struct, frozen=True):
         return structs.replace(self, faults=tuple(faults), output=tuple(output))
 
     def states(self) -> Iterator[State]:
-        """The engine's state at every decision, and last at the end. See `replay`."""
+        """Replay the game, and yield its state before each decision and once more at the end."""
         return replay(self.rules, self.hands, self.upcard, self.log)
 
     def export(self) -> bytes:
-        """One line of `arena export`."""
+        """Return the game as one line of JSON, in the format of `arena export`."""
         line: dict[str, Any] = {
             "id": self.id,
             "run": self.run,

@@ -1,4 +1,4 @@
-"""What a bot may use, and what it has used."""
+"""The time and memory limits for a bot, and the record of the time that it used."""
 
 from typing import Annotated, Final
 
@@ -9,13 +9,13 @@ from arena.records.options import Option, declared_options, flag_of
 OUTPUT_PER_GAME: Final = 8192
 """Characters of a bot's printed output that are kept with one game."""
 OUTPUT_BYTES: Final = 4 * (OUTPUT_PER_GAME + 1)
-"""In UTF-8, enough to show that there were more."""
+"""The number of bytes of UTF-8 output to read to tell whether a bot printed too much."""
 
 _SECONDS: Final = (0.01, 3600.0)
 
 
 class Limits(Struct, frozen=True, kw_only=True):
-    """What one bot may use, in seconds and megabytes.
+    """The time and memory limits for one bot, in seconds and megabytes.
 
     A field that is added here becomes an option of every command, API function and contest that
     plays games. It is also stored with each run and listed on the site.

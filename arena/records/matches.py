@@ -1,4 +1,4 @@
-"""What a worker is asked to play, and what it sends back."""
+"""The messages that give a worker a batch of games (a match), and that report the results."""
 
 from collections.abc import Container
 from typing import Any
@@ -13,14 +13,16 @@ from arena.records.tally import Tally
 
 
 class Table(Struct, frozen=True):
+    """A group of bots that play each other, with the source of their deals."""
+
     id: int
     lineup: Lineup
-    stream: bytes  # the secret from which its deals come
-    private: bool = False  # another table has the same deals, so the two share no process
+    stream: bytes  # the secret random seed from which the table's deals are made
+    private: bool = False  # another table gets the same deals, so they must not share a process
 
 
 class Piece(Struct, frozen=True):
-    """The deals `start` up to `stop` at one table."""
+    """A range of deals to play at one table, from number `start` up to but not including `stop`."""
 
     table: Table
     start: int
@@ -32,32 +34,38 @@ class Piece(Struct, frozen=True):
 
 
 class Strikes(Struct):
-    """One bot's hangs and deaths in a run. See `arena.referee.bench`."""
+    """The times that one bot hung or its process died in a run.
+
+    A bot with too many strikes is removed from the run: see `arena.referee.bench`.
+    """
 
     games_per_deal: int  # the games that it plays for each deal number, over all its tables
     deals: list[int]  # the deal number of each strike
 
 
 class Trial(Struct, frozen=True):
-    """What was learned when a bot was started for the first time."""
+    """The facts about a bot that were measured when it was started for the first time."""
 
-    memory: int  # bytes, once it had loaded
-    side_by_side: bool  # it said that one process may play many games at once
+    memory: int  # the bytes that it used after loading
+    side_by_side: bool  # the bot declared that one process may play many games at once
 
 
 class MatchSpec(Struct, kw_only=True):
+    """A batch of work for one worker: the deals to play, and what it must know about the bots."""
+
     id: int
     pieces: list[Piece]
     strikes: list[tuple[Entrant, Strikes]]
-    try_out: list[Entrant]  # bots to start, only for their trial
+    try_out: list[Entrant]  # bots to start without playing, to get their `Trial`
     check: Entrant | None = None  # a bot to put through the steps of `arena check`
     shared_notes: list[tuple[Entrant, str]] = []  # bots that must get one game at a time
     built_in_samples: bool = False  # the referee may make the moves of unchanged samples itself
-    budget: float  # seconds after which no further deal is begun
+    budget: float  # seconds after which no new deal is started
     deadline: float | None = None  # seconds after which unfinished deals are given up
-    may_hold: bool = False  # deals in play may be left for this worker's next match to finish
-    trials: list[tuple[Entrant, Trial]] = []  # that need not be held again
-    dismissed: list[tuple[int, Entrant]] = []  # numbered, since a bot may come back
+    may_hold: bool = False  # the worker may leave started deals for its next match to finish
+    trials: list[tuple[Entrant, Trial]] = []  # already known, so not measured again
+    # Bots that left the run, numbered because a bot can come back and leave again.
+    dismissed: list[tuple[int, Entrant]] = []
 
     @property
     def bots(self) -> set[Entrant]:
@@ -65,13 +73,13 @@ class MatchSpec(Struct, kw_only=True):
         return {*self.try_out, *playing, *filter(None, [self.check])}
 
     def among(self, bots: Container[Entrant]) -> "MatchSpec":
-        """Return this match without the work that involves any other bot."""
+        """Return a copy of this match with only the work that involves none but the given bots."""
         pieces = [piece for piece in self.pieces if all(b in bots for b in piece.table.lineup)]
         return structs.replace(self, pieces=pieces, try_out=[b for b in self.try_out if b in bots])
 
 
 class Played(Struct):
-    """Whole deals at one table, each with all its rotations."""
+    """The finished games of some deals at one table. Each deal was played in every seating."""
 
     table: int
     games: list[PlayedGame]
@@ -79,12 +87,15 @@ class Played(Struct):
 
 
 class MatchResult(Struct, kw_only=True):
+    """The report that a worker sends back after a match."""
+
     played: list[Played]
     unplayed: list[Piece] = []
     held: list[Piece] = []  # still in play on this worker
     benched: list[tuple[Entrant, Cause]] = []
     trials: list[tuple[Entrant, Trial]] = []
-    shared_notes: list[tuple[Entrant, str]] = []  # each bot, and where it keeps such notes
+    # Bots that keep data between games, and where they keep it.
+    shared_notes: list[tuple[Entrant, str]] = []
     check_steps: list[dict[str, Any]] = []
     time_used: list[tuple[Entrant, TimeUsed]] = []
     warnings: list[str] = []

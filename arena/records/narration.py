@@ -1,4 +1,4 @@
-"""Cards, positions and whole games in words."""
+"""Describes cards, positions and whole games in text for people to read."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Final
@@ -24,8 +24,9 @@ def cards_text(cards: Iterable[str]) -> str:
 
 
 def action_text(action: Event, *, call_due: bool) -> str:
+    """Describe one action, such as "draws". `call_due` says that "Page One!" had to be called."""
     if action.type == "fault":
-        return f"faults ({action.kind})"
+        return f"makes an error ({action.kind})"
     if action.card is None:
         return "draws"
     call = ' "Page One!"' if action.announce else " without the call" if call_due else ""
@@ -33,7 +34,7 @@ def action_text(action: Event, *, call_due: bool) -> str:
 
 
 def quoted(text: str, indent: int) -> list[str]:
-    """Return the lines of a bot's text, each marked so that it cannot pass for the arena's own."""
+    """Return the lines of a bot's text, each starting with "|" to show that a bot wrote it."""
     lines = text.rstrip("\n").split("\n") if text else []
     return [f"{' ' * indent}| {printable(line.expandtabs())}".rstrip() for line in lines]
 
@@ -56,6 +57,7 @@ def options_text(view: View) -> str:
 
 
 def position(view: View) -> list[str]:
+    """Return three lines that describe the current trick, the player's hand and card counts."""
     return [
         f"{view.rules.name} rules, seat {view.seat} of {view.players} seats, "
         f"trick {trick_number(view)}: {situation(view)}",
@@ -65,7 +67,7 @@ def position(view: View) -> list[str]:
 
 
 def ending_text(end: str, winners: Sequence[str], reader: str | None = None) -> str:
-    """Return a sentence that says how a game ended. The winner `reader` is spoken to as "you"."""
+    """Return a sentence that says how a game ended. `reader` is the name to address as "you"."""
     names = ", ".join(winners)
     return {
         "out": f"{names} played {'your' if names == reader else 'its'} last card and won.",
@@ -76,7 +78,7 @@ def ending_text(end: str, winners: Sequence[str], reader: str | None = None) -> 
 
 
 class Narrator:
-    """Tells a game trick by trick. It knows only the hands and the events that it is given."""
+    """Describes a game trick by trick, using only the hands and events that it is given."""
 
     def __init__(
         self,
@@ -85,7 +87,7 @@ class Narrator:
         rules: Rules,
         reader: int | None = None,
     ) -> None:
-        """`reader` is the seat that is spoken to, as in "You play"."""
+        """`reader` is the seat to address directly, as in "You play"."""
         self._reader = reader
         self._names = [printable(name) for name in names]
         self._width = max(map(width, self._names))
@@ -104,7 +106,10 @@ class Narrator:
             yield f"  {card_text(upcard)} is turned up."
 
     def tell(self, events: Sequence[Event], printed: Mapping[int, str] = {}) -> Iterator[str]:
-        """Yield lines for the events that are new. `printed` has bots' output by event number."""
+        """Yield lines that describe the events not described yet.
+
+        `printed` maps an event's index to the text that the bot printed before that event.
+        """
         while self._narrated < len(events):
             first = self._narrated
             self._narrated += 1
@@ -140,7 +145,7 @@ class Narrator:
             yield self._line(seat, f"takes a penalty of {counted(self._rules.penalty, 'card')}")
         elif event.type == "fault":
             left = cards_text(event.cards or ())
-            yield self._line(seat, f"faults ({event.kind}) and leaves the table, showing {left}")
+            yield self._line(seat, f"makes an error ({event.kind}) and leaves, showing {left}")
             yield from quoted(event.detail or "", self._width + 4)
         elif event.type == "draw":
             yield self._draw(seat, [event.card for event in events if event.card], len(events))

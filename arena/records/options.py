@@ -27,7 +27,7 @@ _S = TypeVar("_S", bound=Struct)
 
 
 class Option(Struct, frozen=True):
-    """What an option declares besides the name, type and default of its field."""
+    """The help text and allowed values of an option. Its field gives the name, type and default."""
 
     help: str
     metavar: str | None = None  # stands for the value in --help, such as N or MB
@@ -120,9 +120,9 @@ def with_values(base: _S, values: Mapping[str, Any]) -> _S:
 
 
 def merged(stored: _S, asked: Struct, given: Collection[str]) -> _S:
-    """Return `stored`, with the values of `asked` for the options that the user gave.
+    """Return a copy of `stored` in which the options named in `given` have their `asked` values.
 
-    This is the one rule for stored settings: an option that is given replaces the stored value,
+    All stored settings follow this rule: an option that the user gives replaces the stored value,
     even if it is given at its default, and an option that is left out keeps the stored value.
     """
     values = {
@@ -139,7 +139,7 @@ def with_trick_limit(rules: Rules | None, trick_limit: int) -> Rules:
 
 
 def refuse_changes(given: Collection[str], kept: Iterable[str], advice: str = "") -> None:
-    """Raise `OptionError` if the user gave an option that a continued run has to keep."""
+    """Raise `OptionError` if the user gave an option that cannot change when a run is resumed."""
     if flags := [flag_of(name) for name in kept if name in given]:
         raise OptionError(
             f"A run continues with the settings that it was started with, so leave out "

@@ -1,4 +1,4 @@
-"""Rows of data as text: aligned for a terminal, or as CSV. Users' text stays text in both."""
+"""Formats rows of data as a terminal table or as CSV, escaping users' text in both."""
 
 import csv
 import io
@@ -13,19 +13,23 @@ _NUMBER: Final = re.compile(r"[-+]?[\d,.]+%?|-?")
 
 
 def aligned(headings: Sequence[str], rows: Iterable[Sequence[str]], gap: int = 2) -> str:
-    """A table without lines, in which columns of numbers stand to the right."""
-    from prettytable import PrettyTable  # late, as only a table needs the widths of all Unicode
+    """Return the rows as a plain text table. Columns of numbers are aligned to the right."""
+    from prettytable import PrettyTable  # imported here because it is slow to load
 
     lines = [[printable(cell) for cell in line] for line in (headings, *rows)]
     table = PrettyTable(header=False, border=False, padding_width=0, right_padding_width=gap)
-    table.add_rows(lines)  # the headings too, which need not differ as its field names must
+    table.add_rows(lines)  # the headings are a row too, because field names would have to be unique
     for field, (_, *cells) in zip(table.field_names, zip(*lines, strict=True), strict=True):
         table.align[field] = "r" if all(map(_NUMBER.fullmatch, cells)) else "l"
     return "\n".join(map(str.rstrip, table.get_string().split("\n")))
 
 
 def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
-    """With a byte order mark only where a spreadsheet needs one to read the names rightly."""
+    """Return the rows as CSV text.
+
+    Text that is not plain ASCII starts with a byte order mark, so that spreadsheets read it as
+    UTF-8.
+    """
     file = io.StringIO()
     lines = (columns, *([row[name] for name in columns] for row in rows))
     csv.writer(file, lineterminator="\n").writerows(map(csv_cell, line) for line in lines)
@@ -42,7 +46,7 @@ def cell_text(value: object) -> str:
 
 
 def csv_cell(value: object) -> str:
-    """Text that a spreadsheet would run as a formula is marked as text."""
+    """Format one value for CSV. Text that a spreadsheet would run as a formula gets a leading '."""
     if isinstance(value, int | float):
         return str(value).lower()
     text = printable(cell_text(value), keep="\n")

@@ -1,13 +1,17 @@
-"""Who sits where. Stored seeds depend on this order, so it can never change."""
+"""Decides which bot sits in which seat.
+
+The order must never change, because stored seeds would then give different games.
+"""
 
 from functools import cache
 from typing import Final
 
 Seating = tuple[int, ...]
 
-# Every order around the table, once. They were found by search: after any number of them, the
-# counts of who has sat after whom differ by one at most, and each line leaves them all equal.
-# Halfway along a line of 4 or 6 they differ by two, as no (players - 1) orders can be even there.
+# Each possible order around the table appears once. The sequence was found by a search so that it
+# stays balanced: after any number of orders, the counts of how often each bot sat after each other
+# bot differ by at most one, and after each line they are all equal. Halfway along a line for 4 or 6
+# players they differ by two, because no (players - 1) orders can be balanced there.
 _ORDERS: Final = {
     2: "01",
     3: "012 021",
@@ -38,10 +42,10 @@ _ORDERS: Final = {
 
 
 def seating(players: int, deal_number: int, rotation: int) -> Seating:
-    """For each seat, the place in the lineup that sits there.
+    """Return, for each seat, the index in the lineup of the bot that sits there.
 
-    The rotations of a deal are the cyclic shifts of one order around the table. Every order
-    comes up once in any `(players - 1)!` deals in a row.
+    Each deal has one order around the table, and each rotation shifts that order by one seat. Every
+    order appears once in any `(players - 1)!` consecutive deals.
     """
     orders = _rotated_orders(players)
     return orders[deal_number % len(orders)][rotation]

@@ -1,4 +1,4 @@
-"""Derives all of a run's randomness from its seed, so that no result reveals the seed."""
+"""Derives all of a run's random numbers from its seed, by hashing, so results cannot reveal it."""
 
 import secrets
 from collections.abc import Iterable
@@ -26,11 +26,12 @@ def stream(seed: str, family: RunFamily, names: Iterable[str]) -> bytes:
 
 
 def deal_key(stream: bytes, number: int) -> bytes:
+    """Return the random seed of one numbered deal at a table."""
     return b"%s%d" % (stream, number)
 
 
 def table_key(stream: bytes, rules: Rules, lineup: Lineup) -> str:
-    """Return a key that two tables share exactly when they play the same games. It is no secret."""
+    """Return a public id that two tables share only if they would play exactly the same games."""
     bots = [(bot.name, bot.version) for bot in lineup]
     return _digest("table", stream, msgspec.Raw(rules.key), bots)[:8].hex()
 

@@ -1,6 +1,6 @@
-"""Sums over whole deals at one table: all that ratings and ranges need from the games.
+"""Totals of the results at one table, from which ratings and confidence intervals are computed.
 
-Every sum is a whole number, so tallies add up to the same thing in any order.
+Every total is an integer, so adding tallies in any order gives exactly the same result.
 """
 
 from collections import Counter
@@ -14,15 +14,18 @@ from msgspec import Struct
 from arena.records.games import PlayedGame
 
 POINT: Final = 60
-"""Units in one point, so that two to six seats can share it exactly."""
+"""The number of units in one point. Two to six winners can share 60 without a remainder."""
 
 
 class Tally(Struct):
-    """Lists are indexed by place in the table's lineup. Each bot played `deals * players` games."""
+    """The total points, wins and faults of each bot over some complete deals at one table.
+
+    The lists are indexed by a bot's place in the lineup. Each bot played `deals * players` games.
+    """
 
     deals: int
     points: list[int]  # in units of POINT
-    products: list[list[int]]  # [i][j]: over deals, i's points in the deal times j's
+    products: list[list[int]]  # [i][j]: the sum over deals of i's points times j's points
     seat_points: list[list[int]]  # [i][seat]
     beat: list[list[int]]  # [i][j]: games in which i took points and j took none
     drew: list[list[int]]  # [i][j]: games in which both took points; symmetric
@@ -43,9 +46,9 @@ class Tally(Struct):
 
     @classmethod
     def of(cls, games: Sequence[PlayedGame], players: int) -> "Tally":
-        """Sum games that stand deal by deal, each deal with all its rotations.
+        """Add up games into a tally. They must be sorted by deal, and every deal must be complete.
 
-        Missed calls are left at 0: the engine counts them, and a game's columns do not.
+        `missed_calls` stays 0, because a `PlayedGame` has no count of missed "Page One!" calls.
         """
         tally = cls.empty(players)
         results = [(game.seating, game.winners) for game in games]
@@ -61,7 +64,10 @@ class Tally(Struct):
 
     @classmethod
     def sum(cls, tallies: Sequence["Tally"], players: int) -> "Tally":
-        """Of a single tally, that very one."""
+        """Return the sum of the tallies.
+
+        If there is only one, it is returned itself, not a copy.
+        """
         if len(tallies) == 1:
             return tallies[0]
         total = cls.empty(players)
@@ -113,7 +119,7 @@ class Tally(Struct):
 
 @cache
 def _points(seating: str, winners: str) -> tuple[int, ...]:
-    """One game's points by place in the lineup."""
+    """Return the points that each bot got in one game, indexed by its place in the lineup."""
     points = [0] * len(seating)
     for seat in winners:
         points[int(seating[int(seat)])] = POINT // len(winners)

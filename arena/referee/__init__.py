@@ -1,1 +1,1 @@
-"""Plays games: asks bots for their moves, holds them to their limits, and rules on faults."""
+"""Plays games: asks bots for their moves, enforces their limits, and handles their errors."""

@@ -1,4 +1,4 @@
-"""The time bank: how much thinking time one player has left in each of its games."""
+"""The time bank, which limits a bot's total thinking time in each game, like a chess clock."""
 
 from collections.abc import Iterable, Sequence
 
@@ -11,18 +11,20 @@ class TimeBank:
         self._left: dict[int, float] = {}
 
     def left(self, game: int) -> float:
-        """Return the seconds that the next decision may take, which include its increment."""
+        """Return the seconds left for the next move in this game, including the increment."""
         return self._left.get(game, self._full) + self._increment
 
     def stamp(self, games: Sequence[int], lines: bytes) -> bytes:
-        """Add `time_left` to each compact decision."""
+        """Return the encoded decisions, one per line, with each game's `time_left` added."""
         stamped = zip(lines.splitlines(), map(self.left, games), strict=True)
         return b"".join([b"%b,%.6f]\n" % (line[:-1], left) for line, left in stamped])
 
     def charge(self, games: Sequence[int], seconds: float, claimed: Sequence[float]) -> list[int]:
-        """Charge one move in each game, `seconds` in all. Return the games that are overdrawn.
+        """Subtract the time of one move from each game, and return the games that ran out of time.
 
-        The times that the bot claims only say where the time went. The rest is shared evenly.
+        `seconds` is the measured total. `claimed` is the time that the bot reports for each move,
+        and only decides how the total is divided. Any time that it does not report is shared
+        evenly.
         """
         unclaimed = max(0.0, seconds - sum(claimed)) / len(games)
         for game, own in zip(games, claimed, strict=True):

@@ -1,7 +1,7 @@
-"""The rule for benching a bot that keeps hanging or dying.
+"""Decides when to bench a bot: to remove it from a run because it keeps hanging or dying.
 
-It counts through the deals in their numbered order, not in the order that they were played,
-so it gives the same answer with any number of workers and across an interruption.
+Each hang or dead process is a "strike". Strikes are counted in the order of deal numbers, not in
+the order of play, so the decision is the same with any number of workers and after a resume.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,11 +16,15 @@ TOLERATED_SHARE: Final = 0.01
 
 
 def strikes_allowed(games: int) -> int:
+    """Return the number of strikes (hangs or deaths) that benches a bot within this many games."""
     return FREE_STRIKES + int(TOLERATED_SHARE * games)
 
 
 def is_out(strikes: Strikes) -> bool:
-    """Whether at some point it had 10 strikes, plus one for each hundred games until then."""
+    """Return whether a bot has hung or died so often that it must be removed from the run.
+
+    That is so if it ever reached 10 strikes plus one for every hundred games played until then.
+    """
     return any(
         count >= strikes_allowed(strikes.games_per_deal * (deal + 1))
         for count, deal in enumerate(sorted(strikes.deals), 1)
@@ -30,13 +34,14 @@ def is_out(strikes: Strikes) -> bool:
 def reason(last_kind: str, last_detail: str) -> Cause:
     return Cause(
         "kept_failing",
-        f"it kept hanging or dying (in {FREE_STRIKES} games plus {TOLERATED_SHARE:.0%} of those "
-        f"it played). The last fault, {last_kind}: {last_detail}",
+        f"The bot hung or its process died too often (in {FREE_STRIKES} games plus "
+        f"{TOLERATED_SHARE:.0%} of the games that it played). Its last error ({last_kind}): "
+        f"{last_detail}",
     )
 
 
 def strikes_in(games: Iterable[PlayedGame]) -> Iterator[tuple[int, int, Fault]]:
-    """Each strike's place in the lineup, deal number and fault."""
+    """Yield (place in the lineup, deal number, fault) for each hang or dead process."""
     for game in games:
         for fault in game.faults:
             if fault.strike:

@@ -1,8 +1,8 @@
 # cython: infer_types=True
-"""Makes the moves of unchanged sample bots inside the referee, which is far quicker than asking.
+"""Computes the moves of unchanged sample bots inside the referee, which is much faster.
 
-Each choice here is exactly the choice of the sample's own file. This is used where a sample is only
-a yardstick, as in grading. In a tournament, every bot runs in its own process.
+Each move is exactly the move that the sample's own file would choose. This is used where a sample
+is only a fixed opponent, as in grading. In a tournament, every bot runs in its own process.
 """
 
 from typing import Final
@@ -20,11 +20,11 @@ STARTER: Final = 2
 APPRENTICE: Final = 3
 COUNTER: Final = 4
 SAMPLES: Final = ("lowest", "highest", "starter", "apprentice", "counter")
-"""The names of the samples, in the order of those numbers."""
+"""The names of the built-in sample bots, indexed by the constants above."""
 
 
 class BuiltIn:
-    """One sample in one seat of one game."""
+    """Plays one seat of one game in the same way as a sample bot."""
 
     __slots__ = ("events_read", "sample", "suit", "voids")
 
@@ -54,7 +54,7 @@ class BuiltIn:
         return native.lowest(winners if winners else cards)
 
     def _read_voids(self, game: Engine) -> int:
-        """Take the notes that `counter` takes, and return them as `policies.as_counter` wants."""
+        """Work out which suits the opponents lack, as `counter` does, for `policies.as_counter`."""
         if game.turned != NONE and self.suit == NONE:
             self.suit = _suit_of(game.turned)
         for at in range(self.events_read, game.events.size):

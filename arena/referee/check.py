@@ -1,4 +1,4 @@
-"""Tries one bot through named steps, and explains the ones that fail. Nothing is stored."""
+"""The steps of `arena check`, which tests one bot and explains its errors. Nothing is stored."""
 
 import math
 import re
@@ -32,12 +32,12 @@ STEPS: Final = (
     *("calls", "repeatable", "side by side", "resources"),
 )
 GAMES: Final = 40
-"""The games at each table, unless they take longer than `_SECONDS_A_TABLE`."""
+"""The number of test games for each table size, unless they take over `_SECONDS_A_TABLE`."""
 LONG_GAME: Final = 300
-"""One bot's decisions in a long game, such as a game against a rival that stalls."""
+"""The number of moves that a bot makes in a long game, such as against an opponent that stalls."""
 _SECONDS_A_TABLE: Final = 1.5
 _FEWEST_GAMES: Final = 2
-_HEAVY: Final = 1.0  # seconds to load, from which few tables are tried: each takes a new process
+_SLOW_LOAD: Final = 1.0  # a bot that takes more seconds to load is tested at fewer table sizes
 
 TableKind = tuple[Rules, int]
 _FIRST: Final = (CLASSIC, MIN_PLAYERS)
@@ -49,25 +49,27 @@ _TABLES: Final = [
 _FEW_TABLES: Final = [_FIRST, (FAMILY, FAMILY.max_players)]
 _PLAYED_AGAIN: Final = [_FIRST, (FAMILY, 4)]
 
-# The kernel refuses without telling us, so only the bot's own words can show it.
+# The kernel does not tell us when it blocks something, so look for it in the bot's output.
 _DENIAL: Final = re.compile(
     r"PermissionError|Permission denied|Operation not permitted|\bEACCES\b|\bEPERM\b|Cannot fork"
     r"|AccessDenied|failure in name resolution|EAI_AGAIN|the sandbox denies",
     re.IGNORECASE,
 )
 _ALLOWED: Final = (
-    "A bot reads only its own folder and installed software, writes only to TMPDIR, and has no "
-    "network and no other processes."
+    "A bot may read only its own folder and installed software, and write only to the temporary "
+    "folder (TMPDIR). It cannot use the network or start other processes."
 )
 _DENIED: Final = (
-    f"The sandbox denied something. {_ALLOWED} A build may also start processes and write in the "
-    "bot's folder."
+    f"The sandbox blocked something that the bot tried to do. {_ALLOWED} A build may also start "
+    "processes and write in the bot's folder."
 )
 _MOST_ADVICE: Final = 10
-_BENCHED: Final = "Fix this error. Until you do, the bot cannot play."
+_FIX_FIRST: Final = "Fix this error. Until you do, the bot cannot play."
 
 
 class Step(Struct, frozen=True):
+    """The result of one step of `arena check`, with the cause and the fix if it failed."""
+
     name: str
     status: Literal["ok", "failed", "skipped"]
     summary: str = ""
@@ -105,10 +107,11 @@ def check_in_pool(
     only: TableKind | None = None,
     shared_notes: str = "",
 ) -> Iterator[Step]:
-    """Yield each step of `STEPS` as soon as it is done.
+    """Test a bot in the given process pool, and yield the result of each step as it finishes.
 
-    `games` fixes the number of games at each table. `only` replaces the usual range of rules and
-    table sizes. `shared_notes` is what earlier runs have found out about this version.
+    `games` sets the number of games at each table size. `only` limits the test to one rule set and
+    table size. `shared_notes` names data that earlier runs found this version to share between
+    games.
     """
     return _Check(pool, bot, games, only, shared_notes).steps()
 
@@ -126,11 +129,12 @@ class _Check:
         self._layers = pool.setup.policy.layers
         self._referees: list[WatchedReferee] = []
         self._records: dict[TableKind, Record] = {}
-        self._heavy = False
+        self._loads_slowly = False
         self._warning = ""
-        self._denial = ""  # the first line that it printed of one
+        self._denial = ""  # the first line of its output that mentions a blocked action
         self._denial_told = False
-        self._advice: dict[str, bool] = {}  # what a sandbox would deny, and whether that is told
+        # Actions a sandbox would block, and whether each was reported.
+        self._advice: dict[str, bool] = {}
 
     def steps(self) -> Iterator[Step]:
         methods = (
@@ -153,9 +157,9 @@ class _Check:
         try:
             step = Step(name, "ok", method(), warning=self._warning)
         except UnusableBot as error:
-            step = Step(name, "failed", cause=str(error), fix=_BENCHED)
+            step = Step(name, "failed", cause=str(error), fix=_FIX_FIRST)
         except CannotPlay as error:
-            step = Step(name, "failed", cause=error.cause.detail, fix=_BENCHED)
+            step = Step(name, "failed", cause=error.cause.detail, fix=_FIX_FIRST)
         except _Failed as failure:
             step = Step(name, "failed", cause=failure.cause, fix=failure.fix, turn=failure.turn)
         if untold := [line for line, told in self._advice.items() if not told]:
@@ -193,10 +197,10 @@ class _Check:
         try:
             referee.turns(instance)
         except CannotPlay as error:
-            raise _Failed(f"The bot did not start.\n{error.cause}", _BENCHED) from None
+            raise _Failed(f"The bot did not start.\n{error.cause}", _FIX_FIRST) from None
         assert instance.ready is not None
         self._hear(instance.ready.output)
-        self._heavy = instance.start_seconds > _HEAVY
+        self._loads_slowly = instance.start_seconds > _SLOW_LOAD
         sandbox = (
             f"the sandbox ({', '.join(self._layers)})" if confines(self._layers) else "no sandbox"
         )
@@ -204,17 +208,17 @@ class _Check:
 
     def _answers(self) -> str:
         record = self._records.setdefault(self._first_table, {})
-        self._going_on = self._one_by_one(*self._first, record)
-        turn = self._first_turn = next(self._going_on)
+        self._remaining_turns = self._one_by_one(*self._first, record)
+        turn = self._first_turn = next(self._remaining_turns)
         if turn.action.kind != "illegal":
             self._judge(turn)
-        return "its first decision"
+        return "the bot answered its first request for a move"
 
     def _legal(self) -> str:
         with self._first[0]:
-            for turn in chain([self._first_turn], self._going_on):
+            for turn in chain([self._first_turn], self._remaining_turns):
                 self._judge(turn)
-        tables = [self._only] if self._only else _FEW_TABLES if self._heavy else _TABLES
+        tables = [self._only] if self._only else _FEW_TABLES if self._loads_slowly else _TABLES
         for table in tables[1:]:
             self._records[table] = self._played(table)
         sizes = [f"{name} {MIN_PLAYERS} to {r.max_players}" for name, r in RULE_SETS.items()]
@@ -231,13 +235,15 @@ class _Check:
             rules = self._first_table[0]
             cost = counted(rules.penalty, "card")
             raise _Failed(
-                f'The bot did not call "Page One" in {len(missed)} of '
-                f"{counted(len(due), 'play')} that "
-                f"left it one card. Under {rules.name} rules each costs {cost}.",
-                "Answer with the bare card, which calls when it is due, or set announce to true.",
+                f'The bot did not call "Page One" in {len(missed)} of {counted(len(due), "play")} '
+                f"that left it one card. Under the {rules.name} rules, each missed call costs a "
+                f"penalty of {cost}.",
+                "Return just the card, which makes the call automatically, or set announce to "
+                "true.",
                 missed[0],
             )
-        return f'"Page One" in {len(due)} of {counted(len(due), "play")} that left it one card'
+        plays = counted(len(due), "play")
+        return f'called "Page One" in {len(due)} of {plays} that left it one card'
 
     def _repeatable(self) -> str:
         for table in self._played_again:
@@ -252,7 +258,7 @@ class _Check:
                     "may depend on the clock.",
                     turns[1],
                 )
-        return f"the same {self._choices_again} in a new process"
+        return f"made the same {self._choices_again} after a restart"
 
     def _side_by_side(self) -> str:
         ready = self._first[1].ready
@@ -264,7 +270,7 @@ class _Check:
         if place := self._shared_notes():
             self._warning = f"The bot {shared_notes_advice(place)}"
             return "it gets one game at a time"
-        return f"the same {self._choices_again} with many games at once"
+        return f"made the same {self._choices_again} with many games at once"
 
     def _shared_notes(self) -> str:
         found = (referee.bot_states[self._bot].shared_notes for referee in self._referees)
@@ -279,14 +285,17 @@ class _Check:
                     break
         if failure := instance.failure:
             raise _Failed(
-                f"{failure.kind}, with many games at once: {failure.cause}", failure.cause.fix
+                f"The bot failed ({failure.kind}) when it played many games at once: "
+                f"{failure.cause}",
+                failure.cause.fix,
             )
         if turns := first_difference(first, again):
             raise _Failed(
                 "The bot chose other cards when it played many games at once, so it mixes up "
                 "its games.",
-                "Keep the notes of each game apart, under that game's number (view.game). In "
-                'other languages you can also send "side_by_side": false in the message `ready`.',
+                "Store the data of each game separately, under that game's number (view.game). A "
+                'bot that is not written in Python can instead send "side_by_side": false in its '
+                "`ready` message.",
                 turns[1],
             )
 
@@ -296,19 +305,19 @@ class _Check:
         for referee in self._referees:
             time.add(referee.bot_states[self._bot].time)
         warnings = {
-            "Its slowest move took over half the limit, which is risky on a slower computer.": (
+            "The slowest move took over half the limit, which is risky on a slower computer.": (
                 time.slowest > limits.move_time / 2
             ),
             self._about_long_games(time): self._moves_in_bank(time) < LONG_GAME,
-            "It is near the memory limit.": megabytes > 0.8 * limits.memory,
-            "It computes off its turn, so it is stopped between turns.": usage.frozen,
+            "The bot is near the memory limit.": megabytes > 0.8 * limits.memory,
+            "The bot uses the CPU when it is not its turn, so it is paused between turns.": usage.frozen,
         }
         memory = (
             f"{megabytes:.0f} of {limits.memory:,} MB" if megabytes else "memory not known here"
         )
         self._warning = " ".join(warning for warning, holds in warnings.items() if holds)
         return (
-            f"{time.mean * 1000:.2f} ms a move, slowest {time.slowest * 1000:.1f} of "
+            f"{time.mean * 1000:.2f} ms per move, slowest {time.slowest * 1000:.1f} of "
             f"{limits.move_time * 1000:,.0f} ms; {memory}"
             + "; fast enough for any game"
             * bool(limits.game_time and self._moves_in_bank(time) == math.inf)
@@ -322,14 +331,14 @@ class _Check:
 
     def _about_long_games(self, time: TimeUsed) -> str:
         return (
-            f"At this pace, its time bank runs out after about {self._moves_in_bank(time):,.0f} "
-            f"moves. A long game has {LONG_GAME} moves or more, and the bot would lose such a game "
-            "unless it thinks less when view.time_left is low."
+            "At this speed, the bot's time bank runs out after about "
+            f"{self._moves_in_bank(time):,.0f} moves. A long game has {LONG_GAME} moves or more, "
+            "and the bot would lose such a game unless it thinks less when view.time_left is low."
         )
 
     @property
     def _played_again(self) -> list[TableKind]:
-        return [self._first_table] if self._heavy or self._only else _PLAYED_AGAIN
+        return [self._first_table] if self._loads_slowly or self._only else _PLAYED_AGAIN
 
     @property
     def _choices_again(self) -> str:
@@ -373,7 +382,7 @@ class _Check:
                     self._advice.setdefault(clipped(said, 300), False)
         elif output and not self._denial:
             line = next(filter(_DENIAL.search, output.splitlines()), None)
-            self._denial = f"It printed: {clipped(line, 200)}" if line else ""
+            self._denial = f"The bot printed: {clipped(line, 200)}" if line else ""
 
     def _turns(self) -> Iterator[Turn]:
         return (turn for record in self._records.values() for turn in chain(*record.values()))

@@ -1,4 +1,4 @@
-"""The protocol's order of messages with one process: what may be said next. No I/O."""
+"""Checks that a bot's messages come in the order that the protocol requires. It does no I/O."""
 
 from arena.protocol import messages
 from arena.protocol.messages import Failed, Moves, Ready
@@ -7,6 +7,8 @@ from arena.referee.failure import BotFailure, broke_protocol
 
 
 class Conversation:
+    """Tracks the requests sent to one bot process, and checks each reply against them."""
+
     def __init__(self) -> None:
         self.ready: Ready | None = None
         self.requests = 0
@@ -19,7 +21,11 @@ class Conversation:
         return messages.encode_decide(self.requests, lines, finished, compact=self.ready.compact)
 
     def hear(self, message: bytes) -> Ready | Moves | None:
-        """None for its last moves over again, which costs no process. Raises `BotFailure`."""
+        """Parse and check one message from the bot. Raise `BotFailure` if it breaks the protocol.
+
+        Return None if the message only repeats the bot's last moves, which does not end its
+        process.
+        """
         if message == self._last_moves:
             self._last_moves = None
             return None
@@ -27,7 +33,7 @@ class Conversation:
             reply = messages.decode_reply(message)
         except messages.Malformed as error:
             start = message[:80].decode(errors="replace")
-            raise broke_protocol(f"{start!r} is not a message ({error})") from None
+            raise broke_protocol(f"{start!r} is not a valid message ({error})") from None
         if self.ready is None:
             self.ready = _ready(reply)
             return self.ready
@@ -37,17 +43,17 @@ class Conversation:
 
     def _moves(self, reply: messages.Reply) -> Moves:
         if self.answered == self.asked:
-            raise broke_protocol("it sent a message that nobody had asked for")
+            raise broke_protocol("it sent a message when no request was waiting for an answer")
         if not isinstance(reply, Moves):
             raise broke_protocol('it must answer "decide" with "moves"')
         if reply.id != self.requests:
             raise broke_protocol(
-                f"it answered with id {reply.id}, and the request has {self.requests}"
+                f"it answered with id {reply.id}, but the request has id {self.requests}"
             )
         if reply.at != self.answered or reply.at + len(reply.moves) > self.asked:
             raise broke_protocol(
-                f"it sent {len(reply.moves)} moves from position {reply.at}, having answered "
-                f"{self.answered} of {self.asked} decisions"
+                f"it sent {len(reply.moves)} moves starting at index {reply.at}, but it had "
+                f"answered {self.answered} of the request's {self.asked} decisions"
             )
         if reply.times is not None and len(reply.times) != len(reply.moves):
             raise broke_protocol(f"it sent {len(reply.times)} times for {len(reply.moves)} moves")
@@ -63,5 +69,8 @@ def _ready(reply: messages.Reply) -> Ready:
     if not isinstance(reply, Ready):
         raise broke_protocol('it must answer "start" with "ready"')
     if reply.protocol != messages.PROTOCOL:
-        raise broke_protocol(f"it speaks version {reply.protocol}, and this is {messages.PROTOCOL}")
+        raise broke_protocol(
+            f"it uses protocol version {reply.protocol}, but the arena uses version "
+            f"{messages.PROTOCOL}"
+        )
     return reply

@@ -1,4 +1,4 @@
-"""Practice games, against opponents that sooner or later do everything that a rival can do."""
+"""Plays test games against random opponents, which also draw, miss calls and crash at times."""
 
 from collections.abc import Iterator, Mapping
 from random import Random
@@ -11,7 +11,7 @@ from arena.referee.instance import Instance
 from arena.referee.watched import Turn, WatchedReferee
 
 _MISSED_CALLS: Final = 0.1
-_FAULTS: Final = 0.01  # of decisions, and only where the game can go on
+_FAULTS: Final = 0.01  # the share of their moves that crash, if the game can go on without them
 
 Record = dict[int, list[Turn]]
 """A bot's turns, by the number of the practice game."""
@@ -20,9 +20,11 @@ Record = dict[int, list[Turn]]
 def practise(
     referee: WatchedReferee, instance: Instance, lengths: Mapping[int, float], record: Record
 ) -> Iterator[Turn]:
-    """Play these games side by side, each for at most that many of the bot's decisions.
+    """Play test games at the same time, and yield each of the bot's turns.
 
-    The same number gives the same cards and the same opponents. Raises `CannotPlay`.
+    `lengths` maps each game's number to the most moves that the bot makes in it. The same number
+    always gives the same cards and opponents. The turns are also added to `record`. Raise
+    `CannotPlay` if the bot cannot run.
     """
     games, rules, players = referee.games, referee.setup.rules, referee.setup.players
     opponents = games.queue()
@@ -48,7 +50,7 @@ def practise(
 
 
 def first_difference(first: Record, again: Record) -> tuple[Turn, Turn] | None:
-    """Return the first two turns at which the bot chose differently in the same position."""
+    """Return the first pair of turns in which the bot chose differently in two runs, or None."""
     pairs = (pair for number in again for pair in zip(first[number], again[number], strict=False))
     in_time = (pair for pair in pairs if not any(map(_ran_out_of_time, pair)))
     return next(((old, new) for old, new in in_time if old.choice != new.choice), None)

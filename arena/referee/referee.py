@@ -1,4 +1,4 @@
-"""The one loop of play: put the pending decisions to their bots, and carry out what comes back."""
+"""The main loop of play: asks the bots for their moves, and applies the answers to the games."""
 
 import math
 from collections import defaultdict
@@ -14,10 +14,12 @@ from arena.referee.setup import Setup
 
 
 class Referee:
+    """Asks bots for their moves in the games that are waiting for them."""
+
     def __init__(
         self, pool: Pool, setup: Setup | None = None, cancelled: Callable[[], bool] = lambda: False
     ) -> None:
-        """`setup` may have other rules or seats than the pool's. See `Pool.wait` for the rest."""
+        """`setup` can give other rules or seats than the pool's. `cancelled` is for `Pool.wait`."""
         self.pool = pool
         self.setup = setup or pool.setup
         self.games = Games(self.setup.rules, self.setup.players)
@@ -25,14 +27,14 @@ class Referee:
         self._cancelled = cancelled
 
     def instance(self, bot: Entrant) -> Instance:
-        """A new one. It gets a process when it first needs one."""
+        """Create a new copy of a bot. Its process is started when it is first needed."""
         return Instance(bot, self.games.queue(), self.bot_states[bot], self.setup)
 
     def serve(self, instances: Sequence[Instance], seconds: float = math.inf) -> None:
-        """Settle every decision that waits for these now, unless its bot is benched meanwhile.
+        """Ask these bots for all the moves that are waiting for them, and apply their answers.
 
-        They think at the same time. One with nothing to decide is only started. After `seconds`
-        no further request is put.
+        The bots think at the same time. A bot with no move to make is only started, and a bot that
+        gets benched is not asked again. No new request is sent after `seconds`.
         """
         busy: list[Instance] = []
         deadline = monotonic() + seconds

@@ -1,4 +1,4 @@
-"""What an answer comes to under the rules: a move, or a fault."""
+"""Applies a bot's answer to a game, as either a legal move or a fault."""
 
 from typing import Final
 
@@ -20,20 +20,20 @@ _REPORTED: Final[dict[FaultKind, CauseKind]] = {
 
 
 class Forfeit(Struct, frozen=True):
-    """The seat on turn leaves the table."""
+    """A fault that removes the player whose turn it is from the game."""
 
     kind: FaultKind
     cause: Cause
-    strike: bool = False  # it hung or lost its process, which counts towards the bench
+    strike: bool = False  # the bot hung or its process died; too many strikes get a bot benched
     output: str = ""
 
 
 Response = str | Answer | Forfeit
-"""What comes of one decision: the bot's own answer, or the referee's in its place."""
+"""The outcome of asking for one move: the bot's answer, or a forfeit that the referee imposes."""
 
 
 def reported(answer: Answer) -> Forfeit:
-    """A fault that the bot owns up to."""
+    """Convert an error that the bot reported itself, such as an exception, to a `Forfeit`."""
     assert answer.fault is not None
     cause = Cause.of(_REPORTED[answer.fault], answer.detail, answer.exception, answer.origin)
     return Forfeit(answer.fault, cause, answer.fault in ("timeout", "memory"), answer.output)
@@ -44,7 +44,7 @@ def output_of(response: Response) -> str:
 
 
 def carry_out(state: State, response: Response) -> Move | Forfeit:
-    """Move the game on by any response, however wrong, and give the ruling."""
+    """Apply a bot's response to the game, and return the move made or the resulting forfeit."""
     answer = Answer(response) if isinstance(response, str) else response
     if isinstance(answer, Answer):
         ruling = reported(answer) if answer.fault else _move(state, answer)
@@ -67,5 +67,5 @@ def _move(state: State, answer: Answer) -> Move | Forfeit:
         return Move(move.upper(), answer.announce)
     except IllegalMove as error:
         allowed = " ".join(state.legal) + (", or DRAW" if state.can_draw else "")
-        detail = f"It answered {move[:40]!r}, but {error}. It could have played {allowed}."
+        detail = f"The bot answered {move[:40]!r}, but {error}. It could have played {allowed}."
         return Forfeit("illegal", Cause("illegal_move", detail))

@@ -1,4 +1,4 @@
-"""What stays the same for every bot of one run, on one worker."""
+"""The settings with which one worker runs all bots of a run."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,7 @@ from arena.sandbox.layers import SandboxPolicy
 
 
 class Share(Struct, frozen=True):
-    """Of the host, what one worker's bots may take."""
+    """The number of processes and the memory that one worker's bots may use."""
 
     processes: int
     memory: int  # bytes
@@ -25,6 +25,6 @@ class Setup(Struct, frozen=True):
     policy: SandboxPolicy
     bundles: Mapping[Entrant, Bundle]
     workers: int = 1  # how many pools share this host
-    share: Share | None = None  # None: from what is free when the pool opens
+    share: Share | None = None  # None: work it out from what is free when the pool opens
     terminal: bool = False  # for a debugger: bots get our standard streams
     timed: bool = True

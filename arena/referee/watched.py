@@ -1,4 +1,4 @@
-"""A referee for one bot's author: the same loop, with each decision kept to be looked at."""
+"""A referee that records every decision, for commands such as `arena check` and `arena debug`."""
 
 from collections.abc import Callable
 
@@ -25,7 +25,7 @@ class CannotPlay(ArenaError):
 
 
 class Turn(Struct, frozen=True):
-    """One decision: the position, what came of the bot's answer, and what it printed."""
+    """One recorded decision: the position, the bot's move or fault, and what it printed."""
 
     game: int
     position: State
@@ -39,16 +39,20 @@ class Turn(Struct, frozen=True):
 
     @property
     def call_due(self) -> bool:
-        """Whether playing a card here leaves it one."""
+        """Whether the bot must call "Page One" if it plays a card now, because one card will be
+        left.
+        """
         return self.position.sizes[self.position.turn] == 2
 
     @property
     def choice(self) -> Event:
-        """The action without its wording."""
+        """The action without its error text, so that two turns can be compared."""
         return structs.replace(self.action, detail=None)
 
 
 class WatchedReferee(Referee):
+    """A referee that records each of a bot's decisions as a `Turn`."""
+
     def __init__(
         self, pool: Pool, setup: Setup | None = None, cancelled: Callable[[], bool] = lambda: False
     ) -> None:
@@ -65,15 +69,16 @@ class WatchedReferee(Referee):
             self.pool.stop(instance)
 
     def seat(self, bot: Entrant, *, batches: bool = False) -> Instance:
-        """A new instance, which ends with this referee."""
+        """Create a copy of the bot, which is stopped when this referee's `with` block ends."""
         self.bot_states.setdefault(bot, BotState(one_at_a_time=not batches))
         self._instances.append(self.instance(bot))
         return self._instances[-1]
 
     def turns(self, instance: Instance, *, instead: Response | None = None) -> list[Turn]:
-        """Start it if need be, and serve it. Raises `CannotPlay`.
+        """Ask the bot for all the moves that are waiting for it, and return the recorded turns.
 
-        With `instead`, the game goes on by that, whatever the bot answers.
+        The bot is started if necessary, and `CannotPlay` is raised if it cannot run. With
+        `instead`, the game continues with that move, whatever the bot answers.
         """
         self._turns, self._instead = [], instead
         self.serve([instance])

@@ -1,1 +1,1 @@
-"""What was played and what it shows: the database, and the ratings that are computed from it."""
+"""The database of played games, and the ratings that are computed from it."""

@@ -1,4 +1,4 @@
-"""What a table of figures rests on, as data and in words."""
+"""Describes which games a table of results was computed from."""
 
 from typing import Any, Final
 
@@ -12,12 +12,14 @@ _BOTS_NAMED: Final = 20
 
 
 class Basis(Struct, frozen=True, kw_only=True):
-    run: int  # whose bots these are
-    runs: dict[int, int]  # by run, how many of the games it played
+    """The runs and games that a table of results was computed from, and what is still missing."""
+
+    run: int  # the run whose bots are in the table
+    runs: dict[int, int]  # for each run id, how many of the games that run played
     beyond_run: bool  # whether some of the games are not on the schedule of `run`
-    unfinished: list[int]  # runs that have games still to give
-    waiting: int  # games that are stored, and do not count yet
-    without_games: dict[Entrant, str]  # with their labels
+    unfinished: list[int]  # the ids of runs that still have games to play
+    waiting: int  # stored games that do not count until earlier deals have finished
+    without_games: dict[Entrant, str]  # bots that have no games here, with the names to show
 
     @property
     def games(self) -> int:
@@ -25,7 +27,10 @@ class Basis(Struct, frozen=True, kw_only=True):
 
     @property
     def notes(self) -> list[str]:
-        """None for a table of one finished run. Names are as they are: escape them for display."""
+        """Sentences that tell the reader about unfinished runs, unrated bots and combined runs.
+
+        The list is empty for a single finished run. Bot names are not escaped.
+        """
         return [note for note in (self._unfinished(), self._unrated(), self._pooled()) if note]
 
     def summary(self) -> dict[str, Any]:
@@ -43,10 +48,10 @@ class Basis(Struct, frozen=True, kw_only=True):
         runs = _joined([*map(str, self.unfinished)], _RUNS_NAMED)
         which = f"Run {runs} is" if len(self.unfinished) == 1 else f"Runs {runs} are"
         waiting = (
-            f" {self.waiting:,} more are stored, and will count once the deals before them are "
-            "played, because short games finish first."
+            f" Another {self.waiting:,} will count when the deals before them have finished. "
+            "Counting them now would favour short games."
         )
-        so_far = f"{which} unfinished: these figures rest on {counted(self.games, 'game')} so far."
+        so_far = f"{which} not finished, so these results use only {counted(self.games, 'game')}."
         return so_far + (waiting if self.waiting else "")
 
     def _unrated(self) -> str:
@@ -54,7 +59,7 @@ class Basis(Struct, frozen=True, kw_only=True):
             return ""
         has = "has" if len(self.without_games) == 1 else "have"
         names = _joined([*self.without_games.values()], _BOTS_NAMED)
-        return f"{names} {has} no games that count here."
+        return f"{names} {has} no games in these results."
 
     def _pooled(self) -> str:
         if self.runs.keys() <= {self.run}:
@@ -64,15 +69,18 @@ class Basis(Struct, frozen=True, kw_only=True):
         parts = [f"{games:,} from run {run}" for run, games in named]
         if rest := latest_first[len(named) :]:
             parts.append(f"{sum(games for _, games in rest):,} from {len(rest)} earlier runs")
-        pooled = f"This pools {counted(self.games, 'game')}: {_joined(parts, _RUNS_NAMED)}."
+        pooled = (
+            f"These results combine {counted(self.games, 'game')}: {_joined(parts, _RUNS_NAMED)}."
+        )
         alone = (
-            f" `arena ratings --run {self.run}` shows that run by itself, and "
-            "`arena tournament --alone` keeps a new one apart."
+            f" To see only run {self.run}, use `arena ratings --run {self.run}`. To rate a new "
+            "tournament separately, use `arena tournament --alone`."
         )
         return pooled + (alone if self.beyond_run else "")
 
 
 def _joined(items: list[str], most: int) -> str:
+    """Join items as in "a, b and c". A list longer than `most` ends with "and N more"."""
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
     return " and ".join(filter(None, (", ".join(items[:-1]), items[-1])))

@@ -1,4 +1,4 @@
-"""What the stored games of an `arena compare` say, as figures and in words."""
+"""Reads the result of an `arena compare` run from the database, and describes it."""
 
 import math
 from typing import Any
@@ -18,12 +18,12 @@ from arena.text import counted
 
 
 class Side(Struct, frozen=True):
-    """The new bot, or all the copies of the old one."""
+    """One side of a comparison: either the new bot, or all copies of the old bot together."""
 
     bot: Entrant
     label: str
     games: int
-    faults: list[FaultCount]  # by kind, the commonest first
+    faults: list[FaultCount]  # one item for each kind of fault, the most common first
 
     @property
     def fault_count(self) -> int:
@@ -35,6 +35,8 @@ class Side(Struct, frozen=True):
 
 
 class Duel(Struct, frozen=True, kw_only=True):
+    """The result of comparing a new bot with an old bot."""
+
     run: Run
     new: Side
     old: Side
@@ -43,8 +45,8 @@ class Duel(Struct, frozen=True, kw_only=True):
 
     @property
     def by_faults(self) -> bool:
-        """Whether faults, and not choices of cards, make up half of the difference or more."""
-        # A fault forfeits about a fair share, which the rest of the table divides.
+        """Whether faults such as crashes explain at least half of the difference in score."""
+        # A fault loses about an average score (1 / players), which the other seats share.
         from_faults = (self.old.fault_share - self.new.fault_share) / self.run.players
         decided = self.result.verdict in ("better", "worse")
         return decided and from_faults / self.result.difference >= 0.5
@@ -67,44 +69,51 @@ class Duel(Struct, frozen=True, kw_only=True):
         if self.by_faults:
             faulty = old if result.verdict == "better" else new
             return (
-                f"{new} scores {result.verdict} than {old}, but largely through the faults of "
-                f"{faulty}. This does not show which plays its cards better."
+                f"{new} scores {result.verdict} than {old}, but mainly because {faulty} lost "
+                "games through faults (errors such as crashes or timeouts). Fix those and "
+                "compare again to see which bot plays better."
             )
         if result.verdict == "equal":
-            return f"{new} and {old} are equal, to within {self.margin:g} points a game."
+            return (
+                f"{new} and {old} are equal: their scores differ by less than {self.margin:g} "
+                "points per game."
+            )
         if result.verdict == "undecided":
             return f"Undecided: these games do not show whether {new} is better than {old}."
         slight = max(-result.low, result.high) <= self.margin
-        return f"{new} is {result.verdict} than {old}{', by less than the margin' * slight}."
+        amount = f", but by less than {self.margin:g} points per game" if slight else ""
+        return f"{new} is {result.verdict} than {old}{amount}."
 
     def figures_text(self) -> str:
         result, players = self.result, self.run.players
         if not result.games:
-            return "No deal counts yet."
+            return "There are no results yet, because the first deal has not finished."
         digits = _digits(result, self.margin)
         return (
             f"Over {counted(result.games, 'game')}, {self.new.label} scores "
-            f"{1 / players + result.difference:.{digits}f} where a fair share is "
-            f"{1 / players:.{digits}f}: {difference_text(result, self.margin)}."
+            f"{1 / players + result.difference:.{digits}f} points per game. An equally strong bot "
+            f"would score {1 / players:.{digits}f}, so the difference is "
+            f"{difference_text(result, self.margin)}."
         )
 
 
 def difference_text(result: Comparison, margin: float) -> str:
+    """Format the difference in score with its 95% confidence interval."""
     digits = _digits(result, margin)
     difference, low, high = (
         f"{x:+.{digits}f}" for x in (result.difference, result.low, result.high)
     )
-    return f"{difference} (95% range {low} to {high})"
+    return f"{difference} (95% confidence interval {low} to {high})"
 
 
 def _digits(result: Comparison, margin: float) -> int:
-    """Enough that the end of the range which gave the verdict does not print as zero."""
+    """Return how many decimals to print so that neither end of the interval is rounded to zero."""
     nearest = min(abs(result.low), abs(result.high), margin) or 1
     return min(max(3, math.ceil(-math.log10(nearest))), 6)
 
 
 def stored_comparison(db: Database, run: Run) -> Duel:
-    """A compare run as far as it has got."""
+    """Return the result of a comparison run, from the games that it has played so far."""
     with snapshot(db):
         (table,) = tables_of(db, run)
         tally = samples_of(db, [run])[table.id].tally
@@ -124,6 +133,7 @@ def stored_comparison(db: Database, run: Run) -> Duel:
 
 
 def _by_kind(faults: list[FaultCount]) -> list[FaultCount]:
+    """Add up the faults of the same kind, and return the most common kind first."""
     kinds: dict[str, FaultCount] = {}
     for fault in faults:
         first = kinds.get(fault.kind)

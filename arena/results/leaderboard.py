@@ -1,4 +1,4 @@
-"""Chooses which stored games a table of figures rests on, and rates them."""
+"""Selects the stored games that belong in a rating table, and rates the bots from them."""
 
 from collections import Counter
 from collections.abc import Callable, Collection
@@ -29,14 +29,17 @@ from arena.results.store.versions import names_by_values
 
 
 class Board(Struct, frozen=True):
-    """The games that one rating table rests on, and the run that gives its rules and bots."""
+    """The set of games from which one rating table is computed.
+
+    `run` is the run that decides the rules and which bots are listed.
+    """
 
     run: Run
     evidence: dict[Lineup, Tally]
     samples: dict[int, Sample] = {}  # the same games, by table id
     entrants: frozenset[Entrant] = frozenset()  # the bots that ought to have games
-    pool: list[Run] = []  # the runs whose tables it may hold
-    named: dict[Entrant, str] = {}  # the versions that go by their values, as in mybot:void=3
+    pool: list[Run] = []  # the runs whose games may be included
+    named: dict[Entrant, str] = {}  # names for versions with set parameters, such as mybot:void=3
 
     @property
     def games(self) -> int:
@@ -48,12 +51,13 @@ class Board(Struct, frozen=True):
 
     @property
     def progress(self) -> tuple[int, int]:
-        """The games that count at the run's own tables, and the games that are scheduled there."""
+        """How far the run has got, as (games that count so far, games scheduled)."""
         own = [(s.tally.deals, s.depths.get(self.run.id, 0)) for s in self.samples.values()]
         return sum(map(min, own)) * self.run.players, sum(d for _, d in own) * self.run.players
 
     @property
     def basis(self) -> Basis:
+        """A description of the runs that these games come from, and of what is still missing."""
         samples = self.samples.values()
         played: Counter[int] = Counter()
         short = {self.run.id}
@@ -77,7 +81,11 @@ class Board(Struct, frozen=True):
 
     @property
     def method(self) -> RatingMethod:
-        """The run's own method. It becomes a steered one if any steered run has given games."""
+        """The method for rating these games, which is normally the run's own method.
+
+        If any included run gave extra deals to close tables ("steered"), the method allows for
+        that.
+        """
         own = self.run.kind.rating_method
         steering = {run.id for run in self.pool if run.kind.rating_method.steered}
         steered = any(not steering.isdisjoint(sample.depths) for sample in self.samples.values())
@@ -117,6 +125,7 @@ class Board(Struct, frozen=True):
         )
 
     def among(self, bots: Collection[Entrant]) -> "Board":
+        """Return a board with only the tables at which every player is one of these bots."""
         wanted = frozenset(bots)
         return structs.replace(
             self,
@@ -126,6 +135,7 @@ class Board(Struct, frozen=True):
         )
 
     def without(self, bots: Collection[Entrant]) -> "Board":
+        """Return a board without the tables at which any of these bots played."""
         return self.among((self.bots | self.entrants).difference(bots)) if bots else self
 
 
@@ -138,7 +148,7 @@ def current_board(
     all_versions: bool = False,
     without: Collection[Entrant] = (),
 ) -> Board:
-    """Return the latest tournament's bots with all their games, or the games of one `run`."""
+    """Return all games among the latest tournament's bots, or only the games of `run` if given."""
     with snapshot(db):
         if run is None:
             latest = runs.latest_tournament(db, rules, players)
@@ -146,18 +156,19 @@ def current_board(
         chosen = chosen_run(db, run, rules, players)
         if not chosen.kind.is_rated:
             raise ArenaError(
-                f"Run {chosen.id} is no tournament, so it has no ratings. "
-                f"`arena versus --run {chosen.id}` shows its results."
+                f"Run {chosen.id} is not a tournament, so it has no ratings. To see its results, "
+                f"run `arena versus --run {chosen.id}`."
             )
         return run_board(db, chosen).without(without)
 
 
 def chosen_run(db: Database, id_or_label: str, rules: Rules | None, players: int | None) -> Run:
+    """Find a run by its id or label. Raise `ArenaError` if it has other rules or table size."""
     run = runs.find_run(db, id_or_label)
     if not run.fits(rules, players):
         raise ArenaError(
-            f"Run {run.id} was played under {run.rules.name} rules at {run.players} seats. "
-            "Leave out --rules and --players."
+            f"Run {run.id} was played with the {run.rules.name} rules and {run.players} players "
+            "per game, which is not what you asked for. Leave out --rules and --players."
         )
     return run
 
@@ -165,10 +176,10 @@ def chosen_run(db: Database, id_or_label: str, rules: Rules | None, players: int
 def board_of(
     db: Database, run: Run, all_versions: bool = False, *, with_later_runs: bool = True
 ) -> Board:
-    """Return every rated game among a tournament's bots, whichever run played it.
+    """Return all rated games among a tournament's bots, including games from other runs.
 
-    A run that is rated alone has only its own games. With `all_versions`, such a run gives way to
-    the latest pooled one.
+    A run that was started with `--alone` gets only its own games. With `all_versions`, the games of
+    older versions are included too, and the latest run without `--alone` replaces such a run.
     """
     with snapshot(db):
         alike = (other for other in runs.list_runs(db) if other.fits(run.rules, run.players))
@@ -184,7 +195,7 @@ def board_of(
 
 
 def run_board(db: Database, run: Run) -> Board:
-    """Return the games on one run's schedule, except those of benched or dismissed bots."""
+    """Return the games that one run scheduled, except those of bots that were removed from it."""
     with snapshot(db):
         board = _board(db, run, [run])
     return board.among(board.entrants)
@@ -208,7 +219,7 @@ def rate_and_save(db: Database, board: Board) -> Standings:
 
 
 def drop_run(db: Database, run_id: int) -> None:
-    """Forget a run and rate what is left, both or neither."""
+    """Delete a run and recompute the stored ratings, in one transaction."""
     with writing(db):
         run = runs.find_run(db, str(run_id))
         runs.forget_run(db, run)
@@ -216,9 +227,9 @@ def drop_run(db: Database, run_id: int) -> None:
 
 
 def _board(db: Database, run: Run, pool: list[Run]) -> Board:
-    """Gather the games of the runs in `pool`, under the name of `run`.
+    """Build the board for `run` from the games of all the runs in `pool`.
 
-    A table is left out if the last run to schedule it benched one of its bots.
+    A table is left out if the last run that scheduled it benched (removed) one of its bots.
     """
     benched = runs.benched_by_run(db)
     samples = {

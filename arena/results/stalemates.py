@@ -1,4 +1,4 @@
-"""Tells when games that reach the trick limit take most of a run's time."""
+"""Detects runs that spend most of their time on stalemates: games that reach the trick limit."""
 
 from typing import Final
 
@@ -14,7 +14,10 @@ _WORTH_SAVING: Final = 0.5  # of all tricks
 
 
 def stalemate_notice(db: Database, run: Run) -> str | None:
-    """It rests on each table's first deals, so it is as quick for a run of any size."""
+    """Return advice to lower the trick limit if that would save much time, or else None.
+
+    Only the first deals of each table are read, so this is quick for a run of any size.
+    """
     tables = tables_of(db, run)
     deals = min(run.deals, 1 + _SAMPLE // (run.players * max(len(tables), 1)))
     lengths = game_lengths(db, tables[:_SAMPLE], deals)
@@ -27,8 +30,9 @@ def stalemate_notice(db: Database, run: Run) -> str | None:
     late = sum(tricks > _SHORTER_LIMIT for tricks in won) / max(len(won), 1)
     return (
         f"Stalemates: {len(stalled) / len(lengths):.0%} of the first {len(lengths):,} games "
-        f"reached the limit of {run.rules.trick_limit:,} tricks, and they hold "
-        f"{sum(stalled) / all_tricks:.0%} of all tricks. --trick-limit {_SHORTER_LIMIT} would play "
-        f"{all_tricks / (all_tricks - saved):.1f} times fewer, and turn {late:.0%} of the wins "
-        "into ties. It is a house rule, so its games are rated apart."
+        f"reached the limit of {run.rules.trick_limit:,} tricks without a winner. They took "
+        f"{sum(stalled) / all_tricks:.0%} of all tricks played. With --trick-limit "
+        f"{_SHORTER_LIMIT}, the run would need {all_tricks / (all_tricks - saved):.1f} times "
+        f"fewer tricks, but {late:.0%} of the wins would become ties. That option changes the "
+        "rules, so its games are rated separately."
     )

@@ -1,4 +1,4 @@
-"""Who beats whom on a board, and one bot's record on it."""
+"""Builds the results that `arena versus` shows: all pairs of bots, or one bot in detail."""
 
 from collections import defaultdict
 from statistics import fmean
@@ -22,6 +22,8 @@ MATCHUP_COLUMNS = (
 
 
 class Matrix(Struct, frozen=True):
+    """The result of every bot against every other bot."""
+
     board: Board
     labels: dict[Entrant, str]  # best first
     results: HeadToHead
@@ -31,7 +33,7 @@ class Matrix(Struct, frozen=True):
         return [matchup_row(met[a, b]) for a in self.labels for b in self.labels if (a, b) in met]
 
     def summary(self) -> dict[str, Any]:
-        """What `arena versus --format json` prints."""
+        """Return the data that `arena versus --format json` prints."""
         return {
             "bots": [{"bot": bot.name, "version": bot.version} for bot in self.labels],
             "matchups": self.rows(),
@@ -41,6 +43,8 @@ class Matrix(Struct, frozen=True):
 
 
 class BotRecord(Struct, frozen=True):
+    """One bot's results, thinking time and faults."""
+
     board: Board
     results: Profile
     labels: dict[Entrant, str]
@@ -48,7 +52,7 @@ class BotRecord(Struct, frozen=True):
     faults: list[FaultsOfKind]
 
     def summary(self) -> dict[str, Any]:
-        """What `arena versus BOT --format json` prints."""
+        """Return the data that `arena versus BOT --format json` prints."""
         results = self.results
         seats = [
             {
@@ -84,7 +88,10 @@ def matrix(board: Board) -> Matrix:
 
 
 def record(db: Database, board: Board, versions: list[Entrant]) -> BotRecord:
-    """Of the first of a bot's `versions` that is on the board."""
+    """Return the results, time and faults of the first of `versions` that has games on the board.
+
+    Raise `ArenaError` if none of them has any.
+    """
     on_board = board.bots
     bot = next((version for version in versions if version in on_board), None)
     if bot is None:
@@ -106,18 +113,19 @@ def matchup_row(matchup: Matchup) -> dict[str, Any]:
 
 
 def _absent(db: Database, board: Board, versions: list[Entrant]) -> ArenaError:
+    """Return an error that explains why a bot has no games on the board."""
     name = str(versions[0]) if len(versions) == 1 else versions[0].name
     run = board.run
     again = "tournament --update" if run.kind.is_rated else run.kind.family
     for entry in runs.entries_of(db, run):
         if entry.benched and entry.entrant in versions:
             return ArenaError(
-                f"{name} has no rated games, as run {run.id} benched it. Mend it, and run "
-                f"`arena {again}`. The cause:\n{entry.benched}"
+                f"{name} has no rated games, because it failed and was removed from run {run.id}. "
+                f"Fix the bot, then run `arena {again}`. The cause:\n{entry.benched}"
             )
     if run.finished is None and not board.entrants.isdisjoint(versions):
-        return ArenaError(f"{name} has no games that count yet: run {run.id} is unfinished.")
+        return ArenaError(f"{name} has no results yet, because run {run.id} is not finished.")
     return ArenaError(
-        f"{name} has no rated games against the bots of run {run.id}. Try --all-versions or "
-        f"--run, or let it play with `arena {again}`."
+        f"{name} has no rated games against the bots of run {run.id}. Look in other runs with "
+        f"--all-versions or --run, or play some games with `arena {again}`."
     )

@@ -1,1 +1,1 @@
-"""What to play and when to stop: tournaments, comparisons, and the coordinator that they share."""
+"""Runs tournaments and comparisons: decides which games to play and when to stop."""

@@ -1,4 +1,4 @@
-"""`arena check`: tries one bot step by step, here or on a cluster. Nothing is stored."""
+"""Runs the steps of `arena check` on one bot, locally or on a cluster. Nothing is stored."""
 
 from collections.abc import Iterator
 from typing import Any, Final

@@ -1,4 +1,4 @@
-"""`arena compare`: plays a new bot among copies of an old one until there is a verdict."""
+"""Runs `arena compare`: plays a new bot against an old bot until it is clear which is better."""
 
 from time import monotonic
 from typing import Annotated, Any
@@ -35,7 +35,9 @@ class ComparePlan(Struct, frozen=True, kw_only=True):
     min_deals: Annotated[
         int,
         Option(
-            "Play at least this many deals, so that `arena diff` has more.", "N", (1, MAX_DEALS)
+            "Play at least this many deals, to give `arena diff` more games to study.",
+            "N",
+            (1, MAX_DEALS),
         ),
     ] = 1
     seed: Annotated[str | None, SEED] = None
@@ -50,7 +52,7 @@ class CompareOutcome(Struct, frozen=True, kw_only=True):
     seconds: float
 
     def summary(self) -> dict[str, Any]:
-        """Return what `arena compare --format json` prints."""
+        """Return the data that `arena compare --format json` prints."""
         return self.duel.summary() | {
             "played": self.played,
             "seconds": round(self.seconds, 3),
@@ -60,7 +62,10 @@ class CompareOutcome(Struct, frozen=True, kw_only=True):
 
 
 def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> CompareOutcome:
-    """Compare two bots. Raise `ArenaError` if either of them is broken or gets benched."""
+    """Play two bots until it is clear which is better.
+
+    Raise `ArenaError` if either keeps failing.
+    """
     began = monotonic()
     conditions.check()
     check_options(plan)
@@ -70,7 +75,7 @@ def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> Co
         field = Field(conditions.bots, db)
         new, old = field.add(plan.new), field.add(plan.old)
         if new == old:
-            listener.warning(f"Both are the same version, {new}. Did you save your edit?")
+            listener.warning(f"The two bots are the same version, {new}. Did you save your edit?")
 
         def new_run() -> NewRun:
             refuse_unplayable(field)
@@ -84,7 +89,7 @@ def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> Co
         with drive(db, conditions, field, listener, new_run) as driver:
             run, tables = driver.run, driver.coordinator.tables
             label = labels({new, old}, names_by_values(db))
-            company = "against" if run.players == 2 else f"among {run.players - 1} of"
+            company = "against" if run.players == 2 else f"among {run.players - 1} copies of"
             driver.announce(
                 f"{label[new]} {company} {label[old]}, {run.rules.name} rules, until a verdict or "
                 f"{counted(run.deals, 'deal')}",

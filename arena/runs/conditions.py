@@ -20,13 +20,15 @@ MAX_BOTS: Final = 1000
 MAX_WORKERS: Final = 256
 
 BROKEN_SHARE: Final = 0.5
-"""A bot that faults in this share of its games is called broken, and gets no verdict or mark.
+"""A bot with faults in this share of its games counts as broken, and gets no verdict or mark.
 
-If two bots always fault, each does so in only half of the games, since the first fault ends a game.
+If two bots always fail, each has a fault in only half of the games, since the first fault ends a
+game.
 """
 
 
-FEWEST_TO_CALL_BROKEN: Final = 10  # faults, where that ends the command
+# The fewest faults for which a command stops and calls a bot broken.
+FEWEST_TO_CALL_BROKEN: Final = 10
 
 
 def check_label(label: str | None) -> None:
@@ -49,10 +51,15 @@ LABEL: Final = Option(
     "A name for the run, such as week2.", "TEXT", check=lambda _, label: check_label(label)
 )
 MARGIN: Final = Option(
-    "Scores that are this close count as equal.", "NUMBER", (0, 0.5), above_lowest=True
+    "Two bots count as equal if their scores differ by less than this.",
+    "NUMBER",
+    (0, 0.5),
+    above_lowest=True,
 )
 PLAYERS: Final = Option("The number of players in each game.", "N", (MIN_PLAYERS, MAX_PLAYERS))
-RULES: Final = Option("classic, family, or a file of house rules.", "NAME-or-FILE")
+RULES: Final = Option(
+    "The rules to play by: classic, family, or the path of a file of house rules.", "NAME-or-FILE"
+)
 WORKERS: Final = Option(
     "How many processes play games at the same time.",
     "N",
@@ -106,6 +113,10 @@ class Conditions(Struct, frozen=True, kw_only=True):
         check_options(self)
 
     def continuing(self, run: StoredConditions) -> "Conditions":
-        """Return these conditions with the run's rules, players and limits where none are given."""
+        """Return the conditions for resuming a run.
+
+        The run's stored rules, players and limits are used, except where the user gave other
+        values.
+        """
         stored = structs.replace(self, rules=run.rules, players=run.players, limits=run.limits)
         return merged(stored, self, self.given)

@@ -1,7 +1,8 @@
-"""Keeps the workers supplied with one run's deals, stores the results, and benches failing bots.
+"""Sends one run's deals to the workers, stores the results, and benches bots that keep failing.
 
-Only `arena.runs.driver` builds a coordinator. The field is open: while the run goes on, `admit`
-and `dismiss` change the bots, `add_tables` seats them, and `want` sets each table's depth.
+To bench a bot is to remove it from the run. Only `arena.runs.driver` builds a coordinator. While
+the run goes on, `admit` and `dismiss` add and remove bots, `add_tables` seats them, and `want` sets
+the number of deals at each table.
 """
 
 import logging
@@ -35,6 +36,8 @@ _TRIED_TOGETHER: Final = 4
 
 
 class Coordinator:
+    """Sends a run's deals to the workers, and stores the games that come back."""
+
     run: Run
 
     def __init__(
@@ -53,9 +56,10 @@ class Coordinator:
         self._clock, self._began, self._max_time = clock, clock(), max_time
         self._match_ids = count(1)
         self._strikes: dict[Entrant, Strikes] = {}
-        self._tables: dict[int, Table] = {}  # with those of benched bots, whose games may yet come
+        # Includes benched bots' tables, whose games may still arrive.
+        self._tables: dict[int, Table] = {}
         self._untried: list[Entrant] = []
-        self._dismissed: set[Entrant] = set()  # bots that a match in flight may still have
+        self._dismissed: set[Entrant] = set()  # removed bots that a running match may still have
         self._warned_of_notes: set[Entrant] = set()
         self._writer: Writer | None = None
         self._said: set[str] = set()
@@ -63,7 +67,7 @@ class Coordinator:
 
     @property
     def tables(self) -> list[Table]:
-        """The tables at which no bot is benched."""
+        """The run's tables, except those with a bot that was benched (removed for failing)."""
         benched = self._field.benched.keys()
         return [table for table in self._tables.values() if benched.isdisjoint(table.lineup)]
 
@@ -73,7 +77,10 @@ class Coordinator:
         return left is not None and left <= 0
 
     def try_out(self) -> None:
-        """Start every bot once, and bench those that do not load. Nothing is stored."""
+        """Start every bot once, and remove from the run any that fail to load.
+
+        Nothing is stored.
+        """
         self._untried = self._field.playing
         total = len(self._untried)
         while not self.out_of_time and self.step():
@@ -82,21 +89,25 @@ class Coordinator:
         self._untried = []
 
     def take_up(self, run: Run) -> None:
-        """Start work on a stored run. Only the tables whose bots are all in the field play."""
+        """Start work on a stored run. A table is played only if all its bots are available."""
         self.run = run
         self._note_layers()
         log.info("run %d: %s, sandbox %s", run.id, run.kind.title, ", ".join(run.sandbox) or "off")
         for label, cause in self._field.causes.items():
-            self._listener.warning(f"{label} is benched: {cause}")
+            self._listener.warning(f"{label} is benched (left out of this run): {cause}")
         self._writer = Writer(self._db, run)
         bots = self._field.bundles.keys()
         self._seat([table for table in runs.tables_of(self._db, run) if bots >= set(table.lineup)])
 
     def admit(self, bundles: Iterable[Bundle]) -> None:
-        """Store these versions and add them to the run. One that does not load is soon benched."""
+        """Store these bot versions and add them to the run.
+
+        A bot that fails to load is benched when it is first started.
+        """
         assert self._writer is not None
         new = {b.entrant: b for b in bundles if b.entrant not in self._field.bundles}
-        if not self._dismissed.isdisjoint(new):  # its old deals must not come back after the new
+        # Wait, so that old results do not arrive after new ones.
+        if not self._dismissed.isdisjoint(new):
             while self._workers.in_flight:
                 self._take(self._workers.collect(_POLL), refill=False)
             self._dismissed.clear()
@@ -122,9 +133,10 @@ class Coordinator:
         self._dismissed.add(bot)
 
     def add_tables(self, tables: Iterable[tuple[Lineup, bytes]]) -> list[Table]:
-        """Schedule each lineup with its stream of deals, to `run.deals` or its earlier depth.
+        """Add tables to the run. Each is given as its bots and the secret seed of its deals.
 
-        Add tables that share a stream in one call, so that each gets processes of its own.
+        A new table gets `run.deals` deals, and a table that was in the run before keeps its number.
+        Add tables that share a seed in one call, so that each gets its own bot processes.
         """
         added = runs.add_tables(self._db, self.run, tables)
         self._seat([table for table in added if table.id not in self._tables])
@@ -136,20 +148,20 @@ class Coordinator:
         self.planner.want(depths)
 
     def want_everywhere(self, deals: int) -> None:
-        """Set the run's own number of deals, which holds for every table."""
+        """Set the number of deals that every table should have, and store it with the run."""
         self.run.deals = deals
         runs.update_run(self._db, self.run)
         self.planner.want(dict.fromkeys(self._tables, deals))
 
     def step(self) -> bool:
-        """Give the workers matches and store what comes back. Return False if they are idle."""
+        """Send work to the workers and store their results. Return False if no work is running."""
         self._fill()
         if self._workers.in_flight:
             self._take(self._workers.collect(_POLL), refill=True)
         return bool(self._workers.in_flight)
 
     def stop(self) -> None:
-        """End play for good, and store the deals that the workers have finished."""
+        """Cancel all remaining work, and store the deals that the workers have finished."""
         self._workers.cancel()
         deadline = self._clock() + _LAST_RESULTS
         results: list[MatchResult] = []
@@ -220,7 +232,8 @@ class Coordinator:
             self._fill()  # first, so that the workers play while we write
         if self._writer is None:  # these were try-outs
             return
-        if not set(self.run.sandbox) <= set(self._workers.layers):  # a weaker worker has joined
+        # A worker with a weaker sandbox has joined.
+        if not set(self.run.sandbox) <= set(self._workers.layers):
             self._note_layers()
         for result in results:
             self._writer.add(result, self._tables)
@@ -263,4 +276,4 @@ class Coordinator:
         if self._writer is not None:  # otherwise the new run will store it, and say so
             self._writer.bench(bot, reason)
             log.warning("benched %s", bot)
-            self._listener.warning(f"{self.label(bot)} is benched: {reason}")
+            self._listener.warning(f"{self.label(bot)} is benched (left out of this run): {reason}")

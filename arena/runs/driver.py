@@ -1,4 +1,4 @@
-"""Drives a run of any kind. It owns the workers, the try-out, resuming and interruption.
+"""Plays a run of any kind: starts the workers, loads the bots, and handles resuming and Ctrl-C.
 
 A kind of run supplies only two things: its tables, and the goals that say what to play next.
 
@@ -29,11 +29,11 @@ from arena.runs.hosts import REAL_HOST, Host
 from arena.runs.interrupt import Interrupted, deferred_interrupt
 from arena.runs.listener import Listener, Progress
 
-_SLOW: Final = 0.02  # seconds a decision, from which a bot is named as slow
+_SLOW: Final = 0.02  # seconds per decision above which a bot is reported as slow
 
 
 class NewRun(Struct, frozen=True, kw_only=True):
-    """What a new run has besides its conditions and its bots."""
+    """The settings of a new run, apart from its `Conditions` and its bots."""
 
     kind: RunKind
     seed: str
@@ -43,16 +43,21 @@ class NewRun(Struct, frozen=True, kw_only=True):
 
 
 class Goal(Struct, frozen=True, kw_only=True):
-    """What to play before the results are looked at again. The default is the stored schedule."""
+    """The deals to play before the results are checked again.
 
-    deals: int | None = None  # the new depth of every table
-    depths: Mapping[int, int] = {}  # the new depths of single tables, by table id
+    A goal with no arguments plays the schedule that is stored with the run.
+    """
+
+    deals: int | None = None  # the new number of deals for every table
+    depths: Mapping[int, int] = {}  # new numbers of deals for single tables, by table id
     status: str = ""  # shown beside the progress bar
     is_last: bool = False  # no goal follows, so the progress bar can show a total
-    look_after: float | None = None  # seconds after which to look, even if it is not reached
+    look_after: float | None = None  # seconds after which to check, even if the goal is not reached
 
 
 class Driver:
+    """Plays a run's goals one after another, and reports progress."""
+
     def __init__(
         self, db: Database, coordinator: Coordinator, field: Field, listener: Listener, host: Host
     ) -> None:
@@ -62,7 +67,9 @@ class Driver:
         self.is_idle = True  # whether the workers had nothing to do at the last look
 
     def announce(self, plan: str, stored: int | None = None) -> None:
-        """Say what the run will play, how many games are already stored, and how it is confined."""
+        """Tell the user what the run will play, how many games are stored, and which sandbox it
+        has.
+        """
         if stored is None:
             states = self.coordinator.planner.states()
             stored = sum(min(state.stored, state.wanted) for state in states) * self.run.players
@@ -114,8 +121,11 @@ class Driver:
         if slow and not self.run.kind.is_contest:
             slowest = max(slow, key=slow.__getitem__)
             name = coordinator.label(slowest)
-            coordinator.say_once(f"{name} is slow. To limit the run's length, use --max-time.")
-            parts.append(f"slow: {name}, {slow[slowest]:.2f} s a move")
+            coordinator.say_once(
+                f"{name} thinks slowly, so this run may take a long time. To set a time limit, "
+                "use --max-time."
+            )
+            parts.append(f"slow: {name}, {slow[slowest]:.2f} s per move")
         self.listener.progress(Progress(coordinator.games, total, "; ".join(parts)))
 
 
@@ -128,7 +138,7 @@ def drive(
     start: Run | Callable[[], NewRun],
     host: Host = REAL_HOST,
 ) -> Iterator[Driver]:
-    """Open the workers for a run, and close them at the end of the block.
+    """Start the workers for a run, yield its `Driver`, and stop the workers when the block ends.
 
     If `start` is a stored run, its bots are added to `field`. Otherwise every bot of `field` is
     tried out first, and `start` is called to describe the new run. It may raise `ArenaError`, for

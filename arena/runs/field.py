@@ -1,4 +1,4 @@
-"""The frozen bots of one run, gathered by the names that a user gives."""
+"""Collects the bots that take part in one run, from the names that the user gave."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -16,12 +16,14 @@ from arena.runs.finder import BotFinder
 
 
 class Field(BotFinder):
-    """The bots of one run, each frozen as one version, and the reasons why some cannot play."""
+    """The bots of one run, with a snapshot of each bot's files, and the reasons why any cannot
+    play.
+    """
 
     def __init__(self, folder: Path, db: Database | None) -> None:
         super().__init__(folder, db)
         self.bundles: dict[Entrant, Bundle] = {}
-        self.unreadable: dict[str, Cause] = {}  # by name, why its files cannot be a bot
+        self.unreadable: dict[str, Cause] = {}  # by name, why a bot's files cannot be used
         self.benched: dict[Entrant, Cause] = {}
         self._present: set[Entrant] = set()
         self._sources: set[Path] = {folder}
@@ -32,23 +34,26 @@ class Field(BotFinder):
 
     @property
     def causes(self) -> dict[str, Cause]:
-        """For each bot that does not play, its label and the reason."""
+        """The reason why each unreadable or benched bot cannot play, by the bot's name."""
         label = labels(self.bundles)
         return self.unreadable | {label[bot]: cause for bot, cause in self.benched.items()}
 
     @property
     def entries(self) -> list[Entry]:
-        """The field as it is stored with a run."""
+        """The bots as `Entry` records, ready to be stored with a run."""
         readable = [Entry(bot.name, bot, self.benched.get(bot)) for bot in self.bundles]
         return readable + [Entry(name, None, cause) for name, cause in self.unreadable.items()]
 
     @property
     def private_paths(self) -> set[Path]:
-        """The places where these bots and their neighbours are kept. No bot may read there."""
+        """The folders and files that hold bots' source code, which the sandbox hides from bots."""
         return self._sources | set(self.found.values() if self.folder.is_dir() else ())
 
     def add_all(self, names: Sequence[str]) -> None:
-        """Add the named bots, or the whole folder if none is named. Unreadable ones are noted."""
+        """Add the named bots, or all bots in the folder if `names` is empty.
+
+        A bot whose files cannot be read is recorded in `unreadable`.
+        """
         names = names or list(self.found)
         if len(names) > MAX_BOTS:
             raise ArenaError(f"A run takes at most {MAX_BOTS:,} bots, not {len(names):,}.")
@@ -59,7 +64,10 @@ class Field(BotFinder):
                 self.unreadable[name] = error.cause
 
     def add(self, name: str) -> Entrant:
-        """Add a bot by NAME, NAME@VERSION or path, with any :VALUES. Raise if it is unreadable."""
+        """Add one bot, given as NAME, NAME@VERSION or a path, optionally followed by :PARAM=VALUE.
+
+        Raise `ArenaError` if its files cannot be read.
+        """
         try:
             return self._add(name)
         except UnusableBot as error:
@@ -70,12 +78,15 @@ class Field(BotFinder):
         self.bundles.update({bot: load_bundle(self._db, bot) for bot in bots})
 
     def include(self, other: "Field") -> None:
-        """Add the bots of another field, and keep the places of their files private too."""
+        """Add the bots of another `Field`, and hide their files from running bots too."""
         self.bundles |= other.bundles
         self._sources |= other._sources
 
     def add_entries(self, entries: Iterable[Entry]) -> None:
-        """Add the bots of a stored run. Those that were benched stay benched."""
+        """Add the bots of a stored run.
+
+        A bot that was benched (removed for failing) stays benched.
+        """
         for entry in entries:
             if entry.entrant and not entry.dismissed:
                 self.add_stored([entry.entrant])
@@ -85,7 +96,7 @@ class Field(BotFinder):
                 self.unreadable[entry.name] = entry.benched
 
     def save(self) -> None:
-        """Store every version, so that it stays playable."""
+        """Store every bot's files in the database, so that these versions can play again later."""
         assert self._db is not None
         for bot, bundle in self.bundles.items():
             save_version(self._db, bundle, present=bot in self._present)

@@ -1,4 +1,4 @@
-"""Finds what a bot's name stands for: present files, a sample or a stored version."""
+"""Finds the bot that a name refers to: files in the bots folder, a sample, or a stored version."""
 
 import os
 from functools import cached_property
@@ -22,7 +22,10 @@ SELF = "self"
 
 
 class BotFinder:
-    """`db` may be None where nothing has been stored yet."""
+    """Looks up bots by name in a folder and a database.
+
+    `db` is None if there is no database yet.
+    """
 
     def __init__(self, folder: Path, db: Database | None) -> None:
         self.folder = folder
@@ -43,7 +46,7 @@ class BotFinder:
         return self.found.get(name) or sample_paths().get(name)
 
     def present(self, name: str) -> Bundle | None:
-        """The files that the name stands for now, if it has any that can be read."""
+        """Return a snapshot of the named bot's current files, or None if they cannot be read."""
         path = self.path_of(name)
         try:
             return freeze(name, path) if path else None
@@ -51,7 +54,7 @@ class BotFinder:
             return None
 
     def find(self, name: str) -> tuple[Bundle, Path | None]:
-        """The version that a name stands for, and the path that it comes from, if any."""
+        """Return the bot version that a name refers to, and its path (None if only stored)."""
         path = self.path_of(name)
         if (
             path is None
@@ -77,12 +80,15 @@ class BotFinder:
         return load_bundle(self._db, bot), None
 
     def stored_version(self, name: str, wanted: str) -> Entrant:
-        """The stored version that a hash, the start of one, a label or `prev` stands for."""
+        """Return a stored version of bot `name`.
+
+        `wanted` is a hash or its start, a tag, or "prev".
+        """
         versions = list_versions(self._db, name) if self._db else []
         if not versions:
             raise ArenaError(
-                f"No version of {name} is stored yet. A version is stored when it plays, "
-                f"or by `arena tag {name} LABEL`."
+                f"No version of {name} is stored yet. A version is stored when it plays, or when "
+                f"you run `arena tag {name} LABEL`."
             )
         if wanted == PREVIOUS:
             present = self.present(name)
@@ -98,20 +104,27 @@ class BotFinder:
             return matches[0].entrant
         if wanted == PREVIOUS:
             raise ArenaError(
-                f"{name} has no previous version: only its present files are stored. Edit it first."
+                f"{name} has no previous version, because its files have not changed since they "
+                "were first stored. Edit the bot first."
             )
         known = ", ".join(" = ".join((v.entrant.version, *v.tags)) for v in versions[:10])
         problem = "several versions that start with" if matches else "no version or label"
-        raise ArenaError(f"{name} has {problem} {wanted!r}. It has {known}; see `arena bots`.")
+        raise ArenaError(
+            f"{name} has {problem} {wanted!r}. Its versions are {known}. Run `arena bots` for "
+            "details."
+        )
 
     def stored_versions(self, name: str) -> list[Entrant]:
-        """For commands that read results: every version of NAME, or the one of NAME@VERSION."""
+        """Return all stored versions of the bot NAME, or only one version for NAME@VERSION."""
         stored = [version.entrant for version in list_versions(self._db)] if self._db else []
         if versions := [bot for bot in stored if bot.name == name]:
             return versions
         if split_name(name)[1]:
             if (bot := self.find(name)[0].entrant) not in stored:
-                raise ArenaError(f"{name} has not played as it is now. See `arena bots`.")
+                raise ArenaError(
+                    f"{name} has no stored games with its current files and these values. Run "
+                    "`arena bots` to list the stored versions."
+                )
             return [bot]
         bare, at, wanted = name.rpartition("@")
         if at and bare:

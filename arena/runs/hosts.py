@@ -1,4 +1,4 @@
-"""Sets up the sandbox and the workers that a field of bots plays on."""
+"""Sets up the sandbox and the worker processes for a run."""
 
 import os
 import time
@@ -27,9 +27,12 @@ from arena.text import counted
 
 
 def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Setup:
-    """What a pool on this host needs. Warns of each layer of the sandbox that is missing."""
+    """Return the settings for running these bots on this computer.
+
+    Warn about each sandbox protection that is missing.
+    """
     layers, warnings = choose(conditions.sandbox, trusted=True)
-    _vet(field.bundles.values(), layers, conditions, field, listener)
+    _check_may_run(field.bundles.values(), layers, conditions, field, listener)
     for warning in warnings:
         listener.warning(warning)
     return Setup(
@@ -44,14 +47,17 @@ def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Set
 
 @contextmanager
 def open_workers(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
-    """Start workers for this field, on this computer or on the cluster in `conditions`."""
+    """Start the workers for a run's bots, on this computer or on the cluster in `conditions`."""
     opened = _on_this_host if conditions.cluster is None else _on_cluster
     with log_to(log_path(conditions.db)), opened(conditions, field, listener) as workers:
         yield workers
 
 
 class Host(Struct, frozen=True):
-    """What a run needs from the outside world. A simulation replaces all three parts."""
+    """The functions that a run uses to start workers, read the time and sleep.
+
+    Simulations replace them with fakes.
+    """
 
     open_workers: Callable[[Conditions, Field, Listener], AbstractContextManager[Workers]]
     clock: Callable[[], float] = time.monotonic
@@ -68,7 +74,7 @@ def log_path(db: Path) -> Path:
 @contextmanager
 def _on_this_host(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
     def vet(bundles: list[Bundle]) -> None:
-        _vet(bundles, setup.policy.layers, conditions, field, listener)
+        _check_may_run(bundles, setup.policy.layers, conditions, field, listener)
 
     setup = local_setup(conditions, field, listener)
     with closing(LocalWorkers(setup, vet, listener.warning)) as workers:
@@ -77,7 +83,10 @@ def _on_this_host(conditions: Conditions, field: Field, listener: Listener) -> I
 
 @contextmanager
 def _on_cluster(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
-    """No bot runs here, so this host's own sandbox does not matter."""
+    """Connect to the workers of a Dask cluster.
+
+    No bot runs locally, so no local sandbox is needed.
+    """
     assert conditions.cluster is not None
     try:
         from arena.referee.workers.cluster.workers import ClusterWorkers
@@ -106,14 +115,14 @@ def _on_cluster(conditions: Conditions, field: Field, listener: Listener) -> Ite
         yield workers
 
 
-def _vet(
+def _check_may_run(
     bundles: Iterable[Bundle],
     layers: tuple[str, ...],
     conditions: Conditions,
     field: Field,
     listener: Listener,
 ) -> None:
-    """Raises `ArenaError` if these bots may not run on this host."""
+    """Raise `ArenaError` if this computer has no sandbox and these bots are not trusted."""
     if conditions.sandbox != "off" and not confines(layers):
         check_trust(bundles, field, conditions.db, listener, lack())
 

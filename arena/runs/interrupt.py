@@ -1,4 +1,4 @@
-"""Ctrl-C, SIGTERM and SIGHUP as a request to stop, met between two steps and not during one."""
+"""Turns Ctrl-C, SIGTERM and SIGHUP into a request to stop at the next safe point."""
 
 import os
 import signal
@@ -10,7 +10,7 @@ from arena.system import STOP_SIGNALS
 
 
 class Interrupted(KeyboardInterrupt):
-    """A signal ended a run, and its finished games are stored."""
+    """A run was stopped by Ctrl-C or another signal. Its finished games have been stored."""
 
     def __init__(self, run_id: int, games: int) -> None:
         super().__init__()
@@ -23,7 +23,10 @@ _deferred: list[threading.Event] = []  # the main thread's open blocks of `defer
 
 @contextmanager
 def deferred_interrupt() -> Iterator[threading.Event]:
-    """The first Ctrl-C sets the event. A second one raises as usual."""
+    """Yield an event that the first Ctrl-C sets, instead of raising `KeyboardInterrupt`.
+
+    A second Ctrl-C raises it as usual.
+    """
     requested = threading.Event()
     if not _in_main_thread():
         yield requested
@@ -44,10 +47,10 @@ def deferred_interrupt() -> Iterator[threading.Event]:
 
 @contextmanager
 def termination_as_interrupt() -> Iterator[list[int]]:
-    """SIGTERM and SIGHUP act as the first Ctrl-C. Yields the list of those that have come.
+    """Treat SIGTERM and SIGHUP like Ctrl-C inside the block. Yield a list of the signals received.
 
-    Only the first counts, since `timeout` and a closing terminal each send two. A signal that is
-    ignored, as under `nohup`, or that the caller handles is left alone.
+    Only the first signal has an effect, because `timeout` and a closing terminal each send two. A
+    signal that is ignored (as under `nohup`) or that already has a handler is left alone.
     """
     received: list[int] = []
     process = os.getpid()

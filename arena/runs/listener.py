@@ -1,4 +1,4 @@
-"""How a run tells its caller what is going on."""
+"""The interface through which a run reports its progress and warnings."""
 
 from msgspec import Struct
 
@@ -10,7 +10,10 @@ class Progress(Struct, frozen=True):
 
 
 class Listener:
-    """Hears nothing. Override what you want to hear. Text may hold anything that a bot sent."""
+    """Receives a run's notices, warnings and progress. Override the methods that you need.
+
+    By default they do nothing. Their text can come from a bot, so escape it before showing it.
+    """
 
     def notice(self, text: str) -> None:
         pass
@@ -19,7 +22,7 @@ class Listener:
         pass
 
     def confirm(self, question: str) -> bool | None:
-        """A person's yes or no, or None if there is nobody to ask."""
+        """Ask the user a yes-or-no question. Return None if there is no user to ask."""
         return None
 
     def progress(self, progress: Progress) -> None:

@@ -1,8 +1,9 @@
-"""The scheduler: chooses the deals of each match. The choice never changes a game's result.
+"""Chooses which deals each worker plays next. The choice never changes a game's result.
 
-Tables whose bots think about equally long form a tier. Within a tier, deals go out in rounds, the
-shallowest tables first, so that every table has its first deals before any has many. The tiers
-share the time, and the quickest tier gets half, so that quick tables do not wait for slow ones.
+Tables whose bots think about equally long form a tier. Within a tier, deals are handed out in
+rounds, starting with the tables that have the fewest, so every table gets some deals before any
+gets many. The tiers share the time, and the fastest tier gets half, so fast tables do not wait for
+slow ones.
 
 The planner has no clock and does no I/O.
 """
@@ -22,21 +23,21 @@ from arena.results.store.deals import Ranges, merged
 
 MATCH_SECONDS: Final = 2.0
 _FIRST_SECONDS: Final = 0.5
-_FIRST_ROUND: Final = 4  # deals a table
-_ROUND: Final = 250  # deals a table, once there are many tables
+_FIRST_ROUND: Final = 4  # deals per table
+_ROUND: Final = 250  # deals per table, once there are many tables
 _GAMES_PER_ROUND: Final = 40_000  # with few tables
 _ROUNDS_IN_TIME_LIMIT: Final = 20
-_TIERS: Final = (0.001, 0.01, 0.1)  # seconds a decision, from which each slower tier starts
+_TIERS: Final = (0.001, 0.01, 0.1)  # seconds per decision at which each slower tier starts
 _UNTRIED: Final = len(_TIERS) + 1  # the tier of tables with a bot whose pace is not known yet
-_TRIALS: Final = 2  # deals that such a bot may have out
-_MOST_HELD: Final = 4.0  # seconds of a tier's deals, at which a worker has to finish some first
+_TRIALS: Final = 2  # the most deals that such a bot may be playing at once
+_MOST_HELD: Final = 4.0  # a worker with this many seconds of a tier's deals gets no more of them
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_GAME: Final = 16
-_OWN_COST: Final = 1e-5  # seconds a decision
+_OWN_COST: Final = 1e-5  # the arena's own seconds per decision
 
 
 class TableState(NamedTuple):
-    """How far one table has got."""
+    """The number of deals that one table has stored and should have, and the speed of its bots."""
 
     table: Table
     stored: int  # deals
@@ -57,7 +58,7 @@ class _Demand(Struct, eq=False):
         return sum(stop - start for start, stop in self.taken) - self.out
 
     def next_free(self, limit: int) -> range:
-        """Return the first stretch of deals below `limit` that is still to be handed out."""
+        """Return the first range of deal numbers below `limit` that has not been handed out."""
         start, stop = 0, min(limit, self.depth)
         for taken_start, taken_stop in self.taken[:2]:
             if taken_start > start:
@@ -81,6 +82,8 @@ class _Tier(Struct):
 
 
 class Planner:
+    """Divides the missing deals of a run's tables into matches (batches) for the workers."""
+
     def __init__(self, core_seconds: float | None = None) -> None:
         """`core_seconds` is the run's time limit multiplied by the number of workers."""
         self.pace: dict[Entrant, TimeUsed] = {}
@@ -105,16 +108,19 @@ class Planner:
         ]
 
     def hurry(self, deals: int) -> None:
-        """Let the quick tables that lack their first `deals` deals have them before other work.
+        """Give priority to fast tables that have fewer than `deals` deals stored.
 
-        A worker serves its longest queues first, so a newcomer's few games would otherwise wait
+        A worker serves its longest queues first, so a new bot's few games would otherwise wait
         behind thousands of others.
         """
         self._urgent = [demand for demand in self._demands.values() if demand.stored < deals]
         self._urgent_deals = deals
 
     def add(self, table: Table, stored: Ranges) -> None:
-        """Add a table, of which no deal is wanted yet. Tables are served in the order of adding."""
+        """Add a table with its stored deals. No more are played until `want` asks for them.
+
+        Tables are served in the order in which they were added.
+        """
         self._demands[table.id] = _Demand(table, stored)
 
     def want(self, depths: Mapping[int, int]) -> None:
@@ -153,7 +159,8 @@ class Planner:
                     tier.turn.appendleft(demand)
 
     def next_match(self, slots: int, played_for: float, held: Iterable[Piece] = ()) -> list[Piece]:
-        """Return the deals for a worker that still has the deals `held` in play.
+        """Return the next deals for a worker to play. `held` are the deals that it is still
+        playing.
 
         The list is empty if there is nothing for that worker now. Matches are short while
         `played_for`, the seconds since the run began, is small, so that progress shows early.
@@ -177,7 +184,7 @@ class Planner:
         pieces = self._match_from(
             number, slots, min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
         )
-        for tier in tiers:  # one that had nothing to play saves up no time
+        for tier in tiers:  # a tier with nothing to play does not save up time
             tier.spent = max(tier.spent, tiers[number].spent)
         cost = sum((p.stop - p.start) * self._seconds_per_deal(p.table) for p in pieces)
         tiers[number].spent += cost * (1 if number == waiting[0] else len(waiting) - 1)
@@ -210,7 +217,7 @@ class Planner:
             self._tiers[self._tier_of(demand.table.lineup)].tables.append(demand)
 
     def _trial_deals(self) -> list[Piece]:
-        """Hand out one deal for each bot of unknown pace, because it may turn out to be slow."""
+        """Hand out a single deal for each bot whose speed is unknown, in case the bot is slow."""
         untried = self._tiers[_UNTRIED].tables
         if not untried:
             return []
@@ -238,7 +245,7 @@ class Planner:
             size = min(size, 1 + int(self._core_seconds / _ROUNDS_IN_TIME_LIMIT / cost))
         if self._one_by_one:
             tier.limit = max(demand.depth for demand in tier.tables)
-        elif not level < tier.limit <= level + size:  # or this round was cut into, and goes on
+        elif not level < tier.limit <= level + size:  # otherwise an interrupted round continues
             tier.limit = level + size
         tier.turn = deque(demand for demand in tier.tables if demand.next_free(tier.limit))
         return True

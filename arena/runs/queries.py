@@ -1,4 +1,4 @@
-"""Questions about stored runs, as `arena ratings` and `arena versus` ask them."""
+"""Reads stored results for `arena ratings` and `arena versus`."""
 
 from pathlib import Path
 from typing import Any
@@ -18,7 +18,10 @@ from arena.runs.finder import BotFinder
 
 
 class Selection(Struct, frozen=True, kw_only=True):
-    """Which stored games to read. With nothing set, those of the latest tournament's bots."""
+    """The options that choose which stored games to read.
+
+    By default, these are all games among the bots of the latest tournament.
+    """
 
     db: Path = DEFAULT_DB
     bots: Path = DEFAULT_BOTS
@@ -34,7 +37,7 @@ class RatingTable(Struct, frozen=True):
     standings: Standings
 
     def summary(self) -> list[dict[str, Any]]:
-        """What `arena ratings --format json` prints."""
+        """Return the data that `arena ratings --format json` prints."""
         return [*map(structs.asdict, self.standings.rows)]
 
 
@@ -52,7 +55,7 @@ def ratings(selection: Selection) -> RatingTable:
 
 
 def versus(selection: Selection, bot: str | None = None) -> Matrix | BotRecord:
-    """Who beats whom, or one bot's record."""
+    """Return the results of all pairs of bots, or the detailed results of `bot` if it is given."""
     with open_database(selection.db) as db, snapshot(db):
         versions = [] if bot is None else BotFinder(selection.bots, db).stored_versions(bot)
         board = _board_for(db, selection, versions).without(_left_out(db, selection))
@@ -65,7 +68,10 @@ def _left_out(db: Database, selection: Selection) -> list[Entrant]:
 
 
 def _board_for(db: Database, selection: Selection, versions: list[Entrant]) -> Board:
-    """That of `ratings`. If there is none, or it lacks the bot, the latest comparison or grade."""
+    """Return the games for `arena versus` to use, which are normally those of `arena ratings`.
+
+    If there is no tournament, or the bot is not in it, use the latest comparison or grading run.
+    """
     rules, players = selection.rules, selection.players
     if selection.run is not None:
         return run_board(db, chosen_run(db, selection.run, rules, players))

@@ -1,4 +1,4 @@
-"""Names in arena.toml that both the commands and the library go by."""
+"""The name of the settings file arena.toml, and of its setting that trusts the user's own bots."""
 
 from pathlib import Path
 from typing import Final

@@ -1,4 +1,7 @@
-"""Decides where more deals can still change a rating table. docs/statistics.md has the method."""
+"""Decides which tables need more deals to make the order of a rating table certain.
+
+docs/statistics.md explains the method.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Final
@@ -10,10 +13,11 @@ from arena.runs.conditions import MAX_DEALS, MAX_GAMES
 from arena.runs.driver import Goal
 from arena.text import counted
 
-_SHALLOWEST_SHARE: Final = 16  # in a sample of tables, the deepest has at most so many times more
+_SHALLOWEST_SHARE: Final = 16  # in a sample, no table has over this many times another's deals
 
 
 def next_look(deals: int) -> int:
+    """Return the next number of deals above `deals` at which the results are checked."""
     return next(look for look in looks() if look > deals)
 
 
@@ -37,10 +41,10 @@ def next_goal(
 def deeper(
     tables: Iterable[Table], depths: Mapping[int, int], standings: Standings
 ) -> dict[int, int]:
-    """Return the next depth of each table that can still change a place in doubt, by table id.
+    """Return a higher number of deals for each table that affects an uncertain rank, by table id.
 
-    A score is an average over all of a bot's tables, so those tables go deeper together. Of two
-    bots whose order is open, the one with fewer deals catches up before the other plays on.
+    A score is an average over all of a bot's tables, so all those tables get more deals together.
+    When the order of two bots is uncertain, the bot with fewer deals catches up first.
     """
     tables = list(tables)
     level: dict[Entrant, int] = {}

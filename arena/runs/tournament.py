@@ -1,4 +1,4 @@
-"""`arena tournament`: a round robin, and how a stored one is resumed or updated."""
+"""Runs `arena tournament`: plays a new round robin, or resumes or updates a stored one."""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -49,7 +49,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     deals: Annotated[
         int | None,
         Option(
-            "Deals at each table. Every deal is played once for each seat.",
+            "How many deals (shuffles) each group of bots plays. Every deal is played once with "
+            "each bot in each seat.",
             "N",
             (1, MAX_DEALS),
             default_text=f"{DEFAULT_DEALS}, or {DEFAULT_DEALS_WITH_TOP} with --top",
@@ -58,7 +59,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     tables: Annotated[
         int | None,
         Option(
-            "The most tables to play. If there could be more, a balanced sample is played.",
+            "The most tables (combinations of bots) to play. If more are possible, a balanced "
+            "sample is played.",
             "N",
             (1, schedule.MAX_TABLES),
             default_text=str(schedule.DEFAULT_TABLES),
@@ -72,11 +74,17 @@ class Plan(Struct, frozen=True, kw_only=True):
     ] = False
     top: Annotated[
         int | None,
-        Option("With --until-settled, settle only the first K places.", "K", (1, MAX_BOTS)),
+        Option(
+            "With --until-settled, stop as soon as the first K places are certain.",
+            "K",
+            (1, MAX_BOTS),
+        ),
     ] = None
     margin: Annotated[float, MARGIN] = DEFAULT_MARGIN
     alone: Annotated[bool, Option("Rate this run by itself, without earlier games.")] = False
-    resume: Annotated[bool, Option("Finish the latest tournament, with its own bots.")] = False
+    resume: Annotated[
+        bool, Option("Continue the latest tournament, with the bot versions that it started with.")
+    ] = False
     update: Annotated[
         bool, Option("Repeat the latest tournament with the bots as they are now.")
     ] = False
@@ -84,7 +92,10 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def first_deals(self) -> int:
-        """The deals at each table. With `until_settled`, more may follow."""
+        """The number of deals to play at each table.
+
+        With `until_settled`, more may be added later.
+        """
         return self.deals or (DEFAULT_DEALS_WITH_TOP if self.top else DEFAULT_DEALS)
 
     def check(self, given: frozenset[str]) -> None:
@@ -105,11 +116,13 @@ class Plan(Struct, frozen=True, kw_only=True):
         elif self.run is not None:
             raise OptionError("--run goes with --resume or --update. To name a run, use --label.")
         elif self.top and not self.until_settled:
-            raise OptionError("--top says which places to settle, so add --until-settled.")
+            raise OptionError(
+                "--top works only together with --until-settled. Add --until-settled."
+            )
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    """The result of a tournament. `games` and `decisions` leave out what was stored already."""
+    """The result of a tournament. `games` and `decisions` count only what was newly played."""
 
     run: Run
     games: int
@@ -120,7 +133,7 @@ class Outcome(Struct, frozen=True, kw_only=True):
     standings: Standings
 
     def summary(self) -> dict[str, Any]:
-        """Return what `arena tournament --format json` prints."""
+        """Return the data that `arena tournament --format json` prints."""
         return {
             "run": self.run.id,
             "seed": self.run.seed,
@@ -146,7 +159,9 @@ def play_tournament(conditions: Conditions, plan: Plan, listener: Listener) -> O
     if not continues:
         conditions.check()
     elif not has_results(conditions.db):
-        raise NoResults(f"{conditions.db} holds no tournament to continue. Run `arena tournament`.")
+        raise NoResults(
+            f"{conditions.db} has no tournament to continue. Run `arena tournament` to start one."
+        )
     with open_database(conditions.db, "play") as db:
         earlier = _to_continue(db, plan.run) if continues else None
         if earlier:
@@ -188,11 +203,12 @@ def _with_stored_options(run: Run, conditions: Conditions, plan: Plan) -> tuple[
 def _prepare(
     conditions: Conditions, plan: Plan, field: Field, kept: list[Lineup], listener: Listener
 ) -> Callable[[], NewRun]:
-    """Fill the field, and return the function that describes the run after the try-out."""
+    """Add the bots to `field`, and return a function that describes the run after they load."""
     seed, players = plan.seed or seeds.new_seed(), conditions.players
     if field.uses_samples and not plan.bots:
         listener.notice(
-            "There is no bots folder here, so the sample bots play. `arena init` makes one."
+            "There is no bots folder here, so the sample bots play. To create the folder, run "
+            "`arena init`."
         )
     field.add_all(plan.bots)
     challenger = field.add(plan.gauntlet) if plan.gauntlet else None
@@ -257,8 +273,8 @@ def _check_enough(field: Field, conditions: Conditions) -> None:
 def _check_size(tables: int, deals: int, players: int) -> None:
     if tables * deals * players > MAX_GAMES:
         raise ArenaError(
-            f"That is {tables * deals * players:,} games, and a run may have {MAX_GAMES:,}. "
-            "Lower --deals or --tables."
+            f"This tournament would have {tables * deals * players:,} games, but the limit is "
+            f"{MAX_GAMES:,}. Lower --deals or --tables."
         )
 
 
@@ -282,7 +298,7 @@ def _play(driver: Driver, plan: Plan) -> None:
 
 
 def _goals(driver: Driver, plan: Plan) -> Iterator[Goal]:
-    """Yield the stored schedule, and then further deals until the table is settled.
+    """Yield a goal for the stored schedule, then with --until-settled, goals for more deals.
 
     Each goal is stored before it is played, so --resume finishes it before looking again.
     """
@@ -292,7 +308,10 @@ def _goals(driver: Driver, plan: Plan) -> Iterator[Goal]:
         tables, depths = driver.coordinator.tables, runs.depths_of(db, run)
         goal = settle.next_goal(tables, depths, standings, top_only=bool(plan.top))
         if goal is None:
-            driver.listener.warning("More deals at these tables would not settle the order.")
+            driver.listener.warning(
+                "The order of the bots is still uncertain, but more deals at these tables would "
+                "not settle it, so the run stops here."
+            )
             return
         yield goal
 

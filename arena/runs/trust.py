@@ -1,4 +1,7 @@
-"""On a host with no sandbox, which bots may run all the same: the user's own, if they say so."""
+"""Decides which bots may run on a computer that has no sandbox.
+
+Only the sample bots may, and bots that the user has confirmed to be their own.
+"""
 
 import ast
 import os
@@ -18,7 +21,7 @@ from arena.runs.settings import FILE, TRUST
 from arena.text import clipped
 
 STRANGERS: Final = ".strangers"
-"""A file of this name says that the bots in its folder, or in a database there, were uploaded."""
+"""The name of a marker file. Bots in its folder, or in a database there, are treated as uploads."""
 
 _ELSEWHERE: Final = "use WSL 2, a Linux virtual machine, or a Linux worker through --cluster"
 
@@ -26,9 +29,10 @@ _ELSEWHERE: Final = "use WSL 2, a Linux virtual machine, or a Linux worker throu
 def check_trust(
     bundles: Iterable[Bundle], field: Field, db: Path, listener: Listener, lack: str
 ) -> None:
-    """Raises `ArenaError` unless each is a sample or the user's own. May ask, and record that.
+    """Raise `ArenaError` unless every bot is a sample or the user's own.
 
-    `lack` is a sentence that says why there is no sandbox.
+    This may ask the user, and save the answer in arena.toml. `lack` is a sentence that says why
+    there is no sandbox.
     """
     bundles = [bundle for bundle in bundles if not is_unchanged_sample(bundle)]
     if not bundles:
@@ -38,8 +42,9 @@ def check_trust(
     for bundle in bundles:
         if doubt := _doubt(bundle, field, db, folders):
             raise ArenaError(
-                f"{lack} {clipped(bundle.name, 100)} {doubt}, so it does not run on trust. For a "
-                f"sandbox, {_ELSEWHERE}. With --sandbox off, it can do anything that you can."
+                f"{lack} {clipped(bundle.name, 100)} {doubt}, so it may be someone else's code, "
+                f"and is not run without a sandbox. To get a sandbox, {_ELSEWHERE}. --sandbox off "
+                "runs the bot anyway, but then it can do anything that you can."
             )
     trusted = _recorded(settings)
     if trusted is None:
@@ -49,7 +54,7 @@ def check_trust(
         )
         if trusted is not None:
             _record(trusted)
-            listener.notice(f"Noted in {FILE}: {TRUST} = {str(trusted).lower()}")
+            listener.notice(f"Saved in {FILE}: {TRUST} = {str(trusted).lower()}")
     if not trusted:
         raise ArenaError(
             f"{lack} If the bots of this folder are your own, put this line at the top of {FILE}:\n"
@@ -60,21 +65,24 @@ def check_trust(
 
 
 def _doubt(bundle: Bundle, field: Field, db: Path, folders: list[Path]) -> str | None:
-    """Why it may be a stranger's. A stored version is judged by the bot that now has its name."""
+    """Return a reason why the bot may be someone else's code, or None if there is no such reason.
+
+    A stored version is judged by the bot that now has its name.
+    """
     listed = field.found.get(bundle.name) if field.folder.is_dir() else None
     source = Path(ast.literal_eval(bundle.origin)) if bundle.origin else listed
     places = [field.folder / bundle.name, *([source.resolve()] if source else [])]
     for place in (part for path in places for part in (path, *path.parents[:-1])):
         imported = {name.casefold() for name in read_register(place.parent)}
         if place.name.casefold().removesuffix(".py") in imported:
-            return "came by `arena import`"
+            return "was added by `arena import`"
     if any(os.path.lexists(path.parent / STRANGERS) for path in (*places, db.resolve())):
         return f"may have been uploaded (see the file {STRANGERS})"
     if source is None:
-        return f"is stored, but is no bot in {field.folder} now"
+        return f"is in the database but no longer in {field.folder}"
     linked = listed is not None and listed.resolve() == source.resolve()
     if not any(map((field.folder if linked else source).resolve().is_relative_to, folders)):
-        return "lies outside this folder"
+        return "is outside this folder"
     return None
 
 
@@ -82,7 +90,7 @@ def _recorded(settings: dict[str, Any]) -> bool | None:
     value = settings.get(TRUST, settings.get(TRUST.replace("-", "_")))
     if value is None or isinstance(value, bool):
         return value
-    raise ArenaError(f"{FILE}: {TRUST} is true or false, without quotes, and not {value!r}.")
+    raise ArenaError(f"{FILE}: {TRUST} must be true or false, without quotes, not {value!r}.")
 
 
 def _record(trusted: bool) -> None:

@@ -1,4 +1,4 @@
-"""Plays two versions until the games say which is better. Comparing and tuning both use it."""
+"""Plays two bot versions until it is clear which is better, for comparing and for tuning."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from arena.text import counted
 
 
 def refuse_unplayable(field: Field) -> None:
-    """Raise `ArenaError` if any bot of the field did not load, or has been benched since."""
+    """Raise `ArenaError` if any of the bots failed to load, or was removed for failing often."""
     if field.causes:
         causes = (f"{bot} cannot play: {cause}" for bot, cause in field.causes.items())
         raise ArenaError("No verdict: " + "\n\n".join(causes))
@@ -29,11 +29,12 @@ def play_to_verdict(
     judge: Callable[[], Comparison],
     min_deals: int = 1,
 ) -> None:
-    """Play `tables` to each number of deals in `looks`, until `judge` gives a verdict.
+    """Play more and more deals at `tables` until `judge` says which bot is better.
 
-    The looks are fixed in advance, so the verdict depends neither on the workers nor on games that
-    were already stored. The run is marked as finished unless --max-time ran out. Raise `ArenaError`
-    if a bot is benched or broken, because a verdict on such a bot would mislead.
+    `judge` is called after each number of deals in `looks`. These numbers are fixed in advance, so
+    the verdict does not depend on the workers or on games that were already stored. The run is
+    marked as finished unless --max-time ran out. Raise `ArenaError` if a bot is benched or broken,
+    because a verdict on such a bot would mislead.
     """
 
     def goals() -> Iterator[Goal]:

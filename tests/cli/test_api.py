@@ -104,6 +104,13 @@ def test_wrong_arguments_are_explained(names, options, words):
         tournament(*names, **options, db=None)
 
 
+def test_a_margin_that_the_command_refuses_is_refused_too(here):
+    assert "--margin" in here.run("compare", "counter", "chance", "--margin", 0.9, status=2).stderr
+    with pytest.raises(ArenaError, match=r"^margin must be more than 0 and at most 0\.5, not 0\.9"):
+        api.compare("counter", "chance", margin=0.9)
+    assert not here.db.exists()
+
+
 def test_a_mistyped_keyword_is_named():
     with pytest.raises(TypeError, match=r"'movetime'. Did you mean move_time"):
         api.compare("counter", "chance", movetime=1)

@@ -173,8 +173,8 @@ def test_the_deals_that_a_note_asks_for_part_the_neighbours():
     table = standings({lineup("ab"): record(27, 50, 23)})
     (call,) = table.close_calls
     assert table.notes == [
-        f"a and b are too close to call. About {call.more_deals:,} more deals a table "
-        "may part them or show them equal within 0.01."
+        f"a and b are too close to call. To find out which is better, "
+        f"play about {call.more_deals:,} more deals at each table."
     ]
     copies = 1 + call.more_deals / 100
     assert standings({lineup("ab"): times(record(27, 50, 23), math.ceil(copies))}).settled

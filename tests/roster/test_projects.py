@@ -46,7 +46,7 @@ def test_a_python_bot_compiles_an_extension(project):
 
 
 def test_a_check_loads_a_heavy_bot_four_times(project, tmp_path, monkeypatch):
-    monkeypatch.setattr("arena.referee.check._HEAVY", 0.1)
+    monkeypatch.setattr("arena.referee.check._SLOW_LOAD", 0.1)
     loads = tmp_path / "loads"
     loading = f"open({str(loads)!r}, 'ab', 0).write(b'.')\nwhile time.process_time() < 0.2: pass"
     project.bot("heavy", f"import time\n{loading}\n{FIRST}")

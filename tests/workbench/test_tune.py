@@ -3,6 +3,7 @@ import re
 import signal
 import sqlite3
 from contextlib import closing
+from itertools import count
 
 import numpy as np
 import pytest
@@ -231,3 +232,22 @@ def test_the_example_and_the_manuals_bot_declare_what_they_say(here):
     bots = ("mybot:rank=0.5,suit=H", f"{ROOT}/examples/tunable.py:void=10,hoard=6")
     rows = here.json("tournament", *bots, "--deals", 10, "--trick-limit", 20)["ratings"]
     assert [row["faults"] for row in rows] == [0, 0]
+
+
+def test_against_self_the_opponent_is_the_starting_version(here):
+    found = here.json("tune", "mine", "--against", "self", *QUICK, "--rounds", 1, "--workers", 1)
+    assert found["against"] == [found["start"]] != [found["version"]]
+    tables = {
+        frozenset("{bot}@{version}".format(**seat) for seat in game["seats"])
+        for game in here.games()
+    }
+    assert frozenset({found["start"], found["version"]}) in tables
+    assert frozenset.union(*tables) == {found["start"], found["version"]}
+
+
+def test_the_first_round_says_how_long_the_search_will_take(here, monkeypatch):
+    # Each reading of this clock is a minute later, so that a round takes one minute.
+    monkeypatch.setattr("arena.workbench.tune.tuner.monotonic", count(0, 60).__next__)
+    said = here.run(*TUNE, "--rounds", 2, "--workers", 1).stderr
+    assert re.search(r"^Round 1: .* The search needs about \d+ seconds more\.$", said, re.M)
+    assert said.count("The search needs") == 1 and "Round 2: " in said

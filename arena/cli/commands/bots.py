@@ -1,4 +1,4 @@
-"""`arena bots`."""
+"""The `arena bots` command, which lists the bots and their stored versions."""
 
 from pathlib import Path
 
@@ -24,7 +24,7 @@ def command(name: str | None, run: str | None, output_format: str, bots: Path, d
     if output_format != "table":
         print_rows(output_format, Listed.__struct_fields__, [*map(structs.asdict, rows)])
         return
-    print_table(("bot", "version", "is", "tags", "stored (UTC)", "games"), map(_cells, rows))
+    print_table(("bot", "version", "status", "tags", "stored (UTC)", "games"), map(_cells, rows))
     for row in rows:
         if row.problem:
             say(f"Warning: {row.bot}: {row.problem}")

@@ -1,4 +1,4 @@
-"""`arena check`."""
+"""The `arena check` command, which tests one bot and explains its errors."""
 
 import click
 
@@ -20,14 +20,15 @@ from arena.runs.conditions import Conditions
     "--games",
     type=click.IntRange(1, 1000),
     metavar="N",
-    help=f"Games at each table size.  [default: {GAMES}, or fewer for a slow bot]",
+    help=f"The number of test games for each number of players.  [default: {GAMES}, or fewer for a "
+    "slow bot]",
 )
 @options.output_format
 @options.some_conditions("rules", "players", *Limits.__struct_fields__, "sandbox", "bots", "db")
 def command(conditions: Conditions, name: str, games: int | None, output_format: str) -> None:
     """Test a bot step by step, and explain any errors. Nothing is stored.
 
-    The bot is tried under both rule sets and at every table size, unless you give --rules or
+    The bot is tested with both rule sets and every number of players, unless you give --rules or
     --players.
     """
     steps = []

@@ -1,4 +1,4 @@
-"""`arena compare`."""
+"""The `arena compare` command, which finds out which of two bots is better."""
 
 import shlex
 from typing import Any
@@ -25,24 +25,26 @@ from arena.text import counted, gist
 @options.output_format
 @options.conditions
 def command(conditions: Conditions, seed: str | None, output_format: str, **plan: Any) -> None:
-    """Play NEW against OLD until the games say which is better.
+    """Play bot NEW against bot OLD until it is clear which is better.
 
-    At larger tables NEW sits among copies of OLD. After an edit, try `arena compare mybot
-    mybot@prev`. The games are stored but not rated, and a seed's stored games are not played again.
+    To see whether an edit helped, run `arena compare mybot mybot@prev`. With more than two players,
+    copies of OLD fill the other seats. The games are stored, but do not count for ratings. If you
+    repeat a --seed, its stored games are reused.
     """
     seed = new_seed() if seed is None else seed
-    going_on = f"To go on, run the command again with --seed {shlex.quote(seed)}"
+    how_to_continue = f"To continue, run the command again with --seed {shlex.quote(seed)}"
     try:
         with Console() as console:
             outcome = compare(conditions, ComparePlan(seed=seed, **plan), console)
     except Interrupted as stop:
-        say(f"Interrupted, with {counted(stop.games, 'game')} stored. {going_on}")
+        say(f"Interrupted, with {counted(stop.games, 'game')} stored. {how_to_continue}")
         raise
     say(f"Played {counted(outcome.played, 'game')} in {outcome.seconds:.1f} s.")
     duel = outcome.duel
     if duel.result.verdict == "undecided":
         limit = "--max-deals" if duel.run.finished else "--max-time"
-        say(f"Stopped at {limit}. {going_on}" + " and more deals" * bool(duel.run.finished))
+        higher = " and a higher --max-deals" if duel.run.finished else ""
+        say(f"Stopped at {limit}. {how_to_continue}{higher}")
     faults = [_faults(side) for side in (duel.new, duel.old) if side.faults]
     if output_format == "table":
         for paragraph in (duel.verdict_text(), duel.figures_text(), *faults):
@@ -61,6 +63,7 @@ def _faults(side: Side) -> str:
     kinds = ", ".join(f"{fault.count:,} {fault.kind}" for fault in side.faults)
     first = side.faults[0]
     return (
-        f"{side.label} lost {side.fault_count:,} of its {counted(side.games, 'game')} by faults "
-        f"({kinds}), as in `{command_line('replay', first.game)}`: {gist(first.detail)}"
+        f"{side.label} lost {side.fault_count:,} of its {counted(side.games, 'game')} because of "
+        f"errors ({kinds}). For an example, run `{command_line('replay', first.game)}`: "
+        f"{gist(first.detail)}"
     )

@@ -1,4 +1,4 @@
-"""`arena debug`."""
+"""The `arena debug` command, which asks a bot to choose the moves of a stored game again."""
 
 import sys
 from pathlib import Path
@@ -24,21 +24,30 @@ from arena.sandbox.layers import Mode
 from arena.text import counted
 from arena.workbench.debug import Rerun, StoredChoice, open_rerun
 
-_LIFTED: Final = (
+_TERMINAL_WARNING: Final = (
     "--interactive gives the bot this terminal: it can read what you type and write anything to "
     "the screen."
 )
-_KEPT: Final = "The sandbox still holds for files, the network and processes."
+_STILL_SANDBOXED: Final = (
+    "The sandbox still limits its access to files, the network and other processes."
+)
 
 
 @click.command("debug", cls=Command)
 @click.argument("game_id", type=int, metavar="ID")
-@options.option("--bot", required=True, metavar="BOT", help="The bot to ask, as its files are now.")
 @options.option(
-    "--seat", type=int, metavar="N", help="Whose decisions to put.  [default: the bot's own seat]"
+    "--bot", required=True, metavar="BOT", help="The bot to debug. Its current files are used."
 )
 @options.option(
-    "--interactive", is_flag=True, help="Hand the bot the terminal, so that breakpoint() works."
+    "--seat",
+    type=int,
+    metavar="N",
+    help="The seat whose positions the bot is given.  [default: the bot's own seat]",
+)
+@options.option(
+    "--interactive",
+    is_flag=True,
+    help="Connect the bot to this terminal, so that breakpoint() works.",
 )
 @options.run
 @options.sandbox
@@ -54,7 +63,11 @@ def command(
     bots: Path,
     db: Path,
 ) -> None:
-    """Put a stored game's decisions to a bot again, with no clock."""
+    """Run a bot on the positions of a stored game, with no time limit.
+
+    For each position, this shows what the bot prints, the move that it chooses now, and whether
+    that differs from the move in the game. `arena games` lists the IDs of stored games.
+    """
     conditions = Conditions(bots=bots, db=db, sandbox=sandbox)
     with (
         Console() as console,
@@ -63,15 +76,19 @@ def command(
         ) as rerun,
     ):
         if interactive:
-            say(_LIFTED if sandbox == "off" else f"{_LIFTED} {_KEPT}")
+            say(
+                _TERMINAL_WARNING if sandbox == "off" else f"{_TERMINAL_WARNING} {_STILL_SANDBOXED}"
+            )
         then = rerun.game.seats[rerun.seat]
-        print_text(f"Game {game_id}, seat {rerun.seat}: then {then}, now {rerun.bot}")
+        print_text(
+            f"Game {game_id}, seat {rerun.seat}: played by {then}, now replayed with {rerun.bot}"
+        )
         sys.stdout.flush()
         _show(quoted(rerun.start(), 2))
-        _go_through(rerun, interactive)
+        _ask_each_decision(rerun, interactive)
 
 
-def _go_through(rerun: Rerun, interactive: bool) -> None:
+def _ask_each_decision(rerun: Rerun, interactive: bool) -> None:
     asked = changed = 0
     for choice in rerun.choices():
         view = choice.view
@@ -80,16 +97,22 @@ def _go_through(rerun: Rerun, interactive: bool) -> None:
         sys.stdout.flush()
         turn = rerun.ask(choice)
         if "BdbQuit" in (turn.action.detail or ""):
-            say("You left the debugger." if interactive else "breakpoint() needs --interactive.")
+            say(
+                "You left the debugger."
+                if interactive
+                else "The bot called breakpoint(). To use the debugger, add --interactive."
+            )
             return
         asked, changed = asked + 1, changed + choice.differs(turn)
         _show(quoted(turn.output, 2))
         print_text(_verdict(choice, turn))
         _show(quoted(turn.action.detail or "", 2))
         if rerun.lost:
-            print_text("Its process has ended, so no later decision can be put to it.")
+            print_text("The bot's process has ended, so the remaining moves are skipped.")
             break
-    print_text(f"\nIt now chooses otherwise in {changed} of {counted(asked, 'decision')}.")
+    print_text(
+        f"\nThe bot now chooses a different move in {changed} of {counted(asked, 'decision')}."
+    )
 
 
 def _verdict(choice: StoredChoice, turn: Turn) -> str:

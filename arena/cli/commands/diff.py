@@ -1,4 +1,4 @@
-"""`arena diff`."""
+"""The `arena diff` command, which shows where two compared bots choose different moves."""
 
 from pathlib import Path
 from typing import Final
@@ -24,10 +24,11 @@ _FEW: Final = 100  # differing deals
 @options.output_format
 @options.db
 def command(run: str | None, output_format: str, db: Path) -> None:
-    """Show where the two bots of a comparison part ways.
+    """Show where the two bots of a comparison choose different moves.
 
-    It reads the latest `arena compare` or `arena tune`. Of the deals on which the two score
-    differently, it groups the first decisions at which they differ by situation.
+    This reads the latest `arena compare` or `arena tune` run. For each deal in which the bots
+    scored differently, it finds the first move on which they disagreed. It then groups those moves
+    by situation.
     """
     found = diff(db, run)
     if output_format == "json":
@@ -38,7 +39,10 @@ def command(run: str | None, output_format: str, db: Path) -> None:
     else:
         _print(found)
     if 0 < found.differing < _FEW and isinstance(found.run.kind, ComparisonKind):
-        say("These are few deals to go by. For more, compare again with --min-deals 5000.")
+        say(
+            "Too few deals differ for a reliable result. To get more, compare again with "
+            "--min-deals 5000."
+        )
 
 
 def _print(found: Diff) -> None:
@@ -48,8 +52,9 @@ def _print(found: Diff) -> None:
         print_paragraph(f"{heading} the same on all of {counted(found.deals, 'deal')}.")
         return
     print_paragraph(
-        f"{heading} differently on {found.differing:,} of {counted(found.deals, 'deal')}, which "
-        f"makes {found.difference:+.3f} a game for {new}. Where they first part:"
+        f"{heading} differently on {found.differing:,} of {counted(found.deals, 'deal')}, a "
+        f"difference of {found.difference:+.3f} points per game for {new}. The table groups those "
+        "deals by the first move on which the two bots disagreed:"
     )
     shown, rest = found.groups[:_SHOWN], found.groups[_SHOWN:]
     rows = [
@@ -70,8 +75,9 @@ def _print(found: Diff) -> None:
     print()
     first = shown[0]
     print_paragraph(
-        f"For the first, see trick {first.trick} of `{command_line('replay', first.game)}`. Seat "
-        f"{first.seat} holds {' '.join(first.hand)} and chooses {first.new_move}. In game "
-        f"{first.other_game}, with {old}, it chooses {first.old_move}."
+        f"For an example of the first row, see trick {first.trick} of "
+        f"`{command_line('replay', first.game)}`. There {new} holds {' '.join(first.hand)} in "
+        f"seat {first.seat} and chooses {first.new_move}. In the same position in game "
+        f"{first.other_game}, {old} chooses {first.old_move}."
     )
     print_paragraph(CAUTION)

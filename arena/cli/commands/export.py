@@ -1,4 +1,4 @@
-"""`arena export`."""
+"""The `arena export` command, which prints the stored games as JSON Lines."""
 
 import sys
 from pathlib import Path
@@ -20,14 +20,14 @@ from arena.workbench.lookup import all_games
     "--order",
     type=click.Choice(get_args(Order), case_sensitive=False),
     default="finished",
-    help="By id, as the games finished, or deal by deal.",
+    help="Print the games in the order in which they finished, or by deal number.",
 )
 @options.db
 def command(run: str | None, order: Order, db: Path) -> None:
-    """Print every stored game as JSON Lines.
+    """Print every stored game as one line of JSON.
 
-    Ids follow the order of finishing, and short games finish first. To read only a part of the
-    export, give --order deals, of which any start is a fair sample.
+    By default, games are printed in the order in which they finished, so short games come first. If
+    you will read only the start of the output, use --order deals to get an unbiased sample.
     """
     with open_database(db) as results:
         for game in all_games(results, run=run, order=order):

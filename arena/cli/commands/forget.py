@@ -1,4 +1,4 @@
-"""`arena forget`."""
+"""The `arena forget` command, which deletes a run."""
 
 from pathlib import Path
 
@@ -16,10 +16,10 @@ from arena.text import counted
 
 @click.command("forget", cls=Command)
 @click.argument("run")
-@options.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@options.option("--yes", "-y", is_flag=True, help="Delete without asking for confirmation.")
 @options.db
 def command(run: str, yes: bool, db: Path) -> None:
-    """Drop a run and its games from the results. Bots' versions stay."""
+    """Delete a run and its games. Stored bot versions are kept."""
     with open_database(db) as results:
         doomed = find_run(results, run)
         games = counted(games_by_run(results).get(doomed.id, 0), "game")
@@ -28,17 +28,17 @@ def command(run: str, yes: bool, db: Path) -> None:
         f"Run {doomed.id} ({doomed.kind.title.lower()}) began {doomed.started} UTC and has {games}."
     )
     for other in relying:
-        say(f"Run {other} counts these games too, and will lack them until it is resumed.")
+        say(f"Run {other} also uses these games, and will be incomplete until you resume it.")
     if not (yes or _agreed()):
-        raise ArenaError("Nothing was dropped. Answer y, or give --yes.")
+        raise ArenaError("Nothing was deleted. To delete the run, answer y or add --yes.")
     with open_database(db, "play") as results:
         drop_run(results, doomed.id)
-    say(f"Dropped run {doomed.id}.")
+    say(f"Deleted run {doomed.id}.")
 
 
 def _agreed() -> bool:
     try:
-        return click.confirm("Drop it for good?", err=True)
+        return click.confirm("Delete this run permanently?", err=True)
     except click.Abort as error:
         if isinstance(error.__context__, KeyboardInterrupt):
             raise

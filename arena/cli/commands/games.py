@@ -1,4 +1,4 @@
-"""`arena games`."""
+"""The `arena games` command, which searches the stored games."""
 
 from itertools import islice
 from pathlib import Path
@@ -22,21 +22,29 @@ _SHORT: Final = ("id", "run", "rules", "bots", "winners", "end", "tricks")
 
 
 @click.command("games", cls=Command)
-@options.option("--bot", metavar="BOT", help="Only this bot's games; NAME covers all its versions.")
-@options.option("--lost", is_flag=True, help="Only those in which --bot got no points.")
-@options.option("--faults", is_flag=True, help="Only those with a fault; with --bot, its own.")
+@options.option(
+    "--bot",
+    metavar="BOT",
+    help="List only this bot's games. A name without @VERSION matches all its versions.",
+)
+@options.option("--lost", is_flag=True, help="List only games that the bot named by --bot lost.")
+@options.option(
+    "--faults",
+    is_flag=True,
+    help="List only games in which a bot made an error. With --bot, only that bot's errors count.",
+)
 @options.option(
     "--max-tricks",
     type=click.IntRange(0),
     metavar="N",
-    help="Only games this short, which are the easiest to learn from.",
+    help="List only games with at most N tricks. Short games are the easiest to study.",
 )
 @options.run
 @options.option(
     "--limit",
     type=click.IntRange(1, _MOST),
     metavar="N",
-    help=f"List this many at most.  [default: {_IN_A_TABLE} in a table, else {_MOST:,}]",
+    help=f"The most games to list.  [default: {_IN_A_TABLE} in a table, {_MOST:,} in JSON or CSV]",
 )
 @options.output_format
 @options.bots
@@ -54,7 +62,7 @@ def command(
 ) -> None:
     """Find stored games, newest first."""
     if lost and bot is None:
-        raise click.UsageError("--lost needs --bot: whose lost games?")
+        raise click.UsageError("--lost needs --bot, to say which bot's lost games to list.")
     table = output_format == "table"
     limit = limit or (_IN_A_TABLE if table else _MOST)
     with open_database(db) as results:
@@ -69,11 +77,14 @@ def command(
         any_faults = any(row["faults"] for row in rows)
         print_rows(output_format, (*_SHORT, "faults") if any_faults else _SHORT, rows)
     if more:
-        say(f"These are the newest {limit:,}. --limit lists more, and `arena export` gives all.")
+        say(
+            f"Only the newest {limit:,} games are listed. Raise --limit to see more, or run "
+            "`arena export` to get them all."
+        )
     if not rows:
         say("No stored game matches.")
     elif table:
-        say(f"To see one: {command_line('replay', rows[0]['id'])}")
+        say(f"To replay a game: {command_line('replay', rows[0]['id'])}")
 
 
 def _row(game: StoredGame) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`arena init`."""
+"""The `arena init` command, which creates a bots folder."""
 
 from pathlib import Path
 
@@ -13,10 +13,13 @@ from arena.roster.discover import DEFAULT_SAMPLES, copy_samples
 @click.command("init", cls=Command)
 @options.bots
 def command(bots: Path) -> None:
-    """Start a bots folder with the sample bots."""
+    """Create a bots folder with the sample bots in it."""
     copied = copy_samples(bots)
     if copied:
-        say(f"Put {', '.join(copied)} into {bots}.")
+        say(f"Copied the sample bots {', '.join(copied)} into {bots}.")
     if kept := [name for name in DEFAULT_SAMPLES if name not in copied]:
-        say(f"Left as they are, since {bots} has them already: {', '.join(kept)}.")
-    say("Next: `arena new mybot` starts a bot of your own, and `arena tournament` plays them all.")
+        say(f"These bots are already in {bots}, and were not changed: {', '.join(kept)}.")
+    say(
+        "Next, run `arena new mybot` to create your own bot, and `arena tournament` to play all "
+        "the bots against each other."
+    )

@@ -1,4 +1,4 @@
-"""`arena new`."""
+"""The `arena new` command, which creates a bot from a template."""
 
 from pathlib import Path
 
@@ -18,14 +18,14 @@ from arena.roster.scaffold import LANGUAGES, new_bot
     "--lang",
     type=click.Choice(list(LANGUAGES), case_sensitive=False),
     default="python",
-    help="The bot's language.",
+    help="The programming language of the new bot.",
 )
 @options.bots
 def command(name: str, lang: str, bots: Path) -> None:
-    """Start a bot of your own: a small one that already plays."""
+    """Create a small working bot for you to improve."""
     source = new_bot(bots, name, lang)
     name = source.stem if lang == "python" else source.parent.name
     field = () if len(find_bots(bots)) > 1 else (name, "chance", "counter")
     say(f"Wrote {source}.")
     check, rate = command_line("check", name), command_line("tournament", *field)
-    say(f"Next: `{check}` tries it; `{rate}` rates it.")
+    say(f"Next, run `{check}` to test the bot, and `{rate}` to rate it.")

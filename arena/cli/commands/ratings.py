@@ -1,4 +1,4 @@
-"""`arena ratings`."""
+"""The `arena ratings` command, which shows the rating table."""
 
 import click
 

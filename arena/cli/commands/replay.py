@@ -1,4 +1,4 @@
-"""`arena replay`."""
+"""The `arena replay` command, which shows a stored game."""
 
 from collections import defaultdict
 from itertools import chain

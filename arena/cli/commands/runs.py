@@ -1,4 +1,4 @@
-"""`arena runs`."""
+"""The `arena runs` command, which lists the stored runs."""
 
 from pathlib import Path
 from typing import Any, Final
@@ -25,7 +25,10 @@ _COLUMNS: Final = (
 @options.output_format
 @options.db
 def command(run: str | None, output_format: str, db: Path) -> None:
-    """List the stored runs, with times in UTC. JSON and CSV also give their seeds."""
+    """List the stored tournaments, comparisons and other runs.
+
+    Times are in UTC. The JSON and CSV formats also show each run's seed.
+    """
     with open_database(db) as results, snapshot(results):
         games = games_by_run(results)
         runs = list_runs(results) if run is None else [find_run(results, run)]

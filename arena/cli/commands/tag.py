@@ -1,4 +1,4 @@
-"""`arena tag`."""
+"""The `arena tag` command, which gives a version of a bot a name."""
 
 from pathlib import Path
 
@@ -16,11 +16,11 @@ from arena.workbench.versions import tag
 @options.bots
 @options.db
 def command(name: str, label: str, bots: Path, db: Path) -> None:
-    """Store a version of a bot, and name it BOT@LABEL.
+    """Save a version of a bot under the name BOT@LABEL.
 
-    BOT is a bot's present files, or a stored version such as mybot@prev. A label that the bot
-    already has is moved.
+    BOT is a bot's name, for its current files, or a stored version such as mybot@prev. If another
+    version of the bot has this label, the label is moved.
     """
     bot, until_now = tag(bots, db, name, label)
-    moved = f" Until now it was {until_now}, which stays stored." if until_now else ""
-    say(f"{bot.name}@{label} is {bot}.{moved}")
+    moved = f" The label used to mean {until_now}, which is still stored." if until_now else ""
+    say(f"{bot.name}@{label} now refers to {bot}.{moved}")

@@ -1,4 +1,4 @@
-"""`arena tournament`."""
+"""The `arena tournament` command, which plays bots against each other and rates them."""
 
 from typing import Any
 
@@ -47,7 +47,7 @@ def _report(outcome: Outcome, conditions: Conditions, output_format: str) -> Non
     if faulty:
         count = counted(len(faulty), "bot")
         why = command_line("games", "--faults", "--bot", faulty[0].bot)
-        say(f"{count} lost games by faults. To see why: {why}")
+        say(f"{count} lost games because of errors. To see the errors: {why}")
     if output_format == "json":
         print_json(outcome.summary())
     else:
@@ -56,4 +56,4 @@ def _report(outcome: Outcome, conditions: Conditions, output_format: str) -> Non
 
 def _how_to_resume(run_id: int, conditions: Conditions) -> str:
     cluster = ("--cluster", conditions.cluster) if conditions.cluster else ()
-    return f"To go on: {command_line('tournament', '--resume', '--run', run_id, *cluster)}"
+    return f"To continue: {command_line('tournament', '--resume', '--run', run_id, *cluster)}"

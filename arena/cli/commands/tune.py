@@ -1,4 +1,4 @@
-"""`arena tune`."""
+"""The `arena tune` command, which searches for better values of a bot's parameters."""
 
 from typing import Any
 
@@ -32,10 +32,10 @@ def command(
     output_format: str,
     **settings: Any,
 ) -> None:
-    """Search a bot's parameters for values that score more.
+    """Search for values of a bot's parameters that score higher.
 
-    The bot declares them with arena.param, or in its bot.toml. The best values are then compared
-    with the starting ones on fresh deals. --max-time covers both steps.
+    A bot declares its parameters with arena.param, or in its bot.toml. After the search, the best
+    values are tested against the starting values on new deals. --max-time covers both steps.
     """
     if len(names) > 1 and "against" not in conditions.given:
         raise click.UsageError("Name one bot to tune, and put --against before its opponents.")
@@ -44,7 +44,7 @@ def command(
         with Console() as console:
             outcome = tune(conditions, plan, console)
     except Interrupted as stop:
-        say(f"To go on: {_resuming(stop.run_id)}")
+        say(f"To continue: {_resuming(stop.run_id)}")
         raise
     say(f"Played {counted(outcome.played, 'game')} in {outcome.seconds:.1f} s.")
     summary = outcome.summary()
@@ -87,7 +87,10 @@ def _print_outcome(outcome: TuneOutcome) -> None:
     print_table(("parameter", "start", "tuned", "gain", "95% range", "effect"), rows)
     print()
     if effects:
-        print_paragraph("A gain is what the tuned bot loses when that value alone is set back.")
+        print_paragraph(
+            "The gain is the score that the tuned bot loses if only that parameter is set back "
+            "to its starting value."
+        )
     print_text(f"Best: {outcome.best}")
 
 
@@ -108,8 +111,10 @@ def _next_step(outcome: TuneOutcome, *, asked_to_apply: bool) -> str:
         )
     if outcome.confirmation.result.verdict == "better":
         return f"To keep these values: {command_line('restore', outcome.best)}"
-    kept = "No gain is confirmed, so the bot is left as it is. " * asked_to_apply
+    kept = (
+        "The new values were not shown to be better, so the bot was not changed. " * asked_to_apply
+    )
     if run.finished is None:
         command = _resuming(run.id, "--rounds", saved.rounds)
-        return f"{kept}Stopped at --max-time. For a verdict: {command}"
-    return f"{kept}To search on: {_resuming(run.id, '--rounds', 2 * saved.rounds)}"
+        return f"{kept}Stopped at --max-time. To finish testing the values: {command}"
+    return f"{kept}To search for longer: {_resuming(run.id, '--rounds', 2 * saved.rounds)}"

@@ -1,4 +1,4 @@
-"""`arena versus`."""
+"""The `arena versus` command, which shows how bots did against each other."""
 
 import click
 
@@ -17,10 +17,10 @@ from arena.runs.queries import Selection, versus
 @selection_options
 @options.output_format
 def command(name: str | None, selection: Selection, output_format: str) -> None:
-    """Show who beats whom, or one bot's results, time and faults.
+    """Show which bot beats which, or one bot's results in detail.
 
-    It reads the same games as `arena ratings`, or those of a comparison or a grade: the one that
-    --run names, or the latest if no tournament has the bot.
+    This uses the same games as `arena ratings`. To see a comparison or a grading run, name it with
+    --run. If BOT has played in no tournament, its latest such run is used.
     """
     found = versus(selection, name)
     if output_format == "json":

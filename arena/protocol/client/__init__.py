@@ -1,1 +1,1 @@
-"""What runs inside a Python bot's process, between the socket and `play`."""
+"""The code that runs in a Python bot's process. It receives requests and calls `play`."""

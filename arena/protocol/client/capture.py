@@ -1,4 +1,4 @@
-"""Catches what a bot prints, so that it can be kept with the decision that caused it."""
+"""Captures what a bot prints, so that it can be stored with the move that the bot was choosing."""
 
 import io
 import os
@@ -9,11 +9,13 @@ from arena.records.limits import OUTPUT_BYTES, OUTPUT_PER_GAME
 
 
 class Capture(io.BufferedIOBase):
+    """Replaces a bot's standard output and error, and keeps a limited amount of their text."""
+
     def __init__(self) -> None:
         self.held = bytearray()
         self._written = 0  # characters
-        # With one decision a request, the referee can tell whose output it is by itself,
-        # and then it also gets what was printed just before a hang or a crash.
+        # When each request has only one decision, the referee knows which move the output belongs
+        # to. Passing it straight on also delivers what was printed just before a hang or a crash.
         self.pass_through = False
 
     def install(self) -> None:
@@ -25,13 +27,17 @@ class Capture(io.BufferedIOBase):
         )
 
     def take(self) -> str:
+        """Return the text captured so far, and start again with an empty buffer."""
         text = self.held.decode(errors="replace")
         self.held.clear()
         self.allow_more()
         return text
 
     def add_note(self, text: str) -> None:
-        """Our own words, which the bot's may not crowd out."""
+        """Add a message from the arena to the output.
+
+        It is kept even if the bot prints too much.
+        """
         note = text.encode(errors="backslashreplace")
         if self.pass_through:
             os.write(2, b"\n" + note)
@@ -39,7 +45,7 @@ class Capture(io.BufferedIOBase):
             self.held[:0] = note
 
     def allow_more(self) -> None:
-        """A new decision begins, with its own allowance."""
+        """Reset the limit on printed text, because a new decision begins."""
         self._written = 0
 
     def write(self, data: Any) -> int:
@@ -61,4 +67,4 @@ class Capture(io.BufferedIOBase):
         return 2
 
     def close(self) -> None:
-        """Stays open: a bot that wraps sys.stdout anew would otherwise close it."""
+        """Do nothing, so that a bot that wraps sys.stdout again cannot close this stream."""

@@ -1,4 +1,4 @@
-"""Makes Python's `random` module repeatable, although one process plays many games at once."""
+"""Makes Python's `random` module repeatable, even when one process plays many games at once."""
 
 import random
 from collections.abc import Callable
@@ -8,15 +8,19 @@ from arena.game.view import Memory
 
 
 class Chance:
-    """Points the module's functions at the stream of whichever game is being decided."""
+    """Redirects the functions of the `random` module to the generator of the current game."""
 
     __slots__ = ("memory",)
 
     def __init__(self) -> None:
-        self.memory = Memory(0)  # serves while the bot loads
+        self.memory = Memory(0)  # used while the bot loads
 
     def install(self) -> None:
-        """Call before the bot is imported, so that `from random import choice` is covered."""
+        """Replace the functions of the `random` module.
+
+        Call this before the bot is imported, so that `from random import choice` gets the
+        replacement.
+        """
         for name in random.__all__:
             if isinstance(getattr(getattr(random, name), "__self__", None), random.Random):
                 setattr(random, name, self._forward(name))

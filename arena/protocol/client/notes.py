@@ -1,4 +1,4 @@
-"""Notices when a bot changes anything that outlives a game, such as a global variable.
+"""Detects when a bot changes data that its games share, such as a global variable.
 
 One process plays many games side by side, which is only safe if those games cannot influence each
 other. So after loading, this module lists everything that the bot's code can reach and change, and
@@ -39,7 +39,10 @@ _IN_FILE: Final = "a file in its temporary folder"
 
 
 class NotesWatch:
-    """Watches the bot whose files are in `folder`. Create it after the bot has loaded."""
+    """Detects changes to a bot's global variables, and to other data that its games share.
+
+    `folder` holds the bot's files. Create the watch after the bot has loaded.
+    """
 
     def __init__(self, folder: str) -> None:
         self._folder = folder + os.sep
@@ -55,11 +58,11 @@ class NotesWatch:
 
     @property
     def interval(self) -> float:
-        """The seconds of thinking after which another check is affordable."""
+        """The seconds of thinking to allow between checks, so that checking takes little time."""
         return _SECONDS_BETWEEN_CHECKS * (_FIXED_COST + self._size)
 
     def change(self, *, with_files: bool) -> str:
-        """Return a description of something that has changed, or "" if nothing has."""
+        """Return a description of shared data that the bot has changed, or "" if there is none."""
         if with_files and self._stamps() != self._file_stamps:
             return _IN_FILE
         with suppress(Exception):  # comparing two different arrays, for example, raises
@@ -71,7 +74,7 @@ class NotesWatch:
         return "more data than can be watched" if self.is_too_large else ""
 
     def _state(self) -> tuple[object, ...]:
-        """Return everything that is watched, in a few calls that each run at the speed of C."""
+        """Return a snapshot of all watched data, using only fast built-in functions."""
         return (
             gc.get_referents(*self._objects),
             list(chain.from_iterable(self._dictionaries)),
@@ -105,7 +108,7 @@ class NotesWatch:
         }
 
     def _survey(self) -> None:
-        """List what the bot can reach, and note its present state."""
+        """Find all data that the bot's code can reach and change, and record its state."""
         self._objects: list[object] = []
         self._dictionaries: list[dict[Any, Any]] = []
         self._counted: list[Mapping[str, Any]] = [sys.modules]
@@ -129,7 +132,7 @@ class NotesWatch:
             self._baseline = self._state()
 
     def _watch_library(self, title: str, namespace: Mapping[str, Any]) -> None:
-        """Watch the attributes of a library's module or class that could hold the bot's notes."""
+        """Watch the attributes of a library's module or class in which the bot could store data."""
         place, size = f"an attribute of {title}", len(namespace)
         self._counted.append(namespace)
         self._parts.append((place, partial(_added_since, size, namespace), []))
@@ -149,7 +152,7 @@ class NotesWatch:
             waiting += self._visit(value, place)
 
     def _visit(self, value: Any, place: str) -> list[tuple[object, str]]:
-        """Watch one object if it can change, and return the objects to which it leads."""
+        """Start watching one object if it can change, and return the objects that it refers to."""
         kind = type(value)
         if issubclass(kind, ModuleType | type):
             name = value.__name__ if issubclass(kind, ModuleType) else value.__module__

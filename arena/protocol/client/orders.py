@@ -1,4 +1,4 @@
-"""What a Python bot's process is told before the protocol begins."""
+"""The settings that a Python bot's process gets when it starts."""
 
 from typing import NamedTuple
 
@@ -7,4 +7,4 @@ class PythonBot(NamedTuple):
     path: str
     with_folder: bool
     terminal: bool
-    advise_beyond: tuple[str, ...] | None  # what a sandbox would let it read; None: give no advice
+    advise_beyond: tuple[str, ...] | None  # paths that a sandbox would allow; None for no warnings

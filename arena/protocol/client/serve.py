@@ -1,4 +1,4 @@
-"""The life of a Python bot's process, from the moment it is confined."""
+"""The main loop of a Python bot's process, which starts once the sandbox is in place."""
 
 import faulthandler
 import gc
@@ -37,7 +37,10 @@ def over_zeromq() -> Link:
 
 
 def over_pipes(requests: int, replies: int) -> Link:
-    """Lines as on the `stdio` transport, with the standard streams left to the bot."""
+    """Return a link that exchanges messages, one per line, over two pipes.
+
+    This is the `stdio` transport, but it leaves standard input and output free for the bot.
+    """
     reading, writing = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
 
     def send(message: bytes) -> None:
@@ -76,7 +79,7 @@ def serve(orders: PythonBot, stopwatch: Stopwatch, link: Link) -> None:
         link.receive()  # leaving now could lose the message
         return
 
-    # The author of play_batch has asked for many games at once, and so keeps them apart.
+    # A bot with play_batch expects many games at once, so its author has to keep them apart.
     watch = None if bot.play_batch else NotesWatch(folder)
     side_by_side = not (watch and watch.is_too_large)
     watch = watch if side_by_side else None

@@ -1,1 +1,1 @@
-"""The referee's I/O: one worker's bot processes, their channels, clocks and share of the host."""
+"""Manages one worker's bot processes: their connections, their clocks and their resources."""

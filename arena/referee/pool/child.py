@@ -1,4 +1,4 @@
-"""The operating system's side of one bot process: its id, its channel and what it prints."""
+"""Starts and stops one bot process, and reads what it prints."""
 
 import os
 from contextlib import ExitStack
@@ -22,6 +22,8 @@ _STACK_WAIT: Final = 0.1  # seconds
 
 
 class Child:
+    """One running bot process, with its process id, message channel and printed output."""
+
     def __init__(
         self,
         program: Program,
@@ -78,7 +80,10 @@ class Child:
         return self._exit_code
 
     def read_output(self) -> bool:
-        """Keep both ends of a flood: how it began, and the last words. True if anything came."""
+        """Read what the process has printed, and return whether there was anything new.
+
+        If it prints too much, only the beginning and the end are kept.
+        """
         if (chunk := self._output.read()) is None:
             return False
         self.output_ended = not chunk
@@ -95,10 +100,12 @@ class Child:
         return text
 
     def last_words(self) -> str:
+        """Return the end of what the process printed, which often says why it died."""
         self.read_output()
         return self._printed[-OUTPUT_PER_GAME:].decode(errors="replace")
 
     def ask_for_stack(self) -> None:
+        """Ask a Python bot's process to print its stack, to show where it is stuck."""
         if self.program.profile == "python" and self._exit_code is None:
             system.request_stack(self.pid)
             for wait in (_STACK_WAIT, *[_STACK_WAIT / 20] * 200):  # it comes in small writes

@@ -1,8 +1,9 @@
-"""The referee's clock for one process. It charges only time that the bot could use. No I/O.
+"""The referee's clock for one bot process. It counts only time that the bot could use.
 
-Computing counts, by the process's CPU time. Sleeping counts too, and has to be inferred: it is the
-time in which we sat listening and the bot did not compute, less all that the host kept either of us
-waiting. So a crowded host, a hypervisor, a suspended run and our own work charge it nothing.
+Computing is measured by the process's CPU time. Sleeping counts too, but has to be inferred: it is
+the time in which the referee waited and the bot did not compute, minus the time that either of them
+waited for a CPU. So a bot is not charged for a busy computer, a hypervisor, a suspended run or the
+referee's own work. This module does no I/O.
 """
 
 from typing import Final, NamedTuple
@@ -10,10 +11,10 @@ from typing import Final, NamedTuple
 from arena import system
 
 TICK: Final = 0.02
-"""Seconds between looks at the processes that owe an answer."""
-_STALL: Final = 5 * TICK  # a longer gap between looks means that we were suspended, or starved
-_NOTABLE: Final = 0.002  # seconds of sleep a decision, below which the costly question is not asked
-_NOTABLE_SHARE: Final = 0.05  # of the limit, the most that a batch gets by that
+"""The seconds between checks on the processes that have not answered yet."""
+_STALL: Final = 5 * TICK  # a longer gap means that the referee was suspended or got no CPU
+_NOTABLE: Final = 0.002  # sleep per decision (seconds) below which no costly check is made
+_NOTABLE_SHARE: Final = 0.05  # the most that a batch can gain from that, as a share of the limit
 
 
 class Reading(NamedTuple):
@@ -23,6 +24,8 @@ class Reading(NamedTuple):
 
 
 class Clock:
+    """Adds up the time that one bot process spends computing or sleeping on a request."""
+
     def __init__(self, reading: Reading, cpu_step: float = system.CPU_STEP) -> None:
         self._credit = system.CpuCredit(cpu_step)
         self._kept_waiting, self._notable = 0.0, _NOTABLE
@@ -42,11 +45,14 @@ class Clock:
 
     @property
     def overdue(self) -> bool:
-        """Whether the wait has been longer than one for a core usually is."""
+        """Whether the bot has been silent for longer than a normal wait for a free CPU."""
         return self._watched > _STALL
 
     def advance(self, reading: Reading) -> bool:
-        """True if it may have slept, which `explain` then settles."""
+        """Add the time since the last reading, and return whether the bot may have been sleeping.
+
+        If so, call `explain` to find out how much of that time counts.
+        """
         last, self._last = self._last, reading
         gap = reading.now - last.now
         measured = reading.cpu - last.cpu
@@ -61,16 +67,23 @@ class Clock:
         return self._unexplained > self._notable
 
     def excuse(self, listened: float) -> None:
-        """Since the last reading it may have been waiting for us."""
+        """Ignore idle time since the last reading, when the bot may have waited for us."""
         self._last = self._last._replace(listened=listened)
 
     def explain(self, kept_waiting: float) -> None:
-        """`kept_waiting` is a running total of the host's delays, with none of them under way."""
+        """Count the bot's idle time as sleep, except for the part that it waited for a CPU.
+
+        `kept_waiting` is the total of such waits so far, read while no wait is in progress.
+        """
         delay, self._kept_waiting = max(0.0, kept_waiting - self._kept_waiting), kept_waiting
         self._slept += max(0.0, self._unexplained - delay)
         self._unexplained = 0.0
         self.stalled |= delay > _NOTABLE
 
     def past(self, limit: float) -> bool:
-        """The second test ends the wait on a host so crowded that the first never would."""
+        """Return whether the bot has used more than `limit` seconds.
+
+        This is also true after a far longer time on the wall clock, so that the wait always ends,
+        even on an overloaded computer.
+        """
         return self.used > limit or self._watched > 50 * limit + 10

@@ -1,4 +1,4 @@
-"""Gives instances their processes, within this worker's share of the host, and waits for them."""
+"""Runs the bot processes of one worker, within its share of memory, and waits for their answers."""
 
 import logging
 import selectors
@@ -29,11 +29,14 @@ _IDLE_LOOK: Final = 0.2  # seconds
 
 
 class Cancelled(Exception):
-    """The caller of `wait` asked for it to stop."""
+    """`Pool.wait` stopped early because its caller cancelled it."""
 
 
 class Pool:
-    """A process stays with its instance between matches, until its room is needed."""
+    """Starts, watches and stops the bot processes of one worker.
+
+    A process is kept between matches, until its memory or its slot is needed for another bot.
+    """
 
     def __init__(self, setup: Setup) -> None:
         self.setup = setup
@@ -44,7 +47,7 @@ class Pool:
         self._context: zmq.Context[zmq.Socket[bytes]] = zmq.Context()
         self._selector = selectors.DefaultSelector()
         self._processes: dict[Instance, BotProcess] = {}  # least recently wanted first
-        self._promised: set[Instance] = set()  # have room, and start when they are next served
+        self._promised: set[Instance] = set()  # have room reserved, and start when next needed
         self._listened = self._next_look = self._next_idle_look = self._next_weighing = 0.0
 
     def __enter__(self) -> "Pool":
@@ -85,14 +88,14 @@ class Pool:
             self.stop(instance)
 
     def forget(self, bot: Entrant) -> None:
-        """It has no process left, and will not play again soon."""
+        """Drop the files and statistics of a stopped bot that will not play again soon."""
         self.programs.forget(bot)
         self.usage.pop(bot, None)
 
     def make_room(self, wanted: Collection[Instance], *, needed: bool = True) -> bool:
-        """Stop unused processes until the wanted ones fit. False if they still do not.
+        """Stop unused processes to make room for the `wanted` bots, and return whether they fit.
 
-        Those that are `needed` may pass this pool's share, as long as the host has the memory.
+        With `needed`, they may exceed this pool's share, as long as the computer has the memory.
         """
         missing = [instance for instance in wanted if instance not in self._processes]
         if not missing and monotonic() < self._next_weighing:
@@ -119,9 +122,10 @@ class Pool:
         return True
 
     def wait(self, instances: list[Instance], cancelled: Callable[[], bool]) -> Iterator[Instance]:
-        """Yield each instance when it is no longer busy, until all are idle. Raises `Cancelled`.
+        """Wait for the running bots to answer, and yield each one as soon as it has finished.
 
-        One that is added to the list before the next turn of the loop is waited for too.
+        The caller may append more instances to the list while it iterates. Raise `Cancelled` when
+        `cancelled()` returns True.
         """
         fresh = instances.copy()
         while instances:
@@ -142,7 +146,7 @@ class Pool:
                 fresh += instances[before:]
 
     def idle(self) -> None:
-        """Call now and then between matches, so that no process runs unwatched."""
+        """Check on the idle bot processes. Call this regularly between matches."""
         self._listen(0)
         self._look([], monotonic())
 

@@ -1,4 +1,4 @@
-"""Connects an instance to its process: passes on messages, and holds it to its limits."""
+"""Passes messages to and from one bot process, and enforces its time and memory limits."""
 
 import logging
 from collections.abc import Callable
@@ -20,23 +20,27 @@ from arena.sandbox.confine import MEGABYTE
 log = logging.getLogger(__name__)
 
 OFF_TURN_ALLOWANCE: Final = 0.25
-"""CPU seconds that a process may use while it owes no answer."""
+"""The CPU seconds that a bot process may use in total while it is not its turn."""
 _OFF_TURN_PER_REQUEST: Final = 0.0005  # tidying up after each answer is not thinking
 _INSPECT_EVERY: Final = 0.05  # CPU seconds; a process cannot grow without computing
 _DYING: Final = 0.5  # seconds that a process may live on after it closed its channel
 
 
 class BotUsage:
-    """What one bot's processes take of the host. Only they write it."""
+    """The memory and CPU use that has been observed for the processes of one bot."""
 
     def __init__(self) -> None:
-        self.memory = 0  # the most bytes of any
-        self.near_limit = False  # one has used, or reserved, half of what it may
-        self.frozen = False  # between its turns, because it computed off turn
+        self.memory = 0  # the most bytes that any of its processes has used
+        self.near_limit = False  # a process has used or reserved half of the memory limit
+        self.frozen = False  # paused between turns, because it used the CPU out of turn
 
 
 class BotProcess:
-    """`receive` and the two looks raise `BotFailure`. The pool then calls `fail`."""
+    """Connects an `Instance` to its process, and enforces the bot's time and memory limits.
+
+    `receive`, `look` and `look_idle` raise `BotFailure` if the bot fails. The pool then calls
+    `fail`.
+    """
 
     def __init__(
         self,
@@ -69,7 +73,7 @@ class BotProcess:
         self.child.channel.send(request)
 
     def receive(self) -> None:
-        """Take in what has arrived."""
+        """Handle all messages that have arrived from the bot."""
         try:
             for message in self.child.channel.receive():
                 self._hear(message)
@@ -79,7 +83,10 @@ class BotProcess:
             self._check_alive()
 
     def look(self) -> None:
-        """At a process that owes an answer."""
+        """Check on a process that has not answered yet.
+
+        Raise `BotFailure` if it is dead or late.
+        """
         held_up = self.child.channel.needs_attention()  # its request or its answer is with us
         self.receive()
         if not self.instance.busy:
@@ -92,7 +99,7 @@ class BotProcess:
             self._check_alive()
         limit = self.instance.limit
         if self.child.channel.hung_up and self._clock.past(min(_DYING, limit)):
-            cause = Cause("protocol", "It closed its connection without answering.")
+            cause = Cause("protocol", "The bot closed its connection without answering.")
             raise BotFailure("protocol", cause)
         if self._setup.timed and self._clock.past(limit):
             self.receive()  # it may have answered while we read the clock
@@ -102,12 +109,13 @@ class BotProcess:
                 raise self.instance.late(self._clock.used)
 
     def look_idle(self) -> None:
+        """Check the CPU and memory use of a process that has no request to answer."""
         self._count_off_turn()
         self._freeze(self._usage.frozen)
         self._inspect(self._cpu)
 
     def fail(self, failure: BotFailure) -> None:
-        """End the process, and complete the failure with its last words."""
+        """Stop the process, and add its last output and any advice to the failure's message."""
         self.child.stop()
         if advice := self._advice(failure):
             failure.explain(advice)
@@ -126,7 +134,8 @@ class BotProcess:
         instance.heard(message, Timing(clock.used, clock.stalled), printed)
         self.child.take_output()
         self._cpu = reading.cpu
-        clock.restart(reading, stalled=clock.stalled)  # a next part may be from before a stall
+        # The next reply may also be affected by a stall.
+        clock.restart(reading, stalled=clock.stalled)
         if not instance.busy:
             self._freeze(self._usage.frozen)
 
@@ -172,15 +181,22 @@ class BotProcess:
             raise death(exit_code, last_words)
 
     def _advice(self, failure: BotFailure) -> str:
-        """The usual mistakes that only the bot's files can show."""
+        """Return a hint about a common mistake that could explain this failure, or ""."""
         program, kind = self.child.program, failure.cause.kind
         if program.unmet and failure.cause.exception in ("ModuleNotFoundError", "ImportError"):
             return program.unmet
         if program.transport == "stdio" and kind in ("start_time", "move_time"):
-            return "Does it flush its output after every line, as fflush(stdout) does in C?"
+            return (
+                "Make sure that the bot flushes its output after every line, as fflush(stdout) "
+                "does in C."
+            )
         if program.transport == "stdio" and kind == "protocol":
-            return "Standard output is for messages alone: print other text to standard error."
+            return (
+                "Standard output is only for protocol messages. Print other text to standard error."
+            )
         silent = self.instance.phase is Phase.STARTING and kind in ("start_time", "died")
         if silent and program.transport == "zmq" and program.profile != "python":
-            return f'If it talks on standard input, add transport = "stdio" to {MANIFEST}.'
+            return (
+                f'If the bot uses standard input and output, add transport = "stdio" to {MANIFEST}.'
+            )
         return ""

@@ -1,4 +1,7 @@
-"""Fits the bots' processes to the host, so that its limits never show as a bot's fault."""
+"""Limits the workers and bot processes to what the computer can hold.
+
+Otherwise a shortage of memory or processes could look like a bot's own error.
+"""
 
 from collections.abc import Callable, Iterable
 from typing import Final
@@ -11,9 +14,9 @@ from arena.sandbox.confine import MEGABYTE
 from arena.text import counted
 
 HOST_PROCESSES: Final = 720
-"""Bot processes that all workers of one host keep, at most: 60 bots at 6 seats on 2 workers."""
+"""The most bot processes on one computer. This is enough for 60 bots, 6 seats and 2 workers."""
 MEMORY_SHARE: Final = 0.75
-"""Of the memory that is available at the start, what the bots may take."""
+"""The share of the memory that is free at the start that the bots may use."""
 _NOTABLE_MEMORY: Final = 1024 * MEGABYTE
 _THREADS_PER_PROCESS: Final = 3  # a Python bot's own, and ZeroMQ's two
 _THREADS_PER_WORKER: Final = 12  # its own, its fork server, and bots on trial
@@ -22,36 +25,49 @@ _SPARE_FILES: Final = 100
 
 
 def of_host(workers: int) -> Share:
-    """For each of that many workers, from what is free now."""
+    """Return how many processes and bytes each of `workers` workers may use, from what is free."""
     threads = capacity.process_room().left // workers - _THREADS_PER_WORKER
     limits = (HOST_PROCESSES // workers, threads // _THREADS_PER_PROCESS, _allowed_by_files())
     return Share(min(limits), int(capacity.memory_room().left * MEMORY_SHARE) // workers)
 
 
 def workers_with_processes(wanted: int, players: int, warn: Callable[[str], None]) -> int:
-    """As many as can each hold one table. Raises `ArenaError` if that is none."""
+    """Return how many of the `wanted` workers fit within the computer's limit on processes.
+
+    Raise `ArenaError` if not even one worker fits.
+    """
     room, each = capacity.process_room(), players**2 * _THREADS_PER_PROCESS + _THREADS_PER_WORKER
     why = (
         f"a worker needs {each} processes and threads at {players} seats, and {room.left} are free"
     )
     if room.left < each:
-        raise ArenaError(f"This host cannot seat a table: {why}. Raise {room.limit}.")
+        raise ArenaError(
+            f"This computer does not allow enough processes to play a game: {why}. Raise "
+            f"{room.limit}."
+        )
     if (workers := room.left // each) < wanted:
         warn(f"Playing with {counted(workers, 'worker')}: {why}. For more, raise {room.limit}.")
     return min(wanted, workers)
 
 
 def table_memory(sizes: Iterable[int], players: int) -> int:
-    """Bytes that one worker needs for the largest bots' table: a process for each rotation."""
+    """Return the bytes that one worker needs for a table of the bots that use the most memory.
+
+    Each bot has one process for each seat.
+    """
     return players * sum(sorted(sizes)[-players:])
 
 
 def workers_with_memory(wanted: int, each: int, room: capacity.Room) -> int:
-    """As many as can have `each` bytes. Raises `ArenaError` if that is none."""
+    """Return how many of the `wanted` workers fit in memory if each needs `each` bytes.
+
+    Raise `ArenaError` if not even one worker fits.
+    """
     if not (workers := int(room.left * MEMORY_SHARE) // max(each, 1)):
         raise ArenaError(
-            f"These bots do not fit: a table of them takes {each // MEGABYTE:,} MB, and "
-            f"{room.left // MEGABYTE:,} MB are free. Use fewer --players, or raise {room.limit}."
+            f"These bots do not fit in memory: one table of them needs {each // MEGABYTE:,} MB, "
+            f"and only {room.left // MEGABYTE:,} MB are free. Use fewer --players, or raise "
+            f"{room.limit}."
         )
     return min(wanted, workers)
 
@@ -69,8 +85,9 @@ def memory_notice(wanted: int, workers: int, each: int, room: capacity.Room) -> 
 def check_memory(needed: int) -> None:
     if needed > (room := capacity.memory_room()).left:
         raise HarnessError(
-            f"A table's bots need {needed // MEGABYTE:,} MB more, and {room.left // MEGABYTE:,} MB "
-            f"are free. Try fewer --workers or --players, or raise {room.limit}."
+            f"The bots need {needed // MEGABYTE:,} MB more memory, but only "
+            f"{room.left // MEGABYTE:,} MB are free. Try fewer --workers or --players, or raise "
+            f"{room.limit}."
         )
 
 

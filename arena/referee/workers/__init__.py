@@ -1,4 +1,4 @@
-"""Where matches are played: processes on this host, or a Dask cluster."""
+"""The workers that play the games: processes on this computer, or on a Dask cluster."""
 
 from collections.abc import Iterable
 from typing import Protocol
@@ -9,38 +9,41 @@ from arena.roster.bundle import Bundle
 
 
 class Workers(Protocol):
-    """A match that is lost with its worker is played again. The caller never hears of it."""
+    """A set of workers that play matches (batches of deals).
+
+    If a worker is lost, its match is played again without the caller noticing.
+    """
 
     @property
     def slots(self) -> int:
-        """How many matches to keep in flight."""
+        """The number of matches that can run at the same time."""
 
     @property
     def layers(self) -> tuple[str, ...]:
-        """The layers of the sandbox that every worker has."""
+        """The sandbox protections that all workers have."""
 
     @property
     def in_flight(self) -> int: ...
 
     @property
     def held(self) -> list[Piece]:
-        """The deals still in play on the worker that gets the next match."""
+        """The unfinished deals of the worker that will get the next match."""
 
     def admit(self, bundles: Iterable[Bundle]) -> None:
-        """These versions may be in later matches. Raises `ArenaError` if they may not run here."""
+        """Make these bots available for later matches. Raise `ArenaError` if they may not run."""
 
     def dismiss(self, bot: Entrant) -> None:
-        """Drop its processes, its files, and the deals that workers hold of it."""
+        """Remove a bot from all workers: its processes, its files and its unfinished deals."""
 
     def submit(self, spec: MatchSpec) -> None: ...
 
     def play_out(self) -> None:
-        """No further match is at hand: have idle workers go on with the deals that they hold."""
+        """Tell idle workers to continue their unfinished deals, because no new match is ready."""
 
     def collect(self, timeout: float) -> list[MatchResult]:
-        """The matches that have ended, waiting up to `timeout` seconds for one."""
+        """Return the results of finished matches, waiting up to `timeout` seconds for the first."""
 
     def cancel(self) -> None:
-        """Ask the matches in flight to end at once with the deals that they have finished."""
+        """Ask the running matches to stop at once and report the deals that they have finished."""
 
     def close(self) -> None: ...

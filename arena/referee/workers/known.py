@@ -1,4 +1,4 @@
-"""What any worker has found out about a bot, and who has left, for the next match to carry."""
+"""Shares facts about bots between workers: what was measured at startup, and which bots left."""
 
 from collections import deque
 from itertools import count
@@ -13,6 +13,8 @@ _DISMISSALS_TOLD: Final = 256  # a worker that misses more drops those bots when
 
 
 class KnownBots:
+    """Collects what workers have learned about bots, and adds it to each new match."""
+
     def __init__(self) -> None:
         self.trials: dict[Entrant, Trial] = {}
         self._dismissals: deque[tuple[int, Entrant]] = deque(maxlen=_DISMISSALS_TOLD)

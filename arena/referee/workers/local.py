@@ -1,4 +1,4 @@
-"""Worker processes on this host, each with its own pool of bots."""
+"""Worker processes on this computer, each with its own pool of bot processes."""
 
 import gc
 import logging
@@ -34,7 +34,7 @@ log = logging.getLogger(__name__)
 usable_cores = system.usable_cores
 
 TRIES: Final = 3
-"""How often one match may lose its worker before the run gives up."""
+"""The number of times that a match may lose its worker before the run stops with an error."""
 CANCEL: Final = b""
 _IDLE_LOOK: Final = 0.1  # seconds
 _COLLECT_EVERY: Final = 60.0  # seconds
@@ -43,7 +43,7 @@ _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
 class Assignment(Struct):
-    """What a worker process is sent. `bots` is for the `admit` that it was started with."""
+    """A message to a worker: an encoded match, and the encoded changes to its set of bots."""
 
     spec: Raw
     bots: Raw
@@ -94,7 +94,7 @@ class LocalWorkers:
     def __init__(
         self, setup: Setup, vet: Callable[[list[Bundle]], None], warn: Callable[[str], None]
     ) -> None:
-        """`vet` raises if further bots may not run on this host."""
+        """`vet` is called with bots that are added later, and raises if they may not run here."""
         self._slots = share.workers_with_processes(setup.workers, setup.players, warn)
         self._bundles = dict(setup.bundles)
         self._setup = structs.replace(
@@ -136,7 +136,7 @@ class LocalWorkers:
     def submit(self, spec: MatchSpec) -> None:
         if spec.pieces:
             self._announce_memory()
-        worker = self._next_worker() or self._hire(len(self._workers) + 1)
+        worker = self._next_worker() or self._start_worker(len(self._workers) + 1)
         self._assign(worker, structs.replace(spec, may_hold=True), tries=1)
 
     def play_out(self) -> None:
@@ -159,7 +159,10 @@ class LocalWorkers:
                 message = worker.connection.recv_bytes()
                 outcome = msgspec.msgpack.decode(message, type=MatchResult | str)
             except (EOFError, OSError):
-                outcome = "It was killed: is the host short of memory? Try fewer --workers."
+                outcome = (
+                    "The worker was killed, perhaps because the computer ran out of memory. Try "
+                    "fewer --workers."
+                )
             if isinstance(outcome, str):
                 self._replace(worker, outcome)
             else:
@@ -201,7 +204,7 @@ class LocalWorkers:
             self._memory_announced = each
             self._warn(notice)
 
-    def _hire(self, number: int) -> _Worker:
+    def _start_worker(self, number: int) -> _Worker:
         try:
             self._workers.append(_Worker(self._setup, number, self._workers))
         except OSError as error:
@@ -225,9 +228,11 @@ class LocalWorkers:
         if self._cancelled or worker.spec is None:
             return
         if worker.tries == TRIES:
-            raise HarnessError(f"A worker failed {TRIES} times over the same games. {cause}")
+            raise HarnessError(
+                f"A worker failed {TRIES} times while playing the same games. {cause}"
+            )
         again = structs.replace(worker.spec, pieces=worker.held + worker.spec.pieces)
-        self._assign(self._hire(worker.number), again, worker.tries + 1)
+        self._assign(self._start_worker(worker.number), again, worker.tries + 1)
 
 
 def assignment(spec: bytes, bots: bytes) -> bytes:
@@ -235,7 +240,10 @@ def assignment(spec: bytes, bots: bytes) -> bytes:
 
 
 def _fork(setup: Setup, name: str, others: list[Connection]) -> tuple[_Process, Connection]:
-    """Forked, so that a script or notebook needs no main guard and nothing is imported twice."""
+    """Start a worker by forking, and return its process and the connection to it.
+
+    With fork, the user's script needs no `__main__` guard, and nothing is imported twice.
+    """
     ours, theirs = multiprocessing.Pipe()
     process = multiprocessing.get_context("fork").Process(
         target=_work_here, args=(setup, theirs, [ours, *others]), name=name, daemon=True
@@ -247,7 +255,10 @@ def _fork(setup: Setup, name: str, others: list[Connection]) -> tuple[_Process, 
 
 
 def _spawn(setup: Setup, name: str) -> tuple[_Process, Connection]:
-    """Not by multiprocessing, which would run the caller's script again."""
+    """Start a worker as a new Python process, and return it and the connection to it.
+
+    multiprocessing is not used, because it would run the user's script again.
+    """
     process, ours = system.spawn_python(python_arguments(__name__))
     ours.send((setup, name, logs.current_path()))
     return _Spawned(process), ours
@@ -275,7 +286,7 @@ def _work_here(setup: Setup, connection: Connection, inherited: list[Connection]
 
 
 def work(setup: Setup, connection: Connection, admit: Callable[[Raw], None]) -> None:
-    """A worker process's whole life, here or on a cluster: specs in, results or a cause out."""
+    """Run a worker process: receive matches, play them, and send back results or an error text."""
     for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):
         signal.signal(request_to_stop, signal.SIG_IGN)  # it is for the coordinator to handle
     system.run_as_batch()

@@ -23,11 +23,14 @@ _changing: Final = threading.Lock()
 
 class _LogFile(RotatingFileHandler):
     def handleError(self, record: logging.LogRecord) -> None:
-        """On a full disk the database's error tells the user; a lost log line need not."""
+        """Ignore a failure to write the log. If the disk is full, the database reports that."""
 
 
 class _SharedFile(logging.Handler):
-    """Open only for a moment, since Windows cannot rotate a file that another process holds."""
+    """A log handler that opens the file only while it writes a line.
+
+    Windows cannot rotate a file that another process has open.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__()
@@ -44,7 +47,7 @@ def current_path() -> Path | None:
 
 
 def append_to(path: Path | None) -> None:
-    """For a worker that was not forked, and so has no share in the handler of `log_to`."""
+    """Send this process's log to `path`. Workers that were not forked must call this."""
     _logger.addHandler(_SharedFile(path) if path else logging.NullHandler())
     _logger.setLevel(logging.INFO)
 
@@ -72,9 +75,9 @@ def _logging_by(handler: logging.Handler, path: Path) -> Iterator[None]:
 
 @contextmanager
 def log_to(path: Path) -> Iterator[None]:
-    """Workers that are forked inside this block log to `path` too.
+    """Write the arena's log to `path` inside the block, including the log of forked workers.
 
-    The queue between them has no bound, so nothing that a bot prints is ever logged.
+    The queue between the processes has no size limit, so never log what a bot prints.
     """
     file = _LogFile(path, "a", _MAX_BYTES, 1, "utf-8", delay=True, errors="backslashreplace")
     file.setFormatter(logging.Formatter(_FORMAT))

@@ -1,4 +1,7 @@
-"""What the games show, and how surely. Pure functions of tallies: see docs/statistics.md."""
+"""Computes ratings, scores and confidence intervals from the totals of played games.
+
+These functions do no input or output. docs/statistics.md explains the methods.
+"""
 
 from arena.results.ratings.duel import (
     DEFAULT_MAX_DEALS,

@@ -1,4 +1,4 @@
-"""One bot's score at one table, and the sequential test of `arena compare`."""
+"""Computes one bot's score at one table, and the verdict of `arena compare`."""
 
 from collections.abc import Iterator
 from itertools import takewhile
@@ -18,11 +18,15 @@ from arena.results.ratings.ranges import (
 Verdict = Literal["better", "worse", "equal", "undecided"]
 
 DEFAULT_MAX_DEALS: Final = 100_000
-"""Enough for a verdict at the default margin, even if replaying a deal cancels no luck."""
+"""Enough deals for a verdict at the default margin, even if swapping seats removes no luck."""
 
 
 class Comparison(Struct, frozen=True):
-    """`difference` is the new bot's score less its fair share, between `low` and `high`."""
+    """The verdict on whether a new bot is better than an old bot.
+
+    `difference` is the new bot's score minus the score of an equally strong bot (1 / players).
+    `low` and `high` are the ends of its 95% confidence interval.
+    """
 
     verdict: Verdict
     difference: float
@@ -32,22 +36,26 @@ class Comparison(Struct, frozen=True):
 
 
 def score_range(tally: Tally, place: int) -> tuple[float, float, float]:
-    """The score at `place` and its 95% range, for a number of deals chosen beforehand."""
-    return _ranged(tally, place, z_fixed())
+    """Return the score of the bot at `place`, and the two ends of its 95% confidence interval.
+
+    The interval is valid only if the number of deals was chosen before playing.
+    """
+    return _score_with_interval(tally, place, z_fixed())
 
 
 def comparison(tally: Tally, place: int, *, margin: float = DEFAULT_MARGIN) -> Comparison:
-    """Judge the bot at `place` against the copies of another that fill the table.
+    """Decide whether the bot at `place` is better than the bot whose copies fill the other seats.
 
-    The range holds however often it is looked at, so play may stop at the first verdict.
+    The confidence interval stays valid however often this is called during a run, so the run may
+    stop at the first clear verdict.
     """
-    ranged = _ranged(tally, place, z_sequential(max(tally.deals, 1)))
+    ranged = _score_with_interval(tally, place, z_sequential(max(tally.deals, 1)))
     difference, low, high = (score - 1 / tally.players for score in ranged)
     return Comparison(verdict_of(low, high, margin), difference, low, high, tally.games)
 
 
 def verdict_of(low: float, high: float, margin: float) -> Verdict:
-    """Of the range of a difference in score."""
+    """Return the verdict for a difference in score whose confidence interval is `low` to `high`."""
     if low > 0:
         return "better"
     if high < 0:
@@ -56,12 +64,13 @@ def verdict_of(low: float, high: float, margin: float) -> Verdict:
 
 
 def comparison_looks(max_deals: int = DEFAULT_MAX_DEALS) -> Iterator[int]:
-    """Deal counts at which to call `comparison`, the last being `max_deals`."""
+    """Yield the numbers of deals after which to check for a verdict, ending with `max_deals`."""
     yield from takewhile(max_deals.__gt__, looks(first=60))
     yield max_deals
 
 
-def _ranged(tally: Tally, place: int, z: float) -> tuple[float, float, float]:
+def _score_with_interval(tally: Tally, place: int, z: float) -> tuple[float, float, float]:
+    """Return the score at `place` and a confidence interval of `z` standard errors each way."""
     deals, points, whole = tally.deals, tally.points[place], POINT * tally.players
     if not deals:
         return 1 / tally.players, 0.0, 1.0

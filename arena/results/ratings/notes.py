@@ -1,4 +1,4 @@
-"""Says in a few sentences what the rating table does not show."""
+"""Writes the notes under a rating table, such as which bots are too close to rank."""
 
 import math
 from collections.abc import Sequence
@@ -9,13 +9,16 @@ from typing import Final
 from arena.records.bots import labels
 from arena.results.ratings.rows import CloseCall, Row
 
-_NAMED: Final = 4  # pairs, groups or bots that are listed before the rest are only counted
+_NAMED: Final = 4  # the most pairs, groups or bots that a note lists by name
 
 
 def notes(
     rows: Sequence[Row], calls: Sequence[CloseCall], margin: float, played: int, possible: int
 ) -> list[str]:
-    """Return the sentences that stand under a rating table. `played` and `possible` are tables."""
+    """Return the notes to print under a rating table.
+
+    `played` is the number of tables (combinations of bots) with games, out of `possible`.
+    """
     names = list(labels(row.entrant for row in rows).values())
 
     def pair(call: CloseCall) -> str:
@@ -26,16 +29,17 @@ def notes(
     said = _groups(rows, names)
     if sampled:
         said.append(
-            f"{played:,} of {possible:,} possible tables were played, so scores depend on who met "
-            "whom. The ratings and ranges allow for that."
+            f"Only {played:,} of {possible:,} possible tables (combinations of bots) were played, "
+            "so a score depends on which opponents the bot met. The ratings and confidence "
+            "intervals allow for that."
         )
     open_calls = [call for call in calls if not call.equal]
     if len(open_calls) > _NAMED:
         first = "; ".join(map(pair, open_calls[:2]))
         needs = [call.more_deals or math.inf for call in open_calls]
         said.append(
-            f"{len(open_calls)} of {neighbours} pairs of neighbours are too close to call "
-            f"(from the top: {first}), so look at each bot's possible ranks. "
+            f"{len(open_calls)} of {neighbours} pairs of neighbours in the ranking are too close "
+            f"to call (starting with {first}), so look at each bot's possible ranks. "
             + _remedy("To settle half of these pairs", median_high(needs), sampled)
         )
     else:
@@ -55,7 +59,7 @@ def note_on_top(top: int, *, settled: bool) -> str:
     places = "The first place is" if top == 1 else f"The first {top} places are"
     return (
         f"{places} {'settled' if settled else 'not settled yet'}. The other bots play only until "
-        "they are clearly lower, so their order is less certain."
+        "it is clear that they rank lower, so their order is less certain."
     )
 
 
@@ -76,9 +80,9 @@ def _groups(rows: Sequence[Row], names: Sequence[str]) -> list[str]:
     if len(listed) < 2:
         return []
     return [
-        f"These groups have never met, even through other bots: {_listed(listed)}. "
-        "Each group is ranked on its own, and its ratings cannot be compared with another's. "
-        "Play them in one tournament to rank them together."
+        "These groups of bots have never played each other or a common opponent: "
+        f"{_listed(listed)}. Each group is ranked separately, and ratings from different groups "
+        "cannot be compared. Play them in one tournament to rank them together."
     ]
 
 
@@ -86,8 +90,8 @@ def _remedy(aim: str, more_deals: float, sampled: bool) -> str:
     if more_deals < math.inf:
         return f"{aim}, play about {more_deals:,} more deals at each table."
     if sampled:
-        return "More deals alone may not separate them, so play more tables."
-    return "More deals are unlikely to separate them."
+        return "More deals alone may not show which is better, so play more tables."
+    return "More deals are unlikely to show which is better."
 
 
 def _listed(items: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Two bots that met the same opponents on the same deals, judged deal by deal."""
+"""Compares two bots that played the same opponents on the same deals, one deal at a time."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -7,11 +7,11 @@ from arena.results.ratings.duel import Comparison, verdict_of
 from arena.results.ratings.ranges import bounds, z_sequential
 
 Scores = NDArray[np.float64]
-"""For each deal, a bot's mean points a game."""
+"""A bot's average points per game in each deal."""
 
 
 def mean_range(differences: Scores, z: float) -> tuple[float, float, float]:
-    """The mean of differences between two scores, one for each deal, and its range."""
+    """Return the mean of per-deal score differences, and both ends of its confidence interval."""
     deals = len(differences)
     if not deals:
         return 0.0, -1.0, 1.0
@@ -22,13 +22,19 @@ def mean_range(differences: Scores, z: float) -> tuple[float, float, float]:
 
 
 def score_range(scores: Scores) -> tuple[float, float, float]:
-    """One bot's own score, with a range that holds at every look."""
+    """Return a bot's mean score, and both ends of its 95% confidence interval.
+
+    The interval stays valid however often it is checked during a run.
+    """
     deals, mean = len(scores), float(scores.mean())
     variance = float(scores.var()) / max(deals - 1, 1)
     return mean, *bounds(mean, variance, 1 / deals, z_sequential(deals))
 
 
 def paired_comparison(new: Scores, old: Scores, *, games: int, margin: float) -> Comparison:
-    """Like `comparison`, it holds however often it is looked at."""
+    """Decide from their per-deal scores whether the new bot is better than the old bot.
+
+    The verdict stays valid however often it is checked during a run.
+    """
     difference, low, high = mean_range(new - old, z_sequential(max(len(new), 1)))
     return Comparison(verdict_of(low, high, margin), difference, low, high, games)

@@ -13,19 +13,21 @@ from typing import Final, NamedTuple
 from arena.records.bots import Entrant, Lineup
 
 ENOUGH_WHEN_STEERED: Final = 24
-"""Deals from which a table is never behind in a run that plays some tables deeper on purpose."""
+"""In a run that gives close tables extra deals, a table with this many deals is never behind."""
 _TYPICAL_SHARE: Final = 4  # a table is behind below a quarter of the typical number of deals
 
 
 class Depth(NamedTuple):
-    """The deals that count at a table, and the deals that were asked for."""
+    """The number of deals that count so far at a table, and the number that were scheduled."""
 
     played: int
     wanted: int
 
 
 def provisional_bots(depths: Mapping[Lineup, Depth], *, steered: bool) -> frozenset[Entrant]:
-    """Return the bots to set aside so that no table of the remaining bots is behind.
+    """Return the bots that have played too few deals at some of their tables to be ranked yet.
+
+    Bots are set aside until none of the remaining tables lags far behind.
 
     The result is empty if more than half of the bots would be set aside, as at the start of a run.
     """

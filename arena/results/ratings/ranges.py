@@ -1,4 +1,8 @@
-"""How many standard errors a range needs: for one look or many, and one claim or many."""
+"""Computes how wide a confidence interval must be, in standard errors (the z value).
+
+An interval must be wider if it is checked many times during a run, or if many intervals must all be
+right together.
+"""
 
 import math
 from collections.abc import Iterator
@@ -11,29 +15,42 @@ import numpy as np
 ERROR_RATE: Final = 0.05
 DEFAULT_MARGIN: Final = 0.01
 
-_MIXTURE_DEALS: Final = 100  # sequential ranges are tightest at about eight times this many deals
+_MIXTURE_DEALS: Final = 100  # `z_sequential` is smallest at about eight times this many deals
 _NORMAL: Final = NormalDist()
 
 
 def z_fixed(claims: int = 1) -> float:
-    """For `claims` ranges that must all hold, at a number of deals chosen beforehand."""
+    """Return the z value with which `claims` intervals are all right with 95% probability.
+
+    The number of deals must be chosen before playing.
+    """
     return -_NORMAL.inv_cdf(ERROR_RATE / 2 / max(claims, 1))
 
 
 def z_opposite(z: float) -> float:
-    """For one side of a range whose other side reaches out `z`, which is past `z_fixed()`."""
+    """Return the z value for one side of a 95% interval whose other side is `z` wide.
+
+    `z` must be larger than `z_fixed()`.
+    """
     return -_NORMAL.inv_cdf(ERROR_RATE - _NORMAL.cdf(-z))
 
 
 def z_sequential(deals: float, claims: int = 1) -> float:
-    """The same for ranges that hold at every look at once: Robbins's normal mixture bound."""
+    """Return the z value for 95% intervals that stay valid however often they are checked.
+
+    This is Robbins's normal mixture bound. `claims` is the number of intervals that must all be
+    right.
+    """
     growth = math.log1p(deals / _MIXTURE_DEALS)
     return math.sqrt((1 + _MIXTURE_DEALS / deals) * (growth + 2 * math.log(claims / ERROR_RATE)))
 
 
 @cache
 def z_all_pairs(bots: int) -> float:
-    """For the differences between all pairs of `bots` scores: Tukey's studentized range."""
+    """Return the z value for comparing all pairs among `bots` scores with 95% confidence.
+
+    This is based on Tukey's studentized range.
+    """
     grid, step = np.linspace(-9, 9, 1801, retstep=True)
     density = np.exp(-(grid**2) / 2) / math.sqrt(2 * math.pi)
     below = np.array([*map(_NORMAL.cdf, grid.tolist())])
@@ -49,10 +66,11 @@ def z_all_pairs(bots: int) -> float:
 
 
 def bounds(score: float, variance: float, step: float, z: float) -> tuple[float, float]:
-    """The range of a score between 0 and 1, of which one deal is the fraction `step`.
+    """Return the low and high ends of the confidence interval for a score between 0 and 1.
 
-    A variance says nothing of outcomes that have not happened yet. So each side also allows for
-    z squared unseen deals at its extreme, which is what Wilson's interval gives a count of zero.
+    `step` is the weight of one deal in the score. The measured variance says nothing about outcomes
+    that have not happened yet. So each side also allows for z squared unseen deals with the most
+    extreme result, as Wilson's interval does for a count of zero.
     """
     seen, unseen = z * math.sqrt(max(variance, 0.0)), z * z * step
     return (
@@ -62,10 +80,11 @@ def bounds(score: float, variance: float, step: float, z: float) -> tuple[float,
 
 
 def looks(first: int = 120) -> Iterator[int]:
-    """Deals per table at which to look, without end: each about a quarter more than the last.
+    """Yield, without end, the numbers of deals per table after which to check the results.
 
-    Sequential ranges hold at any other count too. These keep down both the work of looking and
-    the games played past a verdict; multiples of 120 use every order of the table equally often.
+    Each number is about a quarter more than the last. The intervals are valid at any other number
+    too, but these keep both the checks and the games played after a verdict few. Multiples of 120
+    use every seating order equally often.
     """
     deals = first
     while True:

@@ -1,4 +1,4 @@
-"""The rating table: the order by TrueSkill, and the ranges that say how far to trust it."""
+"""Builds the rating table: ranks the bots by TrueSkill, and works out how certain each rank is."""
 
 import math
 from collections.abc import Iterator, Set
@@ -21,8 +21,8 @@ from arena.results.ratings.rows import CloseCall, OpenPair, Row, Standings
 from arena.results.ratings.scores import Scores
 from arena.results.ratings.sums import Sums, Tallies, groups
 
-_DIGITS: Final = 6  # of mu and sigma, so that bots with the same results tie exactly
-_MOST_DEALS: Final = 1e9  # nobody is helped by an estimate past this
+_DIGITS: Final = 6  # decimals of mu and sigma, so that bots with the same results tie exactly
+_MOST_DEALS: Final = 1e9  # a larger estimate of the deals still needed is not shown
 
 
 class RatingMethod(Struct, frozen=True):
@@ -30,8 +30,8 @@ class RatingMethod(Struct, frozen=True):
 
     margin: float = DEFAULT_MARGIN  # scores this close count as equal
     top: int | None = None  # only this many first places have to be settled
-    sequential: bool = False  # wider ranges, which hold however often they are looked at
-    steered: bool = False  # tables in doubt were played deeper, so they must not weigh more
+    sequential: bool = False  # wider intervals, which stay valid however often they are checked
+    steered: bool = False  # close tables got extra deals, which must not give them more weight
 
 
 def standings(
@@ -64,6 +64,7 @@ def standings(
 
 
 def _ranked(evidence: Tallies, method: RatingMethod) -> Standings:
+    """Return the rating table of all bots in `evidence`, with its notes."""
     margin, top = method.margin, method.top
     parts = groups(evidence)
     field = sum(sums.bots for sums in parts)
@@ -89,13 +90,16 @@ def _ranked(evidence: Tallies, method: RatingMethod) -> Standings:
 
 
 class _Group:
-    """Bots that have met, directly or through others, among `field` bots in all."""
+    """Rates a group of bots that are connected by games, directly or through common opponents.
+
+    `field` is the number of bots in all groups together.
+    """
 
     def __init__(self, sums: Sums, field: int, sequential: bool, steered: bool) -> None:
         self.sums, self.field = sums, field
         self.scores = scores = Scores(sums)
         if sequential:
-            # One critical value serves all bots, so it is that of the least favourable depth.
+            # All bots share one z value, so take the largest that any bot's number of deals needs.
             depths = scores.deals_range if steered else [scores.deals_per_bot]
             self.z_score = max(map(z_sequential, depths))
             z_rank = max(z_sequential(deals, claims=math.comb(field, 2)) for deals in depths)
@@ -103,14 +107,19 @@ class _Group:
             self.z_score, z_rank = z_fixed(), z_all_pairs(field)
         self.doubts = scores.doubts(z_rank)
         self.leads = scores.expected[:, None] - scores.expected
-        self.ahead = self.leads > np.sqrt(self.doubts.sum(axis=0))  # [i] of [j], beyond doubt
+        # [i][j]: i is clearly better than j.
+        self.ahead = self.leads > np.sqrt(self.doubts.sum(axis=0))
         weight = scores.deals_per_table / sums.deals[:, None, None] if steered else 1
         mu, sigma = skill.fit(*(sums.by_pair(weight * sums.column(c)) for c in ("beat", "drew")))
         self.mu, self.sigma = mu.round(_DIGITS).tolist(), sigma.round(_DIGITS).tolist()
         self.order = sorted(range(sums.bots), key=self._rating, reverse=True)
 
     def open_pairs(self, margin: float, top: int | None) -> Iterator[OpenPair]:
-        """Of neighbours; or with `top`, of each bot in those places and any below it."""
+        """Yield the pairs of bots whose order is still uncertain.
+
+        Only neighbours in the ranking are checked. With `top`, each bot in the first `top` places
+        is checked against every bot below it instead.
+        """
         reach = np.abs(self.leads) + np.sqrt(self.doubts.sum(axis=0))
         is_open = ~(self.ahead | self.ahead.T) & (reach > margin)
         for place, upper in enumerate(self.order[:top], 1):
@@ -149,13 +158,15 @@ class _Group:
             )
 
     def close_call(self, index: int, upper: int, lower: int, margin: float) -> CloseCall | None:
+        """Return a `CloseCall` for two neighbours, or None if one of them is clearly better."""
         if self.ahead[upper, lower] or self.ahead[lower, upper]:
             return None
         gap = abs(float(self.leads[upper, lower]))
         luck, unseen, schedule = self.doubts[:, upper, lower].tolist()
         if gap + math.sqrt(luck + unseen + schedule) <= margin:
             return CloseCall(index, equal=True, more_deals=0)
-        # If the gap stays as it is, the range must shrink until it excludes 0 or fits the margin.
+        # If the gap stays the same, the interval must shrink until it excludes 0 or fits the
+        # margin.
         room = max(gap, margin - gap) ** 2 - schedule
         growth = (luck + math.sqrt(luck**2 + 4 * room * unseen)) / (2 * room) if room > 0 else None
         if growth is None or (more := self.scores.deals_per_table * (growth - 1)) > _MOST_DEALS:
@@ -164,6 +175,6 @@ class _Group:
 
 
 def _roughly(deals: float) -> int:
-    """Rounded up to two figures, and to tens."""
+    """Round a number of deals up to two significant digits, and to a multiple of ten."""
     unit: int = 10 ** max(1, len(str(int(deals))) - 2)
     return max(1, math.ceil(deals / unit)) * unit

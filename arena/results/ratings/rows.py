@@ -1,4 +1,4 @@
-"""The rating table, as data."""
+"""The data types of a rating table."""
 
 from msgspec import Struct
 
@@ -24,7 +24,7 @@ class Row(Struct, frozen=True):
     ties: int
     faults: int
     group: int = 1  # bots of different groups have never met; `rank` starts again in each
-    provisional: bool = False  # it has played too little to be ranked, and is listed last
+    provisional: bool = False  # the bot has played too little to be ranked, and is listed last
     house: bool = False  # in a contest, it is one of the organiser's own bots
 
     @property
@@ -33,42 +33,51 @@ class Row(Struct, frozen=True):
 
 
 class CloseCall(Struct, frozen=True):
-    """Neighbours that the games do not part: the rows at `index` and at `index + 1`."""
+    """Two neighbours in the ranking of which neither is clearly better.
+
+    They are the rows at `index` and `index + 1`.
+    """
 
     index: int
-    equal: bool  # shown to differ by no more than the margin
-    more_deals: int | None  # a table, to part them or show them equal; None if deals alone may not
+    equal: bool  # their scores are known to differ by no more than the margin
+    # Extra deals needed per table to decide; None if deals may not be enough.
+    more_deals: int | None
 
 
 class OpenPair(Struct, frozen=True):
-    """Two bots whose order matters, and that are neither parted nor equal within the margin."""
+    """Two bots whose order is still uncertain: neither is clearly better, nor are they equal."""
 
     bots: tuple[Entrant, Entrant]
-    deals_help: bool  # or their doubt comes from tables that were not played
+    deals_help: bool  # False if the uncertainty comes from tables that were not played
 
 
 class Standings(Struct, frozen=True):
+    """A rating table: its rows, its notes, and which parts of the order are uncertain."""
+
     rows: list[Row]
-    notes: list[str]  # sentences, with bots' names as they are: escape them for display
+    notes: list[str]  # sentences in which bot names are not escaped
     close_calls: list[CloseCall]
-    open_pairs: list[OpenPair]  # all that keeps it from being settled
-    beaten_by: dict[Entrant, frozenset[Entrant]]  # for each ranked bot, those that are surely ahead
+    open_pairs: list[OpenPair]  # the table is settled when this is empty
+    beaten_by: dict[Entrant, frozenset[Entrant]]  # for each ranked bot, the clearly better bots
     sampled: bool  # whether some tables have no games
     complete: bool = True  # False while a bot is provisional
 
     @property
     def settled(self) -> bool:
-        """Whether all neighbours are parted or equal; or those of the places that were asked."""
+        """Whether the order is certain: each bot clearly beats the next one, or is equal to it.
+
+        If only the top places were asked for, only those places have to be certain.
+        """
         return bool(self.rows) and self.complete and not self.open_pairs
 
     @property
     def worth_playing(self) -> bool:
-        """False once settled, and also once the doubt that is left comes from tables not played."""
+        """Whether more deals at the same tables could make the order more certain."""
         return not (self.rows and self.complete) or any(pair.deals_help for pair in self.open_pairs)
 
     @property
     def close_groups(self) -> list[range]:
-        """Runs of indexes into `rows`, in which no bot is parted from the next."""
+        """The ranges of row indexes in which no bot is clearly better than the next."""
         runs: list[range] = []
         for call in self.close_calls:
             start = runs.pop().start if runs and call.index in runs[-1] else call.index

@@ -1,8 +1,9 @@
-"""What each bot would score in a full round robin of its group, and the doubt about that.
+"""Estimates each bot's score in a full round robin, and the uncertainty of that estimate.
 
-There are two doubts. One is the luck of the deals. The other arises when some tables were not
-played: a bot's score is then corrected for the strength of its company, and what strength does
-not explain at the tables played, the surprise, is the measure of what the others might hold.
+The uncertainty has two sources. The first is the luck of the deals. The second exists only when
+some tables were not played. A bot's score is then corrected for the strength of its opponents. The
+part of the played tables' results that strength does not explain is called the "surprise", and it
+is used to estimate how different the unplayed tables could be.
 """
 
 from math import comb, sqrt
@@ -14,15 +15,23 @@ from arena.results.ratings.ranges import bounds, z_fixed, z_opposite
 from arena.results.ratings.sums import Floats, Sums
 
 ASSUMED_SURPRISE: Final = 0.1
-"""Standard deviation, in fair shares, of a table's true score about what strengths predict. Used
-only where the tables are too few to measure it, as in a gauntlet of two seats."""
-_SPENT: Final = 0.05  # luck's variance, against the schedule's, below which deals change little
+"""The assumed standard deviation of a table's true score from the score that strengths predict.
+
+The unit is an average score (1 / players). The value is used only when there are too few tables to
+measure it, as in a two-player gauntlet.
+"""
+# More deals help little once luck's variance is below this share of the schedule's.
+_NEGLIGIBLE_LUCK: Final = 0.05
 _LEAST_FREEDOM: Final = 3
 _BORROWED_FREEDOM: Final = 8  # the weight of the whole group in each bot's measure of surprise
 
 
 class Scores:
-    """`observed` is the mean over the tables played; `expected`, over all that could be."""
+    """The score of each bot in a group, with its uncertainty.
+
+    `observed` is the mean over the tables that were played. `expected` is the estimated mean over
+    all possible tables.
+    """
 
     def __init__(self, sums: Sums) -> None:
         bots, players = sums.bots, sums.players
@@ -52,7 +61,7 @@ class Scores:
             self._surprise, self._freedom, self._bias = fit.surprise()
 
     def ranges(self, z: float) -> list[tuple[float, float]]:
-        """Each bot's range for its full round robin score, stretched to hold `observed`."""
+        """Return each bot's confidence interval for `expected`, widened to include `observed`."""
         variances = np.diag(self._luck + self._schedule(z))
         steps = np.diag(self._reach) * self._step / (1 - 1 / len(self._step))
         ranges = []
@@ -60,39 +69,46 @@ class Scores:
         for observed, expected, variance, step in columns.T.tolist():
             low, high = bounds(expected, variance, step, z)
             if z == z_fixed() and variance > 0 and not low <= observed <= high:
-                # The stretched side misses less often than it may, so the other can come in.
+                # The widened side is wrong less often than allowed, so the other side can be
+                # narrower.
                 closer = z_opposite(abs(observed - expected) / sqrt(variance))
                 low, high = bounds(expected, variance, step, closer)
             ranges.append((min(low, observed), max(high, observed)))
         return ranges
 
     def doubts(self, z: float) -> Floats:
-        """[part][i][j]: squares that add up to the squared half-width for a difference in score.
+        """Return the uncertainty of the difference between each two bots' scores, in three parts.
 
-        The parts are the luck of the deals, deals of a kind not seen yet (as in `bounds`), and the
-        tables not played. With x times the deals they shrink by x, by x squared, and not at all.
+        The array is indexed [part][i][j], and the parts add up to the squared half-width of the
+        confidence interval. They come from the luck of the deals, from outcomes not seen yet (as in
+        `bounds`), and from unplayed tables. With x times as many deals, the first part shrinks by
+        x, the second by x squared, and the third not at all.
         """
         step = _of_differences(self._reach) * np.maximum.outer(self._step, self._step) / 2
         luck, schedule = _of_differences(self._luck), _of_differences(self._schedule(z))
         return np.array([z**2 * luck, (z**2 * step) ** 2, z**2 * schedule])
 
     def luck_matters(self, i: int, j: int) -> bool:
-        """Whether more deals would still narrow the range for the difference between two bots."""
+        """Return whether more deals would make the difference between two bots more certain."""
         weights = np.zeros(len(self.observed))
         weights[[i, j]] = 1, -1
         scaled = weights * self._surprise
         schedule = scaled @ self._unplayed @ scaled + (weights @ self._bias) ** 2
         unseen = (z_fixed() * (weights @ self._reach @ weights) * self._step[[i, j]].max()) ** 2
-        return bool(weights @ self._luck @ weights + unseen > _SPENT * schedule)
+        return bool(weights @ self._luck @ weights + unseen > _NEGLIGIBLE_LUCK * schedule)
 
     def _schedule(self, z: float) -> Floats:
+        """Return the covariance of the scores that is caused by the unplayed tables."""
         spread = self._surprise * _student(z, self._freedom) / z
         covariance = np.outer(spread, spread) * self._unplayed + np.outer(self._bias, self._bias)
         return covariance.astype(np.float64)
 
 
 class _Fit:
-    """Least squares for: score at a table = fair share + own strength - the table's mean."""
+    """Estimates each bot's strength by least squares.
+
+    The model is: score at a table = 1 / players + own strength - mean strength at that table.
+    """
 
     def __init__(self, sums: Sums) -> None:
         self.sums = sums
@@ -103,12 +119,16 @@ class _Fit:
         self.scale = (1 - 1 / sums.players) / (1 - 1 / sums.bots)  # from strength to score
 
     def _explain(self, values: Floats) -> tuple[Floats, Floats]:
-        """The strengths that best give `values` by table and place, and what is left over."""
+        """Return the strengths that best fit `values` (by table and place), and the residuals."""
         strength = self.inverse @ self.sums.by_bot(values)
         return strength, values - strength[self.sums.seated] @ self.centre
 
     def surprise(self) -> tuple[Floats, Floats, Floats]:
-        """By bot: the misfit beyond luck, its degrees of freedom, and the bias of `_curve`."""
+        """Measure how far each bot's results differ from the model by more than luck explains.
+
+        Return three arrays, indexed by bot: that standard deviation, its degrees of freedom, and
+        the bias that `_curve` found.
+        """
         sums, centre = self.sums, self.centre
         leverage = centre @ sums.at_tables(self.inverse) @ centre
         by_luck = sums.covariances - 2 * leverage @ sums.covariances
@@ -132,11 +152,11 @@ class _Fit:
         return np.sqrt(variance.clip(0)), freedom + borrowed, bias
 
     def _curve(self) -> tuple[Floats, Floats] | None:
-        """The misfit that comes of scores not being a straight line in strength, and its bias.
+        """Estimate the error that comes from assuming that score is linear in strength.
 
-        It is much of the misfit, yet it is not chance: it cancels where bots meet evenly, and piles
-        up where the strong met only the strong. So its effect on each score is worked out.
-        None if luck could explain it.
+        Return that part of the residuals and the bias that it causes in each score, or None if luck
+        could explain it. This error is large but not random: it cancels out when bots meet evenly,
+        and adds up when strong bots met only strong bots.
         """
         bots, players = self.sums.bots, self.sums.players
         own = self.strength[self.sums.seated]
@@ -161,13 +181,17 @@ class _Fit:
 
 
 def _of_differences(covariance: Floats) -> Floats:
+    """Return the variance of the difference between each two values, given their covariance."""
     own = np.diag(covariance)
     variances: Floats = (own[:, None] + own - 2 * covariance).clip(0)
     return variances
 
 
 def _student(z: float, freedom: Floats) -> Floats:
-    """Student's t for the same tail as `z`; within 3% at 95%, from three degrees of freedom."""
+    """Approximate the value of Student's t that has the same tail probability as the normal `z`.
+
+    At 95% confidence, the error is below 3% for three or more degrees of freedom.
+    """
     exponent = z**2 * (freedom - 1.5) / (freedom - 1) ** 2
     t: Floats = np.sqrt(freedom * np.expm1(exponent))
     return t

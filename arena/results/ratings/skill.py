@@ -1,9 +1,9 @@
-"""TrueSkill fitted to counts of results, so that the order of the games cannot matter.
+"""Computes TrueSkill ratings from counts of wins and draws, so the order of games has no effect.
 
-This is expectation propagation with one message for each distinct result, weighted by its
-count. At the fixed point, taking any one game out of two bots' ratings and rating it again with
-`trueskill.rate_1vs1` gives those ratings back. Passing messages one by one would crawl there, so
-each sweep solves for all the means at once: Newton's method on the same equations.
+The method is expectation propagation with one message for each distinct result, weighted by its
+count. In the solution, removing any one game from two bots' ratings and rating it again with
+`trueskill.rate_1vs1` gives the same ratings. Passing messages one by one would converge very
+slowly, so each sweep solves for all the means at once, using Newton's method.
 """
 
 import math
@@ -20,23 +20,28 @@ with warnings.catch_warnings():
     import trueskill
 
 _SWEEPS: Final = 200
-_BOLD_SWEEPS: Final = 30  # almost every fit is done by then; one that is not is swinging
+_UNDAMPED_SWEEPS: Final = (
+    30  # a fit that needs more sweeps is oscillating, so later sweeps are damped
+)
 _TOLERANCE: Final = 1e-7
 _FARTHEST: Final = 25.0  # standard deviations; the package's functions fail a little beyond
 
 
 def environment(wins: float, draws: float) -> trueskill.TrueSkill:
-    """Skills that never drift, and draws as common as they were among these pair results."""
+    """Return TrueSkill settings with constant skills and the observed probability of a draw."""
     return trueskill.TrueSkill(
         tau=0,
         draw_probability=(draws + 1) / (wins + draws + 10),
-        # The package's own are slower, and too coarse for a draw when draws are rare.
+        # The package's default functions are slower, and too imprecise when draws are rare.
         backend=(_cdf, _pdf, NormalDist().inv_cdf),
     )
 
 
 def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
-    """Each bot's mu and sigma, given how often [i] beat, and drew with, [j]."""
+    """Return each bot's TrueSkill mean (mu) and uncertainty (sigma).
+
+    `beat[i][j]` counts the wins of bot i over bot j, and `drew[i][j]` counts their draws.
+    """
     bots = len(beat)
     won, level = np.nonzero(beat), np.nonzero(np.triu(drew, 1))
     pair = np.concatenate([won, level], axis=1)  # [winner or loser][result]
@@ -49,7 +54,7 @@ def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
     def total(values: Floats) -> Floats:
         return np.bincount(pair.ravel(), (values * counts).ravel(), bots).astype(np.float64)
 
-    skill = np.zeros(bots)  # mu less the prior's
+    skill = np.zeros(bots)  # mu minus the prior mean
     pull = np.zeros(len(counts))  # one game's force on its winner's mean, and against its loser's
     told = np.full(pair.shape, 0.25 * env.beta**-2)  # the precision that one game adds
     precision = prior + total(told)
@@ -72,14 +77,14 @@ def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
         system = np.diag(prior + springs.sum(axis=1)) - springs
         before = np.concatenate([skill, precision**-0.5])
         skill = np.linalg.solve(system, total(np.array([rest, -rest]))).astype(np.float64)
-        skill -= skill.mean()  # true of the exact solution; millions of games blur it
+        skill -= skill.mean()  # the exact mean is 0, but rounding errors add up over many games
         pull = rest - stiffness * (skill[pair[0]] - skill[pair[1]])
 
-        # For a lopsided pair, w rises and falls with v, by orders of magnitude. Taking it from
-        # before the means moved would make the sigma of a bot that always loses swing for ever.
+        # For a very uneven pair, w changes with v by orders of magnitude. Using w from before the
+        # means moved would make the sigma of a bot that always loses oscillate for ever.
         moved = (pull * scale)[:wins] / v[:wins]
         curvature[:wins] = np.minimum(w[:wins] * moved.clip(0.25, 4), 1) / scale[:wins] ** 2
-        damping = 1.0 if sweep < _BOLD_SWEEPS else 0.3
+        damping = 1.0 if sweep < _UNDAMPED_SWEEPS else 0.3
         told += damping * (curvature / (1 - curvature * variances) - told)
         precision = prior + total(told)
         if np.abs(np.concatenate([skill, precision**-0.5]) - before).max() < _TOLERANCE:
@@ -90,7 +95,10 @@ def fit(beat: Floats, drew: Floats) -> tuple[Floats, Floats]:
 def _corrections(
     env: trueskill.TrueSkill, leads: Floats, margins: Floats, wins: int
 ) -> tuple[Floats, Floats]:
-    """The package's v and w for each result; the first `wins` are wins, and the rest draws."""
+    """Return TrueSkill's corrections to the mean (v) and the variance (w) for each result.
+
+    The first `wins` results are wins, and the rest are draws.
+    """
     lead, margin = leads.clip(-_FARTHEST, _FARTHEST).tolist(), margins.tolist()
     won, level = (lead[:wins], margin[:wins]), (lead[wins:], margin[wins:])
     v = np.array([*map(env.v_win, *won), *map(env.v_draw, *level)])

@@ -1,4 +1,4 @@
-"""Tallies as arrays, in an order that does not depend on the order of the evidence."""
+"""Converts the tallies of tables to NumPy arrays, sorted so that input order has no effect."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -11,16 +11,20 @@ from arena.records.bots import Entrant, Lineup
 from arena.records.tally import POINT, Tally
 
 Tallies = Mapping[Lineup, Tally]
-"""Every table's tally, all of one rule set and table size."""
+"""The result totals of each table. All tables have the same rules and number of players."""
 
 Floats = NDArray[np.float64]
 
 
 class Sums:
-    """Arrays run over tables, then places in the lineup. Bots are numbered as in `entrants`."""
+    """The results of a set of tables, as NumPy arrays.
+
+    The arrays are indexed by table, then by place in the lineup. A bot's number is its index in
+    `entrants`.
+    """
 
     def __init__(self, evidence: Tallies) -> None:
-        """Every tally holds at least one deal, and there is at least one tally."""
+        """Build the arrays. There must be at least one tally, and each must have a deal."""
         self.entrants = sorted({entrant for lineup in evidence for entrant in lineup})
         number = {entrant: i for i, entrant in enumerate(self.entrants)}
         tables = sorted(
@@ -37,14 +41,15 @@ class Sums:
         self.scores = self.column("points") / (self.deals[:, None] * POINT * self.players)
 
     def column(self, field: str) -> Floats:
+        """Return one field of every table's tally, as an array indexed by table."""
         return np.array([getattr(tally, field) for tally in self._tallies], dtype=np.float64)
 
     @cached_property
     def covariances(self) -> Floats:
-        """Of each table's `scores`, from the scatter of its deals."""
+        """The covariance matrix of each table's `scores`, estimated from how its deals vary."""
         deals = self.deals[:, None, None]
         squares = self.column("products") / (deals * (POINT * self.players) ** 2)
-        # A single deal has no scatter. Its distance from an even split errs on the safe side.
+        # A single deal has no variance, so use its distance from an even split as a cautious guess.
         lone = self.scores - 1 / self.players
         scatter = squares - self.scores[:, :, None] * self.scores[:, None, :]
         return np.where(
@@ -52,29 +57,33 @@ class Sums:
         )
 
     def by_bot(self, values: Any) -> Floats:
-        """Add up what broadcasts to [table][place]."""
+        """Add up values that are indexed [table][place] into one total for each bot."""
         weights = np.broadcast_to(values, self.seated.shape).ravel()
         return np.bincount(self.seated.ravel(), weights, self.bots).astype(np.float64)
 
     def by_pair(self, values: Any) -> Floats:
-        """Add up what broadcasts to [table][place][place]."""
+        """Add up values indexed [table][place][place] into one total for each pair of bots."""
         cells = self.seated[:, :, None] * self.bots + self.seated[:, None, :]
         weights = np.broadcast_to(values, cells.shape).ravel()
         totals = np.bincount(cells.ravel(), weights, self.bots**2).astype(np.float64)
         return totals.reshape(self.bots, self.bots)
 
     def at_tables(self, pairs: Floats) -> Floats:
-        """Pick [table][place][place] out of [bot][bot]."""
+        """Convert a matrix indexed [bot][bot] to an array indexed [table][place][place]."""
         picked: Floats = pairs[self.seated[:, :, None], self.seated[:, None, :]]
         return picked
 
 
 def played(evidence: Tallies) -> Tallies:
+    """Return only the tables that have at least one deal."""
     return {lineup: tally for lineup, tally in evidence.items() if tally.deals}
 
 
 def groups(evidence: Tallies) -> list[Sums]:
-    """The bots that have met, directly or through others, group by group, largest first."""
+    """Split the results into groups of bots that are connected by games, largest group first.
+
+    Two bots are in the same group if they have met, directly or through other bots.
+    """
     evidence = played(evidence)
     group_of: dict[Entrant, list[Entrant]] = {}
     for lineup in evidence:

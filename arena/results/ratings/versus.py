@@ -1,4 +1,4 @@
-"""Results by opponent and by seat, which one rating per bot cannot show."""
+"""Computes a bot's results against each opponent and in each seat."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -13,7 +13,10 @@ from arena.results.ratings.sums import Floats, Sums, Tallies, played
 
 
 class Matchup(Struct, frozen=True):
-    """`score` is the bot's share of the points that the two took at their tables; 0.5 is even."""
+    """One bot's result against one opponent, with a 95% confidence interval from `low` to `high`.
+
+    `score` is the bot's share of the points that the two won at their tables, so 0.5 is even.
+    """
 
     bot: Entrant
     opponent: Entrant
@@ -24,7 +27,7 @@ class Matchup(Struct, frozen=True):
 
     @property
     def verdict(self) -> Literal["ahead", "behind", "open"]:
-        """Ahead or behind only if the whole range is."""
+        """The word "ahead" or "behind" if the whole interval is on one side of 0.5, else "open"."""
         return "ahead" if self.low > 0.5 else "behind" if self.high < 0.5 else "open"
 
 
@@ -43,7 +46,7 @@ class SeatScore(Struct, frozen=True):
 
 
 class Profile(Struct, frozen=True):
-    """One bot's results. Its opponents run from the one it does worst against."""
+    """One bot's results, by opponent and by seat. Its hardest opponent is listed first."""
 
     bot: Entrant
     games: int
@@ -56,9 +59,11 @@ class Profile(Struct, frozen=True):
 
 
 def head_to_head(evidence: Tallies, *, sequential: bool = False) -> HeadToHead:
-    """Every pair that met. Each range holds by itself; a cycle holds with all pairs considered.
+    """Return the result of every pair of bots that met, and any cycles (A beats B beats C beats A).
 
-    With `sequential` the ranges hold however often they are looked at.
+    Each confidence interval is valid on its own. A cycle is reported only if it is still clear
+    after allowing for the number of pairs. With `sequential`, the intervals stay valid however
+    often they are checked.
     """
     if not (evidence := played(evidence)):
         return HeadToHead([], {}, [])
@@ -78,7 +83,7 @@ def head_to_head(evidence: Tallies, *, sequential: bool = False) -> HeadToHead:
 
 
 def profile(evidence: Tallies, entrant: Entrant, *, sequential: bool = False) -> Profile:
-    """A bot that has not played has no opponents and no seats."""
+    """Return one bot's results by opponent and by seat. Both lists are empty if it has no games."""
     own = {lineup: tally for lineup, tally in played(evidence).items() if entrant in lineup}
     if not own:
         return Profile(entrant, 0, 0, 0, 0, 0, [], [])
@@ -111,10 +116,10 @@ def _z(deals: float, claims: int, sequential: bool) -> float:
 
 
 def _shares(sums: Sums) -> Iterator[tuple[Entrant, Entrant, float, float, float, int]]:
-    """For each ordered pair: the share, its variance, one deal's weight in it, and the games.
+    """Yield (bot, opponent, score, variance, weight of one deal, games) for each pair that met.
 
-    The weight is 0 for two bots that took no points at all. Copies of a bot at one table count as
-    one bot, with their mean score.
+    The weight is 0 if neither bot won any points. Copies of a bot at one table count as one bot,
+    with their mean score.
     """
     same = sums.seated[:, :, None] == sums.seated[:, None, :]
     copies = same.sum(axis=2, keepdims=True)
@@ -143,7 +148,10 @@ def _shares(sums: Sums) -> Iterator[tuple[Entrant, Entrant, float, float, float,
 
 
 def _shortest_cycle(start: Entrant, beats: dict[Entrant, list[Entrant]]) -> tuple[Entrant, ...]:
-    """A shortest cycle through `start`, told from its first bot in sorted order; or nothing."""
+    """Return a shortest cycle of bots that beat each other and include `start`, or () if none.
+
+    The cycle is rotated to begin with the bot that sorts first.
+    """
     paths: list[tuple[Entrant, ...]] = [(start,)]
     reached = {start}
     for path in paths:

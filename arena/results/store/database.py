@@ -1,4 +1,4 @@
-"""Opens the results database, and leaves alone any file that is not one."""
+"""Opens the results database. A file that is not an arena database is refused and never changed."""
 
 import os
 import sqlite3
@@ -17,15 +17,16 @@ from arena.results.store import schema
 from arena.results.store.readonly import connect_read_only, is_read_only
 
 Access = Literal["read", "edit", "request", "play"]
-"""`edit` makes small changes at any time. `play` is for the one process that adds or drops runs.
+"""The purpose for which the database is opened.
 
-`request` is an edit for a web server. It waits only briefly for other writers, and never for
-readers.
+`edit` makes small changes, and is allowed at any time. `play` adds or deletes runs, and only one
+process may have it at a time. `request` is `edit` for a web server: it waits only briefly for other
+writers, and never for readers.
 """
 
 _BUSY_SECONDS: Final = 30
 _BUSY_MILLISECONDS_IN_REQUEST: Final = 4000
-_READERS_MILLISECONDS: Final = 500  # that a writer waits for them, when it is done
+_READERS_MILLISECONDS: Final = 500  # how long a writer waits for readers when it closes
 # Closing any descriptor of a file drops this process's SQLite locks on it,
 # so the header of a database that we may have open is never read again.
 _opened: set[Path] = set()
@@ -33,15 +34,18 @@ _among_threads: Final = threading.Lock()
 
 
 class NoResults(ArenaError):
-    """Nothing is stored that the request could be about."""
+    """The database has no results that match what was asked for."""
 
 
 class AlreadyPlaying(ArenaError):
-    """Another run has the database."""
+    """Another run is already writing its games to this database."""
 
 
 class _Connection(sqlite3.Connection):
-    """Knows its file, since SQLite writes on without a word when that has been removed."""
+    """An SQLite connection that can check that its file still exists.
+
+    SQLite itself reports no error when it writes to a file that has been deleted.
+    """
 
     def __init__(self, path: Path) -> None:
         super().__init__(path.absolute(), timeout=_BUSY_SECONDS, isolation_level=None)
@@ -49,6 +53,7 @@ class _Connection(sqlite3.Connection):
         self._file = path.stat()
 
     def check_in_place(self) -> None:
+        """Raise `ArenaError` if the database file was deleted, moved or replaced."""
         with suppress(FileNotFoundError, NotADirectoryError):
             if os.path.samestat(self._file, self._path.stat()):
                 return
@@ -57,8 +62,11 @@ class _Connection(sqlite3.Connection):
             "not there. Run the command again, and leave the file in place until it ends."
         )
 
-    def fold_in_log(self) -> None:
-        """So that the file alone holds all. Closing does it only if nobody else has it open."""
+    def checkpoint(self) -> None:
+        """Copy SQLite's write-ahead log into the main file, so that this file holds all the data.
+
+        Closing a connection does the same, but only if no other connection is open.
+        """
         with suppress(sqlite3.Error):  # as on a full disk: the log then keeps the games
             self.execute(f"PRAGMA busy_timeout = {_READERS_MILLISECONDS}")
             self.execute("PRAGMA wal_checkpoint(TRUNCATE)")
@@ -66,10 +74,11 @@ class _Connection(sqlite3.Connection):
 
 @contextmanager
 def open_database(path: Path, access: Access = "read") -> Iterator[Database]:
-    """Any SQLite failure inside the block becomes an `ArenaError`."""
+    """Open the results database for a `with` block, and turn SQLite errors into `ArenaError`."""
     if access == "read" and not has_results(path):
         raise NoResults(
-            f"There are no results in {path} yet. Run `arena tournament`, or give --db."
+            f"There are no results in {path} yet. Run `arena tournament` first, or choose another "
+            "database with --db."
         )
     try:
         _check_header(path)
@@ -81,7 +90,7 @@ def open_database(path: Path, access: Access = "read") -> Iterator[Database]:
 
 @contextmanager
 def open_if_any(path: Path) -> Iterator[Database | None]:
-    """For reading. None where nothing has been stored yet."""
+    """Open the database for reading, or yield None if no results have been stored yet."""
     with open_database(path) if has_results(path) else nullcontext() as db:
         yield db
 
@@ -114,12 +123,13 @@ def writing(db: Database) -> Iterator[None]:
 
 @contextmanager
 def snapshot(db: Database) -> Iterator[None]:
-    """Reads inside the block see one moment, even during a run."""
+    """Make all reads in the block see the same state of the database, even while a run writes."""
     with db.atomic():
         yield
 
 
 def now() -> str:
+    """Return the current time in UTC, in the format that the database stores."""
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S")
 
 
@@ -146,13 +156,16 @@ def _for_writing(path: Path, access: Access) -> Iterator[Database]:
         if access == "request":
             db.execute(f"PRAGMA busy_timeout = {_BUSY_MILLISECONDS_IN_REQUEST}")
         else:
-            stack.callback(connection.fold_in_log)
+            stack.callback(connection.checkpoint)
         yield db
         connection.check_in_place()
 
 
 def _check_header(path: Path) -> None:
-    """Judge a file before SQLite opens it, which could recover or checkpoint a stranger's."""
+    """Raise `ArenaError` unless the file's header shows that this release can use the database.
+
+    This runs before SQLite opens the file, because opening could change another program's database.
+    """
     with _among_threads:
         if path.resolve() not in _opened and has_results(path):
             _read_header(path)
@@ -172,17 +185,19 @@ def _read_header(path: Path) -> None:
 def _check_marks(path: Path, application_id: int, version: int) -> None:
     if application_id != schema.APPLICATION_ID:
         raise ArenaError(
-            f"{path} is not a Page One Arena database, and was left as it is. "
-            "Give another file with --db."
+            f"{path} is not a Page One Arena database. The file was not changed. Choose another "
+            "file with --db."
         )
     if version > schema.VERSION:
         raise ArenaError(
-            f"{path} is from a newer release (format {version}; this one reads up to "
-            f"{schema.VERSION}), and was left as it is. Upgrade the arena, or give another --db."
+            f"{path} was written by a newer release of the arena (format {version}; this release "
+            f"reads formats up to {schema.VERSION}). The file was not changed. Upgrade the arena, "
+            "or choose another file with --db."
         )
 
 
 def _up_to_date(connection: sqlite3.Connection, path: Path) -> Database:
+    """Wrap the connection in a `Database`, and migrate an older format to the current one."""
     db = Database(connection, execute_plugins=False)
     with snapshot(db):
         version = db.execute("PRAGMA user_version").fetchone()[0]
@@ -201,35 +216,41 @@ def _make_folder(path: Path) -> None:
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise ArenaError(f"Cannot make {path.parent}: {error.strerror}. Check --db.") from None
+        raise ArenaError(
+            f"Cannot create the folder {path.parent}: {error.strerror}. Check --db."
+        ) from None
 
 
 @contextmanager
 def _only_writer(path: Path) -> Iterator[None]:
+    """Hold the lock that lets only one run write games. Raise `AlreadyPlaying` if it is taken."""
     with ExitStack() as stack:
         try:
             stack.enter_context(system.locked(Path(f"{path.resolve()}.lock"), wait=False))
         except BlockingIOError:
             raise AlreadyPlaying(
-                f"Another run is already playing into {path}. Wait for it to end, or give "
-                "another --db. Its results can be read meanwhile."
+                f"Another run is already writing games to {path}. Wait for it to end, or choose "
+                "another database with --db. You can read its results while it runs."
             ) from None
         except OSError as error:
-            raise ArenaError(f"Cannot write beside {path}: {error.strerror}. Check --db.") from None
+            raise ArenaError(
+                f"Cannot write in the folder of {path}: {error.strerror}. Check --db."
+            ) from None
         yield
 
 
 def _explained(error: sqlite3.DatabaseError, path: Path) -> str:
+    """Return a message that describes an SQLite error and says what to do about it."""
     code = getattr(error, "sqlite_errorcode", 0) & 0xFF
     if code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR):
         remedy = (
-            "Is the disk full? The games stored so far are safe: make room, then run the "
-            "command again, or `arena tournament --resume`."
+            "The disk may be full. The games stored so far are safe. Free some space, then run "
+            "the command again, or run `arena tournament --resume`."
         )
     elif code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-        remedy = "The file is damaged. Restore a copy of it, or give another --db."
+        remedy = "The file is damaged. Restore it from a backup, or choose another file with --db."
     elif code == sqlite3.SQLITE_BUSY:
         remedy = "Close the other program that is writing to it."
     else:
-        remedy = "Check that you may write to it and to its folder."
+        remedy = "Check that you have permission to write to the file and its folder."
     return f"Cannot use {path}: {error}. {remedy}"

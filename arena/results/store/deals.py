@@ -1,6 +1,7 @@
-"""Reads a chosen stretch of one table's deals, whichever run played them.
+"""Reads the results of a range of deals at one table, whichever run played them.
 
-A table may hold more deals than a run asks for, and `compare` and `grade` must not see those.
+A table can hold more deals than a run asked for, and `compare` and `grade` must ignore the extra
+deals.
 """
 
 from collections.abc import Iterable, Iterator
@@ -18,15 +19,19 @@ from arena.records.tally import Tally
 from arena.results.store.runs import as_json
 
 Ranges = list[tuple[int, int]]
-"""Deal numbers, as the start and the stop of each stretch."""
+"""A set of deal numbers, as (start, stop) pairs in which `stop` is not included."""
 
 _PAGE: Final = 5000  # deals
-_PLACE: Final = "CAST(substr(seating, seat + 1, 1) AS INTEGER)"  # of a fault's seat
+# The lineup place of a fault's seat.
+_PLACE: Final = "CAST(substr(seating, seat + 1, 1) AS INTEGER)"
 _STRETCH: Final = "table_id = :table AND deal >= :start AND deal < :stop"
 
 
 class FaultCount(Struct, frozen=True):
-    """The faults of one kind at one place in a lineup, with the first as an example."""
+    """How often one bot at a table made one kind of fault.
+
+    `place` is the bot's index in the lineup. `game` and `detail` describe the first such fault.
+    """
 
     place: int
     kind: FaultKind
@@ -36,7 +41,7 @@ class FaultCount(Struct, frozen=True):
 
 
 def merged(ranges: Ranges) -> Ranges:
-    """The same numbers in as few ranges as hold them, in order."""
+    """Sort the ranges, and join those that overlap or touch."""
     result: Ranges = []
     for start, stop in sorted(ranges):
         if result and start <= result[-1][1]:
@@ -47,12 +52,12 @@ def merged(ranges: Ranges) -> Ranges:
 
 
 def first_gap(ranges: Ranges) -> int:
-    """The lowest deal number that is in none of the ranges."""
+    """Return the lowest deal number that is in none of the ranges."""
     return next((stop for start, stop in merged(ranges) if start == 0), 0)
 
 
 def stored_deals(db: Database, tables: Iterable[Table]) -> dict[int, Ranges]:
-    """By table id, the deals that need no playing."""
+    """Return the ranges of deals that are already stored for each table, by table id."""
     stored: dict[int, Ranges] = {table.id: [] for table in tables}
     for table_id, ranges in db.execute(
         "SELECT table_id, deals FROM tallies WHERE table_id IN (SELECT value FROM json_each(?))",
@@ -63,14 +68,20 @@ def stored_deals(db: Database, tables: Iterable[Table]) -> dict[int, Ranges]:
 
 
 def deals_in_a_row(db: Database, table: Table) -> int:
-    """How many deals are stored from the first on. Those past a gap are no fair sample."""
+    """Return how many deals are stored for the table, counting from deal 0 to the first gap.
+
+    Deals after a gap would be a biased sample, because short games finish first.
+    """
     return first_gap(stored_deals(db, [table])[table.id])
 
 
 def tally_of_ranges(
     db: Database, table_id: int, players: int, ranges: Ranges, *, missed_calls: bool = False
 ) -> Tally:
-    """Missed calls are counted only on request, since that takes every game's events."""
+    """Add up the stored games of these deals at one table into a `Tally`.
+
+    Missed "Page One!" calls are counted only with `missed_calls`, since that reads every event.
+    """
     tally = Tally.empty(players)
     events = "hands, log" if missed_calls else "'', x''"
     pages = (
@@ -98,7 +109,7 @@ def tally_of_ranges(
 
 
 def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
-    """The commonest first."""
+    """Count the faults in these deals by bot and by kind, and return the most common first."""
     rows = db.execute(
         f"SELECT {_PLACE} AS place, kind, count(*), id, detail, min(deal * 8 + rotation) "
         "FROM games CROSS JOIN faults ON game_id = id "
@@ -109,7 +120,7 @@ def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
 
 
 def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[bytes]:
-    """Each game's events, deal by deal, and within a deal by the seat that `place` had."""
+    """Yield the packed events of each game, sorted by deal and then by the seat of bot `place`."""
     rows = db.execute(
         f"SELECT log FROM games WHERE {_STRETCH} ORDER BY deal, instr(seating, :place)",
         _stretch(table, deals) | {"place": str(place)},
@@ -118,7 +129,7 @@ def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[by
 
 
 def points_by_deal(db: Database, table: Table, deals: range, place: int) -> list[float]:
-    """For each deal, the mean points of `place` over its rotations."""
+    """Return the average points per game that the bot at `place` won in each deal."""
     rows = db.execute(
         "SELECT avg(CASE WHEN instr(winners, instr(seating, :place) - 1) "
         f"THEN 1.0 / length(winners) ELSE 0 END) FROM games WHERE {_STRETCH} "
@@ -129,7 +140,10 @@ def points_by_deal(db: Database, table: Table, deals: range, place: int) -> list
 
 
 def game_lengths(db: Database, tables: Iterable[Table], deals: int) -> list[tuple[End, int]]:
-    """How each game of the first deals ended, and its tricks. It stops at a table's first gap."""
+    """Return how each game ended and its number of tricks, for each table's first `deals` deals.
+
+    Games after a table's first missing deal are left out.
+    """
     query = "SELECT ending, tricks FROM games WHERE table_id = ? AND deal < ?"
     return [
         game
@@ -139,7 +153,7 @@ def game_lengths(db: Database, tables: Iterable[Table], deals: int) -> list[tupl
 
 
 def seats_that_missed_a_call(game: PlayedGame) -> Iterator[int]:
-    """The seat of each play that left one card, and came without the call."""
+    """Yield a seat each time that it played down to one card without calling "Page One!"."""
     held = [*map(len, unpack_hands(game.hands))]
     for event in history_of(unpack_log(game.log)):
         if event.seat is not None and event.type in ("draw", "play"):

@@ -1,9 +1,10 @@
-"""Reads the fair sample at each table: the one source of every figure.
+"""Reads the games that count at each table. Every score and rating is computed from these.
 
-Short games finish first, so the games stored at any moment lean towards them. The deals from the
-first up to a gap do not. Those past the gap are kept, and wait for it to be filled.
+Short games finish first, so the games stored at any moment include too many short games. To avoid
+that bias, only the deals from deal 0 up to the first missing deal count. Later deals stay stored,
+and count once the gap is filled.
 
-The cost follows the tables and the games that wait, not the games that count.
+The time taken depends on the number of tables and of waiting games, not on the games that count.
 """
 
 from collections import defaultdict
@@ -28,13 +29,13 @@ _OF_THE_RUNS: Final = "run_tables.run_id IN (SELECT value FROM json_each(:runs))
 
 
 class Sample(Struct):
-    """The deals that count at one table."""
+    """The results that count at one table: the deals from deal 0 up to the first missing deal."""
 
     lineup: Lineup
     tally: Tally
-    depths: dict[int, int]  # by run, the deals that it asked for
-    played_by: dict[int, int]  # by run, how many of the tally's games it played
-    waiting: int = 0  # games that were asked for, and are stored past a gap
+    depths: dict[int, int]  # for each run id, the number of deals that the run asked for
+    played_by: dict[int, int]  # for each run id, how many of the tally's games it played
+    waiting: int = 0  # stored games that do not count yet, because they come after a gap
 
     @property
     def depth(self) -> int:
@@ -42,7 +43,10 @@ class Sample(Struct):
 
 
 def samples_of(db: Database, runs: Collection[Run]) -> dict[int, Sample]:
-    """By id, every table of these runs, as deep as they asked. Any run may have played it."""
+    """Return the results that count at each table of these runs, by table id.
+
+    Each table has at most the deals that these runs asked for. Another run may have played them.
+    """
     chosen = {"runs": as_json([run.id for run in runs])}
     depths: defaultdict[int, dict[int, int]] = defaultdict(dict)
     stored: defaultdict[int, list[tuple[int, Ranges, Tally]]] = defaultdict(list)
@@ -64,7 +68,7 @@ def samples_of(db: Database, runs: Collection[Run]) -> dict[int, Sample]:
 
 
 def pooled(samples: Iterable[Sample]) -> dict[Lineup, Tally]:
-    """One tally for each lineup that has any deals."""
+    """Add up the samples that have the same lineup. Lineups without any deal are left out."""
     tallies: defaultdict[Lineup, list[Tally]] = defaultdict(list)
     for sample in samples:
         if sample.tally.deals:
@@ -73,7 +77,10 @@ def pooled(samples: Iterable[Sample]) -> dict[Lineup, Tally]:
 
 
 def save_ratings(db: Database, rules: Rules, players: int, rows: Iterable[dict[str, Any]]) -> None:
-    """Keep the current table for people who read the database. The arena itself refits it."""
+    """Replace the stored rating table for these rules and this number of players.
+
+    The stored table is for people who query the database. The arena always computes ratings afresh.
+    """
     pool = {"rules": rules.name, "players": players}
     with writing(db):
         db.table("ratings").delete_where("rules = :rules AND players = :players", pool)
@@ -102,7 +109,10 @@ def _sample(
 
 
 def _before(db: Database, table_id: int, ranges: Ranges, whole: Tally, stop: int) -> Tally:
-    """The part of a stored tally that lies before deal `stop`. It reads the smaller side."""
+    """Return the tally of a table's stored deals that come before deal number `stop`.
+
+    It adds up the earlier games or subtracts the later games from `whole`, whichever are fewer.
+    """
     early, late = _between(ranges, 0, stop), _between(ranges, stop, ranges[-1][1])
     missed_calls = any(whole.missed_calls)
     if _count(early) <= _count(late):

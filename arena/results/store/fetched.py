@@ -22,14 +22,17 @@ from arena.results.store.writer import Writer
 
 
 class OwnGame(Struct, frozen=True):
-    """A game without other bots' output, and the seed that the entrant's own bot had in it."""
+    """A game as one entrant may see it, with the random seed that the entrant's bot had in it.
+
+    The game does not include what other bots printed.
+    """
 
     game: StoredGame
     seed: int
 
 
 class GamesPage(Struct, frozen=True):
-    """The answer to `GET /api/games`. It holds whole deals, in the order of their ids."""
+    """One page of games from a contest's `GET /api/games`: complete deals, sorted by id."""
 
     contest: str
     entrant: str
@@ -64,7 +67,7 @@ def run_for(db: Database, page: GamesPage) -> Run:
 
 
 def add_games(db: Database, run: Run, games: Sequence[OwnGame]) -> None:
-    """Store whole deals, and remember how far the fetching has got."""
+    """Store fetched games, which must be complete deals, and record the id of the last one."""
     kind, bots = run.kind_as(FetchedKind), {bot for own in games for bot in own.game.seats}
     with writing(db):
         save_without_files(db, bots)

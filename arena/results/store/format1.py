@@ -1,4 +1,7 @@
-"""Format 1 stored a cause only as English. Its migration reads the kind back out of that."""
+"""Helps to migrate databases of format 1, which stored the cause of a fault only as text.
+
+These functions work out the kind of cause from that text.
+"""
 
 import re
 from typing import Final

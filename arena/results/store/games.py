@@ -1,4 +1,4 @@
-"""Reads stored games back whole."""
+"""Reads complete games from the database."""
 
 from collections.abc import Iterator
 from typing import Any, Final
@@ -23,12 +23,15 @@ _OUTPUT_SEARCHED: Final = 50_000  # rows, so that a page stays quick beside bots
 def load_game(db: Database, game_id: int) -> StoredGame:
     found = GameReader(db).select("id = :id", {"id": min(max(game_id, 0), LARGEST_ID)})
     if not found:
-        raise NoResults(f"There is no game {game_id}. `arena games` lists them.")
+        raise NoResults(f"There is no game {game_id}. Run `arena games` to list the stored games.")
     return found[0]
 
 
 def seat_seeds(db: Database, game: StoredGame) -> list[int]:
-    """Return the seed of each seat's `view.rng`. Of a fetched game, only one seat's is known."""
+    """Return the seed of each seat's `view.rng`.
+
+    In a game fetched from a contest, only the entrant's own seed is known, and the others are 0.
+    """
     (stream,) = db.execute("SELECT stream FROM tables WHERE id = ?", [game.table]).fetchone()
     if stream:
         return Deal(game.rules, len(game.seats), deal_key(stream, game.deal_number)).seeds
@@ -37,7 +40,7 @@ def seat_seeds(db: Database, game: StoredGame) -> list[int]:
 
 
 class GameReader:
-    """Turns rows into games. `select` takes SQL, and is for this package."""
+    """Builds `StoredGame` objects from database rows."""
 
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -45,6 +48,7 @@ class GameReader:
         self._refresh()
 
     def select(self, where: str, parameters: dict[str, Any]) -> list[StoredGame]:
+        """Return the games that match an SQL condition. Only this package should call it."""
         with self._db.atomic():
             rows = self._db.execute(
                 "SELECT id, run_id, table_id, deal, seating, hands, upcard, log, ending, winners, "
@@ -65,7 +69,7 @@ class GameReader:
             return [self._game(row, faults.get(row[0], ()), output.get(row[0], ())) for row in rows]
 
     def of_deal(self, table: Table, deal: int, place: int) -> list[StoredGame]:
-        """Return the games of one deal, in the order of the seats that `place` had."""
+        """Return the games of one deal, sorted by the seat of the bot at `place` in the lineup."""
         where = "table_id = :table AND deal = :deal ORDER BY instr(seating, :place)"
         return self.select(where, {"table": table.id, "deal": deal, "place": str(place)})
 

@@ -1,4 +1,4 @@
-"""Finds a few games and faults worth showing, without reading all the others."""
+"""Quick queries that find a few example games and faults, without reading every game."""
 
 from collections.abc import Mapping
 from contextlib import closing
@@ -15,13 +15,13 @@ from arena.results.store.search import RESULT_SQL, GameResult
 
 class StoredFault(Struct, frozen=True):
     game: int
-    events: int  # of the game
+    events: int  # the number of events in the game
     seat: int
     cause: Cause
 
 
 def fingerprint(db: Database) -> str:
-    """Return a text that changes whenever the stored results change. It reveals no secret."""
+    """Return a hash that changes whenever the stored results change. It is safe to publish."""
     queries = (
         "SELECT id, label, started, finished, deals, sandbox FROM runs",
         "SELECT run_id, sum(games) FROM tallies GROUP BY run_id",
@@ -35,7 +35,7 @@ def fingerprint(db: Database) -> str:
 def first_games(
     db: Database, table_id: int, version_id: int, result: GameResult, limit: int
 ) -> list[tuple[int, int, bool]]:
-    """Return a bot's first games with this result, each as its id, its length, and any fault."""
+    """Return a bot's first games with this result, as (game id, number of events, had a fault)."""
     rows = db.execute(
         "SELECT id, length(log) / 2, EXISTS (SELECT 1 FROM faults WHERE game_id = games.id) "
         "FROM places CROSS JOIN games USING (table_id) "

@@ -1,4 +1,4 @@
-"""Removes results and versions. Call these inside `writing`."""
+"""Deletes games, tables and bot versions. Call these functions inside a `writing` block."""
 
 from bisect import bisect
 from collections.abc import Collection
@@ -9,7 +9,8 @@ from sqlite_utils import Database
 
 from arena.records.bots import Entrant
 
-# The highest id stays: SQLite would give it to a new table, and a worker may still know it.
+# The table with the highest id is never deleted. SQLite would reuse that id for a new table, while
+# a worker may still know it as the old table.
 _EXPIRED_TABLES: Final = """
     SELECT id FROM (
         SELECT id, row_number() OVER newest AS place, total(games) OVER newest AS so_far
@@ -34,14 +35,17 @@ def drop_games(db: Database, column: Literal["run_id", "table_id"], id: int) -> 
 
 
 def unschedule(db: Database, run_id: int, version_id: int) -> None:
-    """Take a version and its tables out of a run. Their games can still be watched."""
+    """Remove a bot version and its tables from a run. Their games can still be replayed."""
     own = "table_id IN (SELECT table_id FROM places WHERE version_id = ?)"
     for name, which in (("run_tables", own), ("entries", "version_id = ?")):
         db.execute(f"DELETE FROM {name} WHERE run_id = ? AND {which}", [run_id, version_id])
 
 
 def expired_tables(db: Database, *, tables: int, games: int) -> list[int]:
-    """Return the ids of the tables that no run schedules, except the newest within these limits."""
+    """Return the ids of old tables that no run uses any more, and that can be deleted.
+
+    The newest unused tables are kept, up to `tables` tables and `games` games in total.
+    """
     return [id for (id,) in db.execute(_EXPIRED_TABLES, [tables, games])]
 
 
@@ -77,7 +81,10 @@ def drop_unused_versions(db: Database, keep: Collection[Entrant]) -> None:
 
 
 def drop_oldest_output(db: Database, run_id: int, version_id: int, keep: int) -> int:
-    """Delete all but the newest `keep` characters that a version printed. Return what is left."""
+    """Delete a bot version's oldest printed output in a run, leaving at most `keep` characters.
+
+    Return the number of characters that are left.
+    """
     rows = db.execute(
         "SELECT output.rowid, length(text) FROM places CROSS JOIN games USING (table_id) "
         "CROSS JOIN output ON game_id = games.id WHERE version_id = ? AND run_id = ? "

@@ -1,4 +1,4 @@
-"""Reads a database in a place where nothing can be written."""
+"""Opens a database that is in a read-only file or folder."""
 
 import sqlite3
 from collections.abc import Callable, Iterator
@@ -16,14 +16,17 @@ _Migrate = Callable[[sqlite3.Connection, Path], object]
 
 
 def is_read_only(path: Path) -> bool:
-    """SQLite keeps its log beside the file, so it needs the folder too."""
+    """Return whether the file or its folder is read-only. SQLite writes its log in that folder."""
     places = (path, path.resolve().parent)
     return not all(map(system.may_write, places))
 
 
 @contextmanager
 def connect_read_only(path: Path, migrate: _Migrate) -> Iterator[sqlite3.Connection]:
-    """An older format is read from a migrated copy in the temporary folder."""
+    """Open the database without writing to it or its folder.
+
+    A database in an older format is first copied to the temporary folder and migrated there.
+    """
     with _in_place(path.resolve()) as connection:
         if connection.execute("PRAGMA user_version").fetchone()[0] >= schema.VERSION:
             yield connection
@@ -35,7 +38,10 @@ def connect_read_only(path: Path, migrate: _Migrate) -> Iterator[sqlite3.Connect
 
 @contextmanager
 def _in_place(path: Path) -> Iterator[sqlite3.Connection]:
-    """Without the log and its index, which it cannot make, SQLite reads only without locks."""
+    """Open the file itself read-only. Raise `ArenaError` if it changed during an unlocked read.
+
+    SQLite can use locks only if its log and index files exist, and it cannot create them here.
+    """
     logged, indexed = Path(f"{path}-wal").exists(), Path(f"{path}-shm").exists()
     locked = logged and indexed
     way = "" if locked else f"&vfs={system.SQLITE_WITHOUT_LOCKS}" if logged else "&immutable=1"
@@ -46,10 +52,10 @@ def _in_place(path: Path) -> Iterator[sqlite3.Connection]:
             connection.execute("PRAGMA locking_mode = EXCLUSIVE")  # the index is kept in memory
         yield connection
     if not locked and _stamp(path) != before:
-        raise ArenaError(f"{path} was written to while it was being read. Read it again.")
+        raise ArenaError(f"{path} changed while it was being read. Try again.")
 
 
-@lru_cache(maxsize=1)  # a site opens it for every page; the folder goes when this forgets it
+@lru_cache(maxsize=1)  # cached for the site's pages; the folder is deleted when it leaves the cache
 def _migrated_copy(path: Path, stamp: _Stamp, migrate: _Migrate) -> TemporaryDirectory[str]:
     folder = TemporaryDirectory(prefix="arena-")
     with closing(sqlite3.connect(Path(folder.name, path.name), isolation_level=None)) as copy:
@@ -60,5 +66,6 @@ def _migrated_copy(path: Path, stamp: _Stamp, migrate: _Migrate) -> TemporaryDir
 
 
 def _stamp(path: Path) -> _Stamp:
+    """Return a value that changes whenever the database file or its log changes."""
     files = (file.stat() for file in (path, Path(f"{path}-wal")) if file.exists())
     return tuple((file.st_ino, file.st_size, file.st_mtime_ns) for file in files)

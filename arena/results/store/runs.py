@@ -1,4 +1,4 @@
-"""Runs: their settings, their bots and their tables."""
+"""Stores and reads runs, with their settings, their bots and their tables."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -37,7 +37,7 @@ class Run(Struct, kw_only=True):
     seed: str
     rules: Rules
     players: int
-    deals: int  # at each table that has no depth of its own
+    deals: int  # deals per table, except at tables that have their own number
     limits: Limits
     sandbox: tuple[str, ...]
     release: str = __version__
@@ -59,7 +59,7 @@ class Entry(Struct, frozen=True):
     entrant: Entrant | None
     benched: Cause | None = None
     time: TimeUsed = msgspec.field(default_factory=TimeUsed)
-    dismissed: bool = False  # it left while the run went on
+    dismissed: bool = False  # the bot was withdrawn during the run
 
     @property
     def plays(self) -> bool:
@@ -80,7 +80,7 @@ def add_run(db: Database, run: Run) -> Run:
 
 
 def add_entries(db: Database, run: Run, entries: Iterable[Entry]) -> None:
-    """Add bots to a run, or take dismissed ones back. Their versions must be stored already."""
+    """Add bots to a run, or put withdrawn bots back. Their versions must be stored already."""
     ids = version_ids(db)
     with writing(db):
         db.conn.executemany(
@@ -137,7 +137,7 @@ def depths_of(db: Database, run: Run) -> dict[int, int]:
 
 
 def set_depths(db: Database, run: Run, depths: Mapping[int, int]) -> None:
-    """Give tables, by id, a number of deals of their own in place of the run's."""
+    """Set how many deals the run wants at each of these tables. `depths` is keyed by table id."""
     with writing(db):
         db.conn.executemany(
             "UPDATE run_tables SET deals = ? WHERE table_id = ? AND run_id = ?",
@@ -152,7 +152,7 @@ def update_run(db: Database, run: Run) -> None:
 
 
 def check_same_limits(earlier: Run, limits: Limits) -> None:
-    """Raise `ArenaError` unless a run with these limits may count the games of the earlier run."""
+    """Raise `ArenaError` if `limits` differ from those of a run whose games would be reused."""
     if not earlier.limits.same_games(limits):
         bank = " and no --game-time" if earlier.limits.game_time is None else ""
         raise ArenaError(
@@ -174,7 +174,9 @@ def find_run(db: Database, id_or_label: str) -> Run:
         if id_or_label in (str(run.id), run.label):
             return run
     hint = suggestion(id_or_label, {run.label for run in runs if run.label})
-    raise NoResults(f"There is no run {id_or_label!r}.{hint} `arena runs` lists them.")
+    raise NoResults(
+        f"There is no run {id_or_label!r}.{hint} Run `arena runs` to list the stored runs."
+    )
 
 
 def latest_tournament(db: Database, rules: Rules | None = None, players: int | None = None) -> Run:
@@ -184,8 +186,8 @@ def latest_tournament(db: Database, rules: Rules | None = None, players: int | N
     under = f" under the {rules.name} rules" if rules else ""
     seats = f" at {players} seats" if players else ""
     raise NoResults(
-        f"No tournament{under}{seats} is stored. Run `arena tournament`; "
-        "`arena runs` lists what there is."
+        f"No tournament{under}{seats} is stored. Run `arena tournament` to play one, or `arena "
+        "runs` to list the stored runs."
     )
 
 
@@ -209,6 +211,7 @@ def entries_of(db: Database, run: Run) -> list[Entry]:
 
 
 def benched_by_run(db: Database) -> dict[int, set[Entrant]]:
+    """Return the bots that each run benched (removed because they kept failing), by run id."""
     benched: dict[int, set[Entrant]] = {}
     for run_id, name, version in db.execute(
         "SELECT run_id, entries.bot, version FROM entries JOIN versions ON id = version_id "
@@ -253,7 +256,7 @@ def runs_relying_on(db: Database, run: Run) -> list[int]:
 
 
 def forget_run(db: Database, run: Run) -> None:
-    """Drop a run and the games that it played. Versions of bots stay."""
+    """Delete a run and the games that it played. The stored versions of its bots are kept."""
     with writing(db):
         for other in runs_relying_on(db, run):
             db.table("runs").update(other, {"finished": None})

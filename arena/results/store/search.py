@@ -15,10 +15,10 @@ from arena.results.store.runs import Run, as_json
 from arena.results.store.versions import version_ids
 
 Order = Literal["finished", "deals"]
-"""The order of ids is the order of finishing, in which short games come first.
+"""The order in which to read games.
 
-The order of deals takes deal 0 at every table, then deal 1, and so on. Any first part of that
-order is a fair sample.
+"finished" is the order of the games' ids, in which short games come first. "deals" takes deal 0 at
+every table, then deal 1, and so on, so the first games in that order are an unbiased sample.
 """
 GameResult = Literal["won", "lost", "tied", "fault"]
 
@@ -30,7 +30,7 @@ RESULT_SQL: Final[dict[GameResult, str]] = {
 }
 _PAGE: Final = 1000
 _IDS_AHEAD: Final = 100_000  # held in memory, over all tables, to put them in the order of deals
-# A run played the game, or took it over as one of the deals that it wanted at that table.
+# A game belongs to a run if the run played it, or reused it as one of its deals at that table.
 _OF_RUN: Final = """EXISTS (SELECT 1 FROM run_tables AS own
     WHERE own.table_id = games.table_id AND own.run_id = :run
     AND (games.run_id = :run OR deal < coalesce(own.deals, :deals)))"""
@@ -41,7 +41,8 @@ class GameSearch(Struct, frozen=True, kw_only=True):
 
     bots: Collection[Entrant] | None = None  # one of these versions sat at the table
     opponents: Collection[Entrant] | None = None  # one of these sat in another seat
-    results: tuple[GameResult, ...] = ()  # all hold for that bot, or for a seat of no opponent
+    # All must be true of that bot (without `bots`: of a non-opponent).
+    results: tuple[GameResult, ...] = ()
     shortest: int | None = None  # tricks
     longest: int | None = None
     run: Run | None = None
@@ -57,7 +58,9 @@ def find_games(
     beyond: int | None = None,
     page: int = _PAGE,
 ) -> Iterator[StoredGame]:
-    """Yield the matching games. In the orders by id, they start after the id `beyond`.
+    """Yield the games that match the search.
+
+    With the order "finished" or "newest", `beyond` is the id of the game after which to start.
 
     Games are read a `page` at a time, so a slow reader never holds up the database's writer.
     """
@@ -98,7 +101,7 @@ def _as_sql(db: Database, search: GameSearch) -> tuple[str, dict[str, Any]]:
     if search.ids is not None:
         conditions.append("id IN (SELECT value FROM json_each(:ids))")
         parameters["ids"] = as_json(list(search.ids))
-    seat = ["1"]  # what the place of the bot in question has to meet
+    seat = ["1"]  # conditions on the place of the bot that is searched for
     if search.bots is not None or search.opponents is not None:
         ids = version_ids(db)
         for role, bots in (("bots", search.bots), ("opponents", search.opponents)):
@@ -113,7 +116,7 @@ def _as_sql(db: Database, search: GameSearch) -> tuple[str, dict[str, Any]]:
         )
         if search.bots is None:
             seat.append("+version_id NOT IN (SELECT value FROM json_each(:opponents))")
-    if len(seat) > 1:  # worked out once, this spares most games the test below
+    if len(seat) > 1:  # computed once, this lets most games skip the slower test below
         conditions.append(f"+table_id IN (SELECT table_id FROM places WHERE {' AND '.join(seat)})")
     if search.results:
         seat += (RESULT_SQL[result] for result in search.results)
@@ -130,7 +133,10 @@ def _as_sql(db: Database, search: GameSearch) -> tuple[str, dict[str, Any]]:
 def _by_deal(
     db: Database, where: str, parameters: dict[str, Any], run: Run | None
 ) -> Iterator[StoredGame]:
-    """Merge the tables, each of which an index has in order, so that nothing is sorted whole."""
+    """Yield the matching games in deal order: deal 0 of every table, then deal 1, and so on.
+
+    An index already has each table's games in order, so the tables are merged instead of sorted.
+    """
     tables = db.execute(
         "SELECT DISTINCT key, id FROM tables JOIN run_tables ON table_id = id "
         "WHERE run_id = coalesce(?, run_id)",

@@ -1,4 +1,4 @@
-"""What `arena tune` keeps of its search: a row for each candidate, and none of their games."""
+"""Stores the search of `arena tune`: one row for each set of values tried, but not the games."""
 
 import sqlite3
 from collections.abc import Iterator, Sequence
@@ -16,8 +16,10 @@ from arena.results.store.runs import Run, as_json
 
 
 class Candidate(Struct, frozen=True):
+    """One set of parameter values that was tried, with its score."""
+
     values: Values
-    point: list[float]  # the same, as the optimiser has them
+    point: list[float]  # the same values, in the optimiser's coordinates
     score: float
     games: int
 
@@ -27,7 +29,7 @@ Round = list[Candidate]
 
 @contextmanager
 def scratch_database() -> Iterator[Database]:
-    """In memory, for games that are only scored."""
+    """Open an empty in-memory database, for games that are scored but not kept."""
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as connection:
         db = Database(connection)
         schema.migrations.apply(db)

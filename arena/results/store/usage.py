@@ -1,4 +1,4 @@
-"""What the stored runs say of one version beside its score: games, time and faults."""
+"""Reads a bot version's number of games, thinking time and faults."""
 
 from collections.abc import Collection, Mapping
 
@@ -13,7 +13,7 @@ from arena.results.store.versions import version_ids
 
 
 class FaultsOfKind(Struct):
-    """`game` and `detail` are those of the first."""
+    """How often a bot made one kind of fault. `game` and `detail` describe the first time."""
 
     kind: FaultKind
     count: int
@@ -22,7 +22,7 @@ class FaultsOfKind(Struct):
 
 
 def games_by_version(db: Database) -> dict[int, int]:
-    """By version id, its stored games of every kind."""
+    """Return the number of stored games of each bot version, by version id."""
     rows = db.execute(
         "SELECT version_id, sum(games) FROM (SELECT DISTINCT version_id, table_id FROM places) "
         "JOIN tallies USING (table_id) GROUP BY version_id"
@@ -31,7 +31,7 @@ def games_by_version(db: Database) -> dict[int, int]:
 
 
 def time_at(db: Database, bot: Entrant, tables: Collection[int]) -> TimeUsed:
-    """Its thinking time in the runs that played at these tables."""
+    """Return the bot's total thinking time in the runs that played at these tables."""
     row = db.execute(
         "SELECT total(decisions), total(seconds), coalesce(max(slowest), 0) FROM entries "
         "WHERE version_id = ? AND run_id IN "
@@ -42,7 +42,10 @@ def time_at(db: Database, bot: Entrant, tables: Collection[int]) -> TimeUsed:
 
 
 def faults_at(db: Database, bot: Entrant, deals: Mapping[int, int]) -> list[FaultsOfKind]:
-    """In so many first `deals` of each table, by id. The commonest kind comes first."""
+    """Count a bot's faults by kind, and return the most common kind first.
+
+    `deals` maps each table id to the number of deals that count at that table.
+    """
     found: dict[FaultKind, FaultsOfKind] = {}
     for table_id, deal, kind, game, detail in db.execute(
         "SELECT table_id, deal, kind, id, detail FROM faults CROSS JOIN games ON id = game_id "

@@ -1,4 +1,4 @@
-"""Stored versions of bots, with their files and tags."""
+"""Stores and reads the versions of bots, with their files and tags."""
 
 from collections.abc import Iterable
 from hashlib import sha256
@@ -22,11 +22,14 @@ class Version(Struct, frozen=True):
     digest: str  # empty if only its games are known, and not its files
     added: str
     tags: tuple[str, ...]
-    values: Values = {}  # the parameters that it was named by
+    values: Values = {}  # the parameter values given with its name, as in mybot:void=3
 
 
 def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
-    """Store a version once. `present` says that it is the one in the bots folder now."""
+    """Store a bot version unless it is stored already, and return its id.
+
+    `present` says that this version is the one now in the bots folder.
+    """
     bot = bundle.entrant
     with writing(db):
         row = db.execute(
@@ -36,7 +39,10 @@ def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
             found = {"digest": bundle.digest, "single_file": bundle.single_file}
             db.table("versions").update(row[0], found)
         elif row and row[1] != bundle.digest:
-            raise ArenaError(f"Other files are already stored as {bot}. Edit the bot in any way.")
+            raise ArenaError(
+                f"A different version is already stored under the id {bot}. Make any small edit "
+                "to the bot, so that it gets a new id."
+            )
         version_id: int = row[0] if row else _insert(db, bundle)
         if not db.execute("SELECT 1 FROM files WHERE version_id = ?", [version_id]).fetchone():
             _insert_files(db, version_id, bundle)
@@ -84,7 +90,7 @@ def _insert_files(db: Database, version_id: int, bundle: Bundle) -> None:
 
 
 def list_versions(db: Database, name: str | None = None) -> list[Version]:
-    """By name, and for each name the most recently used first."""
+    """Return the stored versions of one bot or all bots, by name and most recently used first."""
     tags: dict[int, list[str]] = {}
     for version_id, label in db.execute("SELECT version_id, label FROM tags ORDER BY label"):
         tags.setdefault(version_id, []).append(label)
@@ -100,7 +106,10 @@ def list_versions(db: Database, name: str | None = None) -> list[Version]:
 
 
 def names_by_values(db: Database) -> dict[Entrant, str]:
-    """Such as `mybot:void=3`, for each version that was named so and never was in the folder."""
+    """Return a name such as `mybot:void=3` for each version that was made by setting parameters.
+
+    Versions that have been in the bots folder themselves are left out.
+    """
     rows = db.execute("SELECT bot, version, params FROM versions WHERE params != '{}'")
     return {Entrant(bot, version): f"{bot}:{spelled_out(_values(p))}" for bot, version, p in rows}
 
@@ -110,7 +119,7 @@ def _values(params: str) -> Values:
 
 
 def shared_notes(db: Database) -> dict[Entrant, str]:
-    """Return the versions that keep notes outside a game, each with the place of those notes."""
+    """Return the versions that keep data between games, each with the place where it is kept."""
     rows = db.execute("SELECT bot, version, shared_notes FROM versions WHERE shared_notes NOTNULL")
     return {Entrant(bot, version): place for bot, version, place in rows}
 
@@ -143,7 +152,7 @@ def version_ids(db: Database) -> dict[Entrant, int]:
 
 
 def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
-    """Store the other versions that installing `bundle` would replace."""
+    """Save the versions in `folder` that installing `bundle` would overwrite, and return them."""
     replaced = [old for old in occupants(folder, bundle) if old.digest != bundle.digest]
     for old in replaced:
         save_version(db, old, present=True)
@@ -151,6 +160,10 @@ def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
 
 
 def load_bundle(db: Database, bot: Entrant) -> Bundle:
+    """Return the stored files of a bot version.
+
+    Raise `ArenaError` if they are missing or damaged.
+    """
     version_id, single_file, digest, params = db.execute(
         "SELECT id, single_file, digest, params FROM versions WHERE bot = ? AND version = ?",
         [bot.name, bot.version],
@@ -170,7 +183,9 @@ def load_bundle(db: Database, bot: Entrant) -> Bundle:
         values=_values(params),
     )
     if bundle.digest != digest:
-        raise ArenaError(f"The stored files of {bot} are damaged. Restore a copy of the database.")
+        raise ArenaError(
+            f"The stored files of {bot} are damaged. Restore the database from a backup."
+        )
     return bundle
 
 

@@ -1,4 +1,7 @@
-"""Stores what matches bring back. A match is one transaction, so no deal is stored in part."""
+"""Stores the results that workers send back.
+
+Each batch of results is one transaction, so a deal is never stored in part.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Final
@@ -28,6 +31,8 @@ _GAMES_PER_INSERT = 32
 
 
 class Writer:
+    """Writes one run's games, faults, printed output and totals to the database."""
+
     def __init__(self, db: Database, run: Run) -> None:
         self._db = db
         self._run = run
@@ -36,7 +41,7 @@ class Writer:
         self.read_entries()
 
     def read_entries(self) -> None:
-        """Call it when the run's bots have changed."""
+        """Reload the list of the run's bots. Call this after bots have been added or removed."""
         rows = self._db.execute(
             "SELECT entries.bot, version, id, output_kept FROM entries "
             "JOIN versions ON id = version_id WHERE run_id = ? AND NOT dismissed",
@@ -46,7 +51,10 @@ class Writer:
         self._output_kept = {id: kept for *_, id, kept in rows}
 
     def stored_strikes(self, tables: Iterable[Table]) -> list[tuple[Entrant, int, str, str]]:
-        """Each strike at these tables: the bot, the deal number, the kind and the detail."""
+        """Return the stored hangs and process deaths at these tables.
+
+        Each item is (bot, deal number, kind of fault, detail).
+        """
         entrants = {id: bot for bot, id in self._ids.items()}
         rows = self._db.execute(
             "SELECT version_id, deal, kind, detail FROM faults CROSS JOIN games ON id = game_id "
@@ -56,6 +64,7 @@ class Writer:
         return [(entrants[id], deal, kind, detail) for id, deal, kind, detail in rows]
 
     def bench(self, bot: Entrant, cause: Cause) -> None:
+        """Record that the bot was removed from the run, and why."""
         with writing(self._db):
             self._db.execute(
                 "UPDATE entries SET cause = ?, benched = ?, exception = ?, origin = ? "
@@ -107,9 +116,9 @@ class Writer:
             )
         for id, game in enumerate(played.games, first_id):
             if game.faults or game.output:
-                self._add_remarks(id, game, table.lineup)
+                self._add_faults_and_output(id, game, table.lineup)
 
-    def _add_remarks(self, game_id: int, game: PlayedGame, lineup: Lineup) -> None:
+    def _add_faults_and_output(self, game_id: int, game: PlayedGame, lineup: Lineup) -> None:
         versions = [self._ids[lineup[int(place)]] for place in game.seating]
         for fault in game.faults:
             self._db.conn.execute(

@@ -1,4 +1,4 @@
-"""Who meets whom, and in what order. Pure functions."""
+"""Decides which bots play each other, and in what order. These functions do no I/O."""
 
 from arena.runs.schedule.blocks import in_blocks
 from arena.runs.schedule.fields import DEFAULT_TABLES, MAX_TABLES, extend, tables, tables_with

@@ -1,11 +1,11 @@
-"""An order of play in which one table's bot processes are still there for the next."""
+"""Orders the tables so that consecutive tables share bots, whose processes can then be reused."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any, Final
 
 BLOCK: Final = 6
-"""Bots on each side of a block of pairs."""
+"""The number of bots in a block. All pairs between two blocks are played together."""
 _WINDOW: Final = 4096  # tables searched for the next one, which keeps the cost linear
 
 
@@ -30,7 +30,7 @@ def in_blocks(lineups: Sequence[Sequence[Any]]) -> list[int]:
 
 
 def _snake(numbers: list[int]) -> list[int]:
-    """Return a sort key that runs back along every second row, so that rows join end to end."""
+    """Return a sort key that reverses every second row, so that the rows join end to end."""
     key, sign = [], 1
     for number in numbers:
         key.append(sign * number)
@@ -39,7 +39,7 @@ def _snake(numbers: list[int]) -> list[int]:
 
 
 def _walk(tables: list[list[int]]) -> list[int]:
-    """From each table, go to the first of those left that share the most bots with it."""
+    """Return an order of the tables in which each shares as many bots as possible with the last."""
     seats: defaultdict[int, int] = defaultdict(int)  # by bot, a bit for each of its tables
     for i, table in enumerate(tables):
         for bot in table:

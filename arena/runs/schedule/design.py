@@ -1,4 +1,4 @@
-"""Grows a set of distinct tables in which bots, and pairs of bots, are evenly used."""
+"""Builds a set of different tables in which all bots, and all pairs, play about equally often."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -9,14 +9,17 @@ from random import Random
 from typing import Final
 
 Combination = tuple[int, ...]
-"""Bots' numbers, sorted."""
+"""The numbers of the bots at one table, sorted."""
 
-_CANDIDATES: Final = 64  # bots weighed for a seat, so that a huge field costs no more per table
+_CANDIDATES: Final = 64  # bots considered for a seat, so that the cost per table stays limited
 _SWAP_TRIES: Final = 10_000
 
 
 class Design:
-    """Tables over bots numbered from 0, with a count of every bot's seats and meetings."""
+    """A growing set of tables, with counts of how often each bot plays and each pair meets.
+
+    Bots are numbered from 0.
+    """
 
     def __init__(self, bots: int, size: int, rng: Random) -> None:
         self.bots, self.size, self.rng = bots, size, rng
@@ -42,7 +45,10 @@ class Design:
         return sorted(bots, key=lambda _: self.rng.random())
 
     def completed(self, seated: Sequence[int], candidates: Sequence[int]) -> list[int]:
-        """Fill a table with the candidates that have met it least; earlier ones win ties."""
+        """Fill a table's empty seats with the candidates that have met its bots least often.
+
+        In a tie, the earlier candidate is chosen.
+        """
         table, waiting = list(seated), [bot for bot in candidates if bot not in seated]
         meetings = [0] * len(waiting)
         counted = 0
@@ -56,9 +62,10 @@ class Design:
         return table
 
     def add_new(self, table: Sequence[int], keep: int = 0) -> None:
-        """Add `table`. If it is there already, change bots after the first `keep` until it is not.
+        """Add a table. If it exists already, replace bots at random until it is new.
 
-        The caller sees to it that such a table is left.
+        The first `keep` bots are never replaced. The caller must make sure that a new table is
+        possible.
         """
         bots = list(table)
         while tuple(sorted(bots)) in self.tables:
@@ -68,7 +75,7 @@ class Design:
         self.add(tuple(sorted(bots)))
 
     def groups(self) -> list[list[int]]:
-        """The sets of bots that meet, directly or through others."""
+        """Return the groups of bots that share tables, directly or through other bots."""
         unseen, groups = dict.fromkeys(range(self.bots)), []
         while unseen:
             group = [unseen.popitem()[0]]
@@ -84,7 +91,10 @@ class Design:
 def balanced(
     bots: int, size: int, count: int, rng: Random, *, connected: bool
 ) -> list[Combination]:
-    """`count` of the tables of `size`, which must be enough to seat (and connect) everyone."""
+    """Return `count` different tables of `size` bots, in which all bots play about equally often.
+
+    `count` must be large enough to seat every bot, and with `connected`, to link them all.
+    """
     total = comb(bots, size)
     if 2 * count > total:
         # Unused tables get hard to find; and what a balanced set leaves out is balanced too.
@@ -101,14 +111,17 @@ def balanced(
 
 
 def _add_chain(design: Design) -> None:
-    """The fewest tables that connect everyone: each shares a bot with the one before."""
+    """Add the fewest tables that connect all bots.
+
+    Each table shares one bot with the one before.
+    """
     order = design.shuffled(range(design.bots))
     for start in range(0, design.bots - 1, design.size - 1):
         design.add_new(design.completed(order[start : start + design.size], order[:_CANDIDATES]))
 
 
 def _fill(design: Design, count: int) -> None:
-    """Seat everyone once a round, each with those whom it has met least."""
+    """Add tables until there are `count`, seating each bot with the bots that it has met least."""
     most = max(design.seats)
     waiting = design.shuffled(bot for bot in range(design.bots) if design.seats[bot] < most)
     while len(design.tables) < count:
@@ -128,7 +141,7 @@ def _replaced(table: Combination, leaving: int, coming: int) -> Combination:
 
 
 def _even_out_seats(design: Design, fixed: set[Combination]) -> None:
-    """Hand seats from the busiest bots to the idlest, until they differ by one at most."""
+    """Move seats from the most used bots to the least used, until they differ by at most one."""
     seats = design.seats
     while max(seats) - min(seats) > 1:
         idle = seats.index(min(seats))
@@ -148,7 +161,10 @@ def _even_out_seats(design: Design, fixed: set[Combination]) -> None:
 
 
 def _even_out_pairs(design: Design, fixed: set[Combination]) -> None:
-    """Swap bots between tables wherever that lowers the sum of squared meetings."""
+    """Swap bots between tables so that all pairs of bots meet about equally often.
+
+    A swap is made if it does not raise the sum of the squared numbers of meetings.
+    """
     tables = [table for table in design.tables if table not in fixed]
     if design.size <= 2 or len(tables) < 2:
         return  # distinct tables of two already meet once at most

@@ -1,4 +1,4 @@
-"""The tables of a round robin, of a gauntlet, and of a field that has changed."""
+"""Chooses the tables for a round robin, a gauntlet, or a tournament whose bots have changed."""
 
 from collections.abc import Iterable, Sequence
 from hashlib import sha256
@@ -12,14 +12,17 @@ from arena.runs.schedule.design import Combination, Design, balanced
 from arena.text import counted
 
 DEFAULT_TABLES: Final = 2_000
-"""Tables played when no limit is given: enough for all pairs of 63 bots."""
+"""The most tables that are played by default. This is enough for all pairs of 63 bots."""
 MAX_TABLES: Final = 50_000
 
 
 def tables(
     bots: Sequence[str], players: int, limit: int | None, seed: str
 ) -> list[tuple[str, ...]]:
-    """Every table, or past `limit` a balanced sample that connects all the bots."""
+    """Return every combination of `players` bots, or a balanced sample if there are over `limit`.
+
+    A sample always connects all bots, directly or through others.
+    """
     labels = sorted(set(bots))
     limit = _checked(limit, len(labels), players)
     if comb(len(labels), players) <= limit:
@@ -30,7 +33,7 @@ def tables(
 def tables_with(
     bot: str, bots: Sequence[str], players: int, limit: int | None, seed: str
 ) -> list[tuple[str, ...]]:
-    """Every table that seats `bot`, or past `limit` a sample that meets the others evenly."""
+    """Return every table that includes `bot`, or a balanced sample if there are over `limit`."""
     others = sorted(set(bots) - {bot})
     limit = _checked(limit, len(others) + 1, players)
     count = min(limit, comb(len(others), players - 1))
@@ -45,10 +48,11 @@ def extend(
     limit: int | None,
     seed: str,
 ) -> list[tuple[str, ...]]:
-    """The stored tables whose bots all remain, and tables for the bots that are new.
+    """Update a schedule after its bots have changed, and return the new list of tables.
 
-    Stored games are never dropped to make room, so the result may pass `limit`. Tables without
-    a newcomer are added only to join up bots that those who left had connected.
+    Existing tables are kept if all their bots remain, and tables are added for the new bots. No
+    table is dropped to make room, so the result can exceed `limit`. A table without a new bot is
+    added only to reconnect bots that were linked through a bot that left.
     """
     labels = sorted(set(bots))
     existing = sorted({tuple(sorted(table)) for table in existing_tables})
@@ -74,7 +78,7 @@ def extend(
 
 def _seat_newcomers(design: Design, newcomers: set[int], limit: int) -> None:
     others_have = round(sum(design.seats) / (design.bots - len(newcomers)))
-    # A field that was small has few tables each, which would be too few for a large one.
+    # Bots from a small tournament have few tables each, too few for a large tournament.
     share_of_limit = limit * design.size // design.bots
     target = min(max(others_have, share_of_limit, 1), comb(design.bots - 1, design.size - 1))
     if len(design.tables) + len(newcomers) * target / design.size > MAX_TABLES:
@@ -95,7 +99,7 @@ def _seat_newcomers(design: Design, newcomers: set[int], limit: int) -> None:
 def _too_many_to_add(newcomers: int) -> ArenaError:
     return ArenaError(
         f"Adding {counted(newcomers, 'bot')} would take this tournament past {MAX_TABLES:,} "
-        "tables. Start a new tournament, which samples the whole field afresh."
+        "tables. Start a new tournament instead, which chooses a new sample of tables."
     )
 
 
@@ -121,8 +125,8 @@ def _checked(limit: int | None, bots: int, players: int, *, connecting: bool = T
     least = ceil((bots - 1) / (players - 1)) if connecting else 1
     if limit < least:
         raise ArenaError(
-            f"{counted(limit, 'table')} of {players} cannot seat and connect {bots:,} bots. "
-            f"Use --tables {least} or more."
+            f"{counted(limit, 'table')} of {players} players cannot link all {bots:,} bots "
+            f"through shared opponents. Use --tables {least} or more."
         )
     return limit
 
