@@ -1,11 +1,14 @@
 # Needs only Python 3.11 or later. Each target installs what it lacks into .venv.
 PYTHON ?= python3
 BIN := .venv/bin
-INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --editable
+# Most installed modules are never imported, so Python byte-compiles each one on first use instead.
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
+INSTALL := $(PIP) --editable
+unexport PYTHONDONTWRITEBYTECODE
 CYTHON := $(shell find arena -name '*.pxd' -o -name '*.pyx')
 COMPILED := $(CYTHON) $(addsuffix .py,$(basename $(CYTHON)))
 
-.PHONY: tournament test lint bench reference
+.PHONY: tournament test lint docs bench reference
 
 tournament: .venv/compiled
 	@$(BIN)/arena tournament $(ARGS)
@@ -20,6 +23,9 @@ lint: .venv/has-test .venv/has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+docs: .venv/has-docs
+	$(BIN)/mkdocs build --strict --quiet
+
 reference: .venv/has-test
 	PYTHONPATH=tests:benchmarks $(BIN)/python -m support.manual
 
@@ -28,16 +34,25 @@ bench: .venv/has-bench .venv/compiled
 	$(BIN)/python benchmarks/library.py
 	$(BIN)/python benchmarks/scale.py timed_field
 
+# The libraries are downloaded while the engine is compiled.
 .venv/has-arena: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
-	$(PYTHON) -m venv .venv
-	$(INSTALL) .
+	@echo "Setting up, which is needed only once and takes about half a minute." >&2
+	@echo "  Creating the virtual environment .venv ..." >&2
+	@$(PYTHON) -m venv .venv
+	@echo "  Installing libraries, and compiling the game engine ..." >&2
+	@$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >.venv/requirements.txt
+	@$(INSTALL) . --no-deps & engine=$$!; \
+		$(PIP) --requirement .venv/requirements.txt || { wait $$engine; exit 1; }; \
+		echo "  The libraries are installed. Waiting for the compiler ..." >&2; \
+		wait $$engine
+	@echo "Ready. The command is $(BIN)/arena." >&2
 	@touch $@
 
 # It may fail, offline for instance: edited modules then run as plain Python.
 .venv/compiled: .venv/has-arena arena/compiled.py $(COMPILED)
 	-@$(BIN)/python -c 'from arena.compiled import built_files; exit(not built_files())' \
-		|| $(INSTALL) . --no-deps --retries 0
+		|| { echo 'Compiling the game engine ...' >&2; $(INSTALL) . --no-deps --retries 0; }
 	@touch $@
 
 .venv/has-%: .venv/has-arena

@@ -1,18 +1,21 @@
 """Compiles the hottest modules while the package is built. Where that fails, they run as Python."""
 
+import gc
 import os
 import runpy
 import shlex
 import shutil
 import sysconfig
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
 from Cython.Build import cythonize
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
-from setuptools import Distribution, Extension
+from setuptools import Command, Distribution, Extension
 
 ROOT = Path(__file__).parent
 # Importing it would import the package, whose requirements a build does not have.
@@ -39,37 +42,52 @@ class CompileHook(BuildHookInterface):
 
 
 def compile_modules(scratch: Path) -> list[Path]:
-    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC"))[0]
-    if not shutil.which(compiler):  # seen at once, rather than after translating
-        raise FileNotFoundError(f"{compiler} is not installed")
-    extensions = [
-        Extension(f"arena.{module}", [source_of(module)], extra_compile_args=[*compiled.FLAGS])
-        for module in compiled.MODULES
-    ]
-    translated = cythonize(
-        extensions, build_dir=str(scratch), compiler_directives=compiled.DIRECTIVES
-    )
-    command = Distribution({"ext_modules": translated}).get_command_obj("build_ext")
-    command.build_lib = command.build_temp = str(scratch)
-    command.parallel = True
-    command.ensure_finalized()
-    command.run()
+    """Build every module in `scratch`, and return the files.
+
+    The C compiler works on each module while Cython translates the next ones.
+    """
+    compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "")
+    if not compiler:  # as on Windows
+        raise FileNotFoundError("this Python names no C compiler")
+    if not shutil.which(compiler[0]):
+        raise FileNotFoundError(f"{compiler[0]} is not installed")
+    gc.disable()  # collecting Cython's syntax trees would take a fifth of its time
+    try:
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            builds = [pool.submit(translate(module, scratch).run) for module in compiled.MODULES]
+    finally:
+        gc.enable()
+    for build in builds:
+        build.result()
     return [
-        Path(command.get_ext_fullpath(f"arena.{module}")).rename(
+        (scratch / "arena" / f"{module.replace('.', '/')}{EXTENSION_SUFFIXES[0]}").rename(
             scratch / compiled.file_name(module)
         )
         for module in compiled.MODULES
     ]
 
 
+def translate(module: str, scratch: Path) -> Command:
+    """Translate a module to C, and return the command that compiles it."""
+    flags = compiled.flags_of(module)
+    extension = Extension(f"arena.{module}", [source_of(module)], extra_compile_args=flags)
+    translated = cythonize(
+        [extension], build_dir=str(scratch), compiler_directives=compiled.DIRECTIVES, quiet=True
+    )
+    command = Distribution({"ext_modules": translated}).get_command_obj("build_ext")
+    command.build_lib = command.build_temp = str(scratch)
+    command.ensure_finalized()
+    return command
+
+
 def source_of(module: str) -> str:
-    """Relative, since it is the name that tracebacks show."""
+    """Return the file to compile, as a relative path, because tracebacks show this name."""
     twin = compiled.source_of(module, ".pyx")
     return os.path.relpath(twin if os.path.exists(twin) else compiled.source_of(module, ".py"))
 
 
 def move_into(home: Path, files: list[Path]) -> None:
-    """Builds of other source go. Those of this source for other Pythons stay."""
+    """Move a build into place, and delete builds of older source. Other Pythons' builds stay."""
     home.mkdir(parents=True, exist_ok=True)
     for other in set(home.parent.iterdir()) - {home}:
         shutil.rmtree(other, ignore_errors=True)

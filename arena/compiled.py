@@ -44,7 +44,9 @@ DIRECTIVES: Final = {
     "embedsignature": True,
     "embedsignature.format": "clinic",
 }
-FLAGS: Final = ("-O2", "-g0")
+FLAGS: Final = ("-O1", "-g0", "-w")  # looking for warnings takes a fifth of the time
+# These loop over C values. The others mostly call Python, where -O2 would only slow the build.
+OPTIMISED: Final = ("game.native", "game.position", "game.engine", "search.policies", "rl.encoding")
 BUILDS: Final = "_compiled"
 SWITCH: Final = "ARENA_PURE_PYTHON"
 _PACKAGE: Final = os.path.dirname(__file__)
@@ -102,12 +104,17 @@ def _loads(name: str, file: str) -> bool:
 
 def build_name() -> str:
     """Every command pays for it, and it has only to tell edits apart, so a checksum will do."""
-    checksum = zlib.crc32(repr((DIRECTIVES, FLAGS)).encode())
+    checksum = zlib.crc32(repr((DIRECTIVES, FLAGS, OPTIMISED)).encode())
     for module in MODULES:
         for suffix in (".py", ".pxd", ".pyx"):
             with suppress(OSError), open(source_of(module, suffix), "rb") as source:
                 checksum = zlib.crc32(source.read(), checksum)
     return f"{checksum:08x}"
+
+
+def flags_of(module: str) -> list[str]:
+    """Return the C compiler's options for a module."""
+    return [*FLAGS, "-O2"] if module in OPTIMISED else [*FLAGS]
 
 
 def source_of(module: str, suffix: str) -> str:
