@@ -2,9 +2,11 @@
 PYTHON ?= python3
 BIN := .venv/bin
 # Most installed modules are never imported, so Python byte-compiles each one on first use instead.
-PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check --no-compile
-INSTALL := $(PIP) --editable
+export PIP_COMPILE := 0
 unexport PYTHONDONTWRITEBYTECODE
+PIP := $(BIN)/python -m pip
+ADD = $(PIP) install --quiet --disable-pip-version-check
+INSTALL = $(ADD) --editable
 CYTHON := $(shell find arena -name '*.pxd' -o -name '*.pyx')
 COMPILED := $(CYTHON) $(addsuffix .py,$(basename $(CYTHON)))
 
@@ -34,20 +36,27 @@ bench: .venv/has-bench .venv/compiled
 	$(BIN)/python benchmarks/library.py
 	$(BIN)/python benchmarks/scale.py timed_field
 
-# The libraries are downloaded while the engine is compiled.
+# The libraries are downloaded while the engine is compiled. If Python has a recent pip, that pip
+# does the work, which saves the seconds that venv takes to install one.
+SET_UP = $(MAKE) --no-print-directory --jobs 2 engine libraries
 .venv/has-arena: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
 	@echo "Setting up, which is needed only once and takes about half a minute." >&2
-	@echo "  Creating the virtual environment .venv ..." >&2
-	@$(PYTHON) -m venv .venv
-	@echo "  Installing libraries, and compiling the game engine ..." >&2
-	@$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >.venv/requirements.txt
-	@$(INSTALL) . --no-deps & engine=$$!; \
-		$(PIP) --requirement .venv/requirements.txt || { wait $$engine; exit 1; }; \
-		echo "  The libraries are installed. Waiting for the compiler ..." >&2; \
-		wait $$engine
+	@echo "  Installing libraries into .venv, and compiling the game engine ..." >&2
+	@if $(PYTHON) -m pip --help 2>/dev/null | grep -q -e --python; then \
+		$(PYTHON) -m venv --without-pip .venv && $(SET_UP) PIP='$(PYTHON) -m pip --python $(BIN)/python'; \
+	else $(PYTHON) -m venv .venv && $(SET_UP); fi
 	@echo "Ready. The command is $(BIN)/arena." >&2
 	@touch $@
+
+.PHONY: engine libraries
+engine:
+	@$(INSTALL) . --no-deps
+
+libraries:
+	@$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >.venv/requirements.txt
+	@$(ADD) pip --requirement .venv/requirements.txt
+	@echo "  The libraries are installed." >&2
 
 # It may fail, offline for instance: edited modules then run as plain Python.
 .venv/compiled: .venv/has-arena arena/compiled.py $(COMPILED)

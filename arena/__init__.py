@@ -17,4 +17,4 @@ from arena.game.view import View
 from arena.records.params import param
 
 __all__ = ["DRAW", "JOKER", "Card", "Event", "Move", "Rules", "View", "param"]
-__version__ = "0.2.0"
+__version__ = "0.3.0"

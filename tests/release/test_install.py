@@ -1,14 +1,17 @@
-"""The product works outside the checkout, from a wheel and from a git URL."""
+"""The product works outside the checkout, from a wheel, a source distribution or a git URL."""
 
 import os
 import shutil
 import subprocess
 import sys
+import tarfile
 import zipfile
 
 import pytest
 from support.hosts import IN_CI
 from support.project import ROOT, Project
+
+from arena.roster.discover import DEFAULT_SAMPLES, sample_paths
 
 pytestmark = pytest.mark.skipif(not IN_CI, reason="it downloads packages; set CI=true to run it")
 QUICK = ("--deals", "100", "--seed", "install")
@@ -47,25 +50,44 @@ def test_make_tournament_in_a_fresh_clone_needs_no_compiler(clone):
     assert winner(run("make", "tournament", *variables, cwd=clone, **NO_COMPILER)) == "counter"
 
 
-def test_a_compiled_wheel_and_a_git_url_without_a_compiler(clone, tmp_path, project):
+def check_installed(arena, folder):
+    """Check that an installed `arena` does the main job, and has its samples and its data."""
+    folder.mkdir()
+    installed = Project(folder, [arena])
+    assert winner(installed.run("tournament", *QUICK).stdout) == "counter"
+    for sample in sample_paths().keys() - {*DEFAULT_SAMPLES}:
+        short = ("--deals", 1, "--trick-limit", 3, "--workers", 1)
+        assert installed.json("tournament", sample, "lowest", *short)["games"] == 2
+    installed.run("new", "mine")
+    installed.run("report")
+    return installed.run("doctor").stdout
+
+
+@pytest.mark.timeout(600)
+def test_the_source_distribution_and_its_wheel_install_with_pip_and_uv(clone, tmp_path):
     (clone / "bots/private.py").write_text("")
+    (clone / "private.csv").write_text("")
     hasty = tmp_path / "cc"
     hasty.write_text('#!/bin/sh\nexec cc "$@" -O0\n')  # optimising is most of a build's time
     hasty.chmod(0o755)
-    run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", tmp_path, clone, CC=str(hasty))
-    (wheel,) = tmp_path.glob("*.whl")
-    assert not any("private" in name for name in zipfile.ZipFile(wheel).namelist())
+    uv = (sys.executable, "-m", "uv", "--native-tls")
+    run(*uv, "build", "--python", sys.executable, "--out-dir", tmp_path, clone, CC=str(hasty))
+    (source,), (wheel,) = tmp_path.glob("*.tar.gz"), tmp_path.glob("*.whl")
+    with tarfile.open(source) as packed, zipfile.ZipFile(wheel) as zipped:
+        assert not any("private." in name for name in packed.getnames() + zipped.namelist())
+        assert set(run("git", "ls-files", "arena", cwd=clone).split()) <= set(zipped.namelist())
+
     run(sys.executable, "-m", "venv", tmp_path / "venv")
-    pip, installed = (
-        tmp_path / "venv/bin/pip",
-        Project(project.folder, [tmp_path / "venv/bin/arena"]),
-    )
-    for source in (wheel, f"git+{clone.as_uri()}"):
-        run(pip, "install", source, **NO_COMPILER)
-        assert ("are compiled" in installed.run("doctor").stdout) == (source == wheel)
-        assert winner(installed.run("tournament", *QUICK).stdout) == "counter"
-        assert installed.json("tournament", "searcher", "lowest", "--deals", 1)["games"] == 2
-        installed.run("new", "mine", "--bots", "one" if source == wheel else "two")
-        installed.run("report")
-        shutil.rmtree(installed.db.parent)
+    pip = tmp_path / "venv/bin/pip"
+    for number, package in enumerate((wheel, source, f"git+{clone.as_uri()}")):
+        run(pip, "install", package, **NO_COMPILER)
+        doctor = check_installed(tmp_path / "venv/bin/arena", tmp_path / f"pip{number}")
+        assert ("are compiled" in doctor) == (package == wheel)
         run(pip, "uninstall", "--yes", "pageone-arena")
+
+    tools = {"UV_TOOL_DIR": str(tmp_path / "tools"), "UV_TOOL_BIN_DIR": str(tmp_path / "bin")}
+    install = (*uv, "tool", "install", "--force", "--python", sys.executable)
+    for number, package in enumerate((wheel, source)):
+        run(*install, package, **tools, **NO_COMPILER)
+        doctor = check_installed(tmp_path / "bin/arena", tmp_path / f"uv{number}")
+        assert ("are compiled" in doctor) == (package == wheel)

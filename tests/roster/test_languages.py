@@ -65,10 +65,8 @@ def test_the_zeromq_client_plays_with_nothing_of_ours(project):
     sandboxed_games(project, "client", "chance")
 
 
-# Java is no template of ours, so CI does not spend a minute on installing it.
-@pytest.mark.skipif(not shutil.which("javac"), reason="this host has no javac")
 def test_java_builds_and_plays_in_little_memory(project):
-    require()
+    require("javac")
     project.write("bots/java/Bot.java", JAVA)
     project.write(
         "bots/java/bot.toml", 'build = "javac Bot.java"\ncommand = "java Bot"\ntransport = "stdio"'

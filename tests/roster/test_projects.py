@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shutil
 from importlib import metadata
 
 import pytest
@@ -80,9 +79,8 @@ def test_a_script_that_cannot_be_executed_is_told_why(project):
 
 
 # Rust is no template of ours, so CI does not install it.
-@pytest.mark.skipif(not shutil.which("cargo"), reason="this host has no cargo")
 def test_a_vendored_crate_builds(project):
-    require("cc")
+    require("cc", "cargo")
     package = '[package]\nname = "{}"\nversion = "1.0.0"\nedition = "2021"\n'
     crate = {
         "Cargo.toml": package.format("dice"),
