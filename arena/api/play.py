@@ -1,6 +1,6 @@
 """The API functions that play games: tournament, compare, tune and grade."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Unpack
 
@@ -17,7 +17,8 @@ from arena.api.arguments import (
     playing,
 )
 from arena.classroom import grade as grading
-from arena.classroom.assignment import PassMark
+from arena.classroom.points import rows_with_marks
+from arena.classroom.rubric import EVERY_BASELINE, PassMark
 from arena.results.ratings import DEFAULT_MARGIN, DEFAULT_MAX_DEALS
 from arena.runs import compare as comparing
 from arena.runs.tournament import Plan, play_tournament
@@ -143,7 +144,12 @@ def grade(
     *names: PathLike,
     baseline: PathLike | Iterable[PathLike] = (),
     deals: int | None = None,
-    pass_mark: PassMark | None = None,
+    pass_mark: PassMark | Mapping[str, PassMark] | None = None,
+    points: Mapping[str, float] | None = None,
+    partial_from: float | Mapping[str, float] | None = None,
+    fault_free: float | None = None,
+    late_penalty: float | None = None,
+    assignment: str | None = None,
     out: PathLike | None = None,
     seed: str | int | None = None,
     label: str | None = None,
@@ -160,7 +166,12 @@ def grade(
         bots=bot_names(names),
         baselines=bot_names(baseline),
         deals=deals,
-        pass_mark=pass_mark,
+        pass_mark=_by_baseline(pass_mark),
+        points=_by_baseline(points),
+        partial_from=_by_baseline(partial_from),
+        fault_free=fault_free,
+        late_penalty=late_penalty,
+        assignment=assignment,
         out=None if out is None else Path(out),
         seed=as_text(seed),
         label=label,
@@ -173,4 +184,11 @@ def grade(
             "Grading stopped at max_time, before it was finished. Call grade() again to continue."
         )
     shown = ("bot", *(f"{name}_score" for name in book.baselines), "passed", "faults", "status")
-    return Rows(book.rows(), shown, book.run.id, outcome.changes)
+    return Rows(rows_with_marks(book), shown, book.run.id, outcome.changes)
+
+
+def _by_baseline(value: object) -> list[tuple[str, object]]:
+    """Return a dict by baseline, or one value for every baseline, as pairs."""
+    if isinstance(value, Mapping):
+        return list(value.items())
+    return [] if value is None else [(EVERY_BASELINE, value)]

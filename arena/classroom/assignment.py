@@ -1,104 +1,141 @@
-"""An assignment is the grade runs that set the same test: a first run, and its regrades."""
+"""One assignment: its submissions, class list, rules, rubric and the teacher's exceptions."""
 
-from collections.abc import Sequence
-from typing import Final, Literal
+from typing import Annotated, Final
 
-import msgspec
 from msgspec import Struct
-from sqlite_utils import Database
 
-from arena.errors import ArenaError
-from arena.records import seeds
-from arena.records.bots import Entrant, Lineup
-from arena.results.kinds import GradeKind
-from arena.results.store import runs
-from arena.results.store.database import NoResults
-from arena.results.store.runs import Run
-from arena.roster.register import Person, Register
+from arena.classroom.people import same_person
+from arena.classroom.register import Person, Register
+from arena.classroom.rubric import Rubric
+from arena.game.rules import Rules
+from arena.records.limits import Limits
+from arena.records.options import Option, check_text
+from arena.runs.conditions import Conditions
 
-PassMark = Literal["beats", "matches"] | float
-"""What passes: a range above a fair share, a range that reaches it, or at least this score."""
+DEFAULT_DEALS: Final = 500
 
-DEFAULT_PASS_MARK: Final = "beats"
-
-
-class MarkingScheme(Struct, frozen=True):
-    points: dict[str, float]  # for passing against each baseline
-    late_penalty: float = 0  # percent
-    missing: float | None = None  # for handing nothing in; None leaves that to the teacher
-    count_earlier: bool = False  # whether a bot from an earlier download earns points
+ASSIGNMENT: Final = Option(
+    "The assignment's name, such as week2.",
+    "NAME",
+    default_text="the newest",
+    check=check_text,
+)
 
 
-class GradeSettings(Struct, frozen=True):
-    """What a grade run keeps in its options. Those of release 0.2 have only the first three."""
+class AssignmentOption(Struct, frozen=True, kw_only=True):
+    """Declares --assignment for the commands that have no other options of their own to declare."""
 
-    baselines: list[Entrant]
-    pupils: list[Entrant]
-    mark: PassMark
-    whole_class: bool = False
-    students: Register | None = None  # as they were then: a later import changes no old gradebook
-    out: str | None = None  # from the database's folder, so that the two can move together
-    scheme: MarkingScheme | None = None
-    participants: dict[str, list[Person]] | None = None  # by bot, from Moodle's worksheet
+    assignment: Annotated[str | None, ASSIGNMENT] = None
 
 
-def check_pass_mark(mark: PassMark) -> None:
-    if mark not in ("beats", "matches") and (isinstance(mark, str) or not 0 <= mark <= 1):
-        raise ArenaError(f"--pass must be beats, matches or a score from 0 to 1, not {mark}.")
+class Setup(Struct, frozen=True, kw_only=True):
+    """The games that every bot of an assignment plays."""
+
+    baselines: tuple[str, ...]  # by version once they have played, so later edits change nothing
+    deals: int
+    rules_key: str
+    players: int
+    limits: Limits
+
+    @classmethod
+    def of(cls, baselines: tuple[str, ...], deals: int, conditions: Conditions) -> "Setup":
+        return cls(
+            baselines=baselines,
+            deals=deals,
+            rules_key=conditions.rules.key,
+            players=conditions.players,
+            limits=conditions.limits,
+        )
+
+    @property
+    def rules(self) -> Rules:
+        return Rules.from_key(self.rules_key)
 
 
-def settings_of(run: Run) -> GradeSettings:
-    return msgspec.convert(msgspec.to_builtins(run.kind), GradeSettings)
+class Adjustment(Struct, kw_only=True, omit_defaults=True):
+    """An exception that the teacher made for a bot, or for one person."""
+
+    bot: str | None = None  # None for one member of a group, or for a person who has no bot
+    person: Person | None = None
+    mark: float | None = None  # set by hand
+    excused: bool = False
+    on_time: bool = False  # the late penalty is waived
+    reason: str = ""  # shown to the student
+    from_sheet: bool = False  # the mark or the excuse was found in the sheet
+
+    def is_for(self, bot: str | None, person: Person | None) -> bool:
+        if self.bot is not None and self.bot == bot:
+            return True
+        return bool(self.person and person and same_person(self.person, person))
 
 
-def table_for(run: Run, bot: Entrant, baseline: Entrant) -> tuple[Lineup, bytes]:
-    """The bot among copies of the baseline, whose name alone decides the deals."""
-    lineup = tuple(sorted([bot, *[baseline] * (run.players - 1)]))
-    return lineup, seeds.stream(run.seed, "grade", [baseline.name])
+class Assignment(Struct, kw_only=True, omit_defaults=True):
+    id: int
+    name: str
+    is_named: bool = True  # False while it has a name that the arena made up
+    order: int = 0  # its place in the term, from 1. It is 0 until it has any work.
+    folder: str | None = None  # the bots folder, from the database's folder; None after an upgrade
 
+    students: Register = {}
+    class_lists: list[list[Person]] = []  # one for each section
+    inherited_list: list[Person] = []  # from the assignment before, until it has its own
+    # By bot name, the versions that the teacher repaired or added. They replace the submissions.
+    edits: dict[str, str] = {}
+    seen_in_folder: dict[str, str] = {}  # by bot name, the version that was last in the folder
 
-def runs_of_assignment(stored: Sequence[Run], run: Run) -> list[Run]:
-    """Oldest first: those whose rows stand in the gradebook as of `run`."""
-    found = []
-    for other in reversed(stored):
-        if other.id <= run.id and same_test(other, run):
-            found.append(other)
-            if other.kind_as(GradeKind).whole_class:
-                break
-    return found[::-1]
+    setup: Setup | None = None
+    rubric: Rubric = Rubric()
+    out: str | None = None  # the gradebook's CSV file, from the database's folder
 
+    adjustments: list[Adjustment] = []
+    accepted: set[str] = set()  # NAME@VERSION of the held work that the teacher has accepted
+    marked_before: set[str] = set()  # the same for work that a release without holds has marked
+    column: str | None = None  # the heading of the sheet's column
+    # For each row of the sheet, what its cell last held, followed by the marks written since.
+    cells: dict[str, list[str]] = {}
+    sheets_read: set[str] = set()  # hashes of the sheets that have been filled in
 
-def same_test(one: Run, other: Run) -> bool:
-    """Whether the grades of two runs can stand in one gradebook."""
-    return one.kind.family == other.kind.family == "grade" and _test(one) == _test(other)
+    @property
+    def class_list(self) -> list[Person]:
+        return [person for section in self.class_lists for person in section] or self.inherited_list
 
+    @property
+    def is_imported(self) -> bool:
+        """Whether its bots came from a download, and were not just put into the folder."""
+        return any(student.source for student in self.students.values())
 
-def latest_assignment(stored: Sequence[Run]) -> Run | None:
-    """Its last run. A trial of a few bots on other terms does not displace the class's."""
-    graded = [run for run in reversed(stored) if run.kind.family == "grade"]
-    first = next((run for run in graded if run.kind_as(GradeKind).whole_class), None)
-    return next((run for run in graded if first is None or same_test(run, first)), None)
+    @property
+    def label(self) -> str | None:
+        """The label of its runs. A number cannot be a label, as it would pass for a run's id."""
+        return self.name if self.is_named and not self.name.isdigit() else None
 
+    def version_of(self, bot: str) -> str | None:
+        """Return the version that earns this bot's mark, or None if there is nothing to grade."""
+        student = self.students.get(bot)
+        if bot in self.edits or student is None:
+            return self.edits.get(bot)
+        if student.handed_in and not student.problem:
+            return student.version or None
+        return (student.earlier or None) if self.rubric.count_earlier else None
 
-def find_assignment(db: Database, id_or_label: str | None) -> Run:
-    """The last run of the assignment that this run belongs to, or of the latest."""
-    stored = runs.list_runs(db)
-    if id_or_label is not None:
-        named = runs.find_run(db, id_or_label)
-        if named.kind.family != "grade":
-            raise ArenaError(f"Run {named.id} is no grade run. `arena runs` lists them.")
-        stored = [run for run in stored if same_test(run, named)]
-    if run := latest_assignment(stored):
-        return run
-    raise NoResults("No grades are stored. Run `arena grade --baseline BOT`, or check --db.")
+    def adjustment_for(self, bot: str | None, person: Person | None) -> Adjustment:
+        """Return all exceptions for this bot and person as one. A person's own mark comes first."""
+        found = [one for one in self.adjustments if one.is_for(bot, person)]
+        found.sort(key=lambda one: one.person is None)
+        decided = next((one for one in found if one.mark is not None or one.excused), Adjustment())
+        return Adjustment(
+            mark=decided.mark,
+            excused=decided.excused,
+            on_time=any(one.on_time for one in found),
+            reason=next((one.reason for one in found if one.reason), ""),
+            from_sheet=decided.from_sheet,
+        )
 
-
-def remember(db: Database, run: Run, **settings: object) -> None:
-    """Each keyword is a field of `GradeSettings`."""
-    run.kind = msgspec.structs.replace(run.kind, **settings)
-    runs.update_run(db, run)
-
-
-def _test(run: Run) -> object:
-    baselines = sorted(run.kind_as(GradeKind).baselines)
-    return run.seed, run.rules, run.players, run.deals, baselines
+    def own_adjustment(self, bot: str | None, person: Person | None) -> Adjustment:
+        """Return the stored exception of exactly this person or group. Add one if there is none."""
+        for one in self.adjustments:
+            if one.is_for(bot, person):
+                one.bot, one.person = bot or one.bot, person or one.person
+                return one
+        self.adjustments.append(Adjustment(bot=bot, person=person))
+        return self.adjustments[-1]

@@ -1,44 +1,76 @@
 """Flags the bots that are the same as a classmate's, a baseline, a sample or the starter."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from hashlib import sha256
+from typing import Final
 
 import msgspec
 from sqlite_utils import Database
 
+from arena.classroom import store
+from arena.classroom.code_reading import CodeFacts, facts_about
 from arena.classroom.gradebook import BaselineResult, Gradebook
 from arena.records.bots import Entrant
 from arena.results.store.deals import logs_of
 from arena.results.store.versions import load_bundle
-from arena.roster.handouts import handouts
-from arena.roster.likeness import fingerprint
+from arena.roster.bundle import UnusableBot
+from arena.roster.limited import limited
+
+_FEWEST_DEALS_TO_HOLD: Final = 20  # in fewer, a bot can play like a sample by chance
 
 
 def flag_copies(db: Database, book: Gradebook) -> None:
-    """Apart from `gradebook_of`, as it reads every game's events and the site has no use for it."""
+    """Fill in what each bot of the gradebook is a copy of. The database must be writable.
+
+    This is separate from `gradebook_of`, because it reads every game and the site does not need it.
+    """
     bots = {g.label: g.entry.entrant for g in book.grades if g.entry.entrant} | book.baselines
-    code = {label: fingerprint(load_bundle(db, bot)) for label, bot in bots.items()}
+    facts = _code_facts(db, bots.values())
+    code = {label: facts[bot.version] for label, bot in bots.items()}
     choices: dict[str, Hashable] = {}
-    mirrors = {name: {name} for name in book.baselines}
+    mirrors = {name: [name] for name in book.baselines}
     for grade in book.grades:
         if grade.plays:  # bots that crash at once all play alike
             played = {n: _choices(db, r, bots[grade.label]) for n, r in grade.results.items()}
             choices[grade.label] = tuple(played.values())
             for name, (_, mirrors_baseline) in played.items():
                 if mirrors_baseline:
-                    mirrors[name].add(grade.label)
-    same_code, same_choices = _groups(code), [*_groups(choices), *mirrors.values()]
+                    mirrors[name].append(grade.label)
+    same_code = _group_of({label: found.fingerprint for label, found in code.items()})
+    same_choices = _group_of(choices)
+    mirrored = {label: name for name, labels in mirrors.items() for label in labels[1:]}
     for grade in book.grades:
         if grade.entry.entrant is None:
             continue
-        grade.same_code = _company(grade.label, same_code)
-        grade.same_choices = _company(grade.label, same_choices)
-        grade.copy_of = handouts().get(code[grade.label])
+        label, twin = grade.label, mirrored.get(grade.label)
+        alike = {*same_choices.get(label, ())}
+        alike.update(*(labels for labels in mirrors.values() if twin and label in labels))
+        grade.same_code = [other for other in same_code[label] if other != label]
+        grade.same_choices = sorted(alike - {label})
+        grade.copy_of, grade.near_copy_of = code[label].copy_of, code[label].near_copy_of
+        grade.is_unread = code[label].unread
+        if twin and book.run.deals >= _FEWEST_DEALS_TO_HOLD and code[twin].copy_of:
+            grade.near_copy_of = grade.near_copy_of or code[twin].near_copy_of
+
+
+def _code_facts(db: Database, bots: Iterable[Entrant]) -> dict[str, CodeFacts]:
+    """Return the facts by version. Each version's code is read only once, and under limits."""
+    by_version = {bot.version: bot for bot in bots}
+    known, found = store.load_code_facts(db, by_version), {}
+    for version in by_version.keys() - known.keys():
+        bundle = load_bundle(db, by_version[version])
+        try:
+            found[version] = limited(bundle.name, facts_about, bundle)
+        except UnusableBot:
+            found[version] = CodeFacts(bundle.digest.encode(), unread=True)
+    if found:
+        store.save_code_facts(db, found)
+    return known | found
 
 
 def _choices(db: Database, result: BaselineResult, bot: Entrant) -> tuple[bytes, bool]:
-    """A hash of all that happened, and whether the bot played just as the baseline does."""
+    """Return a hash of all its games, and whether the bot played exactly like the baseline."""
     lineup = result.table.lineup
     logs = logs_of(db, result.table, result.deals, lineup.index(bot))
     digest, mirrors = sha256(), True
@@ -49,12 +81,9 @@ def _choices(db: Database, result: BaselineResult, bot: Entrant) -> tuple[bytes,
     return digest.digest(), mirrors
 
 
-def _groups(keys: Mapping[str, Hashable]) -> list[set[str]]:
-    alike = defaultdict(set)
-    for label, key in keys.items():
-        alike[key].add(label)
-    return list(alike.values())
-
-
-def _company(label: str, groups: list[set[str]]) -> list[str]:
-    return sorted({other for group in groups if label in group for other in group} - {label})
+def _group_of(keys: Mapping[str, Hashable]) -> dict[str, list[str]]:
+    """Return, for each label, the sorted labels that have the same key."""
+    alike = defaultdict(list)
+    for label in sorted(keys):
+        alike[keys[label]].append(label)
+    return {label: alike[key] for label, key in keys.items()}

@@ -3,27 +3,30 @@
 import io
 import json
 import tarfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import Final, assert_never
+from typing import Annotated, Final, assert_never
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from msgspec import Struct
 
-from arena.classroom.assignment import settings_of
-from arena.classroom.grade import check_out
+from arena.classroom import store
+from arena.classroom.assignment import ASSIGNMENT
 from arena.classroom.gradebook import Grade
+from arena.classroom.hand_back import book_to_hand_back, named_assignment, require_grades
 from arena.classroom.names import bot_name
-from arena.classroom.points import book_to_hand_back, scheme_for
-from arena.classroom.pseudonyms import pseudonyms
+from arena.classroom.pseudonyms import ensure_key, pseudonyms
+from arena.classroom.register import Student
+from arena.classroom.rubric import RubricOptions
+from arena.classroom.settings import check_out
 from arena.classroom.student_report import student_report
+from arena.classroom.upgrade import open_term
 from arena.errors import ArenaError
 from arena.records.files import write_whole
+from arena.records.options import Option, check_options
 from arena.results.store.database import open_database
-from arena.roster.register import Person, Student
 
 BY_HAND: Final = "by-hand"
-"""The folder for reports that the site cannot deliver. Both sites pass over it."""
+"""The folder for reports that the site cannot deliver. Both sites ignore it."""
 
 _STAMP: Final = b"Page One Arena feedback"
 _SLASH_COMMENTS: Final = (".c", ".h", ".cpp", ".js", ".rs", ".go", ".java")
@@ -38,94 +41,102 @@ class Delivery(Struct, frozen=True):
     by_hand: str | None  # why the course site cannot deliver it
 
 
+class FeedbackOptions(RubricOptions, frozen=True, kw_only=True):
+    """The rubric's options change only these reports. They are not stored."""
+
+    assignment: Annotated[str | None, ASSIGNMENT] = None
+    run: Annotated[str | None, Option("Choose the assignment by one of its runs.", "ID")] = None
+
+
 class FeedbackOutcome(Struct, frozen=True):
+    assignment: str
     deliveries: list[Delivery]
     warnings: list[str]
 
 
-def write_feedback(
-    out: Path,
-    folder: Path,
-    db: Path,
-    *,
-    run: str | None = None,
-    points: dict[str, float] | None = None,
-    late_penalty: float | None = None,
-) -> FeedbackOutcome:
-    """Without `points`, they are those that `arena marks` last gave."""
-    _check(out, db)
-    pseudonym = pseudonyms(folder)
+def write_feedback(out: Path, folder: Path, db: Path, options: FeedbackOptions) -> FeedbackOutcome:
+    """Write a zip with a report for each student, named so that the course site can deliver it."""
+    check_options(options)
+    check_own_zip(out, db, "feedback.zip", _STAMP)
+    require_grades(db)
     files, deliveries = {}, []
-    with open_database(db) as results:
-        book, warnings = book_to_hand_back(results, folder, run)
-        scheme = scheme_for(book, {"points": points, "late_penalty": late_penalty})
-        participants = settings_of(book.run).participants
+    with open_database(db, "edit") as results:
+        term = open_term(results, db, folder)
+        assignment = named_assignment(term, options.assignment, options.run) or term.choose(None)
+        book, warnings = book_to_hand_back(results, term, assignment, options)
+        had_key = store.uses_pseudonyms(results) is not None
+        ensure_key(folder, had_key=had_key)
+        if not had_key:  # the students are about to learn their pseudonyms
+            store.set_pseudonyms(results, True)
+        pseudonym = pseudonyms(folder)
+        has_groups = any(student.group for student in assignment.students.values())
         for grade in book.grades:
-            report = student_report(results, book, grade, scheme, pseudonym(grade.entry.name))
-            for delivery in _deliveries(grade, (participants or {}).get(grade.label)):
-                student = grade.student
-                shown_as = student.attachment_name if student and not delivery.by_hand else ""
-                files[delivery.file] = _dressed(report, shown_as)
-                deliveries.append(delivery)
-    write_whole(out.resolve(), _zipped(files))
-    if scheme is None:
-        warnings.append("The reports give no points. Run `arena marks` first, or give --points.")
-    students = [grade.student for grade in book.grades if grade.student]
-    saw_worksheet = participants is not None or any(s.members for s in students)
-    if any(s.site == "moodle" for s in students) and not saw_worksheet:
-        warnings.append(
-            "If this was group work, import it with --roster WORKSHEET before you upload this: "
-            "Moodle may take a group's number for some student's."
-        )
-    return FeedbackOutcome(deliveries, warnings)
+            report = student_report(results, book, grade, pseudonym(grade.entry.name))
+            delivery = _delivery(grade, has_groups)
+            shown_as = (
+                grade.student.attachment_name if grade.student and not delivery.by_hand else ""
+            )
+            files[delivery.file] = _dressed(report, shown_as)
+            deliveries.append(delivery)
+    write_whole(out.resolve(), zipped(files, _STAMP))
+    if not book.rubric.total:
+        warnings.append("The reports give no marks. Run `arena marks` first, or give --points.")
+    return FeedbackOutcome(assignment.name, deliveries, warnings)
 
 
-def _check(out: Path, db: Path) -> None:
-    check_out(out, db, "feedback.zip")
+def check_own_zip(out: Path, db: Path, example: str, stamp: bytes) -> None:
+    """Refuse to write anything but a zip, or to replace a zip that lacks this comment."""
+    check_out(out, db, example)
     if out.suffix.lower() != ".zip":
-        raise ArenaError(f"The feedback is a zip. Give a name such as feedback.zip, not {out}.")
-    if out.exists() and not out.read_bytes().endswith(_STAMP):  # the download, say
-        raise ArenaError(f"--out would overwrite {out}, which is no feedback. Give another name.")
+        raise ArenaError(f"This command writes a zip. Give a name such as {example}, not {out}.")
+    if out.exists() and not out.read_bytes().endswith(stamp):  # it could be the download
+        raise ArenaError(
+            f"--out would overwrite {out}, which this command did not write. Give another name."
+        )
 
 
-def _deliveries(grade: Grade, members: list[Person] | None) -> Iterator[Delivery]:
+def _delivery(grade: Grade, has_groups: bool) -> Delivery:
     bot, student = grade.label, grade.student
     if student is None or student.site == "plain":
         name = student.name if student else None
-        yield Delivery(bot, name, f"{BY_HAND}/{bot}.txt", "it came from no course site")
-        return
+        return Delivery(bot, name, f"{BY_HAND}/{bot}.txt", "it did not come from a course site")
     by_hand = f"{BY_HAND}/{bot.replace('_', '-')}.txt"  # the sites read what stands between _
+    is_senders = student.owner is None or student.owner.id == student.id
     match student.site:
-        case "canvas" if student.attachment and not student.missed:
+        case "canvas" if student.attachment and student.handed_in and is_senders:
             prefix = "_".join(filter(None, [student.name, student.id, student.attachment]))
-            yield Delivery(bot, student.name, f"{prefix}_feedback.txt", None)
+            return Delivery(bot, student.name, f"{prefix}_feedback.txt", None)
         case "canvas":
-            why = "Canvas adds feedback only to a file that `arena import` has seen handed in"
-            yield Delivery(bot, student.name, by_hand, why)
+            why = "Canvas can add feedback only to a file that the student handed in"
+            return Delivery(bot, student.name, by_hand, why)
+        case "moodle" if number := _moodle_number(student, has_groups):
+            who = f"{bot_name(student.title).replace('_', '-')}_{number}"
+            return Delivery(bot, student.title, f"{who}_assignsubmission_file_/feedback.txt", None)
         case "moodle":
-            people = members or _participants(student)
-            for person in people:
-                who = f"{bot_name(person.title).replace('_', '-')}_{person.id}"
-                file = f"{who}_assignsubmission_file_/feedback.txt"
-                yield Delivery(bot, person.title, file, None)
-            if not people:
-                why = "its participant number is not known: import with --roster WORKSHEET"
-                yield Delivery(bot, student.name, by_hand, why)
+            why = "the participant number is not known: import with --roster WORKSHEET"
+            if has_groups:
+                why = "in group work, Moodle can reach only a numbered group that handed in"
+            return Delivery(bot, student.title, by_hand, why)
         case _:
             assert_never(student.site)
 
 
-def _participants(student: Student) -> list[Person]:
-    """A number from an earlier download is that of another assignment."""
-    people = student.members if student.missed else student.people
-    return [person for person in people if person.site == "moodle" and person.id]
+def _moodle_number(student: Student, has_groups: bool) -> str:
+    """Return the number by which Moodle delivers a file, or "" if there is none.
+
+    In group work Moodle goes by the group's number, so a participant's could reach another group.
+    """
+    if student.handed_in and not student.owner:
+        return student.id
+    people = () if has_groups else student.members
+    return next((person.id for person in people if person.site == "moodle"), "")
 
 
 def _dressed(report: str, shown_as: str) -> bytes:
-    """Canvas shows it under the name of the student's own file, and it has to open as that."""
+    """Return the report as a file of this name's type, because Canvas shows it under that name."""
     name, text = shown_as.lower(), report.encode()
     if name.endswith(".zip"):
-        return _zipped({"feedback.txt": text})
+        return zipped({"feedback.txt": text})
     if name.endswith((".tar", ".tar.gz", ".tgz")):
         packed, member = io.BytesIO(), tarfile.TarInfo("feedback.txt")
         member.size = len(text)
@@ -140,10 +151,11 @@ def _dressed(report: str, shown_as: str) -> bytes:
     return "".join(f"{mark}{line}".rstrip() + "\n" for line in report.splitlines()).encode()
 
 
-def _zipped(files: dict[str, bytes]) -> bytes:
+def zipped(files: dict[str, bytes], comment: bytes = b"") -> bytes:
+    """Return a zip of these files, by their paths."""
     packed = io.BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
-        archive.comment = _STAMP
+        archive.comment = comment
         for name, content in files.items():
             archive.writestr(name, content)
     return packed.getvalue()

@@ -1,81 +1,48 @@
-"""Plays each bot against fixed baselines on the same deals.
+"""`arena grade`: plays an assignment's bots against its baselines, and updates its gradebook."""
 
-A grade rests on the bot's files, the baselines and the seed: not on its name or its classmates.
-"""
-
-import os
 from collections.abc import Iterator
+from copy import deepcopy
 from pathlib import Path
 from time import monotonic
-from typing import Final
+from typing import Annotated
 
-import msgspec
 from msgspec import Struct, structs
 from sqlite_utils import Database
 
-from arena.classroom.assignment import (
-    DEFAULT_PASS_MARK,
-    GradeSettings,
-    PassMark,
-    check_pass_mark,
-    latest_assignment,
-    same_test,
-    settings_of,
-    table_for,
-)
+from arena.classroom.assignment import Assignment
 from arena.classroom.copies import flag_copies
+from arena.classroom.games import Played, planned_run, play_against_baselines
 from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
-from arena.errors import ArenaError
+from arena.classroom.history import runs_of_gradebook, same_test
+from arena.classroom.points import rows_with_marks
+from arena.classroom.rubric import points_text
+from arena.classroom.settings import AssignmentSettings, check_out, settled, starters_mark
+from arena.classroom.term import Term
+from arena.classroom.upgrade import open_term
+from arena.errors import ArenaError, OptionError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.causes import Cause
 from arena.records.files import write_whole
-from arena.records.options import check_range, check_text
+from arena.records.options import Option, check_options
 from arena.records.rows import csv_text
 from arena.results.kinds import GradeKind
 from arena.results.store import runs
-from arena.results.store.database import has_results, open_database
+from arena.results.store.database import open_database
 from arena.results.store.runs import Run
-from arena.roster.handouts import STARTER, python_starter
-from arena.roster.register import Register, read_register
-from arena.runs.conditions import (
-    MAX_DEALS,
-    MAX_GAMES,
-    Conditions,
-    check_label,
-)
-from arena.runs.driver import Driver, Goal, NewRun, drive
+from arena.runs.conditions import LABEL, MAX_BOTS, SEED, Conditions
 from arena.runs.field import Field
 from arena.runs.listener import Listener
-from arena.text import counted
-
-DEFAULT_DEALS: Final = 500
-MAX_BASELINES: Final = 20
-
-_NO_BASELINE: Final = "Nothing is graded yet that this could go on with. Give --baseline BOT."
 
 
-class GradeOptions(Struct, frozen=True, kw_only=True):
-    """What is left out is as the assignment was last graded, or else the default."""
-
-    baselines: tuple[str, ...] = ()
-    bots: tuple[str, ...] = ()  # none: all in the folder but the baselines
-    deals: int | None = None
-    pass_mark: PassMark | None = None
-    seed: str | None = None
-    label: str | None = None
-    out: Path | None = None  # for the gradebook as CSV
-
-    def check(self, conditions: Conditions) -> None:
-        check_range("The number of baselines", len(self.baselines), 0, MAX_BASELINES)
-        if self.deals is not None:
-            check_range("--deals", self.deals, 1, MAX_DEALS)
-        if self.pass_mark is not None:
-            check_pass_mark(self.pass_mark)
-        check_text("--seed", self.seed)
-        check_label(self.label)
-        if self.out is not None:
-            check_out(self.out, conditions.db, "grades.csv")
+class GradeOptions(AssignmentSettings, frozen=True, kw_only=True):
+    bots: tuple[str, ...] = ()  # empty for the whole class
+    out: Annotated[Path | None, Option("Also write the gradebook as CSV.", "FILE")] = None
+    seed: Annotated[str | None, SEED] = None
+    label: Annotated[
+        str | None,
+        structs.replace(LABEL, help="Like --assignment, but a new name starts another gradebook."),
+    ] = None
 
 
 class GradeOutcome(Struct, frozen=True):
@@ -87,186 +54,186 @@ class GradeOutcome(Struct, frozen=True):
 
 
 def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> GradeOutcome:
-    """Raises `ArenaError` if a baseline cannot play, since every grade would be wrong."""
+    """Grade the assignment. Only the games that are not stored yet are played."""
     began = monotonic()
     conditions.check()
-    options.check(conditions)
-    register = read_register(conditions.bots)
-    if not (options.baselines or has_results(conditions.db)):
-        raise ArenaError(_NO_BASELINE)
+    check_options(options)
+    if options.out is not None:
+        check_out(options.out, conditions.db, "grades.csv")
     with open_database(conditions.db, "play") as db:
-        stored = runs.list_runs(db)
-        earlier = _continued(stored, options)
-        before = gradebook_of(db, earlier, register) if earlier else None
-        if earlier:
-            conditions, options = _remembered(earlier, conditions, options)
-            listener.notice(f"Going on with the deals and settings of run {earlier.id}.")
-        elif not options.baselines:
-            raise ArenaError(_NO_BASELINE)
-        elif last := latest_assignment(stored):
-            listener.warning(
-                f"This starts a new gradebook, on new deals. To update that of run {last.id}, "
-                "leave out --baseline, --seed and --label."
-            )
-        run, games = _play(db, conditions, options, earlier, register, listener)
-        book = gradebook_of(db, run)
+        term = open_term(db, conditions.db, conditions.bots)
+        assignment = _chosen_assignment(term, options, listener)
+        term.start(assignment)
+        listener.notice(f"Assignment: {assignment.name}.")
+        earlier = term.last_run(assignment)
+        before = gradebook_of(db, earlier, assignment) if earlier else None
+        played, assignment = _play(db, term, assignment, conditions, options, listener)
+        book = gradebook_of(db, played.run, assignment)
         flag_copies(db, book)
     for doubt in (*book.doubts_about_baselines(), *book.passed_without_work()):
         listener.warning(doubt)
-    if earlier and options.bots and not same_test(earlier, run):
+    if played.run.kind_as(GradeKind).assignment is None:
         listener.warning(
-            f"Run {earlier.id} had other baselines, deals or rules, so these grades stand apart "
-            "and its gradebook is unchanged."
+            "These bots played other baselines, deals or rules than the class did. So their "
+            f"grades stand apart, and the gradebook of {assignment.name} is unchanged."
         )
-        before = None
-    kept = settings_of(run).out
-    out = options.out or (Path(os.path.normpath(conditions.db.parent / kept)) if kept else None)
+        before, assignment.out = None, None
+    out = options.out or (term.path_of(assignment.out) if assignment.out else None)
     if out:
-        write_whole(out.resolve(), csv_text(book.columns, book.rows()).encode())
+        table = csv_text([*book.columns, "mark"], rows_with_marks(book))
+        write_whole(out.resolve(), table.encode())
     changes = list(_changes(before, book)) if before else []
-    return GradeOutcome(book, games, monotonic() - began, changes, out)
+    return GradeOutcome(book, played.games, monotonic() - began, changes, out)
 
 
-def check_out(out: Path, db: Path, example: str) -> None:
-    """Refuse a file that cannot be written, or that is likely to be somebody's work."""
-    if out.is_dir() or not out.parent.is_dir():
-        raise ArenaError(f"Cannot write {out}. Give --out a file in a folder that exists.")
-    if out.suffix in {".py", ".zip"} - {Path(example).suffix} or out.resolve() == db.resolve():
-        raise ArenaError(f"--out would overwrite {out}. Give a name such as {example}.")
+def _chosen_assignment(term: Term, options: GradeOptions, listener: Listener) -> Assignment:
+    """Return the assignment that the options mean, which may be a new one."""
+    name, newest = options.assignment or options.label, term.newest
+    if options.label not in (None, name):
+        raise OptionError("--label and --assignment both name the assignment. Give only one.")
+    if name and (found := term.find(name)):
+        return found
+    if newest is None:
+        return term.choose(None) if term.assignments and not name else term.add(name)
+    is_graded = term.last_run(newest) is not None
+    is_imported = newest.is_imported and (bool(term.register) or not term.folder.exists())
+    if name and not (newest.is_named or is_graded):
+        newest.name, newest.is_named = name, True
+        return newest
+    if name and is_imported:
+        if options.assignment:
+            term.choose(name)  # raises, with the names that there are
+        listener.warning(
+            f"{name} is a new assignment with the submissions of {newest.name}. If it has "
+            f"submissions of its own, run `arena import ZIP --assignment {name}` first."
+        )
+        return _with_work_of(newest, term.add(name))
+    if name:
+        return term.add(name)
+    for assignment in reversed(term.started) if is_graded else ():
+        if (run := term.last_run(assignment)) and run.seed == options.seed:
+            return assignment
+    # Without imports, the folder may now hold other work. The old deals may be public by now.
+    is_new_test = options.seed or (options.baselines and not options.bots)
+    if is_graded and not is_imported and is_new_test:
+        listener.warning(
+            f"This starts a new gradebook, on new deals. To update {newest.name}, add "
+            f"--assignment {newest.name}."
+        )
+        return term.add(None)
+    return newest
 
 
-def _continued(stored: list[Run], options: GradeOptions) -> Run | None:
-    """The last run of the assignment that is being graded again, if one is."""
-    if options.seed is not None:
-        return latest_assignment([run for run in stored if run.seed == options.seed])
-    if options.label is not None:
-        return latest_assignment([run for run in stored if run.label == options.label])
-    last = latest_assignment(stored)
-    # The whole class against named baselines gets new deals: the old ones may be public by now.
-    goes_on = last and (not options.baselines or _is_regrade(last, options))
-    return last if goes_on else None
-
-
-def _is_regrade(earlier: Run, options: GradeOptions) -> bool:
-    names = {bot.name for bot in settings_of(earlier).baselines}
-    return bool(options.bots) and names.issuperset(options.baselines)
-
-
-def _remembered(
-    earlier: Run, conditions: Conditions, options: GradeOptions
-) -> tuple[Conditions, GradeOptions]:
-    conditions = conditions.continuing(earlier)
-    conditions.check()
-    settings = settings_of(earlier)
-    same = not options.baselines or _is_regrade(earlier, options)
-    return conditions, structs.replace(
-        options,
-        # By version, so that an edit to a baseline does not set late work another test.
-        baselines=tuple(map(str, settings.baselines)) if same else options.baselines,
-        deals=options.deals or earlier.deals,
-        pass_mark=settings.mark if options.pass_mark is None else options.pass_mark,
-        seed=earlier.seed,
-        label=options.label or earlier.label,
-    )
+def _with_work_of(other: Assignment, new: Assignment) -> Assignment:
+    new.students, new.edits = deepcopy(other.students), dict(other.edits)
+    new.class_lists, new.inherited_list = list(other.class_lists), other.inherited_list
+    return new
 
 
 def _play(
     db: Database,
+    term: Term,
+    assignment: Assignment,
     conditions: Conditions,
     options: GradeOptions,
-    earlier: Run | None,
-    register: Register,
     listener: Listener,
-) -> tuple[Run, int]:
-    seed, deals = options.seed or seeds.new_seed(), options.deals or DEFAULT_DEALS
-    field, baselines, pupils = _gather(db, conditions, options, register)
-    games = len(pupils) * len(baselines) * deals * conditions.players
-    if games > MAX_GAMES:
-        raise ArenaError(
-            f"That is {games:,} games, and a run may have {MAX_GAMES:,}. Lower --deals."
-        )
-    settings = GradeSettings(
-        baselines,
-        pupils,
-        DEFAULT_PASS_MARK if options.pass_mark is None else options.pass_mark,
-        whole_class=not options.bots,
-        students=register,
-        out=_path_from(conditions.db.parent, options.out) if options.out else None,
-    )
-    kind = msgspec.convert(msgspec.to_builtins(settings), GradeKind)
-    test = Run(
-        kind=kind,
-        seed=seed,
-        rules=conditions.rules,
-        players=conditions.players,
-        deals=deals,
-        limits=conditions.limits,
-        sandbox=(),
-    )
-    if earlier and same_test(earlier, test):
-        runs.check_same_limits(earlier, conditions.limits)
-    if earlier and (same_test(earlier, test) or not options.bots):
-        before = earlier.kind_as(GradeKind)
-        kind.out, kind.scheme = kind.out or before.out, before.scheme
-
-    def new_run() -> NewRun:
-        _check_baselines(field, baselines)
-        playing = [bot for bot in pupils if bot not in field.benched]
-        # Not by name, or the numbers of games would tell whom a pseudonym stands for.
-        playing.sort(key=lambda bot: seeds.stream(seed, "grade", [str(bot)]))
-        tables = [table_for(test, bot, base) for base in baselines for bot in playing]
-        return NewRun(kind=kind, seed=seed, label=options.label, deals=deals, tables=tables)
-
-    with drive(db, conditions, field, listener, new_run) as driver:
-        _announce(driver, sum(bot not in field.benched for bot in pupils), baselines)
-        complete = driver.play([Goal(is_last=True)])
-        _check_baselines(field, baselines)
-        if complete:
-            driver.finish()
-    return driver.run, driver.coordinator.games
-
-
-def _path_from(folder: Path, file: Path) -> str:
-    same_drive = folder.absolute().drive == file.absolute().drive
-    return Path(os.path.relpath(file, folder) if same_drive else file.absolute()).as_posix()
-
-
-def _gather(
-    db: Database, conditions: Conditions, options: GradeOptions, register: Register
-) -> tuple[Field, list[Entrant], list[Entrant]]:
-    """The field, the baselines and the bots to grade."""
+) -> tuple[Played, Assignment]:
+    """Play the games. Also return the assignment, or a copy of it if the run is only a trial."""
+    earlier, stored = term.last_run(assignment), assignment.setup
+    known = {name.rpartition("@")[0] for name in stored.baselines} if stored else set()
+    if options.bots and known.issuperset(options.baselines):
+        options = structs.replace(options, baselines=())  # the versions that the class met
+    now = settled(assignment, conditions, options)
     field = Field(conditions.bots, db)
-    field.add_all(options.bots)
-    pupils = sorted(field.bundles)
-    baselines = list(dict.fromkeys(_add_baseline(field, name) for name in options.baselines))
-    if not options.bots:
-        taught = {bot.name for bot in baselines} - register.keys()
-        pupils = [bot for bot in pupils if bot not in baselines and bot.name not in taught]
-        field.bundles = {bot: field.bundles[bot] for bot in (*pupils, *baselines)}
-        for name, student in register.items():
-            if student.problem and not student.missed and name not in field.found:
-                why = f"the submission is unusable: {student.problem}"
-                field.unreadable[name] = Cause("unreadable", why)
+    baselines = list(dict.fromkeys(map(field.add, now.setup.baselines)))
+    pupils, chosen = _add_pupils(field, term, assignment, options.bots, baselines)
+    label_of = labels([*baselines, *pupils])
+    names = [*dict.fromkeys([*(label_of[b] for b in baselines), *(b.name for b in baselines)])]
+    rubric = options.applied_to(now.rubric, names)
+    kind = GradeKind(
+        baselines=baselines, pupils=pupils, whole_class=not options.bots, assignment=assignment.id
+    )
+    seed = options.seed or (earlier.seed if earlier else seeds.new_seed())
+    plan = planned_run(now.conditions, kind, seed, now.setup.deals, assignment.label)
+    if earlier and same_test(earlier, plan):
+        runs.check_same_limits(earlier, plan.limits)
+    elif earlier and options.bots and _covers_class(term, earlier):
+        kind.assignment, plan.label, assignment = None, None, deepcopy(assignment)
+    if rubric.total and rubric != assignment.rubric and kind.assignment is not None:
+        opponents = [field.bundles[bot] for bot in baselines]
+        mark = starters_mark(now.conditions, opponents, plan.deals, rubric, listener)
+        if mark is not None:
+            total = points_text(rubric.total)
+            listener.notice(f"An unchanged starter earns about {mark:.0f} of {total} points.")
+    assignment.setup = structs.replace(now.setup, baselines=tuple(map(str, baselines)))
+    assignment.rubric = rubric
+    for bot in chosen if kind.assignment is not None else ():
+        listener.notice(f"From now on, {bot} earns the mark of {bot.name} in {assignment.name}.")
+    assignment.edits |= {bot.name: bot.version for bot in chosen}
+    if options.out and kind.assignment is not None:
+        key = term.path_key(options.out)
+        for other in term.assignments:  # a regrade of one must not overwrite another's file
+            other.out = key if other is assignment else None if other.out == key else other.out
+    played = play_against_baselines(
+        db, now.conditions, field, plan, listener, on_start=lambda: term.save(db)
+    )
+    return played, assignment
+
+
+def _covers_class(term: Term, run: Run) -> bool:
+    """Return whether the whole class has been graded in this run's gradebook."""
+    return runs_of_gradebook(term.runs, run)[0].kind_as(GradeKind).whole_class
+
+
+def _add_pupils(
+    field: Field,
+    term: Term,
+    assignment: Assignment,
+    names: tuple[str, ...],
+    baselines: list[Entrant],
+) -> tuple[list[Entrant], list[Entrant]]:
+    """Add the bots to grade. Return them, and those that were named in place of a submission."""
+    students, unreadable = assignment.students, term.take_edits(assignment)
+    own = {*students, *assignment.edits, *unreadable}
+    taught = {bot.name for bot in baselines} - students.keys()
+    wanted = names or sorted(own - taught)
+    if len(wanted) > MAX_BOTS:
+        raise ArenaError(f"A run takes at most {MAX_BOTS:,} bots, not {len(wanted):,}.")
+    in_folder = assignment.seen_in_folder if term.owns_folder(assignment) else {}
+    present = (
+        set(field.found) if in_folder and (field.folder.is_dir() or field.uses_samples) else set()
+    )
+    pupils, chosen = [], []
+    for name in wanted:
+        version, student = assignment.version_of(name), students.get(name)
+        if name in unreadable:
+            field.add_all([name])
+        elif name not in own and name in term.register:
+            raise ArenaError(f"{name} has no submission in {assignment.name}.")
+        elif name not in own:
+            pupils.append(bot := field.add(name))
+            is_kept = bot.name in students or (bot.name in own and not in_folder)
+            chosen += [bot] * (is_kept and bot.version != assignment.version_of(bot.name))
+        elif version and name in present and in_folder.get(name) == version and field.present(name):
+            pupils.append(field.add(name))
+        elif version and (bundle := term.bundle(Entrant(name, version))):
+            field.bundles[bundle.entrant] = bundle
+            pupils.append(bundle.entrant)
+        elif student and student.handed_in and student.problem:
+            why = f"the submission is unusable: {student.problem}"
+            field.unreadable[name] = Cause("unreadable", why)
     if not (pupils or field.unreadable):
         raise ArenaError(
-            f"{conditions.bots} has no bot to grade but the baselines. Run `arena import ZIP`, "
-            "or check --bots."
+            f"There is no bot to grade in {assignment.name}. Run `arena import ZIP`, or "
+            "check --bots."
         )
-    return field, baselines, pupils
-
-
-def _add_baseline(field: Field, name: str) -> Entrant:
-    if name != STARTER or field.path_of(name):
-        return field.add(name)
-    starter = python_starter()
-    field.bundles[starter.entrant] = starter
-    return starter.entrant
+    return sorted(set(pupils)), chosen
 
 
 def _changes(before: Gradebook, after: Gradebook) -> Iterator[str]:
     now = {grade.label: _verdict(grade) for grade in after.grades}
     for old in before.grades:
-        new = now.get(old.label, "no row, as it is no longer in the bots folder")
+        new = now.get(old.label, "no row, because it is no longer in the bots folder")
         if old.status not in ("missing", "unfinished") and new != _verdict(old):
             yield f"{old.label}: was {_verdict(old)}; now {new}."
 
@@ -277,23 +244,4 @@ def _verdict(grade: Grade) -> str:
     return ", ".join(
         f"{result.score:.3f} against {name} ({'passed' if result.passed else 'not passed'})"
         for name, result in grade.results.items()
-    )
-
-
-def _check_baselines(field: Field, baselines: list[Entrant]) -> None:
-    for baseline in baselines:
-        if baseline in field.benched:
-            raise ArenaError(
-                f"No grades: the baseline {baseline.name} cannot play. Fix it, or choose another. "
-                f"The cause:\n{field.benched[baseline]}"
-            )
-
-
-def _announce(driver: Driver, bots: int, baselines: list[Entrant]) -> None:
-    run = driver.run
-    scheduled = len(driver.coordinator.tables) * run.deals * run.players
-    driver.announce(
-        f"{counted(bots, 'bot')} against {', '.join(labels(baselines).values())}, "
-        f"{run.rules.name} rules, {counted(run.deals, 'deal')} x {run.players} seats each "
-        f"= {counted(scheduled, 'game')}"
     )

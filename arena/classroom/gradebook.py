@@ -1,22 +1,26 @@
 """Reads an assignment's games as one grade for each bot: for the CSV, the site and the marks."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any, Final, Literal
 
 from msgspec import Struct
 from sqlite_utils import Database
 
-from arena.classroom.assignment import PassMark, runs_of_assignment, settings_of, table_for
+from arena.classroom.assignment import Assignment
+from arena.classroom.history import runs_of_gradebook, table_for
+from arena.classroom.register import Register, Student
+from arena.classroom.rubric import Rubric
 from arena.errors import ArenaError
 from arena.records.bots import Entrant, labels
 from arena.records.matches import Table
 from arena.records.tally import Tally
+from arena.results.kinds import GradeKind
 from arena.results.ratings import score_range
 from arena.results.store import runs
 from arena.results.store.deals import FaultCount, faults_of
 from arena.results.store.evidence import samples_of
 from arena.results.store.runs import Entry, Run
-from arena.roster.register import Register, Student
 from arena.runs.conditions import BROKEN_SHARE, FEWEST_TO_CALL_BROKEN
 from arena.text import counted, gist
 
@@ -38,6 +42,7 @@ class BaselineResult(Struct, frozen=True, kw_only=True):
     low: float
     high: float
     passed: bool | None
+    needed: float  # the score at which it would just pass
     table: Table
     deals: range
     tally: Tally
@@ -56,18 +61,22 @@ class BaselineResult(Struct, frozen=True, kw_only=True):
 class Grade(Struct, kw_only=True):
     label: str
     entry: Entry
-    run: Run  # the last that graded it
+    run: Run  # the last run that graded it
     student: Student | None
     status: GradeStatus
     results: dict[str, BaselineResult] = {}  # by baseline, where any deal is played
-    # `copies.flag_copies` fills in these.
+    handed_in: HandedIn | None = None  # whether the graded code is the student's submission
+    is_outdated: bool = False  # the student's work has changed since it was graded
+    # `copies.flag_copies` fills in the rest.
     same_code: list[str] = []
     same_choices: list[str] = []
     copy_of: str | None = None
+    near_copy_of: str | None = None
+    is_unread: bool = False  # its code could not be read within the limits
 
     @property
     def passed(self) -> bool | None:
-        """Against every baseline."""
+        """Whether it passed against every baseline. None if that is not decided yet."""
         if self.status == "unfinished" or (self.status, self.handed_in) == ("missing", "yes"):
             return None
         return self.plays and all(result.passed for result in self.results.values())
@@ -89,35 +98,25 @@ class Grade(Struct, kw_only=True):
         return sum(result.faults for result in self.results.values())
 
     @property
-    def handed_in(self) -> HandedIn | None:
-        """Whether the graded code is what the last download had."""
-        student, version = self.student, self.version
-        if student is None:
-            return None
-        if version is None:
-            return "no" if student.missed or not student.source else "yes"
-        # A register of release 0.2 tells of an earlier bot only by the problem.
-        if version == student.earlier or (student.earlier is None and student.problem):
-            return "earlier"
-        usable = student.source and not (student.problem or student.missed)
-        return "yes" if usable and student.version in ("", version) else "edited"
-
-    @property
     def cause(self) -> str | None:
         causes = [gist(self.entry.benched.detail)] if self.entry.benched else []
         faults = [fault for result in self.results.values() for fault in result.own_faults]
         if commonest := max(faults, key=lambda fault: fault.count, default=None):
             causes.append(f"{commonest.kind}: {gist(commonest.detail)}")
-        if self.student and self.handed_in == "earlier":
-            why = f"is unusable: {self.student.problem}"
-            why = "download has nothing of theirs." if self.student.missed else why
-            causes.append(f"An earlier bot was graded, as the last {why}")
         if self.handed_in == "no":
             causes = ["Nothing was handed in."]
-        elif self.status == "missing":
-            causes = ["It was not graded: it is new since, a baseline, or not in the bots folder."]
+        elif self.is_outdated or self.status == "missing":
+            causes = ["The latest work has not been graded. Run `arena grade`."]
+        elif self.student and self.handed_in == "earlier":
+            why = f"the submission is unusable: {self.student.problem}"
+            why = why if self.student.handed_in else "nothing was handed in."
+            causes.append(f"An earlier bot was graded, because {why}")
         if self.copy_of:
             causes.append(f"It is {self.copy_of}, unchanged.")
+        elif self.near_copy_of:
+            causes.append(f"It is a near copy of the sample {self.near_copy_of}.")
+        elif self.is_unread:
+            causes.append("Its code could not be read in time, so it was not checked for copying.")
         return " ".join(causes) or None
 
 
@@ -125,15 +124,14 @@ class Gradebook(Struct, kw_only=True):
     run: Run  # the last of `runs`
     runs: list[Run]
     baselines: dict[str, Entrant]  # by label
-    pass_mark: PassMark
+    assignment: Assignment
+    rubric: Rubric  # the assignment's, with the baselines under their labels
     grades: list[Grade]
 
     @property
-    def pass_rule(self) -> str:
-        fair = f"a fair share of {1 / self.run.players:.3f}"
-        rule = {"beats": f"a 95% range above {fair}", "matches": f"a 95% range that reaches {fair}"}
-        need = rule.get(str(self.pass_mark), f"a score of {self.pass_mark}")
-        return f"Passing takes {need}, against every baseline."
+    def rubric_lines(self) -> list[str]:
+        """The rubric as sentences."""
+        return list(self.rubric.explained({b: b for b in self.baselines}, self.run.players))
 
     @property
     def columns(self) -> list[str]:
@@ -141,7 +139,10 @@ class Gradebook(Struct, kw_only=True):
         return [*_FIRST_COLUMNS, *scores, *_LAST_COLUMNS]
 
     def doubts_about_baselines(self) -> Iterator[str]:
-        """Raises `ArenaError` if one is broken. No one bot that trips it can void every grade."""
+        """Yield a warning for each baseline that had faults. Raise `ArenaError` if one is broken.
+
+        The share of all games decides, so a single bot that trips a baseline cannot void the rest.
+        """
         games = sum(grade.games for grade in self.grades)
         seats = games * (self.run.players - 1) / len(self.baselines)
         for name in self.baselines:
@@ -150,84 +151,90 @@ class Gradebook(Struct, kw_only=True):
             fact = f"{counted(faults, 'fault')}. {listing} lists them."
             if faults >= max(BROKEN_SHARE * seats, FEWEST_TO_CALL_BROKEN):
                 raise ArenaError(
-                    f"No grades: the baseline {name} is broken. Mend it, and give --baseline "
+                    f"No grades: the baseline {name} is broken. Fix it, and give --baseline "
                     f"again. It had {fact}"
                 )
             if faults:
-                yield f"Some grades are flattered. The baseline {name} had {fact}"
+                yield f"Some scores are too high. The baseline {name} had {fact}"
 
     def passed_without_work(self) -> Iterator[str]:
+        """Yield a warning for each baseline that a student's unchanged starter has passed."""
         for name in self.baselines:
             given = (g for g in self.grades if g.copy_of == "the starter" and name in g.results)
             if any(grade.results[name].passed for grade in given):
                 yield (
-                    f"The untouched starter passes against {name}. Only a better bot beats "
+                    f"The unchanged starter passes against {name}. To tell work from no work, use "
                     "--baseline starter."
                 )
 
     def rows(self) -> list[dict[str, Any]]:
-        """With the keys of `columns`: one for each bot, or for each member of its group."""
+        """Return a row for each bot, or for each member of its group, with `columns` as keys."""
         blank = dict.fromkeys(self.columns)
         return [blank | row for grade in self.grades for row in _rows(grade)]
 
 
-def gradebook_of(db: Database, run: Run, register: Register | None = None) -> Gradebook:
-    """The assignment as of `run`. `register` serves the runs that kept no copy of it."""
-    settings = settings_of(run)
-    history = runs_of_assignment(runs.list_runs(db), run)
+def gradebook_of(db: Database, run: Run, assignment: Assignment | None = None) -> Gradebook:
+    """Return the gradebook as of `run`. Without the assignment, it has scores but no students."""
+    kind, assignment = run.kind_as(GradeKind), assignment or Assignment(id=0, name="")
+    history = runs_of_gradebook(runs.list_runs(db), run)
     latest: dict[str, list[tuple[Run, Entry]]] = {}
     for each in history:
-        pupils = settings_of(each).pupils
-        entries = [e for e in runs.entries_of(db, each) if not e.entrant or e.entrant in pupils]
-        for name in {entry.name for entry in entries}:
-            latest[name] = [(each, entry) for entry in entries if entry.name == name]
+        pupils, own = set(each.kind_as(GradeKind).pupils), defaultdict(list)
+        for entry in runs.entries_of(db, each):
+            if not entry.entrant or entry.entrant in pupils:
+                own[entry.name].append((each, entry))
+        latest |= own
     graded = [pair for pairs in latest.values() for pair in pairs]
-    label_of = labels([*settings.baselines, *(e.entrant for _, e in graded if e.entrant)])
+    label_of = labels([*kind.baselines, *(e.entrant for _, e in graded if e.entrant)])
     book = Gradebook(
         run=run,
         runs=history,
-        baselines={label_of[bot]: bot for bot in settings.baselines},
-        pass_mark=settings.mark,
+        baselines={label_of[bot]: bot for bot in kind.baselines},
+        assignment=assignment,
+        rubric=assignment.rubric.renamed({bot.name: label_of[bot] for bot in kind.baselines}),
         grades=[],
     )
     tables = {(t.lineup, t.stream): t for each in history for t in runs.tables_of(db, each)}
     samples = samples_of(db, history)
-    students = {each.id: settings_of(each).students or register or {} for each in history}
     for each, entry in graded:
         label = label_of[entry.entrant] if entry.entrant else entry.name
-        student = students[each.id].get(entry.name)
+        student = assignment.students.get(entry.name)
         grade = Grade(label=label, entry=entry, run=each, student=student, status="broken")
         if (bot := entry.entrant) and not entry.benched:
             for name, baseline in book.baselines.items():
                 table = tables[table_for(run, bot, baseline)]
                 if (tally := samples[table.id].tally).deals:
-                    grade.results[name] = _result(db, book, table, tally, bot)
+                    grade.results[name] = _result(db, book, name, table, tally, bot)
             grade.status = _status(grade, book)
         book.grades.append(grade)
-    if settings_of(history[0]).whole_class:
-        book.grades += _not_graded(book, students[run.id])
+    if kind.assignment is not None:
+        book.grades += _not_graded(book, assignment.students)
+    for grade in book.grades:
+        _compare_with_submission(grade, assignment)
     book.grades.sort(key=lambda grade: (grade.entry.name, grade.label))
     return book
 
 
 def _result(
-    db: Database, book: Gradebook, table: Table, tally: Tally, bot: Entrant
+    db: Database, book: Gradebook, baseline: str, table: Table, tally: Tally, bot: Entrant
 ) -> BaselineResult:
     deals = range(tally.deals)
     place, fair = table.lineup.index(bot), 1 / book.run.players
     score, low, high = score_range(tally, place)
-    if book.pass_mark == "beats":
-        passed = low > fair
-    elif book.pass_mark == "matches":
-        passed = high >= fair
+    pass_mark = book.rubric.pass_mark(baseline)
+    if pass_mark == "beats":
+        passed, needed = low > fair, fair + score - low
+    elif pass_mark == "matches":
+        passed, needed = high >= fair, fair - (high - score)
     else:
-        passed = score >= book.pass_mark
+        passed, needed = score >= pass_mark, pass_mark
     faults = faults_of(db, table, deals) if any(tally.faults) else []
     return BaselineResult(
         score=score,
         low=low,
         high=high,
         passed=passed if len(deals) == book.run.deals else None,
+        needed=needed,
         table=table,
         deals=deals,
         tally=tally,
@@ -242,6 +249,29 @@ def _status(grade: Grade, book: Gradebook) -> GradeStatus:
     if grade.faults >= BROKEN_SHARE * grade.games:
         return "broken"
     return "faults" if grade.faults else "ok"
+
+
+def _compare_with_submission(grade: Grade, assignment: Assignment) -> None:
+    """Set whether the graded code is what the student handed in for this assignment."""
+    student, version = grade.student, grade.version
+    if student is None:
+        return
+    wanted = assignment.version_of(grade.entry.name)
+    if version is None:
+        grade.handed_in = (
+            "yes"
+            if student.handed_in
+            else "edited"
+            if grade.entry.name in assignment.edits
+            else "no"
+        )
+    elif version == assignment.edits.get(grade.entry.name):
+        grade.handed_in = "edited"
+    elif student.handed_in and not student.problem and version == student.version:
+        grade.handed_in = "yes"
+    else:
+        grade.handed_in = "earlier"
+    grade.is_outdated = wanted is not None and wanted != version
 
 
 def _not_graded(book: Gradebook, students: Register) -> list[Grade]:
@@ -264,7 +294,7 @@ def _rows(grade: Grade) -> Iterator[dict[str, Any]]:
     if student is None:
         yield row
         return
-    row |= {"late": student.late, "submission": student.source or None}
+    row |= {"late": student.is_late, "submission": student.source if student.handed_in else None}
     row["group"] = student.name if student.group else None
     for person in student.people:
         yield row | {"student": person.title, "student_id": person.id or None}

@@ -1,42 +1,63 @@
-"""Fills the points into the sheet that the teacher downloaded, for the course site to take back."""
+"""`arena marks`: fills an assignment's marks into the sheet that the teacher downloaded."""
 
-import csv
-import io
-import re
 from collections.abc import Iterator
+from hashlib import sha256
 from pathlib import Path
-from typing import Final
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from arena.classroom.assignment import MarkingScheme, remember
-from arena.classroom.grade import check_out
+from arena.classroom import columns
+from arena.classroom.assignment import ASSIGNMENT, Assignment
 from arena.classroom.gradebook import Gradebook
-from arena.classroom.people import is_group_of, people_behind
-from arena.classroom.points import book_to_hand_back, points_of, points_text, scheme_for
-from arena.classroom.sheets import CANVAS_ASSIGNMENT, Sheet, number_in, read_sheet
-from arena.classroom.sites import SITES, renumbers
+from arena.classroom.hand_back import book_to_hand_back, named_assignment, require_grades
+from arena.classroom.hand_marks import (
+    EXCUSED,
+    SheetRow,
+    cell_value,
+    forget_sheet_marks,
+    notice_hand_marks,
+    record_written,
+)
+from arena.classroom.people import people_behind
+from arena.classroom.points import mark_of
+from arena.classroom.register import Student, write_register
+from arena.classroom.rubric import MAX_POINTS, RubricOptions, points_text
+from arena.classroom.settings import check_out
+from arena.classroom.sheets import ENCODING, Sheet, number_in, read_sheet
+from arena.classroom.sites import SITES, numbers_last
+from arena.classroom.submissions.enrolment import add_class_list, enrol, update_register
+from arena.classroom.submissions.placement import numbers_fit
+from arena.classroom.term import Term
+from arena.classroom.upgrade import open_term
 from arena.errors import ArenaError
 from arena.records.files import write_whole
-from arena.records.rows import csv_cell
+from arena.records.options import Option, check_options
 from arena.results.store.database import open_database
-from arena.roster.register import Person, Student
-from arena.text import suggestion
-
-_OWN_COLUMN: Final = "Points"
-_EXCUSED: Final = "EX"
 
 
-class MarksOptions(Struct, frozen=True, kw_only=True):
-    """Of the first four, what is left out is as the assignment was last marked."""
-
-    points: dict[str, float] | None = None
-    late_penalty: float | None = None
-    missing: float | None = None
+class MarksOptions(RubricOptions, frozen=True, kw_only=True):
+    assignment: Annotated[
+        str | None, structs.replace(ASSIGNMENT, default_text="the sheet's, or the newest")
+    ] = None
+    column: Annotated[
+        str | None, Option("The column to fill. It is remembered for the assignment.", "NAME")
+    ] = None
+    missing: Annotated[
+        float | None,
+        Option(
+            "The mark for handing nothing in.",
+            "N",
+            (0, MAX_POINTS),
+            default_text="the cell is left as it is",
+        ),
+    ] = None
     count_earlier: bool | None = None
-    column: str | None = None
-    encoding: str | None = None
-    run: str | None = None
+    overwrite: Annotated[
+        bool, Option("Replace the marks that were set by hand in this column of the sheet.")
+    ] = False
+    encoding: Annotated[str | None, ENCODING] = None
+    run: Annotated[str | None, Option("Choose the assignment by one of its runs.", "ID")] = None
 
 
 class Marked(Struct, kw_only=True):
@@ -45,201 +66,232 @@ class Marked(Struct, kw_only=True):
     student: str | None
     student_id: str | None
     bot: str | None = None
-    points: float | None = None  # None: the cell is left as it was
+    points: float | None = None  # None if the cell is left as it was
     note: str | None = None
 
 
 class MarksOutcome(Struct, frozen=True):
+    assignment: str
     column: str
     rows: list[Marked]
     warnings: list[str]
+    held: list[str]  # the bots whose marks wait for the teacher's decision
 
 
 def fill_marks(
     source: Path, out: Path, folder: Path, db: Path, options: MarksOptions
 ) -> MarksOutcome:
+    """Write a copy of the sheet with one column filled, and remember what was written."""
+    check_options(options)
     check_out(out, db, "marks.csv")
     sheet = read_sheet(source, options.encoding)
     if out.exists() and out.samefile(source):
         raise ArenaError(f"--out would overwrite {source}, the sheet itself. Give another name.")
-    with open_database(db) as results:
-        book, warnings = book_to_hand_back(results, folder, options.run)
-    scheme = scheme_for(
-        book, {key: getattr(options, key) for key in MarkingScheme.__struct_fields__}
-    )
-    if scheme is None:
-        example = " ".join(f"{name}=10" for name in book.baselines)
-        raise ArenaError(f"Say what passing each baseline is worth, as in --points {example}.")
-    column = _column(sheet, options.column)
-    warnings += _check_maximum(sheet, column, scheme)
-    rows = list(_fill(sheet, column, book, scheme))
-    warnings += _doubts(sheet, book, scheme)
-    warnings += _made_safe(sheet, column)
-    write_whole(out.resolve(), _content(sheet))
+    require_grades(db)
     with open_database(db, "edit") as results:
-        learned = {"participants": _participants(sheet, book)} if renumbers(sheet.site) else {}
-        remember(results, book.run, scheme=scheme, **learned)
-    return MarksOutcome(sheet.headings[column], rows, warnings)
-
-
-def _column(sheet: Sheet, wanted: str | None) -> int:
-    headings, teachers_own = sheet.headings, not SITES[sheet.site].imports_sheet
-    if teachers_own:
-        wanted = wanted or _OWN_COLUMN
-    elif sheet.site == "moodle" and wanted is None:
-        if sheet.grade_column is None:
-            raise ArenaError(f"Name the grade's column with --column: {', '.join(headings)}.")
-        return sheet.grade_column
-    names = {place: {heading.casefold()} for place, heading in enumerate(headings)}
-    if sheet.site == "canvas":
-        found = ((place, CANVAS_ASSIGNMENT.fullmatch(h)) for place, h in enumerate(headings))
-        assignments = {p: {name.casefold() for name in (m[0], *m.groups())} for p, m in found if m}
-        names = assignments if wanted is None else names | assignments
-    for place in sheet.columns("name", "first", "last", "canvas_id", "id", "alias", "group"):
-        names.pop(place, None)
-    fitting = [place for place in names if wanted is None or wanted.casefold() in names[place]]
-    if len(fitting) == 1:
-        return fitting[0]
-    # A course site would take a column of ours for a new assignment.
-    if teachers_own and wanted and wanted.casefold() not in map(str.casefold, headings):
-        sheet.rows[sheet.header].append(wanted)
-        return len(headings)
-    offered = [headings[place] for place in fitting or names]
-    raise ArenaError(
-        f"Say which column of {sheet.path} takes the points, with --column."
-        f"{suggestion(wanted or '', offered)} It has: {'; '.join(offered) or 'no assignment'}."
-    )
-
-
-def _check_maximum(sheet: Sheet, column: int, scheme: MarkingScheme) -> list[str]:
-    most, first = max(sum(scheme.points.values()), scheme.missing or 0), min(sheet.people)
-    if sheet.site == "moodle":
-        stated = sheet.cell(first, next(iter(sheet.columns("maximum")), column + 1))
-        if "Scale" in sheet.headings:
-            raise ArenaError("The assignment is graded on a scale. Set it to points in Moodle.")
-    else:
-        stated = sheet.cell(sheet.points_possible, column) if sheet.points_possible else ""
-    maximum = number_in(stated)
-    if maximum is None or most <= maximum:
-        return []
-    fact = f"--points add up to {points_text(most)}, and the sheet's maximum is {stated}."
-    if SITES[sheet.site].skips_over_maximum:
-        raise ArenaError(
-            f"{fact} {sheet.site.title()} would skip such a grade without a word. Lower them."
+        term = open_term(results, db, folder)
+        assignment = named_assignment(term, options.assignment, options.run) or _sheets_assignment(
+            term, sheet, options.column
         )
-    return [fact]
+        if sheet.site == "moodle":
+            _take_worksheet(term, assignment, sheet)
+        given = {key: getattr(options, key) for key in ("missing", "count_earlier")}
+        assignment.rubric = structs.replace(
+            assignment.rubric, **{key: value for key, value in given.items() if value is not None}
+        )
+        book, warnings = book_to_hand_back(results, term, assignment, options)
+        if not book.rubric.total:
+            example = " ".join(f"{name}=10" for name in book.baselines)
+            raise ArenaError(f"Say what passing each baseline is worth, as in --points {example}.")
+        column = _claim_column(term, assignment, sheet, options)
+        warnings += columns.check_maximum(sheet, column, book.rubric)
+        rows, strays = _match_rows(sheet, column, book)
+        warnings += _keep_hand_marks(book, rows, source, overwrite=options.overwrite)
+        marked = [*_fill(sheet, column, book, rows, strays)]
+        warnings += _doubts(sheet, book)
+        warnings += columns.defuse_formulas(sheet, column)
+        term.save(results)
+        write_whole(out.resolve(), columns.sheet_content(sheet))
+    if sheet.site == "moodle" and assignment.is_imported and term.register and folder.is_dir():
+        write_register(folder, term.register)
+    held = (r.grade for r in rows if mark_of(book, r.grade, r.person).basis == "held")
+    names = sorted({grade.entry.name for grade in held if grade})
+    return MarksOutcome(assignment.name, sheet.headings[column], marked, warnings, names)
 
 
-def _fill(sheet: Sheet, column: int, book: Gradebook, scheme: MarkingScheme) -> Iterator[Marked]:
+def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignment:
+    """Return the assignment that the sheet or its column belongs to, or else the newest."""
+    if sheet.site == "moodle":
+        fitting = (a for a in reversed(term.started) if numbers_fit(a, sheet.people.values()))
+        return next(fitting, None) or term.choose(None)
+    places = columns.fitting_columns(sheet, column) if column or sheet.site == "canvas" else []
+    for assignment in reversed(term.started) if len(places) == 1 else ():
+        if columns.is_column_of(assignment, sheet.headings[places[0]]):
+            return assignment
+    newest = term.choose(None)
+    unmarked = [one for one in term.started if one.column is None and term.last_run(one)]
+    if sheet.site == "canvas" and len(places) == 1 and any(one is not newest for one in unmarked):
+        raise ArenaError(
+            f"Say with --assignment whose marks go under {sheet.headings[places[0]]}. The "
+            f"assignments are {', '.join(one.name for one in term.started)}."
+        )
+    return newest
+
+
+def _take_worksheet(term: Term, assignment: Assignment, sheet: Sheet) -> None:
+    """Use Moodle's worksheet as the class list. It has the numbers, groups and late work."""
+    people = list(sheet.people.values())
+    if numbers_fit(assignment, people) is False:
+        raise ArenaError(
+            f"{sheet.path} is the worksheet of another assignment: its participant numbers are "
+            f"not those of {assignment.name}. Download the right worksheet, or give --assignment."
+        )
+    if assignment.is_imported:
+        add_class_list(assignment, people)
+        enrol(term, assignment)
+        update_register(term, assignment)
+
+
+def _claim_column(term: Term, assignment: Assignment, sheet: Sheet, options: MarksOptions) -> int:
+    """Return the column to fill, and remember it. Refuse another assignment's column."""
+    existing = len(sheet.headings)
+    column = columns.column_for(sheet, assignment, options.column)
+    heading = sheet.headings[column]
+    if sheet.site == "moodle" or columns.is_column_of(assignment, heading):
+        return column
+    for other in term.assignments if column < existing else ():
+        if columns.is_column_of(other, heading):
+            if not options.overwrite:
+                raise ArenaError(
+                    f"The column {heading} holds the marks of {other.name}. Give --column another "
+                    f"column for {assignment.name}, or add --overwrite to replace those marks."
+                )
+            other.column = None
+    if assignment.column is not None:
+        assignment.cells, assignment.sheets_read = {}, set()
+    assignment.column = heading
+    return column
+
+
+def _match_rows(
+    sheet: Sheet, column: int, book: Gradebook
+) -> tuple[list[SheetRow], dict[str, Student]]:
+    """Return the sheet's rows with their grades, and the submissions that fit no row."""
     grades = {grade.label: grade for grade in book.grades}
     students = {
         label: grade.student or Student(name=grade.entry.name, site="plain", source=label)
         for label, grade in grades.items()
     }
-    rows = list(sheet.people)
+    places = list(sheet.people)
     found = people_behind(students, list(sheet.people.values()))
-    bot_at = {rows[place]: label for label, places in found.items() for place in places}
+    bot_at = {places[index]: label for label, indexes in found.items() for index in indexes}
     if not any(students[label].source for label in bot_at.values()):
-        raise ArenaError(f"Nobody in {sheet.path} has a bot in run {book.run.id}. {_why(students)}")
-    # A submission that fits nobody may be that of somebody who seems to have none.
-    strays = [label for label, s in students.items() if s.source and not (s.missed or found[label])]
-    comma = _has_decimal_commas(sheet)
-    for row, person in sheet.people.items():
-        marked = Marked(student=person.title, student_id=person.id or None, bot=bot_at.get(row))
-        grade = grades.get(marked.bot or "")
-        points, note = points_of(grade, scheme) if grade else (scheme.missing, "no submission fits")
-        if strays and points is not None and (not grade or grade.handed_in in ("no", "earlier")):
+        raise ArenaError(
+            f"Nobody in {sheet.path} has a bot in {book.assignment.name}. {_why_none(students)}"
+        )
+    rows = [
+        SheetRow(at, person, grades.get(bot_at.get(at, "")), cell_value(sheet.cell(at, column)))
+        for at, person in sheet.people.items()
+    ]
+    return rows, {label: s for label, s in students.items() if s.handed_in and not found[label]}
+
+
+def _keep_hand_marks(
+    book: Gradebook, rows: list[SheetRow], source: Path, *, overwrite: bool
+) -> Iterator[str]:
+    """Store the marks that were set by hand in the sheet, and yield a warning for each."""
+    assignment, digest = book.assignment, sha256(source.read_bytes()).hexdigest()[:16]
+    if overwrite:
+        forget_sheet_marks(assignment)
+        assignment.cells |= {row.key: [row.cell] for row in rows}
+    elif digest not in assignment.sheets_read:  # an old sheet says nothing new
+        for row in notice_hand_marks(book, rows):
+            if row.cell != EXCUSED:
+                yield (
+                    f"{row.person.title} has {row.cell} in the sheet, which the arena did not "
+                    "write. It is kept as a mark set by hand. `arena adjust --clear` undoes that."
+                )
+    assignment.sheets_read.add(digest)
+
+
+def _fill(
+    sheet: Sheet, column: int, book: Gradebook, rows: list[SheetRow], strays: dict[str, Student]
+) -> Iterator[Marked]:
+    # A submission that fits nobody may be the work of somebody who seems to have none. One whose
+    # student is known belongs to another section, or to a student who has left.
+    unknown = {
+        label
+        for label, student in strays.items()
+        if not (
+            student.members
+            or (student.id and student.site == sheet.site and numbers_last(sheet.site))
+        )
+    }
+    decimal_mark = "," if columns.has_decimal_commas(sheet) else "."
+    for row in rows:
+        mark, cells = mark_of(book, row.grade, row.person), sheet.rows[row.place]
+        points, note = mark.points, mark.note
+        if unknown and mark.basis == "missing" and points is not None:
             points, note = None, f"{note}; left open while a submission fits nobody"
-        old = sheet.cell(row, column)
-        if old.upper() == _EXCUSED or _is_locked(sheet, row):
-            points, note = None, "excused" if old.upper() == _EXCUSED else "locked in Moodle"
-        if points is not None and number_in(old) != points:
-            note = "; ".join(filter(None, [note, old and f"it replaces {old}"]))
-            sheet.rows[row] += [""] * (column + 1 - len(sheet.rows[row]))
-            sheet.rows[row][column] = points_text(points).replace(".", "," if comma else ".")
-        sheet.rows[row] += [""] * (len(sheet.headings) - len(sheet.rows[row]))
-        marked.points, marked.note = points, note or None
-        yield marked
-    for label in strays:
-        note = "no row of the sheet fits, or several do"
-        yield Marked(student=students[label].name, student_id=None, bot=label, note=note)
+        is_text = row.cell not in ("", EXCUSED) and number_in(row.cell) is None
+        if columns.is_locked(sheet, row.place, column):
+            points, note = None, "locked in Moodle"
+        elif is_text and mark.basis != "by_hand":
+            points, note = None, f"the cell holds {row.cell}, which is not a number"
+        value = None if points is None else points_text(points)
+        if mark.basis == "excused" and sheet.site != "moodle":
+            value = EXCUSED
+        cells += [""] * (max(len(sheet.headings), column + 1) - len(cells))
+        if value is not None:
+            record_written(book.assignment, row, value)
+        if value not in (None, row.cell):
+            note = "; ".join(filter(None, [note, row.cell and f"it replaces {row.cell}"]))
+            cells[column] = str(value).replace(".", decimal_mark)
+        yield Marked(
+            student=row.person.title,
+            student_id=row.person.id or None,
+            bot=row.grade.label if row.grade else None,
+            points=points,
+            note=note or None,
+        )
+    for label, student in strays.items():
+        note = (
+            "no row of the sheet fits, or several do" if label in unknown else "not in this sheet"
+        )
+        yield Marked(student=student.name, student_id=None, bot=label, note=note)
 
 
-def _participants(sheet: Sheet, book: Gradebook) -> dict[str, list[Person]]:
-    """For the feedback: the download has no numbers for a group's members, or for the absent."""
-    students = {grade.label: grade.student for grade in book.grades if grade.student}
-    people = list(sheet.people.values())
-    found = {}
-    for bot, places in people_behind(students, people).items():
-        student, behind = students[bot], [people[place] for place in places]
-        if (
-            student.missed
-            or not student.source
-            or any(is_group_of(student.name, p) for p in behind)
-        ):
-            found[bot] = behind
-    return found
-
-
-def _why(students: dict[str, Student]) -> str:
+def _why_none(students: dict[str, Student]) -> str:
     if any(student.anonymous and student.site == "canvas" for student in students.values()):
         return (
             "Canvas takes no sheet while grading is anonymous. Enter the marks in SpeedGrader, or "
             "post the grades there and import the download again, which then has names."
         )
-    return "Check that it is this assignment's, and that it has a column for any groups."
+    return "Check that the sheet is for this class, and that it has a column for any groups."
 
 
-def _is_locked(sheet: Sheet, row: int) -> bool:
-    cells = dict(zip(sheet.headings, sheet.rows[row], strict=False))
-    return sheet.site == "moodle" and cells.get("Grade can be changed") == "No"
-
-
-def _has_decimal_commas(sheet: Sheet) -> bool:
-    """As its own numbers have. Where it has none, semicolons tell of such a country."""
-    cells = (cell.strip() for row in sheet.body() for cell in sheet.rows[row])
-    marks = [found[1] for cell in cells if (found := re.fullmatch(r"\d+([.,])\d{1,2}", cell))]
-    return 2 * marks.count(",") > len(marks) if marks else sheet.delimiter == ";"
-
-
-def _doubts(sheet: Sheet, book: Gradebook, scheme: MarkingScheme) -> Iterator[str]:
-    students = [g.student for g in book.grades if g.student and g.student.source]
-    if scheme.late_penalty and not any(s.late or SITES[s.site].marks_late for s in students):
-        yield "--late-penalty took nothing off: only Canvas's downloads say what is late."
-    listed = {person.id for person in sheet.people.values()}
-    numbers = {s.id for s in students if s.site == sheet.site and not s.group}
-    if renumbers(sheet.site) and numbers and numbers.isdisjoint(listed):
-        yield "No participant number is the download's. Is this another assignment's worksheet?"
+def _doubts(sheet: Sheet, book: Gradebook) -> Iterator[str]:
+    students = [g.student for g in book.grades if g.student and g.student.handed_in]
+    late = [student for student in students if student.is_late]
+    if book.rubric.late_penalty and late and sheet.site == "canvas":
+        yield (
+            "If the course has a late policy in Canvas, Canvas takes that off too. Use only one "
+            "of the two penalties."
+        )
+    if (
+        book.rubric.late_penalty
+        and not late
+        and not any(SITES[s.site].marks_late for s in students)
+    ):
+        yield "--late-penalty took nothing off, because no work is known to be late."
     if SITES[sheet.site].names_one_member and any(s.group and not s.members for s in students):
         yield "Canvas names one member of a group. For the rest, import with --roster GROUPS.csv."
     for grade in book.grades:
         if twins := sorted(book.baselines.keys() & {*grade.same_code, *grade.same_choices}):
-            yield f"{grade.label} plays just as the baseline {twins[0]} does."
+            yield f"{grade.label} plays exactly like the baseline {twins[0]}."
         elif grade.copy_of:
             yield f"{grade.label} is {grade.copy_of}, unchanged."
-    if unpaid := [name for name in book.baselines if name not in scheme.points]:
-        yield f"Passing {', '.join(unpaid)} earns no points."
+    if unpaid := [name for name in book.baselines if name not in book.rubric.points]:
+        yield f"Passing against {', '.join(unpaid)} earns no points."
     if not sheet.encoding.startswith("utf-8"):
         yield f"{sheet.path} was read as {sheet.encoding}, and the filled sheet is in UTF-8."
-
-
-def _made_safe(sheet: Sheet, column: int) -> Iterator[str]:
-    """The sites go by numbers, so they take no notice of a mark before a name."""
-    columns = {*sheet.columns("name", "first", "last", "group")}
-    if sheet.site == "moodle":
-        columns |= {*range(1, column)}
-    for row in sheet.people:
-        for place in columns:
-            name = sheet.rows[row][place]
-            if name.strip("- ") and name[0] != "'" and csv_cell(name).startswith("'"):
-                sheet.rows[row][place] = f"'{name}"
-                yield f"{name} now starts with ', or a spreadsheet would run it as a formula."
-
-
-def _content(sheet: Sheet) -> bytes:
-    rows, delimiter = sheet.rows, sheet.delimiter
-    if SITES[sheet.site].imports_sheet:
-        rows, delimiter = rows[sheet.header :], delimiter.replace("\t", ",")
-    text = io.StringIO()
-    csv.writer(text, delimiter=delimiter, lineterminator=sheet.newline).writerows(rows)
-    return text.getvalue().encode("utf-8" if sheet.encoding == "utf-8" else "utf-8-sig")

@@ -1,17 +1,17 @@
-"""Tells which people of a class list handed in which bot. Where that is in doubt, it tells none."""
+"""Matches the people of a class list to the bots that they handed in. It never guesses."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Final
 
+from arena.classroom.register import Person, Register, Student
 from arena.classroom.sites import SITES, numbers_last, renumbers
-from arena.roster.register import Person, Register, Student
 
 GROUP_WORD: Final = (
-    "(?i:team|group|groupe|grupo|gruppo|gruppe|groep|grupp|grupa|équipe|equipo|группа)"
+    "(?i:team|pair|group|groupe|grupo|gruppo|gruppe|groep|grupp|grupa|équipe|equipo|группа)"
 )
 _PARTICIPANT: Final = re.compile(
     r"(?i)participante?|partecipante|teilnehmer(?:[/:*_ ]?in)?|deelnemer|deltagare|deltager|"
@@ -19,27 +19,47 @@ _PARTICIPANT: Final = re.compile(
 )
 
 _Seeker = tuple[str, int]
-"""A bot, and which of the people behind it is looked for."""
+"""A bot's name, and the number of the member who is being looked for."""
 
 
 def is_participant_word(name: str) -> bool:
-    """Whether it is what Moodle calls someone whose name is hidden."""
+    """Return whether this is what Moodle calls someone whose name is hidden."""
     return bool(_PARTICIPANT.fullmatch(name.strip()))
 
 
 @lru_cache(4096)
 def _name_forms(name: str) -> frozenset[str]:
-    """Shared by Ann Example, by "Example, Ann" and by Canvas's exampleann."""
+    """Return the spellings that Ann Example, "Example, Ann" and Canvas's exampleann share."""
     words = _words(name)
     return frozenset("".join(words[at:] + words[:at]) for at in range(len(words)))
 
 
 def is_group_of(name: str, person: Person) -> bool:
-    return bool(_letters(name)) and _letters(name) == _letters(person.group)
+    return bool(person.group and _letters(name)) and _letters(name) == _letters(person.group)
+
+
+def same_person(one: Person, other: Person) -> bool:
+    """Return whether two rows of one assignment's sheets or class lists are the same person."""
+    if _numbered_alike(one, other):
+        return one.id == other.id
+    if _same_alias(one, other):
+        return True
+    told_apart = (one.id and other.id) or (one.aliases and other.aliases)
+    return not told_apart and _same_name(one, other)
+
+
+def people_called(text: str, people: Iterable[Person]) -> list[Person]:
+    """Return the people whom a typed number, login, email address or name can mean."""
+    people, key = list(people), text.strip().casefold()
+    exact = [p for p in people if key in map(str.casefold, (p.id, p.title, *p.aliases)) and key]
+    return exact or [p for p in people if _name_forms(text) & _name_forms(p.name)]
 
 
 def people_behind(students: Register, people: Sequence[Person]) -> dict[str, list[int]]:
-    """For each bot, places in `people`. Nobody has two bots, and this download's come first."""
+    """Return, for each bot, the positions in `people` of those who are behind it.
+
+    Nobody gets two bots. Bots that were handed in for this assignment choose first.
+    """
     found: dict[str, list[int]] = {bot: [] for bot in students}
     free = dict(enumerate(people))
 
@@ -48,10 +68,18 @@ def people_behind(students: Register, people: Sequence[Person]) -> dict[str, lis
         for place in places:
             del free[place]
 
+    for bot, student in students.items():
+        if owner := student.owner:
+            places = [at for at, person in free.items() if same_person(owner, person)]
+            give(bot, places if len(places) == 1 else [])
+    grouped = {at: person for at, person in free.items() if person.group}
     for current in (True, False):
-        tier = {b: s for b, s in students.items() if current == bool(s.source and not s.missed)}
+        tier = {b: s for b, s in students.items() if current == s.handed_in and not s.owner}
         for bot, student in tier.items():
-            give(bot, [at for at, person in free.items() if is_group_of(student.name, person)])
+            give(
+                bot,
+                [at for at, p in grouped.items() if at in free and is_group_of(student.name, p)],
+            )
         seekers = {
             (bot, number): identities
             for bot, student in tier.items()
@@ -69,7 +97,7 @@ def people_behind(students: Register, people: Sequence[Person]) -> dict[str, lis
 
 
 def _identities(student: Student) -> list[list[Person]]:
-    """For each person behind the bot, all that they are known as."""
+    """Return, for each person behind the bot, every record of them that is known."""
     own = Person("" if student.anonymous else student.name, student.site, student.id)
     if not student.group:
         return [[own, *student.members]]
@@ -83,7 +111,10 @@ def _only_pairs(
     free: dict[int, Person],
     same: Callable[[Person, Person], bool],
 ) -> list[tuple[_Seeker, int]]:
-    """Those who fit nobody else. A seeker who fits anybody looks no further."""
+    """Return the pairs in which neither side fits anybody else.
+
+    A seeker who fits anybody is removed from `seekers`, so that no weaker test is tried on them.
+    """
     pairs = [
         (seeker, place)
         for seeker, identities in seekers.items()
@@ -129,7 +160,7 @@ def _numbered_alike(one: Person, other: Person) -> bool:
 
 
 def _one_name_in_other(one: Person, other: Person) -> bool:
-    """As where only one list has the middle name."""
+    """Return whether one name is part of the other, as when only one has the middle name."""
     return any(
         all(word in _letters(b.name) for word in _words(a.name))
         for a, b in ((one, other), (other, one))

@@ -1,92 +1,100 @@
-"""What a grade is worth, for the course site's sheet and for the student's feedback alike."""
+"""Works out a student's mark, for the course site's sheet and for the feedback alike."""
 
-from collections.abc import Iterator
-from pathlib import Path
-from typing import Any, Final
+from typing import Any, Literal
 
-from msgspec import structs
-from sqlite_utils import Database
+from msgspec import Struct
 
-from arena.classroom.assignment import MarkingScheme, find_assignment, settings_of
-from arena.classroom.copies import flag_copies
-from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
-from arena.errors import ArenaError
-from arena.records.options import check_range
-from arena.roster.register import read_register
-from arena.runs.field import Field
-from arena.text import suggestion
+from arena.classroom.gradebook import BaselineResult, Grade, Gradebook
+from arena.classroom.register import Person
 
-MAX_POINTS: Final = 1_000_000
+MarkBasis = Literal[
+    "rubric", "by_hand", "excused", "missing", "unusable", "broken", "held", "not_graded"
+]
 
 
-def book_to_hand_back(db: Database, folder: Path, run: str | None) -> tuple[Gradebook, list[str]]:
-    """The assignment's gradebook, with warnings: of what has changed since, above all."""
-    book = gradebook_of(db, find_assignment(db, run), read_register(folder))
-    flag_copies(db, book)
-    changed = _changed_since(book, folder, db) if folder.is_dir() else ()
-    return book, [*book.doubts_about_baselines(), *changed]
+class Mark(Struct, frozen=True):
+    points: float | None  # None while it is not decided, and for an excused student
+    basis: MarkBasis
+    note: str = ""  # the reason for the teacher, where the rubric alone does not explain it
+    late_penalty: float = 0  # the points that were taken off
 
 
-def scheme_for(book: Gradebook, chosen: dict[str, Any]) -> MarkingScheme | None:
-    """The one that the assignment had, with what is `chosen` now. None if it gives no points."""
-    kept = settings_of(book.run).scheme
-    values = (structs.asdict(kept) if kept else {}) | {
-        k: v for k, v in chosen.items() if v is not None
-    }
-    if not values.get("points"):
-        return None
-    scheme = MarkingScheme(**values)
-    for name, points in scheme.points.items():
-        if name not in book.baselines:
-            raise ArenaError(
-                f"{name} is no baseline of run {book.run.id}.{suggestion(name, book.baselines)} "
-                f"Give --points for {', '.join(book.baselines)}."
-            )
-        check_range("--points", points, 0, MAX_POINTS)
-    check_range("--late-penalty", scheme.late_penalty, 0, 100)
-    check_range("--missing", scheme.missing or 0, 0, MAX_POINTS)
-    return scheme
+def mark_of(book: Gradebook, grade: Grade | None, person: Person | None = None) -> Mark:
+    """Return a person's mark, with the teacher's exceptions.
+
+    `grade` is None if they have no bot.
+    """
+    exception = book.assignment.adjustment_for(grade.entry.name if grade else None, person)
+    if exception.excused:
+        return Mark(None, "excused", "excused")
+    if exception.mark is not None:
+        return Mark(exception.mark, "by_hand", "set by hand")
+    return earned_mark(book, grade, on_time=exception.on_time)
 
 
-def points_of(grade: Grade, scheme: MarkingScheme) -> tuple[float | None, str]:
-    """With the reason, where there is more to it than the baselines passed."""
-    if grade.handed_in == "no":
-        return scheme.missing, "nothing was handed in"
-    if grade.handed_in == "earlier" and not scheme.count_earlier:
-        if grade.student and not grade.student.missed:
-            return 0, "the last submission is unusable, and an earlier bot does not count"
-        return scheme.missing, "nothing was handed in, and an earlier bot does not count"
-    if grade.status == "unfinished":
-        return None, "its games are not all played"
+def earned_mark(book: Gradebook, grade: Grade | None, *, on_time: bool = False) -> Mark:
+    """Return the mark that the rubric gives. `on_time` waives the late penalty."""
+    rubric = book.rubric
+    if grade is None:
+        return Mark(rubric.missing, "missing", "no submission was found")
+    student = grade.student
+    if grade.is_outdated or grade.status == "unfinished":
+        return Mark(None, "not_graded", "its games are not all played; run `arena grade`")
+    if grade.handed_in == "no" or (grade.handed_in == "earlier" and not rubric.count_earlier):
+        if student and student.handed_in:
+            return Mark(0, "unusable", "the last submission is unusable")
+        return Mark(rubric.missing, "missing", "nothing was handed in")
     if grade.status == "missing":
-        return None, "it was not graded"
+        return Mark(None, "not_graded", "it has not been graded; run `arena grade`")
+    if reason := held_because(book, grade):
+        return Mark(None, "held", f"held for your decision, because {reason}")
     if not grade.plays:
-        return 0, "it is broken"
-    points = sum(scheme.points.get(name, 0) for name, r in grade.results.items() if r.passed)
+        return Mark(0, "broken", "it is broken")
+    points = fault_free_points(book, grade)
+    points += sum(points_against(book, name, result) for name, result in grade.results.items())
     notes = [f"it is {grade.copy_of}, unchanged"] * bool(grade.copy_of)
-    notes += ["it is a bot from an earlier download"] * (grade.handed_in == "earlier")
-    if points and grade.student and grade.student.late and scheme.late_penalty:
-        points *= 1 - scheme.late_penalty / 100
-        notes.append(f"{scheme.late_penalty:g}% off for being late")
-    return round(points, 2), "; ".join(notes)
-
-
-def points_text(points: float) -> str:
-    return f"{points:.2f}".rstrip("0").rstrip(".")
-
-
-def _changed_since(book: Gradebook, folder: Path, db: Database) -> Iterator[str]:
-    field, register = Field(folder, db), read_register(folder)
-    graded = {grade.entry.name: grade for grade in book.grades}
-    changed = {name for name, student in register.items() if name not in graded}
-    for name, grade in graded.items():
-        present = field.present(name) if name in field.found else None
-        if (present and present.entrant != grade.entry.entrant) or grade.student != register.get(
-            name
-        ):
-            changed.add(name)
-    if changed:
-        yield (
-            f"Changed since run {book.run.id} graded them: {', '.join(sorted(changed))}. "
-            "Unless that is another assignment's work, run `arena grade` and then this again."
+    notes += ["it is an earlier bot"] * (grade.handed_in == "earlier")
+    penalty = 0.0
+    if points and student and student.is_late and rubric.late_penalty:
+        penalty = 0 if on_time else points * rubric.late_penalty / 100
+        notes.append(
+            "late, with no penalty" if on_time else f"{rubric.late_penalty:g}% off for being late"
         )
+    return Mark(round(points - penalty, 2), "rubric", "; ".join(notes), round(penalty, 2))
+
+
+def points_against(book: Gradebook, baseline: str, result: BaselineResult) -> float:
+    """Return all of a baseline's points for a pass, and otherwise the partial credit."""
+    worth, start = book.rubric.points.get(baseline, 0), book.rubric.partial_start(baseline)
+    if result.passed:
+        return worth
+    if start is None or result.score <= start or result.needed <= start:
+        return 0
+    return round(worth * min(1, (result.score - start) / (result.needed - start)), 1)
+
+
+def fault_free_points(book: Gradebook, grade: Grade) -> float:
+    return book.rubric.fault_free if grade.status == "ok" else 0
+
+
+def held_because(book: Gradebook, grade: Grade) -> str | None:
+    """Return why the teacher has to decide on this work, or None if there is no reason."""
+    version, assignment = str(grade.entry.entrant), book.assignment
+    if not grade.version or version in assignment.accepted or version in assignment.marked_before:
+        return None
+    if grade.student and grade.student.is_draft:
+        return "Moodle says that it is only a draft"
+    if grade.plays and grade.near_copy_of:
+        return f"it is a near copy of the sample {grade.near_copy_of}"
+    if grade.plays and grade.is_unread:
+        return "its code could not be checked for copying"
+    return None
+
+
+def rows_with_marks(book: Gradebook) -> list[dict[str, Any]]:
+    """Return the gradebook's rows with a last column `mark`, which is empty without a rubric."""
+    people = ((g, p) for g in book.grades for p in (g.student.people if g.student else [None]))
+    return [
+        row | {"mark": mark_of(book, grade, person).points if book.rubric.total else None}
+        for row, (grade, person) in zip(book.rows(), people, strict=True)
+    ]

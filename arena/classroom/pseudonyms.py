@@ -1,4 +1,4 @@
-"""Names for the site that say nothing of whose a bot is."""
+"""Pseudonyms for the site, which do not reveal whose a bot is."""
 
 import base64
 import hmac
@@ -8,7 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Final
 
+from arena.classroom import store
 from arena.errors import ArenaError
+from arena.results.store.database import has_results, open_database, open_if_any
+from arena.results.store.readonly import is_read_only
 
 KEY_FILE: Final = ".pseudonym-key"
 
@@ -25,8 +28,37 @@ _ANIMALS: Final = (
 )
 
 
+def use_pseudonyms(folder: Path, db: Path, wanted: bool | None, *, new_key: bool = False) -> bool:
+    """Return whether the site uses pseudonyms, and remember the answer.
+
+    `wanted` is what the teacher asked for, if anything. Once a class has had pseudonyms, they stay
+    on until the teacher turns them off.
+    """
+    with open_if_any(db) as results:
+        stored = store.uses_pseudonyms(results) if results else None
+    has_key = (folder / KEY_FILE).exists()
+    on = next(choice for choice in (wanted, new_key or None, stored, has_key) if choice is not None)
+    if on:
+        ensure_key(folder, had_key=stored is not None and not new_key)
+    if on != stored and (on or has_key or stored) and has_results(db) and not is_read_only(db):
+        with open_database(db, "edit") as results:
+            store.set_pseudonyms(results, on)
+    return on
+
+
+def ensure_key(folder: Path, *, had_key: bool) -> None:
+    """Make the folder's key if it has none. Raise `ArenaError` if an earlier key has been lost."""
+    path = folder / KEY_FILE
+    if had_key and not path.exists():
+        raise ArenaError(
+            f"The key of this class's pseudonyms is missing: {path}. Restore it from a backup, or "
+            "check --bots. To give everyone a new pseudonym, run `arena report --new-pseudonyms`."
+        )
+    _key(folder)
+
+
 def pseudonyms(folder: Path) -> Callable[[str], str]:
-    """From a bot's name to one like amber-heron-k7x2, by a secret key in the bots folder."""
+    """Return a function that turns a bot's name into a pseudonym such as amber-heron-k7x2."""
     key = _key(folder)
 
     def pseudonym(bot: str) -> str:
@@ -40,7 +72,7 @@ def pseudonyms(folder: Path) -> Callable[[str], str]:
 def _key(folder: Path) -> bytes:
     if not folder.is_dir():
         raise ArenaError(
-            f"Pseudonyms rest on a key in the bots folder, and there is no {folder}. Check --bots."
+            f"Pseudonyms need a key in the bots folder, but there is no {folder}. Check --bots."
         )
     path = folder / KEY_FILE
     with suppress(FileExistsError), path.open("x", encoding="ascii") as file:
@@ -48,5 +80,8 @@ def _key(folder: Path) -> bytes:
         file.write(f"{secrets.token_hex(16)}\n")
     key = path.read_bytes().strip()
     if len(key) < 32:
-        raise ArenaError(f"{path} is damaged. Restore it, or remove it for new pseudonyms.")
+        raise ArenaError(
+            f"{path} is damaged. Restore it from a backup. For new pseudonyms, remove it and run "
+            "`arena report --new-pseudonyms`."
+        )
     return key

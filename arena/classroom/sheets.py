@@ -8,20 +8,26 @@ from itertools import islice, product
 from pathlib import Path
 from typing import Final
 
-import webencodings
 from msgspec import Struct
 
-from arena.classroom.headings import Role, role_of
+from arena.classroom.headings import Role, role_of, submission_status
 from arena.classroom.people import is_participant_word
+from arena.classroom.register import CourseSite, Person
 from arena.errors import ArenaError
-from arena.roster.register import CourseSite, Person
-from arena.uploads.encodings import as_text, check_encoding, doubt_about, is_undecoded
+from arena.records.options import Option
+from arena.uploads.encodings import UnknownEncoding, check_encoding, decode_text
 
 MAX_BYTES: Final = 16 << 20
 MAX_PEOPLE: Final = 5000
 CANVAS_ASSIGNMENT: Final = re.compile(r"(?P<title>.*) \((?P<id>[0-9]+)\)", re.DOTALL)
 
-_EXCEL: Final = "cp1252"  # what its plain "CSV" is in on a Western European or American Windows
+ENCODING: Final = Option(
+    "The encoding of a sheet or of file names that are not in UTF-8, such as cp1251.",
+    "NAME",
+    check=lambda _, encoding: check_encoding(encoding),
+)
+
+_SPREADSHEETS: Final = (b"PK\3\4", b"\xd0\xcf\x11\xe0")  # how .xlsx, .ods and .xls files start
 _DEEPEST_HEADER: Final = 20  # rows
 _IDENTIFIER: Final = re.compile(r"(\D+?) ?([0-9]+)")
 _NUMBER: Final = re.compile(r"-?[0-9]+(?:[.,][0-9]+)?")
@@ -30,7 +36,7 @@ _Rows = list[list[str]]
 
 
 class Sheet(Struct, kw_only=True):
-    """Every cell is kept as it was, so that the sheet can be written back."""
+    """A CSV file of people. Every cell is kept as it was, so that it can be written back."""
 
     path: Path
     site: CourseSite
@@ -47,7 +53,7 @@ class Sheet(Struct, kw_only=True):
         return [heading.strip() for heading in self.rows[self.header]]
 
     def columns(self, *roles: Role) -> list[int]:
-        """Those of the first role first."""
+        """Return the columns that have these roles, in the order of the roles."""
         found = list(map(role_of, self.headings))
         return [place for role in roles for place, own in enumerate(found) if own == role]
 
@@ -55,7 +61,7 @@ class Sheet(Struct, kw_only=True):
         return "".join(self.rows[row][column : column + 1]).strip()
 
     def body(self) -> Iterator[int]:
-        """The rows below the header that hold anything."""
+        """Return the numbers of the rows below the header that hold anything."""
         below = range(self.header + 1, len(self.rows))
         return (row for row in below if "".join(self.rows[row]).strip())
 
@@ -66,23 +72,17 @@ class Sheet(Struct, kw_only=True):
 
 
 def read_class_list(path: Path, encoding: str | None = None) -> list[Person]:
-    """Everyone once, though Canvas's list of groups has a row for each of their sections."""
+    """Return everyone on a sheet once, although Canvas can list a person for each section."""
     people = read_sheet(path, encoding).people.values()
     return [*dict.fromkeys(p for p in people if p.id), *(p for p in people if not p.id)]
 
 
 def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
-    """`encoding` is for a sheet that is in neither UTF-8 nor UTF-16."""
+    """Read a sheet. `encoding` is used only if the file is in neither UTF-8 nor UTF-16."""
     check_encoding(encoding)
-    text, read_as = _text_of(path)
-    legacy = is_undecoded(text)
-    sheet = _recognised(path, as_text(text, encoding or _EXCEL))
-    if legacy and not encoding:
-        cells = (cell for cell in re.split(r'[,;\t"\r\n]', text) if is_undecoded(cell))
-        doubts = [doubt_about(cell, _EXCEL) for cell in cells]
-        if 2 * sum(map(bool, doubts)) >= len(doubts):
-            raise ArenaError(f"{path}: {next(filter(None, doubts))}. Or save it as CSV UTF-8.")
-    sheet.encoding = (encoding or _EXCEL) if legacy else read_as
+    text, read_as = _text_of(path, encoding)
+    sheet = _recognised(path, text)
+    sheet.encoding = read_as
     sheet.newline = "\r\n" if "\r\n" in text else "\n"
     read = _participants if sheet.site == "moodle" else _listed
     sheet.people = dict(read(sheet))
@@ -97,23 +97,26 @@ def number_in(cell: str) -> float | None:
     return float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else None
 
 
-def _text_of(path: Path) -> tuple[str, str]:
+def _text_of(path: Path, encoding: str | None) -> tuple[str, str]:
     if not path.is_file():
         raise ArenaError(f"There is no sheet at {path}. Check the path.")
     if path.stat().st_size > MAX_BYTES:
         raise ArenaError(f"{path} is larger than {MAX_BYTES >> 20} MB, the limit for a sheet.")
     data = path.read_bytes()
     try:
-        text, encoding = webencodings.decode(data, "utf-8", "surrogateescape")
-    except UnicodeError:
-        text = "\0"
+        text, read_as = (
+            ("\0", "") if data.startswith(_SPREADSHEETS) else decode_text(data, encoding)
+        )
+    except UnknownEncoding as error:
+        raise ArenaError(f"{path} is not in UTF-8. {error}. Or save it as CSV UTF-8.") from None
     if "\0" in text:
-        raise ArenaError(f"{path} is no CSV file. In a spreadsheet, save it as CSV UTF-8.")
-    return text, "utf-8-sig" if data.startswith(b"\xef\xbb\xbf") else encoding.name
+        raise ArenaError(f"{path} is not a CSV file. In a spreadsheet, save it as CSV UTF-8.")
+    return text, read_as
 
 
 def _recognised(path: Path, text: str) -> Sheet:
-    """By the delimiter and the row that give the most headings that we know."""
+    """Return the sheet, with the delimiter and header row that give the most known headings."""
+    csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's whole online text into one cell
     found = []
     for delimiter in ",;\t":
         try:
@@ -144,7 +147,10 @@ def _recognised(path: Path, text: str) -> Sheet:
 
 
 def _identifier_column(sheet: Sheet) -> int | None:
-    """If it is Moodle's worksheet. Its headings may be in any language, so its cells tell."""
+    """Return the column of Moodle's participant numbers, or None if this is not its worksheet.
+
+    The headings may be in any language, so the cells decide.
+    """
     headings, rows = sheet.headings, list(islice(sheet.body(), _DEEPEST_HEADER))
     if len(headings) < 3 or not all(headings[:3]) or _IDENTIFIER.fullmatch(headings[0]):
         return None
@@ -163,7 +169,7 @@ def _grade_column(sheet: Sheet) -> int | None:
 
 
 def _by_maximum(sheet: Sheet) -> int | None:
-    """The grade stands just before the maximum, which is one number for everyone."""
+    """Return the grade's column. It comes just before the maximum, which is equal for everyone."""
     for column in reversed(range(2, len(sheet.headings))):
         maxima = {sheet.cell(row, column) for row in sheet.body()}
         grades = {sheet.cell(row, column - 1) for row in sheet.body()} - {""}
@@ -181,11 +187,14 @@ def _participants(sheet: Sheet) -> Iterator[tuple[int, Person]]:
     )
     names = sheet.columns("name")[:1] or [1] * (not blind)
     aliases, groups = sheet.columns("alias", "id"), sheet.columns("group")[:1]
+    before_grade = max((sheet.grade_column or 0) - 1 - len(groups), 0)
+    status_column = next(iter(sheet.columns("status")), before_grade)
     for row in sheet.body():
         if found := _IDENTIFIER.fullmatch(sheet.cell(row, own)):
             known_as = _cells(sheet, row, [column for column in aliases if column != own])
             name, group = (" ".join(_cells(sheet, row, columns)) for columns in (names, groups))
-            yield row, Person(name, "moodle", found[2], known_as, group)
+            status = submission_status(sheet.cell(row, status_column))
+            yield row, Person(name, "moodle", found[2], known_as, group, status)
 
 
 def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
@@ -207,13 +216,13 @@ def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
                 f"around a name with a {sheet.delimiter} in it."
             )
         known_as = _cells(sheet, row, aliases)
-        if sheet.site == "canvas" and (not id or name == "Student, Test"):
-            continue  # its rows about the columns, and the stand-in of "Student view"
+        if sheet.site == "canvas" and (not id or name in ("Student, Test", "Test Student")):
+            continue  # Canvas's rows about the columns, and its pretend student
         if (name or id or known_as) and sheet.rows[row] != sheet.rows[sheet.header]:
             yield row, Person(name or "".join(known_as[:1]), site, id, known_as, group)
 
 
 def _cells(sheet: Sheet, row: int, columns: list[int]) -> tuple[str, ...]:
-    """Without a spreadsheet's marks: ' before what looks like a formula, .0 after a number."""
+    """Return the filled cells, without the ' or the .0 that a spreadsheet may have added."""
     cells = (" ".join(sheet.cell(row, column).split()) for column in columns)
     return tuple(re.sub(r"^'(?=[=+@-])|^([0-9]+)[.,]0+$", r"\1", cell) for cell in cells if cell)

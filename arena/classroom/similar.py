@@ -1,46 +1,34 @@
-"""Ranks pairs of bots by the likeness of their code, as a reason to look and never as a verdict.
+"""Ranks pairs of bots by how alike their code is. That is a reason to look, never a verdict.
 
-The method is that of MOSS and Dolos: code becomes tokens without its names, comments or layout,
-and two bots are alike as far as they share phrases of a few tokens (k-grams). A class is small
-enough to keep every phrase, so none is winnowed away.
+The method is that of MOSS and Dolos: code becomes tokens without its names, comments or layout, and
+two bots are alike as far as they share phrases of a few tokens (k-grams). A class is small enough
+to keep every phrase.
 """
 
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
-from functools import cache
-from itertools import combinations, groupby, zip_longest
-from pathlib import Path, PurePosixPath
-from typing import Final, NamedTuple
+from itertools import combinations, zip_longest
+from pathlib import Path
+from typing import Final
 
 from msgspec import Struct
-from pygments.lexer import Lexer
-from pygments.lexers import get_lexer_for_filename
-from pygments.token import Comment, Name, Number, String
-from pygments.token import is_token_subtype as is_a
 
+from arena.classroom.code_reading import FEWEST_PHRASES, CodeLine, Phrase, lines_of, phrases_of
+from arena.classroom.term import Term
+from arena.classroom.upgrade import open_term
 from arena.errors import ArenaError
+from arena.records.bots import Entrant
 from arena.results.store.database import open_if_any
-from arena.roster.bundle import Bundle
+from arena.roster.bundle import Bundle, UnusableBot
 from arena.roster.discover import is_unchanged_sample
 from arena.roster.handouts import samples, starters
+from arena.roster.limited import limited
 from arena.runs.field import Field
-from arena.uploads.sources import source_text
-
-PHRASE_LENGTH: Final = 8  # tokens
-FEWEST_PHRASES: Final = 60
-"""A smaller bot counts as this large: a few lines may well be alike by chance."""
 
 _USUAL_SHARE: Final = 0.05  # of the class: a phrase that more bots have counts for less
 _FEWEST_USUAL: Final = 4
-_LONGEST_CODE: Final = 200_000  # bytes of one bot that are read
-_CODE: Final = (
-    *(".py", ".pyx", ".js", ".mjs", ".ts", ".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go"),
-    *(".java", ".kt", ".cs", ".rb", ".lua", ".hs", ".ml", ".jl", ".sh", ".php", ".pl"),
-)
-
-_Phrase = tuple[str, ...]
 
 
 class AlikePair(Struct, frozen=True):
@@ -51,35 +39,88 @@ class AlikePair(Struct, frozen=True):
     likeness: float
 
 
-class CodeLine(Struct, frozen=True):
-    place: str  # as in bot.py:12
-    text: str
-    shape: tuple[str, ...]  # its tokens
+class Likenesses(Struct, frozen=True):
+    assignment: str | None  # None if the bots are just those of the folder
+    pairs: list[AlikePair]  # the most alike first
+    unread: list[str]  # the bots whose code could not be read
 
 
-class _Token(NamedTuple):
-    text: str
-    line: int
+class _Class:
+    """The bots to compare: an assignment's submissions, or else the bots in the folder."""
+
+    def __init__(self, term: Term, name: str | None) -> None:
+        self._finder = Field(term.folder, term.db)
+        chosen = self.assignment = term.choose(name) if name or term.newest else None
+        self.name = chosen.name if chosen else None
+        if chosen is None or (not chosen.is_imported and (not name or term.owns_folder(chosen))):
+            self._finder.add_all(())
+            self.bots = {bundle.name: bundle for bundle in self._finder.bundles.values()}
+            self.unread = list(self._finder.unreadable)
+            return
+        self.unread = term.take_edits(chosen)
+        versions = ((bot, chosen.version_of(bot)) for bot in {*chosen.students, *chosen.edits})
+        bundles = (term.bundle(Entrant(bot, version)) for bot, version in versions if version)
+        self.bots = {bundle.name: bundle for bundle in bundles if bundle}
+
+    def find(self, name: str) -> Bundle:
+        """Return the class's bot of this name, or any other bot that the name stands for."""
+        if name in self.bots:
+            return self.bots[name]
+        if self.assignment and self.assignment.is_imported and name in self.assignment.students:
+            raise ArenaError(f"{name} has no usable bot in {self.assignment.name}.")
+        return self._finder.bundles[self._finder.add(name)]
 
 
 def similar_pairs(
-    folder: Path, db: Path, starter: Sequence[str] = (), only: str | None = None
-) -> tuple[list[AlikePair], list[str]]:
-    """The pairs that share anything, likeliest first, and the bots that could not be read."""
+    folder: Path,
+    db: Path,
+    assignment: str | None = None,
+    starter: Sequence[str] = (),
+    only: str | None = None,
+) -> Likenesses:
+    """Return the pairs that share any code. With `only`, return just the pairs of that bot."""
     with open_if_any(db) as results:
-        field, given = Field(folder, results), Field(folder, results)
-        field.add_all(())
-        left_out = [given.bundles[given.add(name)] for name in starter]
-        only = only and field.add(only).name
-    handed_out = {phrase for bundle in (*starters(), *left_out) for phrase in _phrases(bundle)}
+        group = _Class(open_term(results, db, folder), assignment)
+        left_out = [group.find(name) for name in starter]
+        if only:
+            bundle = group.find(only)
+            only, group.bots[bundle.name] = bundle.name, bundle
+    handed_out = {phrase for bundle in starters() for phrase in phrases_of(bundle)}
+    handed_out.update(*(limited(bundle.name, phrases_of, bundle) for bundle in left_out))
     taught = {bundle.name for bundle in left_out}
-    bots = {
-        bundle.name: _phrases(bundle) - handed_out
-        for bundle in field.bundles.values()
-        if bundle.name not in taught and not (is_unchanged_sample(bundle) and _is_sample(bundle))
-    }
+    bots = {}
+    for name, bundle in sorted(group.bots.items()):
+        if name not in taught and not (is_unchanged_sample(bundle) and _is_sample(bundle)):
+            try:
+                bots[name] = limited(name, phrases_of, bundle) - handed_out
+            except UnusableBot:
+                group.unread.append(name)
+    pairs = [*_pairs_of_classmates(bots), *_pairs_with_samples(bots, handed_out)]
+    pairs = [pair for pair in pairs if only in (None, pair.bot, pair.other)]
+    pairs.sort(key=lambda pair: (-pair.likeness, pair.bot, pair.other))
+    return Likenesses(group.name, pairs, sorted(group.unread))
+
+
+def side_by_side(
+    folder: Path, db: Path, assignment: str | None, bot: str, other: str
+) -> tuple[str | None, list[tuple[CodeLine | None, CodeLine | None]]]:
+    """Return the assignment's name, and two bots' lines with matching lines side by side."""
+    with open_if_any(db) as results:
+        group = _Class(open_term(results, db, folder), assignment)
+        left, right = (limited(name, lines_of, group.find(name)) for name in (bot, other))
+    if not (left and right):
+        raise ArenaError(f"{other if left else bot} has no code that can be compared.")
+    matcher = SequenceMatcher(a=[line.shape for line in left], b=[line.shape for line in right])
+    return group.name, [
+        pair
+        for _, a, a_end, b, b_end in matcher.get_opcodes()
+        for pair in zip_longest(left[a:a_end], right[b:b_end])
+    ]
+
+
+def _pairs_of_classmates(bots: dict[str, set[Phrase]]) -> Iterator[AlikePair]:
     holders = defaultdict(list)
-    for name, phrases in sorted(bots.items()):
+    for name, phrases in bots.items():
         for phrase in phrases:
             holders[phrase].append(name)
     usual = max(_FEWEST_USUAL, _USUAL_SHARE * len(bots))
@@ -89,29 +130,18 @@ def similar_pairs(
     for owners, count in Counter(map(tuple, holders.values())).items():
         for pair in combinations(owners, 2):
             shared[pair] += count * min(1, usual / len(owners))
-    pairs = [_pair(a, b, common, size[a], size[b]) for (a, b), common in shared.items()]
-    for sample in samples():  # at full weight: that many have copied one excuses none
-        theirs = _phrases(sample) - handed_out
+    return (_pair(a, b, common, size[a], size[b]) for (a, b), common in shared.items())
+
+
+def _pairs_with_samples(
+    bots: dict[str, set[Phrase]], handed_out: set[Phrase]
+) -> Iterator[AlikePair]:
+    """Yield each bot's likeness to each sample. It counts fully, however many bots share it."""
+    for sample in samples():
+        sample_phrases = phrases_of(sample) - handed_out
         for name, phrases in bots.items():
-            if common := len(phrases & theirs):
-                pairs.append(_pair(name, sample.name, common, len(phrases), len(theirs)))
-    pairs = [pair for pair in pairs if only in (None, pair.bot, pair.other)]
-    pairs.sort(key=lambda pair: (-pair.likeness, pair.bot, pair.other))
-    return pairs, sorted(field.unreadable)
-
-
-def side_by_side(
-    folder: Path, db: Path, bot: str, other: str
-) -> Iterator[tuple[CodeLine | None, CodeLine | None]]:
-    """Their lines of code, with those of the same shape level."""
-    with open_if_any(db) as results:
-        field = Field(folder, results)
-        left, right = (list(_lines(field.bundles[field.add(name)])) for name in (bot, other))
-    if not (left and right):
-        raise ArenaError(f"{other if left else bot} has no code that can be compared.")
-    matcher = SequenceMatcher(a=[line.shape for line in left], b=[line.shape for line in right])
-    for _, a, a_end, b, b_end in matcher.get_opcodes():
-        yield from zip_longest(left[a:a_end], right[b:b_end])
+            if common := len(phrases & sample_phrases):
+                yield _pair(name, sample.name, common, len(phrases), len(sample_phrases))
 
 
 def _is_sample(bundle: Bundle) -> bool:
@@ -119,60 +149,6 @@ def _is_sample(bundle: Bundle) -> bool:
 
 
 def _pair(bot: str, other: str, shared: float, size: float, other_size: float) -> AlikePair:
-    """The cosine, which padding one's copy lowers less than it would their plain overlap."""
+    """Return the pair with its cosine, which padding lowers less than it lowers plain overlap."""
     whole = math.sqrt(max(size, FEWEST_PHRASES) * max(other_size, FEWEST_PHRASES))
     return AlikePair(bot, other, round(shared / whole, 3))
-
-
-def _phrases(bundle: Bundle) -> set[_Phrase]:
-    phrases: set[_Phrase] = set()
-    for path, text in _sources(bundle):
-        words = [token.text for token in _tokens(path, text)]
-        phrases.update(zip(*(words[start:] for start in range(PHRASE_LENGTH)), strict=False))
-    return phrases
-
-
-def _lines(bundle: Bundle) -> Iterator[CodeLine]:
-    for path, text in _sources(bundle):
-        shapes = groupby(_tokens(path, text), key=lambda token: token.line)
-        shape_of = {line: tuple(token.text for token in tokens) for line, tokens in shapes}
-        prefix = "" if len(bundle.files) == 1 else f"{path}:"
-        for number, line in enumerate(text.split("\n"), 1):
-            if line.strip():
-                yield CodeLine(f"{prefix}{number}", line.expandtabs(4), shape_of.get(number, ()))
-
-
-def _sources(bundle: Bundle) -> Iterator[tuple[str, str]]:
-    """Its own code first: what lies deeper may be a library that it brings."""
-    left = _LONGEST_CODE
-    for path in sorted(bundle.files, key=lambda path: (path.count("/"), path)):
-        if path.lower().endswith(_CODE) and left > 0:
-            yield path, source_text(bundle.files[path][:left])
-            left -= len(bundle.files[path])
-
-
-def _tokens(path: str, text: str) -> Iterator[_Token]:
-    """A name after a dot is kept, as in view.hand: it is seldom the author's to change."""
-    line, before, owner = 1, "", ""
-    for kind, word in _lexer(PurePosixPath(path).suffix.lower()).get_tokens(text):
-        start, line = line, line + word.count("\n")
-        if is_a(kind, Comment) or is_a(kind, String.Doc) or not word.strip():
-            continue
-        if is_a(kind, String):
-            shape = '"'
-        elif is_a(kind, Number):
-            shape = "0"
-        elif (
-            is_a(kind, Name) and not is_a(kind, Name.Builtin) and (before != "." or owner == "self")
-        ):
-            shape = "x"
-        else:
-            shape = word
-        if not shape == before == '"':  # a string comes in pieces
-            yield _Token(shape, start)
-        owner, before = owner if shape == "." else word, shape
-
-
-@cache
-def _lexer(suffix: str) -> Lexer:
-    return get_lexer_for_filename(f"code{suffix}", stripnl=False)

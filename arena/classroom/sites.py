@@ -4,18 +4,18 @@ from typing import Final, Literal
 
 from msgspec import Struct
 
-from arena.roster.register import CourseSite
+from arena.classroom.register import CourseSite
 
 
 class Site(Struct, frozen=True, kw_only=True):
-    """No field has a default, so that a new site inherits nothing from another."""
+    """One site's habits. No field has a default, so that a new site must state them all."""
 
     # A person's number is the site's, for good or for one assignment, or is the teacher's own.
     numbers: Literal["lasting", "per_assignment", "teachers"]
     names_one_member: bool  # a group's work comes under one member's number
     marks_late: bool  # in its download
     imports_sheet: bool  # so the headings come first, there are no tabs, and we add no column
-    skips_over_maximum: bool  # when it imports a grade, without a word
+    skips_over_maximum: bool  # it silently skips a mark above the maximum
 
 
 SITES: Final[dict[CourseSite, Site]] = {
@@ -44,10 +44,10 @@ SITES: Final[dict[CourseSite, Site]] = {
 
 
 def numbers_last(site: CourseSite) -> bool:
-    """Then a number tells who somebody is, whatever their name."""
+    """Return whether a person keeps one number for good, whatever their name is."""
     return SITES[site].numbers == "lasting"
 
 
 def renumbers(site: CourseSite) -> bool:
-    """Then last week's number may be a classmate's."""
+    """Return whether people get new numbers for each assignment."""
     return SITES[site].numbers == "per_assignment"

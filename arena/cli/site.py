@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from arena.classroom.pseudonyms import use_pseudonyms
 from arena.cli import options
 from arena.cli.console import say
 from arena.cli.selection import board_options
@@ -18,24 +19,35 @@ _include = options.option(
     multiple=True,
     help="Also show this, to everyone who sees the pages. Repeatable.  [default: none of them]",
 )
-_pseudonyms = options.option(
-    "--pseudonyms", is_flag=True, help="Call bots by stable pseudonyms, in addresses too."
+_pseudonyms = click.option(
+    "--pseudonyms/--no-pseudonyms",
+    default=None,
+    help="Show pseudonyms in place of the bots' names, in addresses too. Once a class has had "
+    "pseudonyms, they stay on until you give --no-pseudonyms.",
+)
+_new_pseudonyms = options.option(
+    "--new-pseudonyms", is_flag=True, help="If the key of the pseudonyms is lost, make a new one."
 )
 _title = options.option("--title", metavar="TEXT", help="A name for the top of every page.")
 
 
 def site_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Hands the command `db`, and the others as one `settings` argument."""
+    """Add the site's options to a command, which gets `db` and one argument named `settings`."""
 
     @wraps(function)
-    def gathered(include: tuple[Any, ...], **values: Any) -> None:
+    def gathered(include: tuple[Any, ...], new_pseudonyms: bool, **values: Any) -> None:
         check_text("--title", values["title"])
         fields = SiteSettings.__struct_fields__
         own = {name: values.pop(name) for name in fields if name in values}
         included = frozenset(PRIVATE if "all" in include else include)
-        function(settings=SiteSettings(include=included, **own), **values)
+        wanted = own.pop("pseudonyms")
+        settings = SiteSettings(include=included, pseudonyms=bool(wanted), **own)
+        on = use_pseudonyms(settings.bots, values["db"], wanted, new_key=new_pseudonyms)
+        if wanted is False:
+            say("Pseudonyms are off, and stay off until you give --pseudonyms.")
+        function(settings=SiteSettings(include=included, pseudonyms=on, **own), **values)
 
-    return _include(_pseudonyms(_title(board_options(gathered))))
+    return _include(_pseudonyms(_new_pseudonyms(_title(board_options(gathered)))))
 
 
 def say_what_is_private(settings: SiteSettings) -> None:

@@ -1,6 +1,6 @@
 """The kinds of run. Each kind holds its own settings and says how its games are rated."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from msgspec import Struct
 
@@ -114,12 +114,8 @@ class GradeKind(Kind, kw_only=True, tag="grade"):
 
     baselines: list[Entrant]
     pupils: list[Entrant]
-    mark: Any
-    whole_class: bool = False
-    students: Any = None
-    out: str | None = None
-    scheme: Any = None
-    participants: Any = None
+    whole_class: bool = False  # otherwise the run only updates the rows of the bots that it names
+    assignment: int | None = None  # its id; None for a trial that leaves the gradebook as it was
 
     @property
     def title(self) -> str:

@@ -1,4 +1,4 @@
-"""Whether two bots are the same code."""
+"""Tells whether two bots are the same code."""
 
 import ast
 import warnings
@@ -11,7 +11,7 @@ _LONGEST_PARSED: Final = 200_000  # bytes
 
 
 def fingerprint(bundle: Bundle) -> bytes:
-    """Equal for bots that differ only in READMEs, line ends, and Python's comments and layout."""
+    """Return a hash that ignores READMEs, line ends, and Python's comments and layout."""
     digest = sha256()
     for path, content in sorted(bundle.files.items()):
         if not path.lower().startswith("readme"):
@@ -22,7 +22,7 @@ def fingerprint(bundle: Bundle) -> bytes:
 
 
 def syntax_tree(source: bytes) -> ast.Module | None:
-    """None if it is no Python, or very long. The code is parsed, and never run."""
+    """Parse the code without running it. Return None if it is not Python, or is very long."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -32,7 +32,7 @@ def syntax_tree(source: bytes) -> ast.Module | None:
 
 
 def _bare(source: bytes) -> bytes:
-    """The syntax tree without docstrings."""
+    """Return the syntax tree as text without docstrings, or the source if it cannot be parsed."""
     if (tree := syntax_tree(source)) is None:
         return source
     try:

@@ -78,9 +78,12 @@ KEPT_CONDITIONS: Final = ("players", "rules", "trick_limit", *Limits.__struct_fi
 class StoredConditions(Protocol):
     """The conditions that are stored with a run."""
 
-    rules: Rules
-    players: int
-    limits: Limits
+    @property
+    def rules(self) -> Rules: ...
+    @property
+    def players(self) -> int: ...
+    @property
+    def limits(self) -> Limits: ...
 
 
 class Conditions(Struct, frozen=True, kw_only=True):

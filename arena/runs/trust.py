@@ -14,7 +14,7 @@ from arena.records.files import write_whole
 from arena.records.tomlfile import edited_toml, read_toml
 from arena.roster.bundle import Bundle
 from arena.roster.discover import is_unchanged_sample
-from arena.roster.register import read_register
+from arena.roster.imported import imported_names
 from arena.runs.field import Field
 from arena.runs.listener import Listener
 from arena.runs.settings import FILE, TRUST
@@ -73,7 +73,7 @@ def _doubt(bundle: Bundle, field: Field, db: Path, folders: list[Path]) -> str |
     source = Path(ast.literal_eval(bundle.origin)) if bundle.origin else listed
     places = [field.folder / bundle.name, *([source.resolve()] if source else [])]
     for place in (part for path in places for part in (path, *path.parents[:-1])):
-        imported = {name.casefold() for name in read_register(place.parent)}
+        imported = {name.casefold() for name in imported_names(place.parent)}
         if place.name.casefold().removesuffix(".py") in imported:
             return "was added by `arena import`"
     if any(os.path.lexists(path.parent / STRANGERS) for path in (*places, db.resolve())):

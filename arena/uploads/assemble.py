@@ -22,6 +22,8 @@ _CODE: Final = (".py", ".toml", ".txt", ".ipynb", ".js", ".c", ".h", ".cpp", ".r
 class Assembled(Struct, frozen=True):
     bundle: Bundle  # which has no name yet
     notes: list[str]  # what was chosen or mended, for the author and the teacher to know
+    main_file: str  # the author's name for the file that is the bot
+    defines_bot: bool  # False if that file was taken only because there was no other
 
 
 def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None) -> Assembled:
@@ -46,7 +48,7 @@ def assemble(items: list[Item], reader: Reader, unused: list[Unused]) -> Assembl
     )
     if isinstance(outcome, UnusableBot):
         raise outcome
-    return Assembled(outcome.bundle, first.notes + outcome.notes)
+    return structs.replace(outcome, notes=first.notes + outcome.notes)
 
 
 def _assemble(
@@ -84,7 +86,9 @@ class _Assembly:
         if not self._own_bots(items):
             items = self._usable(found for item in items for found in self._as_python(item))
         try:
-            return Assembled(self._bundle(items, self._main(items)), self.notes)
+            main = self._main(items)
+            bundle = self._bundle(items, main)
+            return Assembled(bundle, self.notes, main.name, bool(self._bots([main])))
         except UnusableBot:
             for item in items:
                 self._leave(item, "no bot could be made with it")

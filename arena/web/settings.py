@@ -32,7 +32,8 @@ class SiteSettings(Struct, frozen=True, kw_only=True):
         if self.pseudonyms and (telling := sorted(self.include - {"seed"})):
             raise ArenaError(
                 f"--pseudonyms cannot go with --include {', '.join(telling)}: a bot's own text "
-                "may hold its author's name. Leave out one of them, here or in arena.toml."
+                "may hold its author's name. Leave out --include, here or in arena.toml, or turn "
+                "the pseudonyms off with --no-pseudonyms."
             )
 
 

@@ -8,7 +8,7 @@ from typing import Final
 from msgspec import Struct
 from sqlite_utils import Database
 
-from arena.classroom.assignment import latest_assignment
+from arena.classroom.history import latest_gradebook
 from arena.records.bots import Entrant
 from arena.records.params import spelled_out
 from arena.results.kinds import LadderKind
@@ -113,7 +113,7 @@ class SiteState:
             return ladder
         if not fitting or any(run.kind.is_rated for run in fitting):
             return runs.latest_tournament(db, chosen.rules, chosen.players)
-        return latest_assignment(fitting) or fitting[-1]
+        return latest_gradebook(fitting) or fitting[-1]
 
     def _is_shown(self, run: Run, first: Run) -> bool:
         """Whoever names a run may not want later ones, or a grade, to be public."""

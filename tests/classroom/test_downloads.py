@@ -10,10 +10,10 @@ import pytest
 from support.made_up_class import zipped
 from support.project import FIRST, LAST, ROOT
 
+from arena.classroom.register import read_register
 from arena.classroom.submissions.importer import ImportOptions, import_submissions
 from arena.errors import ArenaError
 from arena.roster.bundle import UnusableBot, freeze
-from arena.roster.register import read_register
 from arena.uploads.assemble import bot_of_upload
 
 MINE = "def play(view):\n    return view.legal[len(view.legal) // 2]\n"
@@ -96,7 +96,8 @@ def test_moodle_blind_marking_goes_by_numbers_alone(project, word):
         zip(bots, "CBA", strict=True)
     )
     later = bring_in(project, {moodle(word, n + 10): f"{FIRST}#{n}" for n in (11, 12, 13)})
-    assert ({row.status for row in later.students}, later.absent) == ({"new"}, bots)
+    assert {row.status for row in later.students} == {"new"}
+    assert {row.bot for row in later.students}.isdisjoint(bots)
 
 
 @pytest.mark.parametrize(
@@ -187,6 +188,25 @@ def test_of_two_files_that_could_be_the_bot_the_choice_is_told(project, other):
     first = "ann_1_1_bot.py" if other == "bot-1.py" else f"{upload}bot.py"
     (row,) = bring_in(project, {first: MINE, upload + other: LAST}).students
     assert (row.status, other.replace("-1", "") in row.note) == ("new", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("work.zip", zipped({"bot.py": LAST})), ("bot-1.ipynb", notebook(LAST)), ("bot.txt", LAST)],
+    ids=["zip", "notebook", "text"],
+)
+def test_a_later_attempt_wins_whatever_its_file_type(project, name, content):
+    files = {"ann_1_1_bot.py": FIRST, f"ann_1_9_{name}": content}
+    files |= {f"bob_2_2_{name}": content, "bob_2_8_bot.py": FIRST}
+    ann, bob = bring_in(project, files).students
+    assert "view.legal[-1]" in (project.folder / "bots/ann.py").read_text()
+    assert "was uploaded after bot.py" in ann.note
+    assert "bot.py is taken" in bob.note
+
+
+def test_attempts_of_unknown_order_are_told(project):
+    files = {"ann.py": FIRST, "ann.zip": zipped({"bot.py": LAST}), "bob.py": FIRST}
+    assert "ann.zip also holds a bot" in bring_in(project, files).students[0].note
 
 
 def test_everyone_in_a_plain_download_has_a_row(project):

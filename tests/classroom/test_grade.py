@@ -85,29 +85,31 @@ def test_broken_bots_have_a_row_and_their_text_stays_text(project):
     assert "neither bot.py" in rows["empty"]["cause"]
 
 
-def test_old_work_is_told_from_new_and_from_the_teachers(project):
-    def week(files, *options):
+def test_a_submission_is_told_from_the_teachers_edit(project):
+    def week(name, files):
         project.write("submissions.zip", zipped(files))
-        project.run("import", "submissions.zip", *options)
+        project.run("import", "submissions.zip", "--assignment", name)
         rows = grades(project, "--baseline", "lowest", "--deals", 1).values()
-        return [row["handed_in"] for row in rows]
+        return [(row["handed_in"], row["status"]) for row in rows]
 
-    assert week({"ann_1_1_bot.py": FIRST, "bob_2_2_bot.py": FIRST}) == ["yes", "yes"]
+    first = {"ann_1_1_bot.py": FIRST, "bob_2_2_bot.py": FIRST}
+    assert week("one", first) == [("yes", "ok")] * 2
     second = {"bob_2_3_bot.py": LAST, "cat_3_4_essay.pdf": ""}
-    assert week(second) == ["earlier", "yes", "yes"]
-    assert "has nothing of theirs" in grades(project)["ann"]["cause"]
-    assert week(second, "--add") == ["yes", "yes", "yes"]
+    assert week("two", second) == [("no", "missing"), ("yes", "ok"), ("yes", "broken")]
     for name in ("ann", "bob", "cat"):
         project.bot(name, RANDOM)
-    assert week(second, "--add") == ["edited"] * 3
+    assert week("two", second) == [("edited", "ok")] * 3
+    assert week("one", first) == [("edited", "ok")] * 3  # a bare grade stays with the newest
+    older = grades(project, "--assignment", "one").values()
+    assert [row["handed_in"] for row in older] == ["yes", "yes"]
 
 
-def test_an_earlier_bot_does_not_pass_for_this_weeks(project):
+def test_an_earlier_attempt_does_not_pass_for_an_unusable_one(project):
     for file in ("bot.py", "essay.pdf"):
         project.write("week.zip", zipped({f"ann_1_1_{file}": FIRST, "bob_LATE_2_2_bot.py": LAST}))
         project.run("import", "week.zip")
     rows = grades(project, "--baseline", "chance", "--deals", 1)
-    assert rows["ann"]["cause"].startswith("An earlier bot was graded")
+    assert (rows["ann"]["status"], "unusable" in rows["ann"]["cause"]) == ("broken", True)
     assert (rows["bob"]["late"], rows["bob"]["student_id"]) == (True, "2")
 
 
@@ -160,7 +162,6 @@ def test_a_regrade_updates_the_gradebook_with_the_settings_that_it_had(project):
 
 def test_the_class_against_named_baselines_meets_new_deals_unless_the_label_is_known(project):
     project.bot("ann", FIRST)
-    assert "Give --baseline" in project.run("grade", status=1).stderr
     exam = ("grade", "--baseline", "lowest", "--deals", 2, "--workers", 1)
     project.run(*exam, "--label", "week1")
     assert "new gradebook" in project.run(*exam).stderr

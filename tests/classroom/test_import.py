@@ -59,7 +59,7 @@ def test_a_class_keeps_its_names_from_week_to_week(project, download):
     assert sorted({row.status for row in second.students}) == ["unchanged", "unusable"]
     assert bots_in(project) == files
     assert {code_of(number).decode() for number in NAMESAKES} < set(files.values())
-    assert sorted(path.name for path in project.folder.iterdir()) == ["bots", "week.zip"]
+    assert sorted(path.name for path in project.folder.iterdir()) == ["bots", "results", "week.zip"]
 
 
 @pytest.mark.parametrize(
@@ -131,7 +131,7 @@ def test_a_moodle_namesake_is_known_by_code_and_flagged(project):
 
     bring_in(project, {entry(1): FIRST, entry(2): code_of(5)})
     (row,) = bring_in(project, {entry(3): code_of(6)}).students
-    assert (row.bot, "namesake" in row.note) == ("ann-2", True)
+    assert (row.bot, "same name" in row.note) == ("ann-2", True)
     assert bots_in(project)["ann.py"] == FIRST
 
 
@@ -188,7 +188,7 @@ def test_hostile_entries_are_listed_and_nothing_leaves_the_folder(project):
     for name, reason in hostile:
         assert reason in listed[getattr(name, "filename", name)]
     assert bots_in(project) == {"example-ann/bot.py": FIRST, "example-ann/data/x": "1"}
-    assert sorted(os.listdir(project.folder)) == ["bots", "week.zip"]
+    assert sorted(os.listdir(project.folder)) == ["bots", "results", "week.zip"]
     assert os.listdir(project.folder.parent) == ["project"]
 
 
@@ -241,7 +241,7 @@ def test_a_folder_is_read_without_following_links(project):
     done = project.json("import", "in")
     assert bots_in(project) == {"example-ann.py": FIRST}
     assert len(done["unused"]) == 3
-    assert "lies in" in project.run("import", ".", status=1).stderr
+    assert "is inside" in project.run("import", ".", status=1).stderr
 
 
 def test_no_unstored_work_is_lost(project):

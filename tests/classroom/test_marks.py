@@ -12,19 +12,19 @@ from support.project import FIRST, FORGETFUL, LAST
 
 from arena.classroom.people import people_behind
 from arena.classroom.pseudonyms import pseudonyms
+from arena.classroom.register import Person, Student
 from arena.classroom.sheets import read_class_list
 from arena.errors import ArenaError
-from arena.roster.register import Person, Student
 
 PASSING = ("--baseline", "lowest", "--deals", 2, "--pass", 0, "--workers", 1, "--seed", "s")
 CANVAS = [
     ["Student", "ID", "Section", ASSIGNMENT],
     ["    Points Possible", "", "", "100.00"],
     ["Exémple, Zoë", "1", "A", ""],
-    ["Example, Bob", "2", "A", "55.50"],
+    ["Example, Bob", "2", "A", ""],
     ["Example, Cat", "3", "A", ""],
     ["Example, Dan", "4", "A", "EX"],
-    ["Example, Eve", "5", "A", "7"],
+    ["Example, Eve", "5", "A", "7.50"],
 ]
 DOWNLOAD = {
     "exémplezoë_1_11_bot.py": FIRST,
@@ -75,7 +75,14 @@ def test_only_the_points_change_however_the_sheet_was_saved(course, delimiter, e
     scheme = ("--points", "lowest=75", "--late-penalty", 10)
     filled = marks(course, as_csv(sheet, delimiter, encoding), *scheme)
     assert [row[:3] for row in filled] == [row[:3] for row in sheet]
-    assert [row[3] for row in filled[1:]] == [f"100{mark}00", "75", f"67{mark}5", "0", "EX", "7"]
+    assert [row[3] for row in filled[1:]] == [
+        f"100{mark}00",
+        "75",
+        f"67{mark}5",
+        "0",
+        "EX",
+        f"7{mark}50",
+    ]
     assert sites.canvas_takes_marks(as_csv(filled[:5])) == {1: 75, 2: 67.5, 3: 0}
 
 
@@ -86,13 +93,13 @@ def test_a_mistake_is_named_and_nothing_is_overwritten(course):
         (as_csv(CANVAS), (), "--points lowest=10"),
         (as_csv(CANVAS), ("--points", "lowset=5"), "Did you mean lowest"),
         (as_csv(CANVAS), (*points, "--out", "./sheet.csv"), "the sheet itself"),
-        (as_csv(CANVAS), (*points, "--column", "Student"), "which column"),
+        (as_csv(CANVAS), (*points, "--column", "Student"), "which column of"),
         (as_csv(two), points, "Page One bot (4711); Essay (9)"),
         (as_csv([["Name"], ["Nobody Example"]]), points, "Nobody in"),
         (f"Name\n{name_of(10)[8:]}".encode("cp1251"), points, "cp1251 gives Пример"),
         (b"Name,ID\nExample, Ann,1\n", points, "row 2 has more cells"),
         (b"a,b\n1,2\n", points, "no heading"),
-        (zipped({"xl/workbook.xml": ""}), points, "save it as CSV"),
+        (zipped({"xl/workbook.xml": ""}), points, "save it as CSV UTF-8"),
     ]:
         assert cause in marks(course, content, *options, status=1)
     assert not (course.folder / "marks.csv").exists()
@@ -107,19 +114,20 @@ def test_a_plain_list_gets_a_column_and_a_formula_stays_text(course):
     assert filled == [*sheet[:2], [*sheet[2], "Points"], [*sheet[3], "5"], ["'=1+1", "例", ""]]
 
 
-def test_absent_work_earns_what_the_teacher_says_and_a_stale_grade_is_told(course):
-    course.write("submissions.zip", zipped({"examplebob_2_22_bot.py": LAST}))
-    course.run("import", "submissions.zip")
-    marks(course, as_csv(CANVAS), "--points", "lowest=9")
-    assert "Changed since run 1" in course.run("feedback", "--out", "f.zip").stderr
-    course.run("grade")
-
+def test_absent_work_earns_what_the_teacher_says_and_a_stale_grade_is_not_used(course):
     def points(*options):
         return [row[3] for row in marks(course, as_csv(CANVAS), *options)[2:]]
 
-    assert points() == ["", "9", "", "EX", "7"]
-    assert points("--missing", 0) == ["0", "9", "0", "EX", "0"]
-    assert points("--count-earlier") == ["9", "9", "0", "EX", "0"]
+    course.write("submissions.zip", zipped({"examplebob_2_22_bot.py": LAST}))
+    course.run("import", "submissions.zip", "--add")
+    assert points("--points", "lowest=9") == ["9", "", "0", "EX", "7.50"]
+    course.run("import", "submissions.zip", "--assignment", "two")
+    course.run("grade", *PASSING)
+    assert points("--points", "lowest=9", "--overwrite", "--assignment", "two")[:3] == ["", "9", ""]
+    assert points("--missing", 0) == ["0", "9", "0", "0", "0"]
+    assert points("--count-earlier")[0] == ""
+    course.run("grade")
+    assert points() == ["9", "9", "0", "9", "0"]
 
 
 def test_canvas_feedback_opens_as_the_file_that_it_is_shown_as(course):
@@ -127,8 +135,8 @@ def test_canvas_feedback_opens_as_the_file_that_it_is_shown_as(course):
     packed = feedback(course)
     files = sites.canvas_delivers(packed, zipped(DOWNLOAD))
     assert all(line.startswith("#") for line in files["1"].decode().splitlines())
-    assert b"Points: 9 of 9" in sites.files_of(files["2"])["feedback.txt"]
-    assert "exampledan" in json.loads(files["4"])["cells"][0]["source"]
+    assert b"Your mark: 9 of 9" in sites.files_of(files["2"])["feedback.txt"]
+    assert "You are excused" in json.loads(files["4"])["cells"][0]["source"]
     assert b"online text" in sites.files_of(packed)["by-hand/examplecat.txt"]
     assert len(files) == 3
 
@@ -148,11 +156,11 @@ def test_every_member_of_a_canvas_group_has_a_row_and_the_points(project):
         *(("1", "a", "ok"), ("2", "a", "ok"), ("3", None, "missing"), ("4", None, "missing"))
     ]
     filled = marks(project, as_csv(CANVAS), "--points", "lowest=9")
-    assert [row[3] for row in filled[2:]] == ["9", "9", "", "EX", "7"]
+    assert [row[3] for row in filled[2:]] == ["9", "9", "", "EX", "7.50"]
 
 
 @pytest.mark.parametrize("roster", [True, False])
-def test_a_moodle_groups_number_hits_no_participant(project, roster):
+def test_a_moodle_group_gets_its_feedback_under_the_groups_number(project, roster):
     sheet = [[*WORKSHEET[:4], "Group", *WORKSHEET[4:]]]
     for number, team in enumerate(["Owls", "Owls", "Bats"], 5):
         person = [f"Participant {number}", f"Example {number}", "", "", team]
@@ -164,7 +172,7 @@ def test_a_moodle_groups_number_hits_no_participant(project, roster):
     filled = marks(project, as_csv(sheet), "--points", "lowest=9")
     assert sites.moodle_takes_marks(as_csv(filled)) == {5: 9, 6: 9}
     reports = sites.moodle_delivers(feedback(project))
-    assert sorted(to for to, text in reports.items() if b"Owls" in text) == ["5", "6"]
+    assert list(reports) == ["7"] and b"feedback for Owls" in reports["7"]
 
 
 @pytest.mark.parametrize(
@@ -270,3 +278,94 @@ def test_last_weeks_participant_numbers_address_no_feedback(project):
     assert addressed() == {2: "Ann"}
     marks(project, worksheet("Cat", "Ann", "Bob"), "--points", "lowest=5")
     assert addressed() == {1: "Cat", 2: "Ann", 3: "Bob"}
+
+
+@pytest.mark.parametrize(
+    ("headings", "late", "draft", "no"),
+    [
+        (WORKSHEET[:7], "Submitted for grading - 3 days late", "Draft (not submitted)", "No"),
+        (
+            [
+                "ID",
+                "Vollständiger Name",
+                "E-Mail-Adresse",
+                "Status",
+                "Bewertung",
+                "Bestwertung",
+                "x",
+            ],
+            "Zur Bewertung abgegeben - 3 Tage zu spät",
+            "Entwurf (nicht abgegeben)",
+            "Nein",
+        ),
+    ],
+    ids=["english", "german"],
+)
+def test_the_worksheet_says_what_is_late_a_draft_locked_or_on_a_scale(
+    project, headings, late, draft, no
+):
+    cells = {"Ann": (late, "y"), "Bob": (draft, "y"), "Cat": ("", no), "Dan": ("x" * 200_000, "y")}
+    sheet = [list(headings)]
+    for number, (name, (status, changeable)) in enumerate(cells.items(), 1):
+        sheet.append([f"Participant {number}", name, "", status, "", "10", changeable])
+    graded(
+        project, {f"{n}_{i}_assignsubmission_file/bot.py": FIRST for i, n in enumerate(cells, 1)}
+    )
+    filled = marks(project, as_csv(sheet), "--points", "lowest=10", "--late-penalty", 20)
+    assert [row[4] for row in filled[1:]] == ["8", "", "", "10"]
+    project.run("adjust", "Bob", "--accept")
+    project.run("adjust", "1", "--on-time")
+    assert [row[4] for row in marks(project, as_csv(sheet))[1:]] == ["10", "10", "", "10"]
+    on_scale = [sheet[0], *([*row[:5], "gut\nschlecht", "y"] for row in sheet[1:])]
+    assert "on a scale" in marks(project, as_csv(on_scale), status=1)
+
+
+def test_canvas_test_student_is_left_out_when_names_have_two_columns(project):
+    rows = [["LastName", "FirstName", "ID", "Section", ASSIGNMENT]]
+    rows += [["Example", "Ann", "1", "A", ""], ["Student", "Test", "2", "A", ""]]
+    assert [p.name for p in read_class_list(project.write("s.csv", as_csv(rows)))] == [
+        "Ann Example"
+    ]
+
+
+def test_a_mark_set_by_hand_stays_and_the_arenas_own_marks_are_updated(course):
+    def fill(zoe, bob, *options):
+        rows = [*CANVAS[:2], [*CANVAS[2][:3], zoe], [*CANVAS[3][:3], bob]]
+        return [row[3] for row in marks(course, as_csv(rows), *options)[2:]]
+
+    assert fill("", "", "--points", "lowest=70") == ["70", "70"]
+    assert fill("70.00", "0", "--points", "lowest=80") == ["80", "0"]
+    assert fill("", "") == ["80", "0"]  # the first sheet again
+    report = sites.files_of(sites.canvas_delivers(feedback(course), zipped(DOWNLOAD))["2"])
+    assert b"Your mark: 0 of 80\n\nYour teacher set this mark" in report["feedback.txt"]
+    course.run("adjust", "examplebob", "--mark", 85)
+    assert fill("80", "0.0") == ["80", "85"]
+    assert fill("80", "85", "--points", "lowest=90") == ["90", "85"]
+    assert fill("90", "60") == ["90", "60"]
+    course.run("adjust", "examplebob", "--clear")
+    course.run("adjust", "exémplezoë", "--excuse")
+    assert fill("90.0", "60") == ["EX", "90"]
+
+
+def test_a_corrected_identity_lasts_through_another_import(project):
+    sheet = as_csv([["Name", "Email"], ["Ann Example", "ann@example.org"], ["Bob Example", ""]])
+    project.write("list.csv", sheet)
+    files = {"final_version.py": FIRST, "Bob Example.py": LAST}
+    graded(project, files, "--roster", "list.csv")
+    assert [row[2] for row in marks(project, sheet, "--points", "lowest=5")[1:]] == ["", "5"]
+    project.run("adjust", "final_version", "--belongs-to", "ann@example.org")
+    assert [row["student"] for row in graded(project, files)] == ["Bob Example", "Ann Example"]
+    assert [row[2] for row in marks(project, sheet)[1:]] == ["5", "5"]
+
+
+def test_pseudonyms_stay_on_and_a_lost_key_is_not_replaced(course):
+    def shows_names(*options):
+        course.run("report", *options)
+        return "examplebob" in (course.folder / "site/index.html").read_text(encoding="utf-8")
+
+    assert [shows_names(), shows_names("--pseudonyms"), shows_names()] == [True, False, False]
+    (course.folder / "bots/.pseudonym-key").unlink()
+    for command in (["report"], ["feedback", "--out", "f.zip"]):
+        assert "key of this class's pseudonyms is missing" in course.run(*command, status=1).stderr
+    assert not shows_names("--new-pseudonyms")
+    assert [shows_names("--no-pseudonyms"), shows_names()] == [True, True]

@@ -74,7 +74,7 @@ def test_a_class_goes_there_and_back_and_again_after_late_work(project, site):
     alias, bots = pseudonyms(project.folder / "bots"), {row["bot"] for row in rows.values()}
     for number in range(CLASS_SIZE):
         report, bot = reports[number], rows[number]["bot"]
-        assert f"Points: {later[1000 + number]:g} of 100" in report
+        assert f"Your mark: {later[1000 + number]:g} of 100" in report
         assert {other for other in bots if alias(other) in report} == {bot}
         assert set(re.findall(r"(?i)student(\d+)", report)) <= {*re.findall(r"student(\d+)", bot)}
     assert re.search(r"line 2, in play.*ValueError.*Fix: ", reports[1], re.DOTALL)

@@ -25,6 +25,7 @@ def as_csv(rows, delimiter=",", encoding="utf-8"):
 
 
 def cells_of(content):
+    csv.field_size_limit(1 << 24)
     text = content.decode("utf-8-sig")
     first = text.partition("\n")[0]
     return list(csv.reader(io.StringIO(text), delimiter=max(",;", key=first.count)))
@@ -77,7 +78,7 @@ def canvas_delivers(content, download):
 
 
 def moodle_delivers(content, download=None):
-    """By participant number, the feedback files that it would import."""
+    """Return the feedback files that Moodle would import, by participant or group number."""
     found = {}
     for path, file in files_of(content).items():
         parts = path.partition("/")[0].split("_")

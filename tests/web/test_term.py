@@ -123,7 +123,7 @@ def test_an_unfinished_run_says_so_wherever_it_is_shown(copy):
     overviews = ("index", "versus", "progress", "runs")
     for path in (*overviews, "run/4", "run/6", "run/7", "bot/example_ben"):
         assert "not finished" in Page(client.get(f"{path}.html").text).text.lower(), path
-    assert "Time bank 2.5 s a game" in Page(client.get("run/4.html").text).text
+    assert "Time bank for a game 2.5 s" in Page(client.get("run/4.html").text).text
 
 
 def test_bots_that_have_not_played_are_named(copy):

@@ -1,53 +1,124 @@
-"""Joins the register to the class list, so that everyone on it has a row in the gradebook."""
+"""Joins an assignment's submissions to its class list, so that everyone has a gradebook row."""
 
 from itertools import count
 
-from msgspec import structs
+from msgspec import Struct, structs
 
+from arena.classroom.assignment import Assignment
 from arena.classroom.names import bot_name, reserved_names
-from arena.classroom.people import people_behind
-from arena.classroom.sites import renumbers
-from arena.roster.register import Person, Register, Student
+from arena.classroom.people import is_group_of, people_behind
+from arena.classroom.register import Person, Register, Student
+from arena.classroom.sites import numbers_last, renumbers
+from arena.classroom.term import Term
 
 
-def enrol(register: Register, people: list[Person]) -> tuple[list[str], list[str]]:
-    """Gives the people who have no bot, and the bots that have nobody on the list."""
+class Enrolment(Struct, frozen=True):
+    missing: list[str]  # the people on the class list who have no bot
+    unlisted: list[str]  # the bots that belong to nobody on the class list
+
+
+def add_class_list(assignment: Assignment, people: list[Person]) -> None:
+    """Give the assignment a class list. It replaces an older list of the same section."""
+    keys = set(map(_key, people))
+
+    def is_replaced(section: list[Person]) -> bool:
+        return 2 * sum(_key(person) in keys for person in section) >= min(len(section), len(keys))
+
+    numbers = {(person.site, person.id) for person in people if person.id}
+    others = [section for section in assignment.class_lists if not is_replaced(section)]
+    kept = [[p for p in section if (p.site, p.id) not in numbers] for section in others]
+    assignment.class_lists = [*filter(None, kept), people]
+
+
+def for_another_assignment(people: list[Person]) -> list[Person]:
+    """Return a class list without what holds for one assignment: groups and Moodle's numbers."""
+    return [
+        structs.replace(person, id="" if renumbers(person.site) else person.id, group="", status="")
+        for person in people
+        if person.name or not renumbers(person.site)
+    ]
+
+
+def enrol(term: Term, assignment: Assignment) -> Enrolment:
+    """Match the submissions to the class list, and add a row for everyone who has none."""
+    students, people = assignment.students, assignment.class_list
     if not people:
-        return [], []
-    if _is_of_another_assignment(register, people):
-        people = [structs.replace(person, id="") for person in people if person.name]
-    for bot, student in register.items():
-        register[bot] = structs.replace(student, members=())
-    found = people_behind(register, people)
+        _add_earlier_students(term, assignment)
+        return Enrolment([], [])
+    absent = {bot: students.pop(bot) for bot in list(students) if not students[bot].handed_in}
+    for student in students.values():
+        student.members = ()
+    found = people_behind(students, people)
     for bot, places in found.items():
-        register[bot].members = tuple(people[place] for place in places)
-    unlisted = [bot for bot, places in found.items() if not (places or register[bot].missed)]
+        student = students[bot]
+        student.members = tuple(people[place] for place in places)
+        student.group |= any(is_group_of(student.name, person) for person in student.members)
     placed = {place for places in found.values() for place in places}
     missing = [person for place, person in enumerate(people) if place not in placed]
-    taken = reserved_names()
-    for person in missing:
-        base = bot_name(person.title)
-        names = (f"{base}-{number}" if number > 1 else base for number in count(1))
-        register[next(name for name in names if name not in register and name not in taken)] = (
-            Student(
-                name=person.title,
-                site=person.site,
-                id=person.id,
-                anonymous=not person.name,
-                provisional=True,
-                members=(person,),
-            )
-        )
-    return [person.title for person in missing], sorted(unlisted)
+    # Somebody who hands in nothing keeps the bot name, and so the pseudonym, that they had.
+    known = {b: s for b, s in (term.register | absent).items() if b not in students and not s.group}
+    names = {at: bot for bot, places in people_behind(known, missing).items() for at in places[:1]}
+    taken = {*reserved_names(), *term.register, *students, *absent}
+    for place, person in enumerate(missing):
+        bot = names.get(place) or _free_name(person, taken)
+        taken.add(bot)
+        students[bot] = _absent(assignment, bot, person, absent.get(bot))
+        students[bot].members = (person,)
+    students |= {b: s for b, s in absent.items() if b in assignment.edits and b not in students}
+    unlisted = sorted(bot for bot, places in found.items() if not places)
+    return Enrolment([person.title for person in missing], unlisted)
 
 
-def _is_of_another_assignment(register: Register, people: list[Person]) -> bool:
-    """Then the numbers in it would send feedback to nobody, or to a classmate."""
-    handed_in = {
-        (student.id, bot_name(student.name))
-        for student in register.values()
-        if renumbers(student.site) and not (student.missed or student.group or student.anonymous)
-    }
-    listed = {(p.id, bot_name(p.name)) for p in people if renumbers(p.site) and p.name}
-    same_names = {name for _, name in handed_in} & {name for _, name in listed}
-    return bool(same_names) and handed_in.isdisjoint(listed)
+def update_register(term: Term, assignment: Assignment) -> None:
+    """Copy into the register who each bot is, and the newest assignment's submissions."""
+    register: Register = term.register
+    is_newest = assignment is term.newest
+    for bot, student in assignment.students.items():
+        known = register.get(bot)
+        if student.provisional and student.source:
+            continue  # the name could not be read, and must not stay with the student
+        if known is None or (is_newest and student.handed_in):
+            missed = () if is_newest else (assignment.name,)
+            register[bot] = structs.replace(student, missed=missed, owner=None)
+        members = student.members or (known.members if known else ())
+        register[bot].members = tuple(for_another_assignment(list(members)))
+    for bot, known in register.items() if is_newest else ():
+        if known.handed_in and not (bot in assignment.students and assignment.students[bot].source):
+            known.missed, known.earlier = (assignment.name,), assignment.seen_in_folder.get(bot, "")
+
+
+def _add_earlier_students(term: Term, assignment: Assignment) -> None:
+    """Without a class list, take the class to be everyone who has handed in work of their own."""
+    students = assignment.students
+    if any(student.group for student in students.values()):
+        for bot in [bot for bot, student in students.items() if not student.source]:
+            del students[bot]  # they may be in one of the groups
+    elif assignment is term.newest:
+        for bot, known in term.register.items():
+            if bot not in students and not (known.group or known.anonymous):
+                person = Person(known.name, known.site, known.id * numbers_last(known.site))
+                students[bot] = _absent(assignment, bot, person, None)
+
+
+def _absent(assignment: Assignment, bot: str, person: Person, before: Student | None) -> Student:
+    return Student(
+        name=person.title,
+        site=person.site,
+        id=person.id,
+        anonymous=not person.name,
+        provisional=True,
+        earlier=before.earlier if before else assignment.seen_in_folder.get(bot, ""),
+    )
+
+
+def _free_name(person: Person, taken: set[str]) -> str:
+    """Return an unused bot name, spelt as the person's first submission would spell it."""
+    base = bot_name(person.title)
+    if person.site == "canvas":
+        base = base.replace("-", "")
+    names = (f"{base}-{number}" if number > 1 else base for number in count(1))
+    return next(name for name in names if name not in taken)
+
+
+def _key(person: Person) -> str:
+    return "".join(sorted(bot_name(person.title).split("-")))

@@ -2,24 +2,29 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from itertools import count, pairwise
 
 from msgspec import structs
 
 from arena.classroom.names import bot_name, reserved_names
 from arena.classroom.people import GROUP_WORD, is_group_of, is_participant_word
+from arena.classroom.register import Person, Register, Student
 from arena.classroom.sites import SITES, numbers_last, renumbers
 from arena.classroom.submissions.layouts import Sender
 from arena.roster.bundle import Bundle
-from arena.roster.register import Person, Register, Student
 
 
 def with_groups(
     senders: Collection[Sender], register: Register, people: list[Person], all_groups: bool
 ) -> dict[Sender, Sender]:
-    """Neither site marks a group as one, and its number would pass for a person's."""
-    known = [student for student in register.values() if SITES[student.site].names_one_member]
+    """Return each sender with `group` set, if the sender is a group.
+
+    Neither site says so in its download, and a group's number would be taken for a person's.
+    """
+    known = [
+        s for s in register.values() if SITES[s.site].names_one_member and s.source and not s.group
+    ]
     name_of, names = {s.id: s.name for s in known}, {s.name for s in known}
     named = [sender for sender in senders if not sender.anonymous]
     all_groups = (
@@ -48,8 +53,12 @@ def name_bots(
     register: Register,
     last_week: Callable[[str], Bundle | None],
     attachments: Mapping[Sender, str],
+    people: list[Person],
 ) -> tuple[dict[Sender, str], set[Sender]]:
-    """Each sender's bot, and the senders who could be told from a namesake only by their code."""
+    """Return each sender's bot name, and the senders who were told from a namesake only by code.
+
+    `people` is the assignment's class list, whose email addresses tell Moodle's namesakes apart.
+    """
     names: dict[Sender, str] = {}
     free = dict(register)
     everyone = [sender.name for sender in handed_in] + [known.name for known in free.values()]
@@ -63,7 +72,20 @@ def name_bots(
                     names[sender] = bot
                     del free[bot]
 
-    claim(lambda a, b: (a.site, a.name, a.id) == (b.site, b.name, b.id))
+    aliases = {(p.site, p.id): _aliases([p]) for p in people if p.id and renumbers(p.site)}
+
+    def aliases_of(sender: Sender) -> set[str]:
+        return set() if sender.group else aliases.get((sender.site, sender.id), set())
+
+    known_aliases = {bot: _aliases(known.members) for bot, known in free.items() if not known.group}
+    bot_with = {alias: bot for bot, own in known_aliases.items() for alias in own}
+    for sender in handed_in:
+        for bot in sorted({bot_with.get(alias, "") for alias in aliases_of(sender)} & free.keys())[
+            :1
+        ]:
+            names[sender] = bot
+            del free[bot]
+    claim(lambda a, b: a.id == b.id and (a.site, a.name) == (b.site, b.name))
     claim(lambda a, b: a.group and (a.site, a.name) == (b.site, b.name))
     claim(
         lambda a, b: (
@@ -83,6 +105,13 @@ def name_bots(
         if slug[sender.name] == slug[known.name]
         and not ((sender.site == known.site and numbers_last(sender.site)) or sender.anonymous)
     ]
+    # A namesake with another email address is somebody else, if that address is still in the class.
+    listed = {alias for own in aliases.values() for alias in own}
+    pairs = [
+        (s, bot)
+        for s, bot in pairs
+        if not (aliases_of(s) and known_aliases.get(bot, set()) & listed)
+    ]
     choices = Counter(side for pair in pairs for side in pair)
     unsure = [(sender, bot) for sender, bot in pairs if choices[sender] + choices[bot] > 2]
     new_words = {sender: _words(handed_in[sender]) for sender in {sender for sender, _ in unsure}}
@@ -101,8 +130,12 @@ def name_bots(
     return names, set(new_words)
 
 
+def _aliases(people: Iterable[Person]) -> set[str]:
+    return {alias.casefold() for person in people for alias in person.aliases}
+
+
 def _same_number(sender: Sender, known: Student) -> bool:
-    """Under another name: it has changed, or has been hidden or revealed."""
+    """Return whether this is the same student, whose name has changed, or was hidden or shown."""
     if sender.group or known.group or not sender.id:
         return False
     hidden = sender.anonymous or known.anonymous or is_participant_word(known.name)
@@ -120,7 +153,7 @@ def _names_for(sender: Sender) -> Iterator[str]:
 
 
 def _words(bundle: Bundle | None) -> set[tuple[bytes, bytes]]:
-    """Each word of the code with the next."""
+    """Return the pairs of neighbouring words in a bot's code."""
     text = b" ".join(content[:100_000] for content in bundle.files.values()) if bundle else b""
     words = re.findall(rb"[\w\x80-\xff]+", text[:500_000])
     return set(pairwise(words))

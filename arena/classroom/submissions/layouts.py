@@ -8,10 +8,10 @@ from typing import Final
 from msgspec import Struct, structs
 
 from arena.classroom.people import GROUP_WORD, is_participant_word
+from arena.classroom.register import CourseSite
 from arena.classroom.submissions.foreign import refuse_foreign, refuse_unless_canvas
 from arena.errors import ArenaError
 from arena.roster.contents import MAIN_FILE, MANIFEST
-from arena.roster.register import CourseSite
 from arena.uploads.archive import Item, Reader, Unreadable, Unused
 from arena.uploads.filenames import mended, split_suffixes
 from arena.uploads.sources import defines_bot, imports_of

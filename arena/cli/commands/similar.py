@@ -7,7 +7,9 @@ from pathlib import Path
 import click
 from msgspec import structs
 
-from arena.classroom.similar import AlikePair, CodeLine, side_by_side, similar_pairs
+from arena.classroom.assignment import AssignmentOption
+from arena.classroom.code_reading import CodeLine
+from arena.classroom.similar import AlikePair, side_by_side, similar_pairs
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
@@ -29,8 +31,9 @@ _TABLE_ROWS = 20
     "--top",
     type=click.IntRange(1),
     metavar="N",
-    help=f"Only so many pairs.  [default: {_TABLE_ROWS} in a table, else all]",
+    help=f"Show only this many pairs.  [default: {_TABLE_ROWS} in a table, else all]",
 )
+@options.declared(AssignmentOption)
 @options.output_format
 @options.bots
 @options.db
@@ -38,6 +41,7 @@ def command(
     names: tuple[str, ...],
     starter: tuple[str, ...],
     top: int | None,
+    assignment: str | None,
     output_format: str,
     bots: Path,
     db: Path,
@@ -50,10 +54,14 @@ def command(
     if len(names) > 2:
         raise click.UsageError("Name at most two bots.")
     if len(names) == 2:
-        _print_lines(names, list(side_by_side(bots, db, *names)), output_format)
+        name, lines = side_by_side(bots, db, assignment, *names)
+        _say_assignment(name)
+        _print_lines(names, lines, output_format)
         return
-    pairs, unread = similar_pairs(bots, db, starter, *names)
-    pairs = pairs[: top or (_TABLE_ROWS if output_format == "table" else None)]
+    found = similar_pairs(bots, db, assignment, starter, *names)
+    _say_assignment(found.assignment)
+    unread = found.unread
+    pairs = found.pairs[: top or (_TABLE_ROWS if output_format == "table" else None)]
     if output_format == "table":
         print_table(
             AlikePair.__struct_fields__, ([p.bot, p.other, f"{p.likeness:.2f}"] for p in pairs)
@@ -63,10 +71,20 @@ def command(
     if unread:
         say(f"Warning: these could not be read, and are not compared: {', '.join(unread)}.")
     if pairs:
-        look = command_line("similar", pairs[0].bot, pairs[0].other)
+        look = command_line(
+            "similar",
+            pairs[0].bot,
+            pairs[0].other,
+            *["--assignment", assignment] * bool(assignment),
+        )
         say(f"Likeness is a reason to look, not proof of copying. To see a pair: {look}")
     else:
         say("No two bots share any code of their own.")
+
+
+def _say_assignment(name: str | None) -> None:
+    if name is not None:
+        say(f"Assignment: {name}.")
 
 
 def _print_lines(

@@ -6,7 +6,7 @@ from typing import Final
 from sqlite_utils import Database, Migrations
 
 from arena.game.rules import Rules
-from arena.results.store import contest_schema, format1
+from arena.results.store import class_schema, contest_schema, format1
 
 APPLICATION_ID: Final = int.from_bytes(b"Pg1A")
 VERSION: Final = 3
@@ -304,3 +304,9 @@ def store_fetched_seeds(db: Database) -> None:
     seed INTEGER NOT NULL
 )"""
     )
+
+
+@migrations()
+def create_class_tables(db: Database) -> None:
+    _execute_all(db, class_schema.TABLES)
+    class_schema.move_gradebooks_into_assignments(db)

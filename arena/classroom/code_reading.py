@@ -1,0 +1,138 @@
+"""Reads a student's code as tokens, to compare it with other code. The code is never run.
+
+Call these functions through `roster.limited`, because an odd file can make a lexer very slow.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from pathlib import PurePosixPath
+from typing import Final, NamedTuple
+
+from msgspec import Struct
+from pygments.lexer import Lexer
+from pygments.lexers import get_lexer_for_filename
+from pygments.token import Comment, Name, Number, String
+from pygments.token import is_token_subtype as is_a
+
+from arena.roster.bundle import Bundle
+from arena.roster.handouts import handouts, samples, starters
+from arena.roster.likeness import fingerprint
+from arena.uploads.sources import source_text
+
+PHRASE_LENGTH: Final = 8  # tokens
+FEWEST_PHRASES: Final = 60
+"""Bots with fewer phrases than this can be alike by chance."""
+
+_NEAR_COPY_SHARE: Final = 0.7  # of a sample's phrases
+_LONGEST_CODE: Final = 200_000  # bytes of one bot that are read
+_CODE: Final = (
+    *(".py", ".pyx", ".js", ".mjs", ".ts", ".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go"),
+    *(".java", ".kt", ".cs", ".rb", ".lua", ".hs", ".ml", ".jl", ".sh", ".php", ".pl"),
+)
+
+Phrase = tuple[str, ...]
+
+
+class CodeFacts(Struct, frozen=True, omit_defaults=True):
+    """What reading one version's code has shown."""
+
+    fingerprint: bytes  # equal for code that differs only in comments and layout
+    copy_of: str | None = None  # the starter or the sample that it is, unchanged
+    near_copy_of: str | None = None  # the name of a sample that it contains nearly whole
+    unread: bool = False  # the code could not be read within the limits
+
+
+class CodeLine(Struct, frozen=True):
+    place: str  # as in bot.py:12
+    text: str
+    shape: tuple[str, ...]  # its tokens
+
+
+class _Token(NamedTuple):
+    text: str
+    line: int
+
+
+def facts_about(bundle: Bundle) -> CodeFacts:
+    """Return the bot's fingerprint, and the sample that it copies."""
+    own = fingerprint(bundle)
+    phrases, files = phrases_of(bundle), set(bundle.files.values())
+    for sample, (data, code) in _sample_marks().items():
+        # A trained sample is its weights. Its code also plays weights that a student has trained.
+        is_copy = data <= files if data else len(code & phrases) >= _NEAR_COPY_SHARE * len(code)
+        if is_copy:
+            return CodeFacts(own, handouts().get(own), sample)
+    return CodeFacts(own, handouts().get(own))
+
+
+def phrases_of(bundle: Bundle) -> set[Phrase]:
+    """Return every run of `PHRASE_LENGTH` tokens in the bot's code."""
+    phrases: set[Phrase] = set()
+    for path, text in _sources(bundle):
+        words = [token.text for token in _tokens(path, text)]
+        phrases.update(zip(*(words[start:] for start in range(PHRASE_LENGTH)), strict=False))
+    return phrases
+
+
+def lines_of(bundle: Bundle) -> list[CodeLine]:
+    """Return the bot's lines of code that are not blank, each with its tokens."""
+    lines = []
+    for path, text in _sources(bundle):
+        shapes = groupby(_tokens(path, text), key=lambda token: token.line)
+        shape_of = {line: tuple(token.text for token in tokens) for line, tokens in shapes}
+        prefix = "" if len(bundle.files) == 1 else f"{path}:"
+        for number, line in enumerate(text.split("\n"), 1):
+            if line.strip():
+                shape = shape_of.get(number, ())
+                lines.append(CodeLine(f"{prefix}{number}", line.expandtabs(4), shape))
+    return lines
+
+
+@cache
+def _sample_marks() -> dict[str, tuple[set[bytes], set[Phrase]]]:
+    """Return the data files and the phrases by which each substantial sample is recognised."""
+    given = {phrase for starter in starters() for phrase in phrases_of(starter)}
+    marks = {}
+    for sample in samples():
+        data = {content for path, content in sample.files.items() if not path.endswith(_CODE)}
+        code = phrases_of(sample) - given
+        if data or len(code) >= FEWEST_PHRASES:
+            marks[sample.name] = data, code
+    return marks
+
+
+def _sources(bundle: Bundle) -> Iterator[tuple[str, str]]:
+    """Yield each code file's path and text. Deeper files come last, as they may be a library."""
+    left = _LONGEST_CODE
+    for path in sorted(bundle.files, key=lambda path: (path.count("/"), path)):
+        if path.lower().endswith(_CODE) and left > 0:
+            yield path, source_text(bundle.files[path][:left])
+            left -= len(bundle.files[path])
+
+
+def _tokens(path: str, text: str) -> Iterator[_Token]:
+    """Yield the code's tokens without the author's names. A name such as view.hand is kept."""
+    line, before, owner = 1, "", ""
+    for kind, word in _lexer(PurePosixPath(path).suffix.lower()).get_tokens(text):
+        start, line = line, line + word.count("\n")
+        if is_a(kind, Comment) or is_a(kind, String.Doc) or not word.strip():
+            continue
+        if is_a(kind, String):
+            shape = '"'
+        elif is_a(kind, Number):
+            shape = "0"
+        elif (
+            is_a(kind, Name) and not is_a(kind, Name.Builtin) and (before != "." or owner == "self")
+        ):
+            shape = "x"
+        else:
+            shape = word
+        if not shape == before == '"':  # a string comes in pieces
+            yield _Token(shape, start)
+        owner, before = owner if shape == "." else word, shape
+
+
+@cache
+def _lexer(suffix: str) -> Lexer:
+    return get_lexer_for_filename(f"code{suffix}", stripnl=False)
