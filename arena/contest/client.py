@@ -1,4 +1,4 @@
-"""An entrant's side of a contest's API: submitting, practising, and fetching games."""
+"""The client for a contest's HTTP API. It submits bots, practises, and fetches games."""
 
 import re
 import ssl
@@ -32,7 +32,7 @@ from arena.text import clipped
 _SENT_AS_THEY_ARE: Final = (".zip", ".ipynb", ".tar", ".gz", ".tgz")
 _POLL: Final = 0.3  # seconds
 _OUTAGE: Final = 60.0  # seconds for which a server may be away while it has our upload
-_TIMEOUT: Final = httpx.Timeout(120, connect=15)  # for each step, and not for a whole upload
+_TIMEOUT: Final = httpx.Timeout(120, connect=15)  # seconds of silence, not for a whole upload
 
 _T = TypeVar("_T")
 _Job = dict[str, Any]
@@ -74,7 +74,10 @@ class Client:
     """Talks to a contest's site. It uses the system's certificates and any HTTPS_PROXY."""
 
     def __init__(self, url: str, token: str, flag: str = "--to") -> None:
-        """`url` may be the address of any page of the site. `flag` names it in messages."""
+        """Check the address and the token. `url` may be any page of the contest's site.
+
+        `flag` is the command-line option that gave the address, for use in error messages.
+        """
         try:
             parts = urlsplit(url.strip())
         except ValueError:
@@ -110,14 +113,16 @@ class Client:
         return last
 
     def follow(self, path: str) -> Iterator[dict[str, Any]]:
-        """Yield an upload or a practice run again and again, until it has been dealt with."""
+        """Poll an upload or a practice run, and yield its state each time until it is finished."""
         heard = monotonic()
         while True:
             try:
                 job = self._ask("GET", path, _Job)
             except _Away as error:
                 if monotonic() > heard + _OUTAGE:
-                    raise ArenaError(f"{error} It has your bot: see {self.url}me.") from None
+                    raise ArenaError(
+                        f"{error} Your bot has arrived, so see {self.url}me later."
+                    ) from None
             else:
                 heard = monotonic()
                 yield job
@@ -162,7 +167,9 @@ class Client:
                 raise (_Away if status >= 500 else ArenaError)(clipped(error_text, 1000))
         if response.has_redirect_location:
             moved = clipped(response.headers["Location"], 200)
-            raise ArenaError(f"{self.url} has moved to {moved}. Give that to {self._flag}.")
+            raise ArenaError(
+                f"{self.url} has moved to {moved}. Use that address with {self._flag}."
+            )
         if status == 413:
             raise ArenaError("The upload is larger than the contest's proxy allows.")
         if status >= 500:

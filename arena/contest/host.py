@@ -57,7 +57,7 @@ def change_settings(
     *,
     reload_house: bool = False,
 ) -> Contest:
-    """Store the options in `given`, all of them or none. A running server takes them up."""
+    """Store the options in `given`, all of them or none. A running server applies them itself."""
     with writing(db):
         contest = store.load(db)
         settings = merged(contest.settings, asked, given)
@@ -102,8 +102,8 @@ def serve(path: Path, site: Part, close_port: Part, listener: Listener) -> None:
 def finish(path: Path, listener: Listener) -> None:
     """Close entries, and return when the final is over.
 
-    The final is played by this command or by the server, whichever has the database. If that
-    process stops, the other one takes over.
+    The final is played by this command or by the server, whichever holds the database's lock for
+    playing. If that process stops, the other process takes over.
     """
     with store.open_contest(path, "edit") as db:
         store.close_entries(db)
@@ -128,7 +128,7 @@ def _play(path: Path, listener: Listener) -> None:
         with suppress(AlreadyPlaying), open_database(path, "play") as db:
             play_ladder(db, path, listener)
             play_final(db, path, listener)
-            signal.pause()  # with the database, so that no other run is added to the site
+            signal.pause()  # keep the lock, so that no other run is added to the site
         sleep(_POLL)
 
 
@@ -151,9 +151,10 @@ def _keep_running(
                 failures += 1
                 if until and failures >= _TRIES:
                     raise ArenaError(
-                        f"The {name} keeps stopping. Fix the cause, and run this again."
+                        f"The {name} process keeps stopping. Fix the error shown above, and run "
+                        "this command again."
                     )
-                listener.warning(f"The {name} has stopped, and starts again in a moment.")
+                listener.warning(f"The {name} process has stopped, and will be restarted.")
                 due[name] = monotonic() + _RESTART_AFTER
             for name in parts.keys() - running.keys():
                 if monotonic() >= due[name]:
@@ -193,15 +194,17 @@ def _check_same_game(db: Database, settings: Settings) -> None:
         )
         if not alike and (run.id in played or run.kind.has_end):
             raise ArenaError(
-                f"The {run.label} has been played under other rules, seats or limits. Leave those "
-                "options out, or stop the server and delete its games with `arena "
-                f"forget {run.id}`. "
-                "Entrants and their bots are kept."
+                f"The rules, players and limits cannot change, because the {run.label} already "
+                "has games. Leave those options out, or stop the server and delete the games with "
+                f"`arena forget {run.id}`. Entrants and their bots are kept."
             )
 
 
 def _enter_house_bots(db: Database, settings: Settings, listener: Listener, *, typed: bool) -> None:
-    """Enter the house bots as their files are now. If those have gone, the stored ones play on."""
+    """Enter the house bots from their current files.
+
+    If a file is missing, the stored versions keep playing, unless the user `typed` --house now.
+    """
     field = Field(Path(settings.bots), db)
     try:
         bundles = [field.bundles[field.add(name)] for name in settings.house]
@@ -211,7 +214,7 @@ def _enter_house_bots(db: Database, settings: Settings, listener: Listener, *, t
         listener.warning(f"The house bots stay as they were. {error}")
         return
     if len({bundle.name for bundle in bundles}) < len(field.bundles):
-        raise ArenaError("--house: two of these bots have the same name. Copy one under another.")
+        raise ArenaError("--house: two of these bots have the same name. Rename one of them.")
     entered = [accounts.house_account(db, bundle.name) for bundle in bundles]
     submissions.retire_house_bots(db, keep=[account.name for account in entered])
     for account, bundle in zip(entered, bundles, strict=True):

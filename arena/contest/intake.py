@@ -81,7 +81,7 @@ def silence_allowed(settings: Settings, steps_done: int) -> float:
 
 
 class _Job:
-    """One process, and what it has found so far."""
+    """One running job: its process, and what that process has reported so far."""
 
     def __init__(
         self,
@@ -115,6 +115,8 @@ class _Job:
 
 
 class Intake:
+    """Starts the jobs that the database has waiting, and stores their results."""
+
     def __init__(
         self, db: Database, path: Path, listener: Listener, clock: Callable[[], float] = monotonic
     ) -> None:
@@ -126,7 +128,7 @@ class Intake:
         self._forecast_at = len(submissions.active_bots(db))
 
     def step(self) -> None:
-        """Start the jobs that can start, and take in what running jobs have found."""
+        """Start the jobs that can start, and store what the running jobs have reported."""
         self._settings = store.load(self._db).settings
         waiting = submissions.waiting(self._db)
         self._start_checks(waiting)
@@ -152,7 +154,7 @@ class Intake:
         return min(self._settings.workers or system.usable_cores(), system.usable_cores())
 
     def _start_checks(self, waiting: list[Submission]) -> None:
-        """Check each entrant's uploads one at a time, so that the last one stays active."""
+        """Start checks. One entrant's uploads are checked in turn, so the newest ends up active."""
         first_of = {submission.account: submission for submission in reversed(waiting)}
         for submission in sorted(first_of.values(), key=lambda one: one.id):
             running = self._running("check")
@@ -166,7 +168,7 @@ class Intake:
                 self._start("check", submission, partial(jobs.check_upload, conditions, upload))
 
     def _start_practice(self) -> None:
-        """Run one practice at a time, and up to one for each core if they are slow."""
+        """Start the next practice run, unless a quick one is running or all cores are in use."""
         running = self._running("practice")
         if len(running) >= max(2, self._cores) or not all(map(self._is_slow, running)):
             return
@@ -246,7 +248,7 @@ class Intake:
             self._give_up(job, "it took too long")
 
     def _try_again(self, job: _Job, cause: str, *, by_host: bool) -> None:
-        """Pause a failed job. An upload stays queued for as long as the host fails."""
+        """Retry a failed job after a pause. An upload stays queued as long as the host fails."""
         self._tries[job.key] += 1
         tries, subject = self._tries[job.key], job.subject
         self._not_before[job.key] = self._clock() + min(2.0**tries, _LONGEST_PAUSE)

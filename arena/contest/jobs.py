@@ -84,6 +84,7 @@ Finding = Unpacked | StepDone | Compared | Practised | Finished | Failed
 
 
 def check_upload(conditions: Conditions, upload: Upload) -> Iterator[Finding]:
+    """Unpack an upload and check the bot in it. Yield the bot, and then each step of the check."""
     try:
         unpacked = _unpacked(upload)
     except UnusableBot as error:
@@ -97,6 +98,7 @@ def check_upload(conditions: Conditions, upload: Upload) -> Iterator[Finding]:
 def compare_with_last(
     conditions: Conditions, new: Bundle, old: Bundle, asked: AgainstLast
 ) -> Iterator[Finding]:
+    """Play a new version against the version that it replaced, and yield which is better."""
     with _unrated_run(conditions, new, old) as driver:
         db, run = driver.db, driver.run
         try:
@@ -107,13 +109,14 @@ def compare_with_last(
         except HarnessError:
             raise
         except ArenaError:  # its text is meant for a terminal
-            yield Compared(structs.replace(asked, problem="one of the two kept making errors"))
+            yield Compared(structs.replace(asked, problem="one version kept making errors"))
             return
         duel = stored_comparison(db, run)
     yield Compared(structs.replace(asked, result=duel.result, by_faults=duel.by_faults))
 
 
 def practise(conditions: Conditions, upload: Upload, opponent: Bundle) -> Iterator[Finding]:
+    """Play unrated games between the uploaded bot and an opponent, and yield the result."""
     try:
         bundle = _unpacked(upload).bundle
     except UnusableBot as error:
@@ -127,7 +130,7 @@ def practise(conditions: Conditions, upload: Upload, opponent: Bundle) -> Iterat
 
 @contextmanager
 def _unrated_run(conditions: Conditions, bot: Bundle, other: Bundle) -> Iterator[Driver]:
-    """Seat a bot among copies of another, on fresh deals, in a database that is thrown away."""
+    """Open a run of `bot` against copies of `other`, on new deals, in a temporary database."""
     os.nice(PRACTICE_NICENESS)
     lineup = tuple(sorted([bot.entrant, *[other.entrant] * (conditions.players - 1)]))
     kind, seed = ComparisonKind(new=bot.entrant, old=other.entrant), seeds.new_seed()
@@ -147,7 +150,7 @@ def _practice_result(driver: Driver, bot: Entrant) -> PracticeResult:
         return PracticeResult(problem=benched.get(bot, others))
     (sample,) = samples_of(db, [run]).values()
     if not sample.tally.deals:
-        slow = "No deal was finished in the time for a practice run. Make the bot think less."
+        slow = "The bot was too slow to finish a deal in this practice run. Make it think less."
         return PracticeResult(problem=Cause("game_time", slow))
     score, low, high = score_range(sample.tally, sample.lineup.index(bot))
     games = [game for game in find_games(db) if game.deal_number < sample.tally.deals]
@@ -173,7 +176,7 @@ def _practice_result(driver: Driver, bot: Entrant) -> PracticeResult:
 
 def _unreadable(upload: Upload, error: UnusableBot) -> Cause:
     return structs.replace(
-        error.cause, detail=f"No bot could be made of {upload.filename}: {error}"
+        error.cause, detail=f"{upload.filename} could not be read as a bot: {error}"
     )
 
 
@@ -189,6 +192,6 @@ def _unpacked(upload: Upload) -> Unpacked:
         )
     notes = [f"{clipped(u.file, 200)} is left out: {u.reason}." for u in unused[:_FILES_NAMED]]
     if more := len(unused[_FILES_NAMED:]):
-        notes.append(f"Another {counted(more, 'file')} are left out too.")
+        notes.append(f"Also left out: {counted(more, 'more file')}.")
     own_notes = [clipped(note, 500) for note in made.notes[:_FILES_NAMED]]
     return Unpacked(structs.replace(made.bundle, name=upload.name), own_notes + notes)

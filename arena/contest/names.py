@@ -20,8 +20,8 @@ def checked(typed: str) -> str:
     name = _tidied(typed[: 10 * LONGEST])
     if not (0 < len(name) <= LONGEST and name[0].isalnum() and all(map(_is_allowed, name))):
         raise Refused(
-            f"A name has 1 to {LONGEST} letters, digits, spaces and - _ . , ' and starts with a "
-            "letter or a digit."
+            f"A name must have 1 to {LONGEST} characters, and start with a letter or a digit. It "
+            "may contain letters, digits, spaces and these signs: - _ . , '"
         )
     return name
 

@@ -10,9 +10,9 @@ from typing import Final
 from arena.sandbox.linux.kernel import die_with_parent
 
 LADDER_NICENESS: Final = 5
-"""The ladder yields the cores to pages and to the checks of uploads."""
+"""The ladder runs at a lower priority than the site and the checks of uploads."""
 PRACTICE_NICENESS: Final = 8
-"""Practice and comparisons yield the cores to the ladder too."""
+"""Practice runs and comparisons run at a lower priority than the ladder."""
 
 
 def start(name: str, job: Callable[[], object]) -> BaseProcess:

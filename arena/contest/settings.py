@@ -28,7 +28,7 @@ from arena.text import clipped
 
 MAX_UPLOAD: Final = 64  # megabytes
 NEED_A_RESTART: Final = ("host", "port", "allow_host", "public_url", "proxy")
-"""The options that a running server does not take up."""
+"""The options that take effect only when the server is restarted."""
 
 _TIME: Final = re.compile(
     r"(\d{4}-\d\d-\d\d)[ T](\d\d?)(:\d\d(?::\d\d(?:\.\d+)?)?) ?"
@@ -78,7 +78,9 @@ def _check_proxy(flag: str, address: str) -> None:
 
 def _check_public_url(flag: str, url: str) -> None:
     if not _is_site_address(url):
-        raise ArenaError(f"{flag} must be the top of a site, as in https://contest.example.org.")
+        raise ArenaError(
+            f"{flag} must be an address without a path, as in https://contest.example.org."
+        )
 
 
 class Settings(Struct, frozen=True, kw_only=True):
@@ -111,9 +113,15 @@ class Settings(Struct, frozen=True, kw_only=True):
 
     host: Annotated[
         str,
-        Option("Where to listen. 0.0.0.0 lets other computers in.", "ADDRESS", check=_check_host),
+        Option(
+            "The address to listen on. 0.0.0.0 lets other computers connect.",
+            "ADDRESS",
+            check=_check_host,
+        ),
     ] = "127.0.0.1"
-    port: Annotated[int, Option("The port. 0 takes any free one.", "N", (0, 65535))] = 8000
+    port: Annotated[int, Option("The port to listen on. 0 picks a free port.", "N", (0, 65535))] = (
+        8000
+    )
     allow_host: Annotated[
         tuple[str, ...], Option("Another host name of the site. Repeatable.", "NAME")
     ] = ()
@@ -138,7 +146,7 @@ class Settings(Struct, frozen=True, kw_only=True):
     max_storage: Annotated[
         int,
         Option(
-            "Megabytes of unpacked bots that are kept for one entrant. One bot may take half.",
+            "Megabytes of unpacked bots that are kept for each entrant. One bot may use half.",
             "MB",
             (2, 1024),
         ),
@@ -150,7 +158,7 @@ class Settings(Struct, frozen=True, kw_only=True):
         int, Option("How often one entrant may practise in an hour.", "N", (1, 10_000))
     ] = 120
     max_entrants: Annotated[
-        int, Option("The join code admits no more entrants than this.", "N", (1, MAX_BOTS))
+        int, Option("The most entrants who can sign up with the join code.", "N", (1, MAX_BOTS))
     ] = 200
 
     players: Annotated[int, PLAYERS] = 2

@@ -1,4 +1,4 @@
-"""Where each page lies. The paths are the same in a folder and on the live server."""
+"""The path of each page. Paths are the same in a report's folder and on the live server."""
 
 import re
 import unicodedata
@@ -7,13 +7,14 @@ from typing import Final
 
 _LONGEST: Final = 40
 _PLAIN: Final = re.compile(r"[a-z0-9]+([-_][a-z0-9]+)*")
-_RESERVED: Final = re.compile(r"index|con|prn|aux|nul|(com|lpt)\d")  # by web hosts and by Windows
+_RESERVED: Final = re.compile(r"index|con|prn|aux|nul|(com|lpt)\d")  # by web hosts or Windows
 
 
 def bot_path(name: str) -> str:
-    """Safe in any URL and file system, those that ignore case included, and the same every week.
+    """Return the path of a bot's page, which depends only on the bot's name.
 
-    Only a name that had to be changed gets `--` and a hash, so two names never share a path.
+    The path is safe in any URL and on any file system, even one that ignores case. A name that has
+    to be changed for this gets `--` and a hash, so two names never share a path.
     """
     if len(name) <= _LONGEST and _PLAIN.fullmatch(name) and not _RESERVED.fullmatch(name):
         return f"bot/{name}.html"

@@ -1,4 +1,4 @@
-"""The live site, as a read-only web application that others can add to."""
+"""The live results site: a read-only Flask application, which a contest's site builds on."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ from arena.web.pages import ASSETS, OVERVIEWS, Pages, content_policy
 from arena.web.settings import SiteSettings, Visitor
 from arena.web.state import SiteState
 
-_REST: Final = 5  # times as long as rating took, before rating again: the bots need the cores
+_REST_FACTOR: Final = 5  # after rating, wait this many times as long, to leave the cores to bots
 _HEADERS: Final = {
     "Content-Security-Policy": content_policy(live=True),
     "X-Content-Type-Options": "nosniff",
@@ -38,9 +38,9 @@ log: Final = logging.getLogger(__name__)
 class LiveSite:
     """The results as a live site. All visitors share one copy of the latest figures.
 
-    To build on it, register blueprints on `app`, and answer with `pages().render(...)` from a
-    folder of `templates` that extend base.html. `visitor` is called inside each request for a
-    page, and says whose private data and which menu that request gets.
+    To add pages, register blueprints on `app`, and answer with `pages().render(...)`. Their
+    templates go into one of the `templates` folders, and extend base.html. `visitor` is called
+    inside each request, and returns which private data and which menu that request gets.
     """
 
     def __init__(
@@ -70,7 +70,8 @@ class LiveSite:
                 yield db, state
 
     def latest(self) -> SiteState | None:
-        if monotonic() < self._rest_until:  # every open page asks each second
+        """Return the latest figures, or None if there are no results yet."""
+        if monotonic() < self._rest_until:  # every open page asks each second, so this is cheap
             return self._state
         with suppress(NoResults), self.reading() as (_, state):
             return state
@@ -99,7 +100,7 @@ class LiveSite:
         )
 
     def _current(self, db: Database) -> SiteState:
-        """While one request rates the latest games, the others make do with the last figures."""
+        """Return the latest figures, or the previous ones while another request updates them."""
         if self._state and self._lock.locked():
             return self._state
         with self._lock:
@@ -110,7 +111,7 @@ class LiveSite:
         if known and (began < self._rest_until or known.fingerprint == highlights.fingerprint(db)):
             return known
         self._state = SiteState(db, self._settings, known)
-        self._rest_until = monotonic() + _REST * (monotonic() - began)
+        self._rest_until = monotonic() + _REST_FACTOR * (monotonic() - began)
         return self._state
 
 
@@ -146,7 +147,7 @@ def _add_pages(site: LiveSite) -> None:
         with site.reading() as (db, state):
             found = state.shown_runs.get(number(id) or 0)
             if found is None:
-                abort(404, "No run of that number is on this site.")
+                abort(404, "This site has no run with that number.")
             summary = state.summaries.get(found.id) or state.summariser.of_run(db, found)
             return site.pages(state).run(summary)
 
@@ -155,7 +156,7 @@ def _add_pages(site: LiveSite) -> None:
         with site.reading() as (db, state):
             found = next((bot for bot in state.bots if bot.path == f"bot/{name}"), None)
             if found is None:
-                abort(404, "No bot of that name is in these results.")
+                abort(404, "These results have no bot with that name.")
             site.numbers.choose(db, state)
             return site.pages(state).bot(db, found)[0]
 
@@ -188,8 +189,10 @@ def _add_failures(site: LiveSite) -> None:
 
     @site.app.errorhandler(ArenaError)
     def unreadable(error: ArenaError) -> tuple[str, int]:
-        log.error("Error: %s", printable(str(error)))  # it names paths, which visitors need not see
-        text = "Try again in a moment. If this lasts, tell the person who runs this site."
+        log.error("Error: %s", printable(str(error)))  # the error names private paths
+        text = (
+            "Try again in a moment. If the problem continues, tell the person who runs this site."
+        )
         return site.pages().message("The results cannot be read", text), 503
 
     @site.app.errorhandler(HTTPException)

@@ -1,4 +1,4 @@
-"""What one bot's page holds. The work follows the number of its tables, not of its games."""
+"""Collects the data for one bot's page. The cost grows with the bot's tables, not its games."""
 
 from collections.abc import Collection, Iterator
 from sys import maxsize
@@ -25,13 +25,15 @@ from arena.web.summaries import RunSummary
 
 FAULTS_READ: Final = 1000
 CAUSES_SHOWN: Final = 10
-SOURCE_SHOWN: Final = 200_000  # bytes of one bot
+SOURCE_SHOWN: Final = 200_000  # bytes of one bot's source
 _EXAMPLES: Final[dict[GameResult, int]] = {"lost": 3, "won": 3, "tied": 1}
 _CANDIDATES: Final = 8  # games among which one example is chosen
 _EVENTS_PER_SEAT: Final = 16  # in a game that is long enough to watch and short enough to follow
 
 
 class BotDetails(Struct, kw_only=True):
+    """Everything on a bot's page that the shared `SiteState` does not already hold."""
+
     profile: Profile | None = None
     time: TimeUsed
     versions: list[Version]
@@ -40,13 +42,14 @@ class BotDetails(Struct, kw_only=True):
     causes_left_out: int = 0
     faults_read: int = 0
     examples: list[tuple[GameResult, int]] = []
-    games: dict[int, StoredGame] = {}  # of the examples and the causes
+    games: dict[int, StoredGame] = {}  # the games that the examples and causes link to
     source: dict[str, str | None] = {}  # None for a file that is not text, or past the limit
 
 
 def bot_details(
     db: Database, site: SiteState, bot: BotPage, visible: Collection[Private]
 ) -> BotDetails:
+    """Read the details for a bot's page. Private parts are included only if they are `visible`."""
     found = BotDetails(
         time=TimeUsed(),
         versions=sorted(list_versions(db, bot.name), key=lambda version: version.id),
@@ -79,7 +82,11 @@ def bot_details(
 
 
 def _tables(db: Database, site: SiteState, bot: Entrant, *, counted: bool) -> dict[int, Lineup]:
-    """Those behind its scores, or else those that the run gave it before it was benched."""
+    """Return the bot's tables, by id.
+
+    With `counted`, these are the tables that its scores come from. Otherwise they are all tables
+    that the run scheduled for the bot, as is needed for a benched bot.
+    """
     if counted:
         seated = {id: s.lineup for id, s in site.front.board.samples.items() if s.tally.deals}
     else:
@@ -91,7 +98,10 @@ def _tables(db: Database, site: SiteState, bot: Entrant, *, counted: bool) -> di
 def _examples(
     db: Database, summary: RunSummary, bot: Entrant, version_id: int, tables: dict[int, Lineup]
 ) -> Iterator[tuple[GameResult, int]]:
-    """Of each result, games from the bot's hardest table, its easiest, and one in between."""
+    """Yield the result and id of each game to recommend for watching.
+
+    For each result, the games come from the bot's hardest table, its easiest, and one in between.
+    """
     evidence = summary.board.evidence
     ideal = _EVENTS_PER_SEAT * summary.run.players
 

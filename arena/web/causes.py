@@ -8,16 +8,21 @@ from arena.results.store.highlights import StoredFault
 
 
 class FaultGroup(Struct):
+    """All of a bot's faults that have the same cause, with one game as an example."""
+
     title: str
     fix: str
-    detail: str | None  # of the example; None unless tracebacks were asked for
+    detail: str | None  # the example's traceback, or None if tracebacks are private
     game: int  # the example: the shortest game, which is the easiest to follow
     seat: int
     count: int = 0
 
 
 def by_cause(faults: Iterable[StoredFault], *, tracebacks: bool) -> list[FaultGroup]:
-    """The commonest first. Causes that only their tracebacks tell apart are one without them."""
+    """Group faults by their cause, and return the groups with the most common first.
+
+    With `tracebacks`, the same error on two different lines of code makes two groups.
+    """
     groups: dict[tuple[str, str], FaultGroup] = {}
     for fault in sorted(faults, key=lambda fault: fault.events):
         cause = fault.cause

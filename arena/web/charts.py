@@ -13,7 +13,7 @@ from arena.results.ratings import Matchup, Row
 _STEPS: Final = (0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 _RANK_STEPS: Final = (1, 2, 5, 10, 20, 50, 100, 200)
 _MOST_STEPS: Final = 6
-_NEARLY_ALL: Final = 0.9  # of the points: a score that only a rival's faults give
+_NEARLY_ALL: Final = 0.9  # a bot scores more than this only if its opponents make errors
 _SHADES: Final = (0.02, 0.06, 0.12, 0.2)  # distances from an even split at which the shade deepens
 
 Span = tuple[float, float]
@@ -39,13 +39,16 @@ class Axis:
         self.start, self.end, self.ticks = start, end, ticks
 
     def at(self, value: float) -> float:
-        """What lies beyond an end is put at that end."""
+        """Return the position of a value, from 0 to 100. A value off the axis goes to its end."""
         return round(100 * min(max((value - self.start) / (self.end - self.start), 0), 1), 2)
 
 
 class ScoreAxis(Axis):
-    """It holds the fair share and every range, except a few so far out that they would squeeze
-    all the others: those of a bot that always crashes, and of the games against it."""
+    """An axis that covers the given score ranges and `fair`, the score of an average bot.
+
+    Far outliers are left off, such as the score of a bot that always crashes, because they would
+    squeeze all other ranges together.
+    """
 
     def __init__(self, ranged: Iterable[Ranged], fair: float) -> None:
         self.fair = fair
@@ -75,7 +78,7 @@ def _rank_axis(worst: int) -> Axis:
 
 
 class Curve(Struct, frozen=True):
-    """SVG paths in a square of 100."""
+    """One bot's line in a chart, as SVG paths in a square of 100 by 100."""
 
     line: str
     dots: str
@@ -83,10 +86,10 @@ class Curve(Struct, frozen=True):
 
 
 class LineChart:
-    """Ranks or scores over `runs` runs, each of which has an equal column."""
+    """A chart of ranks or scores over time. Each of the `runs` gets a column of equal width."""
 
     def __init__(self, rows: Iterable[Row | None], runs: int, fair: float | None = None) -> None:
-        """Of scores if it is given their `fair` share, and otherwise of ranks."""
+        """Chart scores if `fair`, the score of an average bot, is given. Otherwise chart ranks."""
         self.fair, self._column = fair, 100 / runs
         points = [self._point(row) for row in rows if row]
         worst = max((int(point.high) for point in points), default=1)
@@ -94,10 +97,14 @@ class LineChart:
         self.leaves_out = not all(map(self._fits, points))
 
     def down(self, value: float) -> float:
+        """Return how far a value lies below the top of the chart, from 0 to 100."""
         return round(100 - self.axis.at(value), 1)
 
     def curve(self, rows: Sequence[Row | None], shift: float = 0) -> Curve:
-        """No row, or one off the scale, leaves a gap. `shift` keeps bots' ranges apart."""
+        """Return the curve through one bot's rows. A missing row or an outlier leaves a gap.
+
+        `shift` moves the curve sideways, so that the ranges of different bots do not overlap.
+        """
         line = dots = ranges = ""
         points = [p if row and self._fits(p := self._point(row)) else None for row in rows]
         for number, point in enumerate(points):
@@ -119,12 +126,15 @@ class LineChart:
 
 
 def sign(matchup: Matchup) -> str:
-    """What the shade says, for those who cannot see it."""
+    """Return the symbol for ahead, behind or too close to call, for readers who see no colour."""
     return {"ahead": "▲", "behind": "▼", "open": "≈"}[matchup.verdict]
 
 
 def shade(matchup: Matchup) -> str:
-    """A CSS class. A gap that luck could explain stays pale, however wide it is."""
+    """Return the CSS class that colours a cell of the heat map.
+
+    A difference that luck could explain gets a pale colour, however large it is.
+    """
     depth = bisect(_SHADES, abs(matchup.score - 0.5))
     if matchup.verdict == "open":
         depth = min(depth, 1)
@@ -132,11 +142,15 @@ def shade(matchup: Matchup) -> str:
 
 
 def percent(share: float) -> str:
-    """The terminal's three decimals. Multiplying first would round some halves the other way."""
+    """Format a score as a percentage, with the same three digits that the terminal prints.
+
+    The score is rounded first, because multiplying first would round some halves the other way.
+    """
     return f"{Decimal(f'{share:.3f}'):.1%}"
 
 
 def duration(seconds: float) -> str:
+    """Format a short time in seconds, milliseconds or microseconds."""
     for unit, size in (("s", 1), ("ms", 1e-3)):
         if seconds >= size * 0.9995:
             return (

@@ -1,4 +1,4 @@
-"""Puts a report's files into a folder, in place of an earlier report's and of nothing else.
+"""Writes a report into a folder. It replaces an earlier report, but never the user's own files.
 
 A list in the folder holds the hash of every file that a report wrote. Only a file that still has
 its listed hash is ever replaced or removed.
@@ -23,7 +23,10 @@ Hashes = dict[str, list[str]]
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Gives the names of whatever else lies at the top of the folder."""
+    """Write the files into the folder, and remove what is left of an earlier report.
+
+    Return the names of the other entries at the top of the folder, which are left unchanged.
+    """
     try:
         if folder.exists() and not folder.is_dir():
             raise ArenaError(f"{folder} is a file. Give a folder with --out.")
@@ -31,9 +34,9 @@ def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
         present = {path: _check(folder, path, earlier) for path in sorted({*files, *earlier})}
         hashes = {path: [_hash(content)] for path, content in files.items()}
         for holder in {(folder / path).parent for path in present}:
-            for draft in holder.glob(f"{DRAFT_PREFIX}*"):  # of a report that was killed
+            for draft in holder.glob(f"{DRAFT_PREFIX}*"):  # left by a report that was killed
                 draft.unlink()
-        # Both reports' files are listed meanwhile, so that the next one can mend an interruption.
+        # List the files of both reports, so that the next report can clean up after a crash.
         both = {path: found + hashes.get(path, []) for path, found in present.items()}
         write_whole(folder / LIST, msgspec.json.encode(both))
         for path, found in present.items():
@@ -62,13 +65,16 @@ def _read_list(folder: Path) -> Hashes:
         if all(map(_OWN_PATH.fullmatch, listed)):
             return listed
     raise ArenaError(
-        f"{folder / LIST} is damaged, so the earlier report cannot be told from your own files. "
+        f"{folder / LIST} is damaged, so it is not known which files belong to the earlier report. "
         "Nothing was changed. Delete the earlier report, or give another --out."
     )
 
 
 def _check(folder: Path, path: str, earlier: Hashes) -> list[str]:
-    """The hash of the file at `path`, if there is one. It has to be an earlier report's."""
+    """Return a list with the hash of the file at `path`, or an empty list if there is no file.
+
+    Raise `ArenaError` if that file is not an unchanged part of an earlier report.
+    """
     target = folder / path
     parent = target.parent
     if parent != folder and (parent.is_symlink() or (parent.exists() and not parent.is_dir())):

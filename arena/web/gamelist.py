@@ -1,4 +1,4 @@
-"""One page of the live list of games, from the query in its address."""
+"""Finds the games for one page of the live site's list, from the filters in the address."""
 
 from collections.abc import Mapping
 from typing import Final, get_args
@@ -16,11 +16,13 @@ from arena.web.numbers import GameNumbers
 from arena.web.state import SiteState
 
 GAMES_PER_PAGE: Final = 50
-_DIGITS: Final = 18  # that SQLite's integers always hold
+_DIGITS: Final = 18  # a number of this many digits always fits into an SQLite integer
 _FILTERS: Final = ("bot", "opponent", "result", "shortest", "longest", "run", "counted")
 
 
 class GameList(Struct, frozen=True):
+    """One page of games. `newer` and `older` say whether there are more pages."""
+
     games: list[StoredGame]  # the newest first
     query: dict[str, str]  # its filters, as the address has them
     newer: bool
@@ -28,19 +30,23 @@ class GameList(Struct, frozen=True):
 
 
 def number(text: str) -> int | None:
+    """Return the whole number in a part of an address, or None if it is not a valid id."""
     return int(text) if text.isascii() and text.isdigit() and len(text) <= _DIGITS else None
 
 
 def game_list(
     db: Database, site: SiteState, numbers: GameNumbers, query: Mapping[str, str]
 ) -> GameList:
-    """The games just `before` or just `after` a number, or else the newest."""
+    """Return one page of the games that match the query's filters.
+
+    The page starts just `before` or `after` the game number in the query, or at the newest game.
+    """
     filters = {key: query[key] for key in _FILTERS if query.get(key)}
     search = _search(db, site, filters)
     newer = "after" in query
     start = number(query.get("after" if newer else "before", "9" * _DIGITS))
     if start is None:
-        abort(404, "No game of that number is stored.")
+        abort(404, "There is no game with that number.")
     found = numbers.next_to(db, search, start, GAMES_PER_PAGE + 1, newer=newer)
     games, ahead = found[:GAMES_PER_PAGE], len(found) > GAMES_PER_PAGE
     paged = bool(games) and (newer or "before" in query)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection
 from threading import Lock
 from typing import Any, Final
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, request
 
 from arena.workbench.hand import Hand, NotAllowed
 
@@ -14,7 +14,10 @@ MOST_OPEN: Final = 300
 
 
 class OpenHands:
-    """The games in progress. When there are too many, the busiest address loses its oldest."""
+    """The games that visitors are playing.
+
+    When there are too many, the IP address with the most games loses its least recently used game.
+    """
 
     def __init__(self, new_hand: Callable[[str], Hand], most: int = MOST_OPEN) -> None:
         """`new_hand` gets the name of an opponent, and may raise to refuse the request."""
@@ -27,10 +30,10 @@ class OpenHands:
         routes = Blueprint("hands", __name__, url_prefix="/api/hands")
 
         @routes.post("")
-        def begin() -> dict[str, Any]:
+        def begin() -> dict[str, Any] | tuple[dict[str, Any], int]:
             opponent = _field("opponent")
             if opponent not in opponents():
-                abort(400, "Choose one of the opponents in the list.")
+                return {"error": "Choose one of the opponents in the list."}, 400
             with self._lock:
                 self._make_room()
                 id, hand = secrets.token_hex(16), self._new_hand(opponent)

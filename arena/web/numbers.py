@@ -15,15 +15,17 @@ from arena.web.state import SiteState
 
 
 class GameNumbers:
-    """Every stored game, under its id."""
+    """Shows every stored game, and uses its id in the database as its number."""
 
     def shown(self, game_id: int) -> int:
+        """Return the number that visitors see for a stored game."""
         return game_id
 
     def choose(self, db: Database, site: SiteState) -> None:
-        """Call it before looking games up, or showing a bot's page."""
+        """Decide which games the site shows. Call this before any lookup or any bot's page."""
 
     def span(self, db: Database) -> tuple[int, int] | None:
+        """Return the lowest and the highest number, or None if there are no games."""
         return highlights.game_ids(db)
 
     def game(self, db: Database, number: int) -> StoredGame | None:
@@ -38,10 +40,10 @@ class GameNumbers:
 
 
 class FreshNumbers(GameNumbers):
-    """Only the games on the bots' pages, numbered as they first appear there.
+    """Shows only the games that the bots' pages link to, and gives them new numbers from 1.
 
-    Games are stored in an order that follows the bots' real names, down to the rotations of one
-    deal. With a class list, their ids or their order would tell whom each pseudonym stands for.
+    This is for sites with pseudonyms. Games are stored in an order that follows the bots' real
+    names, so someone with a class list could work out from the ids who each pseudonym is.
     """
 
     def __init__(self) -> None:
@@ -58,7 +60,7 @@ class FreshNumbers(GameNumbers):
             return self._shown[game_id]
 
     def choose(self, db: Database, site: SiteState) -> None:
-        """All at once, so that the numbers do not depend on which page is visited first."""
+        """Number the games of all bots at once, so that the order of visits does not matter."""
         if self._chosen_for == site.fingerprint:
             return
         for bot in site.bots:

@@ -19,6 +19,7 @@ from arena.sandbox.layers import PROTECTS
 from arena.text import counted, duration_text, printable
 from arena.web import charts, progress, replay
 from arena.web.addresses import game_path, run_path
+from arena.web.advice import for_browser
 from arena.web.botpage import BotDetails, bot_details
 from arena.web.names import PublicNames, short_labels
 from arena.web.settings import ANYONE, SiteSettings, Visitor
@@ -42,9 +43,10 @@ def content_policy(*, live: bool) -> str:
 
 
 class Pages:
-    """`site` is None while there are no results. `templates` are searched before our own.
+    """Renders the site's pages as HTML, for one visitor.
 
-    `game_number` gives the number under which a stored game is shown.
+    `site` is None while there are no results. `templates` are extra folders, which are searched
+    first. `game_number` returns the number under which a stored game is shown.
     """
 
     def __init__(
@@ -128,7 +130,7 @@ class Pages:
         return self.render("message.html", root="/", heading=heading, text=text)
 
     def render(self, template: str, root: str = "", **values: Any) -> str:
-        """`root` leads from the page to the top of the site."""
+        """Render a template. `root` is the path from this page to the top of the site."""
         return self._templates.get_template(template).render(self._shared, root=root, **values)
 
 
@@ -155,6 +157,7 @@ def _environment(folders: tuple[Path, ...]) -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters.update(
         code=_with_code,
+        advice=lambda fix: _with_code(for_browser(fix)),
         item_of=lambda key, mapping: mapping[key],
         counted=counted,
         percent=charts.percent,
@@ -181,12 +184,12 @@ def _environment(folders: tuple[Path, ...]) -> Environment:
 
 
 def _with_code(sentence: str) -> Markup:
-    """Our own sentences put commands between backticks."""
+    """Return a sentence as HTML, with any text between backticks formatted as code."""
     return Markup(re.sub("`(.+?)`", r"<code>\1</code>", str(escape(printable(sentence)))))
 
 
 def _plain(value: object) -> object:
-    """Every text that a template prints has its control characters spelt out."""
+    """Replace the control characters in any text that a template prints by visible escapes."""
     if isinstance(value, str) and not hasattr(value, "__html__"):
         return printable(value, keep="\n\t")
     return value

@@ -33,5 +33,6 @@ def play_app(pool: Pool, bots: Sequence[Entrant], seed: str) -> Flask:
     seats = len(bots) + 1
     app.add_url_rule("/", "play", lambda: pages.hand({title: ""}, seats, section=""))
     app.add_url_rule("/rules", "rules", lambda: pages.rules(rules, seats))
+    app.add_url_rule("/fingerprint", "fingerprint", lambda: pages.fingerprint)
     app.register_error_handler(ArenaError, lambda error: ({"error": str(error)}, 400))
     return app

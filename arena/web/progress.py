@@ -1,4 +1,4 @@
-"""How bots fared from run to run."""
+"""Works out how each bot's rank and score changed from run to run."""
 
 from collections.abc import Iterator
 from operator import attrgetter
@@ -15,7 +15,7 @@ CHARTED_RUNS: Final = 20
 
 
 class Track(Struct, frozen=True):
-    """One bot's line in each charted run; None where it did not enter."""
+    """One bot's result in each charted run, or None for a run that it did not enter."""
 
     label: str
     lines: list[RunLine | None]
@@ -30,45 +30,53 @@ class Track(Struct, frozen=True):
 
 
 class Appearance(Struct, frozen=True):
+    """One bot's result in one run, for the history on the bot's page."""
+
     summary: RunSummary
     line: RunLine
-    change: str  # how its version relates to those before it, or nothing
+    change: str  # "edited", "edit undone" or ""
 
     @property
     def scores(self) -> list[LineScore]:
-        """Those that compare with its others: not one against a gauntlet's challenger alone."""
+        """The scores to chart. There are none if the bot met only a gauntlet's challenger."""
         return self.line.scores if self.summary.challenger in (None, self.line) else []
 
 
 class RankChange(Struct, frozen=True):
     places: int  # gained
-    sure: bool  # the ranks that it could have then and now do not overlap
+    sure: bool  # whether the change is more than luck can explain
 
 
 def charted_runs(site: SiteState) -> list[RunSummary]:
-    """Return the latest tournaments that are like the first page's, the oldest first."""
+    """Return the latest tournaments with the leaderboard's rules and seats, the oldest first."""
     return comparable(site.summaries.values(), site.front)[-CHARTED_RUNS:]
 
 
 def track(runs: list[RunSummary], name: str, label: str, version: Entrant | None = None) -> Track:
-    """Of several versions in one run, `version` or else the best placed."""
+    """Return one bot's results in these runs.
+
+    If a run has several versions of the bot, `version` is taken, or else the best ranked version.
+    """
     found = (run.lines_of(name) for run in runs)
     return Track(label, [min(f, key=lambda ln: ln.entrant != version, default=None) for f in found])
 
 
 def field_tracks(site: SiteState, runs: list[RunSummary]) -> list[Track]:
-    """In the order of the latest table."""
+    """Return the results of every bot in these runs, in the order of the latest ranking."""
     names = dict.fromkeys(line.name for run in reversed(runs) for line in run.lines)
     return [track(runs, name, site.names.of(name)) for name in names]
 
 
 def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
-    """Oldest first. A comparison tries versions out, so it counts as no edit."""
+    """Yield a bot's result in each run that it entered, the oldest first.
+
+    A comparison only tries versions out, so it is never marked as an edit.
+    """
     versions: list[str] = []
     for summary in site.summaries.values():
         lines = [] if name in summary.carried else summary.lines_of(name)
         compared = summary.run.kind.is_comparison
-        for line in lines[:1] if compared else lines:  # the other version's score is its mirror
+        for line in lines[:1] if compared else lines:  # the second score follows from it
             change = ""
             if line.entrant and len(lines) == 1 and not compared:
                 version = line.entrant.version
@@ -79,7 +87,10 @@ def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
 
 
 def earlier_table(site: SiteState, summary: RunSummary) -> RunSummary | None:
-    """Return the table that this one's arrows refer to. A pooled table gets a pooled one."""
+    """Return the earlier ranking that a ranking's up and down arrows are measured from.
+
+    The leaderboard combines the games of several runs, so it is compared with a combined ranking.
+    """
     if summary is site.front:
         return site.front_before
     return run_before(site.summaries.values(), summary)
@@ -105,7 +116,10 @@ def rank_changes(before: RunSummary, after: RunSummary) -> dict[str, RankChange]
 
 
 def _in_both(before: RunSummary, after: RunSummary) -> list[tuple[str, str]]:
-    """Each bot's labels then and now. A version is paired with itself, or else with a sibling."""
+    """Return the old and the new label of each bot that is ranked in both runs.
+
+    A version is paired with itself if possible, and otherwise with another version of its bot.
+    """
     then, now = ({ln.label: ln for ln in s.lines if ln.row} for s in (before, after))
     pairs = []
     for key in (attrgetter("entrant"), attrgetter("name")):
@@ -118,7 +132,7 @@ def _in_both(before: RunSummary, after: RunSummary) -> list[tuple[str, str]]:
 
 
 def _ranks_among(summary: RunSummary, labels: set[str]) -> dict[str, tuple[int, int, int]]:
-    """The rank, and the best and the worst that it could be, as if only these bots were there."""
+    """Return each bot's rank, and its best and worst possible rank, among only these bots."""
     rows = {line.label: line.row for line in summary.lines if line.row}
     others = [row for label, row in rows.items() if label not in labels]
     ranks = {}

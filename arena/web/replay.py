@@ -1,4 +1,4 @@
-"""One game as the replay viewer's data. What is private is left out here, not hidden there."""
+"""Turns a game into the replay viewer's data. Private text is never sent to the browser."""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
@@ -11,10 +11,11 @@ from arena.web.settings import Private
 
 
 def ending(game: StoredGame, names: Sequence[str]) -> str:
+    """Return a sentence, without its full stop, that says how the game ended."""
     winner = names[game.winners[0]]
     return {
         "out": f"{winner} played its last card and won",
-        "forfeit": f"{winner} won because the others made errors",
+        "forfeit": f"{winner} won because every other player made an error",
         "exhausted": "Tie: no card was left to draw",
         "trick_limit": "Tie: the trick limit was reached",
     }[game.end]

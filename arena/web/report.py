@@ -1,4 +1,4 @@
-"""The static site."""
+"""Writes the results as a static site, for `arena report`."""
 
 from pathlib import Path
 from typing import Final
@@ -32,7 +32,7 @@ class WrittenReport(Struct, frozen=True):
     bots: int
     replays: int
     size: int  # bytes
-    others: list[str]  # what else lies in the folder, and was left alone
+    others: list[str]  # the other entries in the folder, which were left unchanged
 
 
 def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> WrittenReport:

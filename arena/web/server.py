@@ -1,4 +1,4 @@
-"""Puts the live site on a port."""
+"""The HTTP server for the live site, a contest's site and `arena play --web`."""
 
 import errno
 import ipaddress
@@ -30,7 +30,7 @@ class WebServer:
     """A server that listens from the moment it is created, and answers once `run` is called."""
 
     def __init__(self, host: str, port: int, names: Collection[str] = ()) -> None:
-        """The server answers only to IP addresses, localhost, `host` and these further `names`."""
+        """Open the port. Only requests to an IP address, localhost, `host` or `names` work."""
         self._listener = _listen(host, port)
         bound, port = self._listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
@@ -47,7 +47,7 @@ class WebServer:
         the most bytes that a request to that path may have.
         """
         _answer_only_to(app, self._names)
-        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no news
+        logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
         body_limit = app.config.get("BODY_LIMIT")
         connections = connection_limit()
         server: Any = create_server(
@@ -119,13 +119,19 @@ def _channel_class(body_limit: Callable[[str], int] | None, most: int) -> type[H
 
 
 def _answer_only_to(app: Flask, host_names: Collection[str]) -> None:
-    """Refuse other host names, or any web page could point its name here and read the results."""
+    """Make the app refuse requests for any other host name.
+
+    Without this, another web site could point its name here and read the results (DNS rebinding).
+    """
     names = {name.lower().rstrip(".") for name in ("localhost", *host_names)}
 
     def check_host() -> Response | None:
         if _is_ours(request.headers.get("Host", ""), names):
             return None
-        text = "This server does not answer to that name. Start it with --allow-host NAME.\n"
+        text = (
+            "This server does not accept that host name. The person who runs it can allow the "
+            "name with --allow-host NAME.\n"
+        )
         return Response(text, 400, mimetype="text/plain")
 
     app.before_request_funcs.setdefault(None, []).insert(0, check_host)
@@ -149,7 +155,7 @@ def _listen(host: str, port: int) -> socket.socket:
         if code == errno.EADDRINUSE:
             why = "another program is using it. Give another --port, or --port 0 for any free one"
         elif code == errno.EACCES:
-            why = "that needs more rights. Give a --port above 1023"
+            why = "that port needs administrator rights. Give a --port above 1023"
         else:
             why = "that is not an address of this computer. Check --host"
         raise ArenaError(f"Cannot listen on {host}, port {port}: {why}.") from None

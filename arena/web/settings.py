@@ -1,4 +1,4 @@
-"""What a site shows: which results, and which of the things that are private unless asked for."""
+"""The settings that choose which results, and which private data, a site shows."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -16,7 +16,10 @@ _AUTHORS_OWN: Final[frozenset[Private]] = frozenset({"tracebacks", "output"})
 
 
 class SiteSettings(Struct, frozen=True, kw_only=True):
-    """From `run` on they choose the games, as they do for `arena ratings`."""
+    """The options of `arena report` and `arena serve`.
+
+    `run` and the fields after it choose the games, as they do for `arena ratings`.
+    """
 
     title: str | None = None
     include: frozenset[Private] = frozenset()  # for every visitor
@@ -31,22 +34,23 @@ class SiteSettings(Struct, frozen=True, kw_only=True):
     def __post_init__(self) -> None:
         if self.pseudonyms and (telling := sorted(self.include - {"seed"})):
             raise ArenaError(
-                f"--pseudonyms cannot go with --include {', '.join(telling)}: a bot's own text "
-                "may hold its author's name. Leave out --include, here or in arena.toml, or turn "
-                "the pseudonyms off with --no-pseudonyms."
+                f"--pseudonyms cannot be used with --include {', '.join(telling)}, because a bot's "
+                "own text may contain its author's name. Leave out --include, here or in "
+                "arena.toml, or turn the pseudonyms off with --no-pseudonyms."
             )
 
 
 class Visitor(Struct, frozen=True, kw_only=True):
-    """What one request is shown besides what everyone is."""
+    """What the site adds for one visitor: private data, a menu, and values for templates."""
 
-    own_bots: frozenset[str] = frozenset()  # names whose tracebacks and output it may read
-    menu: tuple[tuple[str, str], ...] = ()  # in place of the site's: paths from the root, and texts
-    fingerprint: str = ""  # changes when its pages do, other than through the results
+    own_bots: frozenset[str] = frozenset()  # bots whose tracebacks and output are shown
+    menu: tuple[tuple[str, str], ...] = ()  # paths and texts that replace the usual menu
+    fingerprint: str = ""  # changes whenever anything but the results changes on a page
     title: str | None = None  # of the site, unless the settings have one
     values: Mapping[str, object] = {}  # further variables for the templates
 
     def may_see(self, settings: SiteSettings, bot: str) -> frozenset[Private]:
+        """Return the kinds of private data about this bot that the visitor may see."""
         return settings.include | _AUTHORS_OWN if bot in self.own_bots else settings.include
 
 

@@ -1,4 +1,4 @@
-"""The results at one moment: all that the pages share, worked out once."""
+"""Computes the figures that all pages share, once for each state of the database."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -25,11 +25,14 @@ from arena.web.settings import SiteSettings
 from arena.web.summaries import RunLine, RunSummary, Summariser, run_before
 
 RUNS_OF_A_KIND: Final = 50
-"""The latest runs of each kind that a report has pages for, and that a bot's page looks back on."""
+"""A report, and the history on a bot's page, include only this many latest runs of each kind."""
 
 
 class BotPage(Struct, frozen=True):
-    """`name` is the real one. It has a `line` if it is in the run of the first page."""
+    """A bot that has a page. `label` is its public name, and `name` is its real name.
+
+    `line` is None if the bot is not in the run that the first page shows.
+    """
 
     label: str
     name: str
@@ -46,7 +49,7 @@ class SiteState:
     def __init__(
         self, db: Database, settings: SiteSettings, earlier: "SiteState | None" = None
     ) -> None:
-        """`earlier` saves working out again the runs that have not changed."""
+        """Read the results. Runs that have not changed since the `earlier` state are reused."""
         self.settings = settings
         names = earlier.names if earlier else PublicNames(settings)
         self.names: PublicNames = names
@@ -78,7 +81,7 @@ class SiteState:
                 for version in versions
                 if version.id in with_games and version.entrant not in left_out
             }
-            """The real name of every bot that has games, by its public one."""
+            """The real name of every bot that has games, by its public name."""
         self.bots = list(self._bots())
         self._by_name = {bot.name: bot for bot in reversed(self.bots)}
         self._by_entrant = {bot.line.entrant: bot for bot in self.bots if bot.line}
@@ -89,18 +92,21 @@ class SiteState:
         return self.front.board.head_to_head()
 
     def once(self, name: str, caller: Callable[[], str]) -> str:
-        """For `{% call %}` around a large part that is alike for all: open pages ask together."""
+        """Render a part of a template once, and return the same HTML for all later requests.
+
+        Use it with `{% call %}` around a large part that is the same for every visitor.
+        """
         if name not in self._rendered:
             self._rendered[name] = caller()
         return self._rendered[name]
 
     def page_of(self, bot: Entrant | RunLine) -> BotPage | None:
-        """That version's page, or else that of another version of the bot."""
+        """Return the page of this version, or else the page of another version of the bot."""
         entrant = bot.entrant if isinstance(bot, RunLine) else bot
         return (self._by_entrant.get(entrant) if entrant else None) or self._by_name.get(bot.name)
 
     def run_path(self, run_id: int) -> str:
-        """Its page, or its line in the list if not every form of the site has that page."""
+        """Return the path of a run's page, or of its line in the list if a report omits it."""
         return run_path(run_id) if run_id in self.summaries else f"runs.html#run-{run_id}"
 
     def _first_run(self, db: Database) -> Run:
@@ -116,7 +122,10 @@ class SiteState:
         return latest_gradebook(fitting) or fitting[-1]
 
     def _is_shown(self, run: Run, first: Run) -> bool:
-        """Whoever names a run may not want later ones, or a grade, to be public."""
+        """Return whether the site shows a run.
+
+        With `--run`, later runs and grades are left out, since the user may want them private.
+        """
         alike = run.kind.is_rated and run.fits(first.rules, first.players)
         return self.settings.run is None or run.id == first.id or (alike and run.id < first.id)
 

@@ -1,4 +1,4 @@
-"""One run of any kind as lines of a table. Every figure comes from the terminal's own readers."""
+"""Turns a run of any kind into the lines of a table, with the same figures as the terminal."""
 
 from collections.abc import Iterable, Iterator
 
@@ -23,17 +23,19 @@ from arena.workbench.tune.verdict import stored_confirmation
 
 
 class LineScore(Struct, frozen=True):
+    """A bot's score with its 95% range, against one opponent or against all."""
+
     score: float
     low: float
     high: float
     games: int
     faults: int
-    against: str | None = None  # a label, unless it is against the whole field
+    against: str | None = None  # the opponent's label, or None for all opponents
     partial: bool = False
 
 
 class RunLine(Struct, frozen=True):
-    """One bot in one run. Pages show `label`: `name` and `entrant` are real."""
+    """One bot's result in one run. Show only `label`, since `name` and `entrant` are private."""
 
     label: str
     name: str
@@ -48,15 +50,17 @@ class RunLine(Struct, frozen=True):
 
 
 class RunSummary(Struct, frozen=True, kw_only=True):
+    """Everything that the pages show about one run's result."""
+
     lines: list[RunLine]  # the ranked ones first
     board: Board  # the games behind the figures
     basis: Basis
-    pooled: bool = False  # with other runs' games among this run's bots
+    pooled: bool = False  # whether other runs' games among the same bots are included
     standings: Standings | None = None
     challenger: RunLine | None = None  # of a gauntlet
     baselines: list[str] = []  # of a grade
-    carried: frozenset[str] = frozenset()  # names whose rows a regrade left as they were
-    verdict: tuple[str, ...] = ()  # of a comparison, and then its figures
+    carried: frozenset[str] = frozenset()  # bots that a regrade did not play again
+    verdict: tuple[str, ...] = ()  # a comparison's verdict, and a sentence with its figures
 
     @property
     def run(self) -> Run:
@@ -66,12 +70,15 @@ class RunSummary(Struct, frozen=True, kw_only=True):
         return [line for line in self.lines if line.name == name]
 
     def against(self, label: str | None = None) -> list[tuple[RunLine, LineScore]]:
-        """The scores against one bot, or all of them. The best first."""
+        """Return the scores against one bot, or all scores if there is no label, the best first."""
         found = [(ln, s) for ln in self.lines for s in ln.scores if label in (None, s.against)]
         return sorted(found, key=lambda pair: -pair[1].score)
 
     def bands(self) -> Iterator[tuple[list[RunLine], bool]]:
-        """Neighbours that the games do not part, or one bot alone; and whether they are equal."""
+        """Yield the ranked bots in groups that are too close to call. A group may be one bot.
+
+        Each group comes with a flag that says whether its bots are shown to be practically equal.
+        """
         assert self.standings
         together = {group.start: group for group in self.standings.close_groups}
         equal = {call.index for call in self.standings.close_calls if call.equal}
@@ -83,6 +90,8 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 
 
 class Summariser(Struct, frozen=True):
+    """Makes the summaries of runs, with public names and without the bots in `left_out`."""
+
     names: PublicNames
     left_out: frozenset[Entrant]
 
@@ -115,7 +124,7 @@ class Summariser(Struct, frozen=True):
             board=board,
             basis=board.basis,
             pooled=pools,
-            # A page says what it rests on in its own way, with links in place of commands.
+            # Drop the notes on which runs are counted. A page says that itself, with links.
             standings=structs.replace(
                 standings, notes=[note for note in standings.notes if note not in said]
             ),
@@ -123,7 +132,7 @@ class Summariser(Struct, frozen=True):
         )
 
     def _of_grade(self, db: Database, run: Run) -> RunSummary:
-        """Who passed, and whose code is whose, stay in the teacher's gradebook."""
+        """Summarise a grade. Who passed, and who wrote which bot, stay private to the teacher."""
         book = gradebook_of(db, run)
         grades = [grade for grade in book.grades if grade.status != "missing"]
         entries = [grade.entry for grade in grades]
@@ -176,7 +185,7 @@ class Summariser(Struct, frozen=True):
         )
 
     def _of_tuning(self, db: Database, board: Board) -> RunSummary:
-        """Only its best and its start: the opponents met nobody else."""
+        """Summarise a tuning, with one line for the tuned version and one for the starting one."""
         found, entries = stored_confirmation(db, board.run), runs.entries_of(db, board.run)
         if any(entry.entrant in self.left_out for entry in entries):
             return RunSummary(lines=[], board=board, basis=board.basis)
@@ -199,7 +208,7 @@ class Summariser(Struct, frozen=True):
     def _lines(
         self, scored: Iterable[tuple[Entry, list[LineScore]]], label: dict[Entrant, str]
     ) -> list[RunLine]:
-        """By label, since the order of the real names would say something of them."""
+        """Return a line for each entry, sorted by label so that the order reveals no real name."""
         lines = (
             RunLine(
                 label[entry.entrant] if entry.entrant else self.names.of(entry.name),
@@ -230,10 +239,10 @@ def comparable(summaries: Iterable[RunSummary], like: RunSummary) -> list[RunSum
 
 
 def run_before(summaries: Iterable[RunSummary], summary: RunSummary) -> RunSummary | None:
-    """Return the finished tournament whose ranks this one's ranks are compared with.
+    """Return the earlier, finished tournament that this summary's ranks are compared with.
 
-    That is the latest one that had at least half of this one's bots, so that a small tournament
-    on the side is passed over.
+    It is the latest tournament that had at least half of the same bots, so that a small side
+    tournament is skipped.
     """
     if not isinstance(summary.run.kind, TournamentKind) or summary.challenger:
         return None

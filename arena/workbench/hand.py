@@ -85,9 +85,10 @@ class SandboxedOpponents:
 
 
 class Hand:
-    """A game in progress.
+    """One game in progress between a person and bots.
 
-    `seat_opponents` gets the deal and each seat's player, 0 for the person.
+    `seat_opponents` creates the bots. It gets the deal, and the player in each seat, where player 0
+    is the person.
     """
 
     def __init__(

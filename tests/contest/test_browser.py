@@ -2,14 +2,14 @@
 
 import re
 from contextlib import ExitStack
+from urllib.parse import urljoin
 
 import pytest
-from hosted_contest import HostedContest
 from playwright.sync_api import expect
 from support.browser import PHONE
 from support.browser import browser as browser
 from support.browser import page as page
-from support.contests import SHORT_GAMES
+from support.contests import SHORT_GAMES, Hosted
 from support.project import FIRST, LAST
 
 from arena.web.addresses import bot_path
@@ -46,7 +46,7 @@ SHAKY = BETTER.replace(
 @pytest.fixture(scope="module")
 def hosted(tmp_path_factory):
     options = ("--join-code", "owl", "--house", "highest", "--closes", "2099-05-17 16:00 UTC")
-    with HostedContest(tmp_path_factory.mktemp("contest"), *options, *SHORT_GAMES) as hosted:
+    with Hosted(tmp_path_factory.mktemp("contest"), *options) as hosted:
         yield hosted
 
 
@@ -186,6 +186,22 @@ def test_updates_keep_the_focus_on_its_own_version_and_leave_selected_text(hoste
     assert f"Upload {first['id']}" in page.evaluate("getSelection().toString()")
 
 
+def test_a_page_left_open_stays_its_own_when_someone_else_signs_in(hosted, page):
+    hosted.invite("Di", "Ed")
+    hosted.submit("Ed", "(")
+    page.goto(f"{hosted.url}enter#{hosted.tokens['Di']}")
+    csrf = page.locator("#editor [name=csrf_token]").get_attribute("value")
+    with page.expect_response("**/me"):
+        page.request.post(
+            f"{hosted.url}enter", form={"csrf_token": csrf, "token": hosted.tokens["Ed"]}
+        )
+    with page.expect_response("**/fingerprint"):  # the next poll, so the update has been handled
+        page.locator("#submit").click()
+    expect(page.locator("#problem")).to_contain_text("Ed is now signed in")
+    expect(page.locator(".upload")).to_have_count(0)
+    page.problems.clear()  # the 400
+
+
 @pytest.mark.parametrize("by", ["mouse", "keyboard"])
 def test_a_visitor_plays_a_hand_to_its_end(hosted, page, project, by):
     """With the mouse on the contest's site, and with the keyboard through `arena play --web`."""
@@ -215,4 +231,6 @@ def test_a_visitor_plays_a_hand_to_its_end(hosted, page, project, by):
             expect(page.locator("#log li")).not_to_have_count(moves)
         expect(page.locator("#caption")).to_contain_text(re.compile("won|tie"))
         assert "You did not call" not in page.locator("#log").inner_text()
+        assert page.request.get(urljoin(page.url, "/fingerprint")).ok  # or the page would reload
+        page.goto("about:blank")  # or the page would report the server's end as an error
     page.problems[:] = [problem for problem in page.problems if "400" not in str(problem)]

@@ -1,36 +1,25 @@
 """The ladder on a fake clock, through the real driver, scheduler and statistics."""
 
-from contextlib import suppress
 from itertools import pairwise
 
-from simulated_contest import INSTANT, PATH, Bot, FakeWorkers, contest_of, enter
+from msgspec import structs
+from simulated_contest import INSTANT, Bot, FakeWorkers, contest_of, enter
+from support.contests import play_for
 
 from arena.contest import store
-from arena.contest.ladder import FIRST_DEALS, play_ladder
+from arena.contest.ladder import FIRST_DEALS
 from arena.contest.store import accounts, news
+from arena.records.games import Output
 from arena.records.options import with_values
 from arena.results.leaderboard import run_board
 from arena.results.ratings import Row
-from arena.runs.listener import Listener
-
-
-class TimeIsUp(Exception):
-    pass
+from arena.results.store import writer
+from arena.results.store.games import games_with_output
 
 
 def play(db, bots, seconds, events=()):
-    """Play for so long, and return the rows by name. Each event is a time and a function."""
-    workers, events = FakeWorkers(bots, "ladder"), list(events)
-
-    class Script(Listener):
-        def progress(self, progress):
-            while events and workers.now >= events[0][0]:
-                events.pop(0)[1]()
-            if workers.now >= seconds:
-                raise TimeIsUp
-
-    with suppress(TimeIsUp):
-        play_ladder(db, PATH, Script(), workers.host)
+    """Play for so long, and return the rows by name."""
+    play_for(db, bots, seconds, events)
     return rows_of(db)
 
 
@@ -98,3 +87,19 @@ def test_the_history_keeps_its_first_and_last_moments_and_stays_small():
         times = [snapshot.time // 60 for snapshot in news.snapshots(db)]
     assert (len(times), times[0], times[-1]) == (news.MOST_SNAPSHOTS, 0, minute)
     assert max(later - earlier for earlier, later in pairwise(times)) < 8
+
+
+def test_the_ladder_keeps_a_bots_newest_output_within_its_limit(monkeypatch):
+    class Talking(FakeWorkers):
+        def _deal(self, lineup, number):
+            for game in super()._deal(lineup, number):
+                seat = game.seating.index(str([bot.name for bot in lineup].index("ann")))
+                yield structs.replace(game, output=(Output(seat, 0, "x" * 100),))
+
+    monkeypatch.setattr(writer, "OUTPUT_PER_RUN", 2000)
+    bots = {name: Bot(0, 0.01) for name in ("ann", "bob")}
+    with contest_of(bots) as db:
+        play_for(db, bots, 5, workers=Talking(bots, "ladder"))
+        games, kept = db.table("games").count, games_with_output(db, rows_of(db)["ann"].entrant, 99)
+    assert games > 100 and 10 <= len(kept) <= 20
+    assert kept == list(range(games, games - len(kept), -1))

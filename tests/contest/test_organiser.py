@@ -7,8 +7,9 @@ from support.contests import Unstaffed, fill_in
 from support.in_process import project_in_process  # noqa: F401
 
 from arena.cli.console import Console
-from arena.contest import store
+from arena.contest import host, store
 from arena.contest.settings import Settings
+from arena.game.rules import FAMILY
 from arena.records.limits import Limits
 
 
@@ -95,5 +96,29 @@ def test_a_roster_invites_only_new_people_when_it_gains_or_loses_its_ids(project
 
 
 def test_a_roster_can_be_given_its_encoding(project):
-    roster = "name,id\nИван Петров,1\n".encode("cp1251")
-    assert invited(project, roster, "--encoding", "cp1251")[0]["name"] == "Иван Петров"
+    name = "Иван Петров"
+    roster = f"name,id\n{name},1\n".encode("cp1251")
+    assert invited(project, roster, "--encoding", "cp1251")[0]["name"] == name
+
+
+def test_a_restart_with_a_trick_limit_keeps_the_stored_rules(project, monkeypatch):
+    monkeypatch.setattr(host, "serve", lambda _, __, close, ___: close())
+    for options in (("--rules", "family"), ("--trick-limit", 50), ()):
+        project.run("contest", "serve", "--port", 0, *options)
+    with store.open_contest(project.db) as db:
+        assert store.load(db).settings.rules.options() == FAMILY.options() | {"trick_limit": 50}
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "words"),
+    [
+        (("serve", "--sandbox", "off"), 2, "strict"),
+        (("serve", "--closes", "2001-01-01 12:00"), 1, "has passed"),
+        (("serve", "--house", "nobody"), 1, "--house"),
+        (("serve", "--public-url", "https://example.org/cup"), 1, "without a path"),
+        (("final",), 1, "holds no contest"),
+        (("invite", "Ann", "<i>"), 1, "cannot be a name"),
+    ],
+)
+def test_an_organisers_mistake_is_named(project, arguments, status, words):
+    assert words in project.run("contest", *arguments, status=status).stderr

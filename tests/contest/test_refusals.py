@@ -5,7 +5,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 import pytest
-from support.contests import Unstaffed, fill_in
+from support.contests import Unstaffed, fill_in, signed_in
 
 from arena.contest import names, store
 from arena.contest.refusals import Refused
@@ -20,12 +20,6 @@ from arena.web.contest.access import JOINS, WRONG_TRIES
 @pytest.fixture
 def contest(tmp_path):
     return Unstaffed(tmp_path, join_code="Open Sesame", max_upload=1, uploads_per_hour=5)
-
-
-def signed_in(contest, token):
-    client = contest.app.test_client()
-    assert fill_in(client, "/enter", token=f" http://x/enter#{token}\n").status_code == 303
-    return client
 
 
 def test_a_token_is_stored_hashed_and_a_new_one_or_a_revocation_ends_its_sessions(contest):

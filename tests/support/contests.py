@@ -3,8 +3,13 @@
 import io
 import re
 import zipfile
+from contextlib import suppress
+
+from hosted_contest import HostedContest
+from simulated_contest import PATH, FakeWorkers
 
 from arena.contest import host, store
+from arena.contest.ladder import play_ladder
 from arena.contest.settings import Settings
 from arena.contest.store import accounts, submissions
 from arena.records.options import with_values
@@ -65,3 +70,39 @@ def fill_in(client, path, page=None, **fields):
     """Sends a form as a browser would, with the token that its page holds."""
     token = re.search('name="csrf_token" value="(.*?)"', client.get(page or path).text)[1]
     return client.post(path, data={"csrf_token": token, **fields})
+
+
+def signed_in(contest, token):
+    client = contest.app.test_client()
+    assert fill_in(client, "/enter", token=f" http://x/enter#{token}\n").status_code == 303
+    return client
+
+
+class Hosted(HostedContest):
+    """A real server with one worker and short games. Invitations need no further process."""
+
+    def __init__(self, folder, *options):
+        super().__init__(folder, "--workers", 1, *SHORT_GAMES, *options)
+
+    def invite(self, *names):
+        with store.open_contest(self.db, "edit") as db:
+            self.tokens |= {one.name: one.token for one in accounts.invite(db, names)}
+
+
+class TimeIsUp(Exception):
+    pass
+
+
+def play_for(db, bots, seconds, events=(), workers=None):
+    """Play the ladder on a fake clock. Each event is a time, and a function to call then."""
+    workers, events = workers or FakeWorkers(bots, "ladder"), list(events)
+
+    class Script(Listener):
+        def progress(self, progress):
+            while events and workers.now >= events[0][0]:
+                events.pop(0)[1]()
+            if workers.now >= seconds:
+                raise TimeIsUp
+
+    with suppress(TimeIsUp):
+        play_ladder(db, PATH, Script(), workers.host)

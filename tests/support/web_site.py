@@ -9,7 +9,8 @@ from contextlib import closing, contextmanager
 from html.parser import HTMLParser
 from urllib.parse import urlsplit
 
-from support.project import FIRST, FORGETFUL, Project
+from support.in_process import InProcess
+from support.project import FIRST, FORGETFUL
 
 NASTY = '<script>document.title="owned"<\\script>=1+1\x1b[31m'
 NASTY_SHOWN = NASTY.replace("\x1b", "\\x1b")
@@ -73,7 +74,7 @@ def _stored(tmp_path_factory, name, play):
     """Played once for all test processes. Read it, or copy it."""
     base = tmp_path_factory.getbasetemp()
     shared = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
-    project = Project(shared / name)
+    project = InProcess(shared / name)
     with open(shared / f"{name}.lock", "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (project.folder / "complete").exists():

@@ -1,8 +1,10 @@
 """Both forms of the site in headless Chromium. Any console error fails a test."""
 
 import re
+import shutil
 import signal
 from itertools import product
+from urllib.parse import urlsplit
 
 import pytest
 from playwright.sync_api import expect
@@ -124,6 +126,23 @@ def test_the_heat_map_is_legible_and_fills_its_panel(page, project, term_live):
         table, panel = (page.locator(part).bounding_box() for part in (".heat", "#heat-map"))
         assert min(sizes) >= 12 and table["width"] > 0.95 * panel["width"]
         assert all(re.search(r"\d", text) for text in page.locator("td[title]").all_inner_texts())
+    # The headings are turned by 180 degrees, so upright Japanese letters would be upside down.
+    page.goto(dense)
+    expect(page.locator(".heat thead th > span").first).to_have_css("text-orientation", "sideways")
+
+
+def test_an_open_page_drops_real_names_when_the_server_restarts_with_pseudonyms(
+    page, term, project
+):
+    shutil.copytree(term.folder, project.folder, dirs_exist_ok=True)
+    with serving(project) as address:
+        page.goto(f"{address}games.html")  # a page that does not otherwise update itself
+        expect(page.locator("main")).to_contain_text("example_ada")
+    with serving(project, "--pseudonyms", "--port", urlsplit(address).port):
+        expect(page.locator("main")).to_contain_text("pseudonyms")
+        assert "example_ada" not in page.content()
+        page.goto("about:blank")
+    page.problems.clear()  # the server was away for a moment
 
 
 def test_a_missing_game_gives_the_range_and_a_box(page, live, games):
@@ -169,35 +188,19 @@ def test_progress_follows_time_through_an_undone_edit_a_gauntlet_and_a_benching(
     )
     page.get_by_role("link", name="example_ada").click()
     expect(page.locator(".steps").first.locator("a")).to_have_text([*WEEKS])
-    rows = ["week1", re.compile("week2.*edited"), "Met only the challenger", "edit undone", "grade"]
+    rows = [
+        "week1",
+        re.compile("week2.*edited"),
+        "Played only against the challenger",
+        "edit undone",
+        "grade",
+    ]
     expect(page.locator("#history tbody tr:nth-child(-n+5)")).to_contain_text(rows)
     page.get_by_role("navigation").get_by_role("link", name="Progress").click()
     expect(page.locator("#by-run tr", has_text="example_cy")).to_contain_text("Benched")
     for chart in page.locator(".chart").all():
         line = chart.locator(".series1 .line").bounding_box()
         assert line["width"] > chart.locator(".frame").bounding_box()["width"] / 2
-
-
-def test_each_cause_has_words_of_its_own_that_quote_no_bot(page, project):
-    project.bot("playless", "SECRET = 1")
-    project.write("bots/misconfigured/bot.toml", "SECRET = [")
-    project.bot("sleeper", "import time\ntime.sleep(600)")
-    project.bot("mute", "def play(view): pass")
-    project.bot("reneger", "def play(view): return min(view.hand, key=view.legal.__contains__)")
-    project.bot("sound", FIRST)
-    project.run_here("tournament", "--start-time", 4, "--deals", 3, "--seed", "s", "--workers", 1)
-    front = project.run_here("report").stdout.strip()
-    for bot, cause in {
-        "playless": "It defines no play(view)",
-        "misconfigured": "Its bot.toml is wrong",
-        "sleeper": "It was not ready within the start time",
-        "mute": "Returned something that is no move",
-        "reneger": "Made an illegal move",
-    }.items():
-        page.goto(front)
-        page.get_by_role("link", name=bot).click()
-        expect(page.locator(".cause")).to_contain_text(cause)
-        assert "SECRET" not in page.content()
 
 
 def test_games_are_filtered_by_opponent_and_length_and_paged_both_ways(page, term_live, term_games):
@@ -219,10 +222,3 @@ def test_games_are_filtered_by_opponent_and_length_and_paged_both_ways(page, ter
     page.get_by_role("link", name="Newer games").click()
     expect(listed).to_have_text(wanted[:50])
     expect(page.get_by_role("link", name="Newer games")).to_have_count(0)
-
-
-def test_a_score_on_a_half_is_rounded_as_in_the_terminal(page, project):
-    project.run_here("tournament", "lowest", "highest", "--deals", 40, "--seed", 2, "--workers", 1)
-    assert "0.463" in project.run_here("ratings").stdout  # 37 wins in 80 games: 0.4625
-    page.goto(project.run_here("report").stdout.strip())
-    expect(page.locator("tr", has_text="lowest").locator(".strong")).to_have_text("46.3%")

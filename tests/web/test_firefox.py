@@ -84,5 +84,5 @@ def test_a_week_a_chart_and_a_replay(firefox, term, start):
     assert find("#caption").text == "The cards are dealt."
     find("#speed [value='0.5']").click()
     press(Keys.END)
-    assert "won by forfeit" in find("#caption").text
+    assert "every other player made an error" in find("#caption").text
     assert find("#speed").get_property("value") == "0.5"

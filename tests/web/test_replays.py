@@ -11,6 +11,7 @@ from support.browser import page as page
 from support.web_site import NASTY_SHOWN, SHOUT_SHOWN
 
 from arena.game.events import history_of
+from arena.records.narration import SUIT_NAMES
 
 # What the page shows after each move, stepping with its own button.
 EVERY_POSITION = """() => {
@@ -57,7 +58,7 @@ def test_a_student_finds_a_lost_game_and_watches_it_to_the_end(page, site, games
         assert at_move(page) == move
     winner = game.winners[0]
     assert game.seats[winner].name != "plain"
-    expect(page.locator("#caption")).to_contain_text("went out")
+    expect(page.locator("#caption")).to_contain_text("played its last card and won")
     expect(page.locator(".says").nth(winner)).to_have_text("★ Winner")
 
     page.keyboard.press("Home")
@@ -88,12 +89,26 @@ def test_the_table_follows_the_engine(page, live, games, moment):
             assert shown[moves]["trick"] == upcard + [card for _, card in state.trick]
             lingering = len(events[moves - 1].cards or ()) if moves else 0
             assert shown[moves]["piles"][1] == len(state.discards) - lingering
-    words = {"reshuffle": "shuffled", "penalty": "missed the call", "fault": "leaves the table"}
+    words = {"reshuffle": "shuffled", "penalty": "did not call", "fault": "leaves the table"}
     words |= {"play": "plays", "draw": "draws", "trick": "takes the trick"}
     for event, after in zip(events, shown[1:], strict=True):
         assert words[event.type] in after["caption"]
         if event.announce:
             assert after["says"][event.seat] == "“Page One!”"
+
+
+def test_a_replay_says_why_a_bot_draws_and_which_suit_is_to_be_followed(page, live, games):
+    def forced_draw(game):
+        lead, then = game.events()[:2]
+        is_classic = game.rules.base == "classic" and lead.type == "play" and lead.card.suit
+        return is_classic and then.type == "draw"
+
+    game = next(filter(forced_draw, filter(lambda game: game.tricks, games)))
+    suit = SUIT_NAMES[game.events()[0].card.suit]
+    page.goto(f"{live}game/{game.id}.html#move=2")
+    expect(page.locator("#caption")).to_contain_text(f"has no {suit}, and so draws")
+    expect(page.locator("#to-follow")).to_contain_text(suit)
+    expect(page.locator("#signs")).to_contain_text("① a call of “Page One”")
 
 
 def test_a_seats_view_never_shows_another_hand_or_draw(page, live, games):
@@ -141,15 +156,16 @@ def test_a_fault_links_to_its_move_and_a_bots_words_stay_text(page, site):
     expect(page.locator("#remarks")).to_be_empty()
 
 
-def test_a_faults_row_leads_to_its_hand_with_the_traceback_in_view(page, term_live, term_games):
-    page.set_viewport_size(LAPTOP)
+@pytest.mark.parametrize("size", [PHONE, LAPTOP])
+def test_a_faults_row_leads_to_its_traceback_in_view(page, term_live, term_games, size):
+    page.set_viewport_size(size)
     page.goto(f"{term_live}games.html?result=fault")
     page.get_by_role("link", name="example_crash: Crashed with AttributeError").first.click()
     expect(page.locator("#remarks")).to_contain_text("view.best_card")
     game = term_games[int(re.search(r"(\d+)\.html", page.url)[1]) - 1]
     hand = page.locator(".gone [data-card]").evaluate_all("all => all.map(c => c.dataset.card)")
     assert sorted(hand) == sorted(game.events()[at_move(page) - 1].cards) != []
-    assert in_view(page.locator("#remarks")) and in_view(page.locator("#table"))
+    assert in_view(page.locator("#remarks")) and (size == PHONE or in_view(page.locator("#table")))
 
 
 @pytest.mark.parametrize("size", [PHONE, LAPTOP])
@@ -185,7 +201,7 @@ def test_a_missed_call_is_marked_where_it_costs_nothing(page, live, games):
     page.goto(f"{live}game/{game.id}.html")
     expect(page.locator("#marks .penalty")).to_have_count(missed(game))
     page.locator("#marks span.penalty").first.click()
-    expect(page.locator("#caption")).to_contain_text("misses the call")
+    expect(page.locator("#caption")).to_contain_text("without the call")
 
 
 def test_the_signs_of_a_long_game_do_not_overlap(page, term_live, term_games):

@@ -7,10 +7,12 @@ from collections import Counter
 from contextlib import closing
 
 import pytest
+from support.in_process import project_in_process  # noqa: F401
 from support.project import faults
 from support.web_site import NASTY, NASTY_SHOWN, SECRETS, SHOUT_SHOWN, Page, shown
 
 from arena.errors import ArenaError
+from arena.records.causes import Cause
 from arena.records.files import DRAFT_PREFIX
 from arena.web import botpage
 from arena.web import folder as folders
@@ -87,8 +89,8 @@ def test_the_heat_map_reads_from_row_to_column(site, games):
 
 def test_bots_that_cannot_play_are_listed_with_the_cause(site):
     text = read(site, "index.html").text
-    assert "typo Benched It failed to start with ImportError." in text
-    assert "hollow Benched Its files could not be read as a bot." in text
+    assert f"typo Benched {Cause('load_failed', '', 'ImportError').title}." in text
+    assert f"hollow Benched {Cause('unreadable', '').title}." in text
 
 
 def test_every_link_leads_to_a_file_of_the_site(site):
@@ -119,7 +121,7 @@ def test_faults_are_counted_by_cause_and_link_to_their_move(site, games):
 
     def cause(fault):
         if fault["kind"] == "illegal":
-            return "Returned something that is no move"
+            return Cause("not_a_move", "").title
         return "Crashed with KeyError" if "KeyError" in fault["detail"] else "Crashed"
 
     expected = Counter(map(cause, faults(games.values(), NASTY)))
@@ -199,7 +201,7 @@ def test_a_new_report_leaves_nothing_of_the_old_one_and_all_other_files(build, s
     assert contents(build()) == contents(site) | own
 
 
-def test_an_interrupted_report_is_mended_by_the_next(build, site, monkeypatch):
+def test_an_interrupted_report_is_repaired_by_the_next(build, site, monkeypatch):
     build(*PRIVATE)
     write = folders.write_whole
 

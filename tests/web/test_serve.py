@@ -7,6 +7,7 @@ from urllib.parse import quote, urlencode, urlsplit
 
 import pytest
 from flask import request
+from support.in_process import project_in_process  # noqa: F401
 from support.project import wait_until
 from support.web_site import NASTY, SECRETS, Page, fetch, serving
 

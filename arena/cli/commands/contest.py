@@ -31,7 +31,7 @@ _FEWEST_FOR_A_FORECAST: Final = 5
 
 
 class _Log(Console):
-    """A server's terminal has no progress bar."""
+    """A console for a server's log, which shows no progress bar."""
 
     def progress(self, progress: Progress) -> None:
         pass
@@ -86,11 +86,9 @@ def serve(asked: Settings, db: Path, sandbox: str) -> None:
         server = WebServer(settings.host, settings.port, names)
         with open_database(db, "edit") as opened:
             contest = store.change(opened, address=server.url)
-            _say_how_it_stands(opened)
+            _print_status(opened)
         if not (server.local or contest.url.startswith("https:")):
-            say(
-                "Warning: without HTTPS, whoever can watch the network can read tokens and uploads."
-            )
+            say("Warning: without HTTPS, anyone on the network can read tokens and uploads.")
         if settings.public_url and not settings.proxy:
             say("Warning: without --proxy, all visitors behind a proxy share their rate limits.")
         say("Serving until Ctrl-C, at:")
@@ -105,12 +103,12 @@ def serve(asked: Settings, db: Path, sandbox: str) -> None:
 def set_options(asked: Settings, db: Path) -> None:
     """Change the contest's stored options, whether or not the server is running.
 
-    With no option, it shows the closing time and what the final can detect.
+    With no option, it shows the closing time and how small a lead the final can detect.
     """
     given = given_options()
     with store.open_contest(db, "edit") as opened:
         host.change_settings(opened, asked, given, _Log())
-        _say_how_it_stands(opened)
+        _print_status(opened)
     if later := [flag_of(name) for name in NEED_A_RESTART if name in given]:
         say(f"To apply {', '.join(later)}, restart `arena contest serve`.")
 
@@ -141,8 +139,8 @@ def invite(
 ) -> None:
     """Print a private link for each entrant.
 
-    Tokens are shown only this once. A NAME that already has a link gets a new one, and the old
-    link stops working.
+    A link signs its entrant in, and is shown only this once. A NAME that already has a link gets a
+    new link, and the old link stops working.
     """
     if not (names or roster):
         raise OptionError("Give a NAME, or --roster FILE.")
@@ -167,7 +165,10 @@ def invite(
         if one.listed_name and one.listed_name != one.name:
             say(f"{one.listed_name} plays as {one.name}: the name was taken or not allowed.")
     if people and not invited:
-        say("Everyone on that list has a link. `arena contest invite NAME` issues a new one.")
+        say(
+            "Everyone on that list has a link. To replace a lost link, run `arena contest "
+            "invite NAME`."
+        )
     if invited and urlsplit(url).hostname in ("127.0.0.1", "::1", "localhost"):
         say(
             "These links work on this computer only. For others, first run `arena contest serve` "
@@ -201,12 +202,12 @@ def entrants(output_format: str, db: Path) -> None:
 @click.argument("name")
 @options.db
 def revoke(name: str, db: Path) -> None:
-    """Shut an entrant out, and remove their bot from the ladder and the final.
+    """Cancel an entrant's link, and remove their bot from the ladder and the final.
 
     `arena contest invite NAME` lets them in again, with their versions.
     """
     with store.open_contest(db, "edit") as opened:
-        say(f"{accounts.revoke(opened, name).name} is shut out, and has no place in the results.")
+        say(f"{accounts.revoke(opened, name).name} is revoked, and has no place in the results.")
 
 
 @command.command("final", cls=Command)
@@ -227,7 +228,7 @@ def revoke(name: str, db: Path) -> None:
 def play_final(
     max_time: float | None, out: Path | None, yes: bool, output_format: str, db: Path
 ) -> None:
-    """Close entries for good, and play the final.
+    """Close entries permanently, and play the final.
 
     This works whether or not the server is running, and continues a final that was stopped. Once
     the final is over, it prints the result again.
@@ -238,7 +239,7 @@ def play_final(
         settings = structs.replace(settings, max_time=max_time or settings.max_time)
         if not store.final_is_over(opened):
             say(forecast(settings, len(submissions.active_bots(opened))).text())
-        question = "Close entries for good, and start the final?"
+        question = "Close entries permanently, and start the final?"
         if not (yes or settings.closed) and log.confirm(question) is False:
             raise ArenaError("Entries are still open, and nothing was changed.")
         host.change_settings(opened, settings, {"max_time"}, log)
@@ -273,7 +274,8 @@ def _print_result(finalists: list[places.Finalist], output_format: str) -> None:
         say(f"Place {place}{shared}: {', '.join(one.row.bot for one in group)}")
 
 
-def _say_how_it_stands(db: Database) -> None:
+def _print_status(db: Database) -> None:
+    """Print when entries close, how people can join, and the forecast for the final."""
     settings = store.load(db).settings
     if settings.closes:
         say(f"Entries {'closed' if settings.closed else 'close'} at {time_text(settings.closes)}.")
@@ -282,7 +284,7 @@ def _say_how_it_stands(db: Database) -> None:
     if settings.join_code and not settings.closed:
         say(f"The join code admits up to {counted(settings.max_entrants, 'entrant')}.")
     elif not settings.closed:
-        say("`arena contest invite NAME` lets an entrant in, and --join-code lets them sign up.")
+        say("To add entrants, run `arena contest invite NAME`, or set a --join-code.")
     if not store.final_is_over(db):
         bots = len(submissions.active_bots(db))
         known = bots >= _FEWEST_FOR_A_FORECAST or settings.closed

@@ -29,7 +29,8 @@ from arena.workbench.casual import open_table, play_game
     "--players",
     type=options.PLAYERS,
     metavar="N",
-    help="Seats, yours included. The bots repeat to fill them.  [default: you and each bot]",
+    help="The number of seats, including yours. Bots are repeated to fill them.  "
+    "[default: you and each bot]",
 )
 @options.rules
 @options.option(
@@ -55,7 +56,7 @@ from arena.workbench.casual import open_table, play_game
     type=click.IntRange(0, 65535),
     default=0,
     metavar="N",
-    help="The port for --web. 0 takes any free one.",
+    help="The port for --web. 0 picks a free port.",
 )
 @options.seed
 @options.limits

@@ -81,7 +81,7 @@ def _follow(
     elif output_format == "csv":
         print_rows("csv", ("id", "status", "cause", "name", "number", "version"), [submission])
     if submission["status"] == "rejected":
-        raise ArenaError(f"{title} is rejected: {gist(submission['cause'])}")
+        raise ArenaError(f"{title} was rejected: {gist(submission['cause'])}")
     if output_format != "table":
         return
     print_text(f"{title} is {submission['status']}. Follow it at {client.url}me")

@@ -31,8 +31,8 @@ class Account(Struct, frozen=True):
     house: bool
     revoked: bool
     token_hash: str | None
-    listed_as: str | None  # its ID on the class list, or else its name there, and a count
-    listed_name: str | None  # the name under which the organiser invited it, and a count
+    listed_as: str | None  # the ID (or else the name) on the class list, numbered by `_numbered`
+    listed_name: str | None  # the name that the organiser invited, numbered in the same way
 
 
 class Invitation(Struct, frozen=True):
@@ -82,7 +82,7 @@ def is_join_code(settings: Settings, typed: str) -> bool:
 def join(db: Database, typed: str, browser_secret: str) -> str:
     """Create an account for someone who has given the join code, and return its token.
 
-    The token follows from the name and the browser's secret. So if a double click sends the form
+    The token is derived from the name and the browser's secret. So if a double click sends the form
     twice, the second request gets the same account.
     """
     name = names.checked(typed)
@@ -96,7 +96,7 @@ def join(db: Database, typed: str, browser_secret: str) -> str:
         if len(_select(db, "NOT revoked AND NOT house")) >= settings.max_entrants:
             raise Closed("The contest is full. Ask its organiser for an invitation.")
         if names.lookalike(name, sample_paths()):
-            raise Refused(f"The name {name} is kept for a sample bot. Choose another.")
+            raise Refused(f"The name {name} is reserved for a sample bot. Choose another.")
         db.table("accounts").update(_add(db, name).id, {"token_hash": _hash_of(token)})
     return token
 
@@ -118,12 +118,12 @@ def invite(db: Database, typed: Iterable[str]) -> list[Invitation]:
 def invite_class(db: Database, people: Sequence[ListedPerson]) -> list[Invitation]:
     """Invite the people on a class list who have no account yet. Nobody's token is replaced."""
     invited = []
-    keys = _counted(person.id or person.name for person in people)
+    keys = _numbered(person.id or person.name for person in people)
     with writing(db):
         accounts = _select(db, "NOT house")
         by_key = {account.listed_as: account for account in accounts if account.listed_as in keys}
         unclaimed = [account for account in accounts if account.listed_as not in keys]
-        for person, key, name in zip(people, keys, _counted(p.name for p in people), strict=True):
+        for person, key, name in zip(people, keys, _numbered(p.name for p in people), strict=True):
             account = by_key.get(key) or _claim(unclaimed, person, name)
             if account is None:
                 taken = (other.name for other in all_accounts(db))
@@ -176,8 +176,8 @@ def _claim(unclaimed: list[Account], person: ListedPerson, counted_name: str) ->
     return None
 
 
-def _counted(texts: Iterable[str]) -> list[str]:
-    """Return each text with a count after it, so that equal texts become distinct."""
+def _numbered(texts: Iterable[str]) -> list[str]:
+    """Return each text with a number after it, so that two "Ann" become "Ann 1" and "Ann 2"."""
     seen, result = Counter[str](), []
     for text in texts:
         seen[text] += 1
@@ -186,7 +186,10 @@ def _counted(texts: Iterable[str]) -> list[str]:
 
 
 def _set_revoked(db: Database, account: Account, *, revoked: bool) -> None:
-    """Also take the bot out of every run's results, or put it back into those that have ended."""
+    """Revoke or restore an account, and update the results of the contest's runs.
+
+    A revoked bot leaves every run. A restored bot gets its place back in the finished runs.
+    """
     if account.revoked == revoked:
         return
     db.table("accounts").update(account.id, {"revoked": revoked})

@@ -1,4 +1,4 @@
-"""What a contest's site tells over time: announcements, and the history of the ladder."""
+"""Stores a contest's announcements, and snapshots of the ladder for its charts."""
 
 from collections.abc import Sequence
 from typing import Final, NamedTuple
@@ -43,7 +43,10 @@ def announcements(db: Database) -> list[Announcement]:
 
 
 def add_snapshot(db: Database, time: int, rows: Sequence[Row]) -> None:
-    """Store the ladder as it is now. If there are too many snapshots, the most crowded one goes."""
+    """Store the ladder as it is now.
+
+    If there are too many snapshots, delete the snapshot whose two neighbours are closest in time.
+    """
     with writing(db):
         db.execute("INSERT OR REPLACE INTO ladder_history VALUES (?, ?)", [time, as_json(rows)])
         times = [time for (time,) in db.execute("SELECT time FROM ladder_history ORDER BY time")]

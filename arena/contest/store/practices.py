@@ -1,4 +1,4 @@
-"""An entrant's work that is not on the ladder: the editor's draft, and unrated practice runs."""
+"""Stores each entrant's draft from the editor, and their unrated practice runs."""
 
 from typing import Any, Final
 

@@ -28,7 +28,7 @@ def sweep(db: Database, has_time: Callable[[], bool]) -> bool:
 
 
 def _drop_submissions(db: Database) -> None:
-    """Forget old uploads. The versions that played last are kept, however many were rejected."""
+    """Delete old uploads, but keep each entrant's most recently active versions."""
     past = (
         "status IN ('replaced', 'rejected') AND id IN (SELECT id FROM (SELECT id, row_number() "
         "OVER (PARTITION BY account ORDER BY {} DESC) AS place FROM submissions) WHERE place > ?)"

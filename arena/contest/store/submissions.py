@@ -1,4 +1,4 @@
-"""Each upload, from its arrival to its place on the ladder. Every change is one transaction.
+"""Stores each upload and its status. Every change of status is one transaction.
 
 queued -> checking -> rejected
                    -> active <-> replaced
@@ -45,6 +45,7 @@ class AgainstLast(Struct, frozen=True):
 
     @property
     def text(self) -> str:
+        """The comparison's result in words, for the page "My bot"."""
         other, result = f"upload {self.number}", self.result
         if result is None or not result.games:
             if result is None and not self.problem:
@@ -52,7 +53,7 @@ class AgainstLast(Struct, frozen=True):
             return f"Not compared with {other}: {self.problem or 'no game finished in time'}."
         verdict = {
             "equal": f"As good as {other}",
-            "undecided": f"Too close to {other} to call",
+            "undecided": f"No clear difference from {other}",
         }.get(result.verdict, f"{result.verdict.capitalize()} than {other}")
         return (
             f"{verdict}{', mostly because of errors' * self.by_faults}. In "
@@ -137,7 +138,9 @@ def check_open(db: Database) -> None:
     """Raise `Closed` if entries have closed."""
     settings = store.load(db).settings
     if settings.closes and settings.closed:
-        raise Closed(f"Entries closed at {time_text(settings.closes)}. Your active version stays.")
+        raise Closed(
+            f"Entries closed at {time_text(settings.closes)}. Your active version is unchanged."
+        )
 
 
 def enter_house_bot(db: Database, account: Account, bundle: Bundle) -> None:
@@ -221,7 +224,10 @@ def reject(db: Database, submission: Submission, cause: str) -> None:
 
 
 def accept(db: Database, submission: Submission, bundle: Bundle) -> None:
-    """Store a checked upload as a version, and make it active unless it was overtaken."""
+    """Store a checked upload as a version, and make it active.
+
+    It stays inactive if its author went back to another version while it was being checked.
+    """
     version = bundle.entrant.version
     with writing(db):
         save_version(db, bundle, present=False)
@@ -263,10 +269,12 @@ def go_back(db: Database, submission: Submission) -> None:
 
 
 def bench(db: Database, bot: Entrant, cause: Cause) -> None:
-    """Reject a version that was benched. If it was active, the last good one takes its place."""
+    """Reject a version that kept failing on the ladder, and activate the last good version."""
     with writing(db):
         for one in _select(db, "name = ? AND version = ?", bot.name, bot.version):
-            _set(db, one, status="rejected", cause=f"It was benched: {cause}")
+            _set(
+                db, one, status="rejected", cause=f"It was benched (taken off the ladder): {cause}"
+            )
             _give_up_comparison(db, one)
             add_to_report(db, one, benched=cause)
         own = _select(db, "name = ?", bot.name)
@@ -276,6 +284,7 @@ def bench(db: Database, bot: Entrant, cause: Cause) -> None:
 
 
 def keep_last_row(db: Database, row: Row) -> None:
+    """Save a version's last rank and score, before the version leaves the ladder."""
     with writing(db):
         for one in _select(db, "name = ? AND version = ?", row.bot, row.version):
             add_to_report(db, one, last_row=row)

@@ -1,4 +1,5 @@
-// What a contest's pages do in the browser. Without it they still work, in UTC and by pasting.
+// Shows times in the visitor's time zone, and signs in from a private link. Without this script,
+// times are shown in UTC, and the link has to be pasted into the form.
 "use strict";
 {
   const LOCAL = {

@@ -12,6 +12,7 @@
   let sent = code.value; // the text that the shown results are about
   let tabLeaves = false;
   let busy = false;
+  let awaited = false; // whether a result is to be scrolled into view when it arrives
 
   function drawGutter() {
     const error = code.value === sent ? Number($("outcome").dataset.errorLine) : 0;
@@ -102,21 +103,29 @@
     if (busy) return;
     busy = true;
     const sending = event.target;
+    const [text, shownBefore] = [code.value, $("outcome")];
     const fields = new FormData(sending, event.submitter);
     const tooLarge = sending.elements.file?.files[0]?.size > sending.dataset.megabytes * 2 ** 20;
     const problem = tooLarge
-      ? `An upload may have ${sending.dataset.megabytes} MB. Leave out what the bot does not need.`
+      ? `The file is too large. The limit is ${sending.dataset.megabytes} MB.`
       : await post("/me", fields);
     busy = false;
     $("problem").textContent = problem;
     $("problem").hidden = !problem;
     if (!problem) {
-      sent = sending === form ? code.value : null;
-      delete $("outcome").dataset.errorLine;
+      sent = sending === form ? text : null;
+      if (shownBefore === $("outcome")) delete $("outcome").dataset.errorLine;
+      awaited = true;
+      dispatchEvent(new Event("sent"));
       drawGutter();
       if (sending !== form) sending.reset();
     }
     $("results").scrollIntoView({ block: "nearest" });
+  }
+
+  function showResult() {
+    drawGutter();
+    if (awaited) $("results").scrollIntoView({ block: "nearest" });
   }
 
   try {
@@ -133,6 +142,9 @@
   code.addEventListener("scroll", () => ($("gutter").scrollTop = code.scrollTop));
   form.addEventListener("submit", send);
   $("upload").addEventListener("submit", send);
-  addEventListener("refreshed", drawGutter);
+  addEventListener("refreshed", showResult);
+  for (const action of ["wheel", "touchmove", "keydown", "pointerdown"]) {
+    addEventListener(action, () => (awaited = false), { passive: true });
+  }
   drawGutter();
 }

@@ -41,19 +41,22 @@
   }
 
   const marked = (page) => [...page.querySelectorAll("[data-live]")].map((part) => `#${part.id}`);
+  const ownerOf = (page) => page.querySelector("[data-owner]")?.dataset.owner;
   const hasSelection = (part) => !getSelection().isCollapsed && getSelection().containsNode(part, true);
 
   async function refresh() {
     const shown = document.querySelector("main").dataset.fingerprint;
     const latest = await read("/fingerprint");
     if (latest === shown) return;
-    // Before the colon stands what is private. After it stand the results, if there are any.
+    // The part before the colon identifies the privacy settings, and the rest the results.
     const [privacy, results] = shown.split(":");
     if (latest.split(":")[0] !== privacy || (button && !results)) return location.reload();
     if (!button) return;
     const page = new DOMParser().parseFromString(await read(location.href), "text/html");
     // A link that is replaced between press and release gets no click.
     if (paused || performance.now() < heldUntil) return;
+    // Someone else has signed in, in another tab. This page must not mix their data with its own.
+    if (ownerOf(page) && ownerOf(document) && ownerOf(page) !== ownerOf(document)) return;
     // A page with a form marks the parts that may change, so that nothing typed or chosen is lost.
     if (marked(page).join() !== marked(document).join()) return location.assign(location.pathname);
     document.title = page.title;
@@ -90,6 +93,8 @@
   for (const release of ["pointerup", "pointercancel", "contextmenu"]) {
     addEventListener(release, () => (heldUntil = performance.now() + AFTER_A_PRESS));
   }
+  // The result of a form must appear, even if the reader had paused the updates.
+  addEventListener("sent", () => (paused = false));
   if (button) {
     button.hidden = false;
     button.addEventListener("click", () => {

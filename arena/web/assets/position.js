@@ -1,5 +1,5 @@
-// Where the cards lie after each move, and the words for it. The rules were applied when the game
-// was played: this only follows its events.
+// Works out where the cards are after each move, and describes each move in words. The rules were
+// applied when the game was played, so this code only follows the game's events.
 "use strict";
 
 const RANKS = "23456789TJQKA";

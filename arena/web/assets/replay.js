@@ -4,7 +4,7 @@
   const game = JSON.parse($("game").textContent);
   const LAST = game.events.length;
   const MOVE_TIME = 900;
-  const SIGNS = { fault: "✕", penalty: "!", call: "①", reshuffle: "↻" }; // the weightiest first
+  const SIGNS = { fault: "✕", penalty: "!", call: "①", reshuffle: "↻" }; // the most important first
 
   let move = 0;
   let viewer = null;
@@ -74,7 +74,7 @@
     });
   }
 
-  // The table is as large as leaves its controls on the screen.
+  // Makes the table as large as possible while its controls stay on the screen.
   function fitTable() {
     for (let scale = 1.25; scale > 0.7; scale -= 0.05) {
       $("table").style.setProperty("--scale", scale);
@@ -84,7 +84,7 @@
     }
   }
 
-  // Where signs would overlap, the weightiest keeps its sign and the others become dots.
+  // Where signs would overlap, the most important event keeps its sign and the others become dots.
   function drawMarks() {
     const moments = game.events.map(momentOf);
     const apart = (LAST * 1.1 * $("marks").offsetHeight) / $("marks").offsetWidth;
@@ -184,7 +184,7 @@
     else if (/^[aA]$/.test(key) || (/^\d$/.test(key) && Number(key) < seats.length)) viewFrom(key);
     else return;
     press.preventDefault();
-    if (focusByPointer) target.blur(); // Firefox's lists act on a key even so
+    if (focusByPointer) target.blur(); // or a Firefox drop-down list would also take the key
   }
 
   // Following such a link would add a step to the browser's history for every move.

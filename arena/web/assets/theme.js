@@ -1,4 +1,4 @@
-// Light or dark follows the system until the button is pressed: a projector often needs the other.
+// Switches between the light and the dark theme. The system's choice applies until the first click.
 "use strict";
 {
   const page = document.documentElement;

@@ -1,4 +1,4 @@
-"""Who is making a request, and how often they may. Everything here runs inside a request."""
+"""Identifies who makes a request to a contest's site, and applies the rate limits."""
 
 import secrets
 import sqlite3
@@ -29,11 +29,11 @@ from arena.results.store.database import open_database
 from arena.search.sample_bots import LEVELS, sample_paths
 from arena.text import counted, duration_text, printable
 
-# These limits hold for one address, which a class behind one router shares.
+# These limits apply to each IP address. A class behind one router shares an address.
 WRONG_TRIES: Final = RateLimitItemPerMinute(20)
 JOINS: Final = (RateLimitItemPerMinute(20), RateLimitItemPerDay(100))
 NEW_HANDS: Final = RateLimitItemPerMinute(120)
-# These hold for one entrant.
+# These limits apply to each entrant.
 DRAFTS_SAVED: Final = RateLimitItemPerMinute(150)
 PAGES_OF_GAMES: Final = RateLimitItemPerMinute(600)
 
@@ -43,7 +43,7 @@ _WRITES_PAUSED_FOR: Final = 2.0  # seconds after the database has refused a writ
 
 
 class Shared:
-    """What all requests share: the rate limits, and the turn to write to the database."""
+    """What all requests share: the rate limits, and the lock for writing to the database."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -60,7 +60,7 @@ class Shared:
         """
         unavailable = Unavailable(
             "The contest cannot save anything right now, so this was not saved. Try again in a "
-            "moment, and tell the organiser if it lasts."
+            "moment, and tell the organiser if the problem continues."
         )
         with self._turn:
             if monotonic() < self._paused_until:
@@ -73,7 +73,7 @@ class Shared:
 
 
 class Visit:
-    """One request's view of the contest."""
+    """Gives one request access to the contest, with the rights and limits of its sender."""
 
     def __init__(self, shared: Shared) -> None:
         self._shared, self._limiter = shared, shared.limiter
@@ -92,9 +92,9 @@ class Visit:
 
     @property
     def token(self) -> str:
-        """The request's token.
+        """The token in the request's header or cookie, or "" if there is none.
 
-        The cookie holds it in full, so a copied database signs nobody in.
+        The cookie holds the token itself, so a copy of the database is not enough to sign in.
         """
         scheme, _, sent = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() == "bearer":
@@ -118,6 +118,7 @@ class Visit:
         return LEVELS | house | own
 
     def required_account(self) -> Account:
+        """Return the sender's account. Raise `Refused` if the sender is not signed in."""
         if self.account is None:
             raise self._wrong_token(self.token)
         return self.account
@@ -136,11 +137,11 @@ class Visit:
         session.permanent, session["token"] = True, token
 
     def prepare_to_join(self) -> None:
-        """Give the browser the secret from which its token will follow. See `accounts.join`."""
+        """Give the browser a secret, from which `accounts.join` will derive its token."""
         session.setdefault("join", secrets.token_hex(20))
 
     def join(self, code: str, name: str) -> None:
-        """Create an account, and sign it in. Past the limit, even the right code is refused."""
+        """Create an account, and sign in. After too many wrong codes, any code is refused."""
         key = ("join", address())
         self._test(WRONG_TRIES, key, "Too many wrong join codes came from your network.")
         if not accounts.is_join_code(self.contest.settings, code):
@@ -195,8 +196,8 @@ class Visit:
 
     def too_large(self) -> TooLarge:
         return TooLarge(
-            f"An upload may have {self.contest.settings.max_upload} MB. Leave out what the bot "
-            "does not need in order to play."
+            f"The file is too large. The limit is {self.contest.settings.max_upload} MB. Remove "
+            "the files that the bot does not need in order to play."
         )
 
     def _checked_file(self, filename: str, content: bytes) -> str:
@@ -209,7 +210,10 @@ class Visit:
 
     @contextmanager
     def _changing_bot(self, account: Account) -> Iterator[None]:
-        """Count a change that succeeds. Going back costs the ladder as much as an upload does."""
+        """Apply the hourly upload limit to a change of the active version.
+
+        Going back to an earlier version counts too, since the ladder has to rate that bot again.
+        """
         limit = RateLimitItemPerHour(self.contest.settings.uploads_per_hour)
         key = ("upload", str(account.id))
         with self._shared.writing():
@@ -220,9 +224,9 @@ class Visit:
             self._limiter.hit(limit, *key)
 
     def _wrong_token(self, token: str) -> Refused:
-        """Return the refusal for a wrong token.
+        """Count a wrong token against the limit, and return the error to raise.
 
-        A right one always works, as none can be guessed.
+        The limit never blocks a correct token, because tokens are too long to be guessed.
         """
         if not token:
             if request.blueprint == "api":
@@ -232,7 +236,7 @@ class Visit:
         self._test(WRONG_TRIES, key, "Too many wrong tokens came from your network.")
         self._limiter.hit(WRONG_TRIES, *key)
         return Unknown(
-            "That token is wrong, revoked or replaced by a newer one. Copy all of it, or ask the "
+            "That token is wrong, or it no longer works. Copy your whole private link, or ask the "
             "contest's organiser for a new link."
         )
 
@@ -243,7 +247,7 @@ class Visit:
 
 
 def visit() -> Visit:
-    """Return the present request's view of the contest."""
+    """Return the `Visit` of the current request."""
     found: Visit = g.visit
     return found
 

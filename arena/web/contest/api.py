@@ -1,4 +1,4 @@
-"""What `arena submit`, `arena fetch` and other programs call. It takes a token, never a cookie."""
+"""A contest's HTTP API, for `arena submit` and `fetch`. It accepts a token, never a cookie."""
 
 from itertools import islice
 from typing import Any, Final
@@ -73,9 +73,9 @@ def _one_file() -> tuple[str, bytes]:
 
 
 def _own_games(after: int | None) -> GamesPage:
-    """Return the entrant's games after an id.
+    """Return the next page of the entrant's games after a game id, or no games for None.
 
-    A deal's games have ids in a row, so none is split.
+    The games of one deal have consecutive ids, so a deal is never split between two pages.
     """
     db, name, contest = visit().db, visit().required_account().name, visit().contest
     visit().count(PAGES_OF_GAMES, "You have fetched too many games.")

@@ -1,4 +1,4 @@
-"""The page "My bot", and all else that only its entrant may open."""
+"""The page "My bot", and the other pages that only a signed-in entrant may open."""
 
 import re
 import secrets
@@ -24,7 +24,6 @@ from arena.web.contest.pages import address_of_site, chart_values, render, start
 from arena.web.gamelist import number
 
 _GAMES_WITH_OUTPUT: Final = 3
-_LINE_OF_ERROR: Final = re.compile(rf'{re.escape(MAIN_FILE)}", line (\d+)')
 
 
 def own_routes(site: LiveSite) -> Blueprint:
@@ -69,6 +68,7 @@ def _page(site: LiveSite, problem: str = "") -> str:
         if practice and practice.after_upload >= (uploads[0].id if uploads else 0)
         else None
     )
+    source = _typed_source() if "source" in request.form else _own_source(active)
     return render(
         site,
         "own.html",
@@ -79,7 +79,8 @@ def _page(site: LiveSite, problem: str = "") -> str:
         chosen_opponent=practice.opponent if practice else "starter",
         error_line=_error_line(last or next(iter(uploads), None)),
         opponents=visit().opponents,
-        source=_typed_source() if "source" in request.form else _source_to_edit(active),
+        source=starter("python")[1].decode() if source is None else source,
+        shows_starter=source is None,
         form_key=secrets.token_hex(8),
         printed=active and games_with_output(db, active.bot, _GAMES_WITH_OUTPUT),
         token=visit().token,
@@ -89,6 +90,7 @@ def _page(site: LiveSite, problem: str = "") -> str:
 
 
 def _act() -> None:
+    """Handle a form on "My bot": submit, practise, or go back to an earlier version."""
     _check_owner()
     form, file, source = request.form, request.files.get("file"), _typed_source()
     if "back_to" in form:
@@ -122,15 +124,15 @@ def _typed_source() -> str:
     return request.form.get("source", "").replace("\r\n", "\n")  # forms send CRLF
 
 
-def _source_to_edit(active: Submission | None) -> str:
-    """Return the entrant's draft, or else their active bot if it is one file, or the starter."""
+def _own_source(active: Submission | None) -> str | None:
+    """Return the entrant's draft, or else their active bot if it fits the editor, or else None."""
     if (draft := practices.draft_of(visit().db, visit().required_account())) is not None:
         return draft
     if active and (bundle := load_bundle(visit().db, active.bot)).single_file:
         content = bundle.files[MAIN_FILE]
         if len(content) <= LONGEST_DRAFT:
             return content.decode("utf-8-sig", errors="replace")
-    return starter("python")[1].decode()
+    return None
 
 
 def _error_line(latest: Practice | Submission | None) -> int | None:
@@ -143,7 +145,9 @@ def _error_line(latest: Practice | Submission | None) -> int | None:
         causes = [c.detail for c in (result.problem, *(one.cause for one in result.faults)) if c]
     else:
         return None
-    lines = next(filter(None, map(_LINE_OF_ERROR.findall, causes)), None)
+    # A bot that is one file runs under its entrant's name.
+    place = re.compile(rf'File "{re.escape(latest.name)}\.py", line (\d+)')
+    lines = next(filter(None, map(place.findall, causes)), None)
     return int(lines[-1]) if lines else None
 
 

@@ -1,4 +1,4 @@
-"""Puts a contest's site together."""
+"""Builds the Flask application of a contest's site."""
 
 import logging
 import sqlite3
@@ -46,7 +46,7 @@ def contest_app(path: Path) -> Flask:
     app = site.app
     app.config.update(
         SECRET_KEY=contest.cookie_key,
-        # Browsers do not keep the ports of one host apart, and it may hold several contests.
+        # Cookies are shared by all ports of a host, and one host may run several contests.
         SESSION_COOKIE_NAME=f"arena-{contest.seed_hash[:8]}",
         SESSION_COOKIE_SAMESITE="Lax",
         SESSION_COOKIE_SECURE=contest.url.startswith("https:"),
@@ -75,7 +75,7 @@ def _body_limit(path: str, upload_bytes: int) -> int:
 
 
 def _limit_body() -> None:
-    """Allow a large body only from an entrant, and only where a bot is expected."""
+    """Refuse a large request, unless it is from a signed-in entrant and should hold a bot."""
     if request.method == "POST":
         request.max_content_length = _body_limit(
             request.path, visit().contest.settings.upload_bytes
