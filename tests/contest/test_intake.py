@@ -13,6 +13,7 @@ from arena.contest import intake, jobs, ladder, store
 from arena.contest.intake import Intake
 from arena.contest.store import accounts, practices, submissions
 from arena.errors import HarnessError
+from arena.referee.check import STEPS, Step
 from arena.results.ratings import Comparison
 from arena.results.store.versions import stored_bytes
 from arena.runs.listener import Listener
@@ -76,6 +77,9 @@ def test_an_upload_stays_queued_for_as_long_as_the_host_fails(contest, monkeypat
     def fail(*_):
         raise failure
 
+    def passes(*_):
+        return [Step(name, "ok").row() for name in STEPS]
+
     sent = contest.send(contest.invite("Ann"), FIRST.encode())
     with staffed(contest) as staff:
         with monkeypatch.context() as broken:
@@ -88,6 +92,7 @@ def test_an_upload_stays_queued_for_as_long_as_the_host_fails(contest, monkeypat
                 )
                 assert staff.status(sent) == "queued"
                 staff.now += 61
+        monkeypatch.setattr(jobs, "check_bundle", passes)
         staff.work_until(lambda: staff.status(sent) == "active")
 
 

@@ -19,7 +19,8 @@ AWKWARD = ["jo", "Jo", "JO", "jö", "jo ", "jo.", "j o", "j-o", "j--o", "j/o", "
 AWKWARD += ["..", "con", "NUL", "com1", "index", "李", "王", "x" * 300, "x" * 301, "jo\n", "\udcff"]
 
 
-@given(st.lists(st.text() | st.sampled_from(AWKWARD), max_size=5))
+# A given alphabet saves the seconds that Hypothesis needs to index all of Unicode.
+@given(st.lists(st.text("".join(AWKWARD) + "\\:\0éİß-_") | st.sampled_from(AWKWARD), max_size=5))
 def test_every_name_has_a_safe_path_of_its_own(names):
     names = {*AWKWARD, *names}
     names |= {bot_path(name).removeprefix("bot/").removesuffix(".html") for name in names}

@@ -80,10 +80,10 @@ def test_an_author_sees_private_data_of_their_own_bots_alone(school, games, tmp_
 
 
 @pytest.mark.parametrize("result", ["won", "lost", "fault"])
-def test_a_bots_page_leads_to_all_its_games_with_one_result(server, games, result):
+def test_a_bots_page_leads_to_its_rated_games_with_one_result(server, games, result):
     def fits(game):
         names = [seat["bot"] for seat in game["seats"]]
-        if NASTY not in names:
+        if NASTY not in names or game["run"] != 3:  # the other run is not on the leaderboard
             return False
         seat = names.index(NASTY)
         if result == "fault":

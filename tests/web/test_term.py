@@ -83,7 +83,7 @@ def test_a_bots_history_is_in_the_order_of_time(site):
     rows = [row for row in site("bot/example_ada.html").rows if row[0].startswith("Run ")]
     assert [int(row[0].split()[1]) for row in rows] == [1, 2, 3, 4, 5, 7, 8, 9]
     assert "edited" in rows[1][0] and "edit undone" in rows[3][0]
-    assert rows[2][1].startswith("Met only the challenger, counter")
+    assert rows[2][1].startswith("Played only against the challenger, counter")
     assert "grade, against chance" in rows[4][0]
     benched = [row[:2] for row in site("bot/example_cy.html").rows if "week3" in row[0]]
     assert benched[0][1].startswith("Benched")
@@ -131,7 +131,7 @@ def test_bots_that_have_not_played_are_named(copy):
     copy.run_here("grade", *exam)
     rows = Page(live(copy).get("run/10.html").text).rows
     listed = {row[0].split()[0]: row[1] for row in rows if row[0].startswith("example")}
-    assert len(listed) == 4 and "It has no games that count yet." in listed.values()
+    assert len(listed) == 4 and "This bot has no rated games yet." in listed.values()
 
 
 def test_a_report_holds_only_the_latest_runs_and_the_server_all(copy, monkeypatch):
@@ -188,7 +188,7 @@ def test_the_server_knows_only_pseudonyms(copy):
         assert response.status_code == 200 and "example_" not in response.text, path
     listed = Page(client.get(f"games.html?bot={ada}").text).rows[1:]
     assert listed and all(ada in row[1] for row in listed)
-    assert "no such games" in client.get("games.html?bot=example_ada").text
+    assert "No games were found" in client.get("games.html?bot=example_ada").text
     assert client.get("bot/example_ada.html").status_code == 404
 
 
@@ -215,5 +215,5 @@ def test_the_server_numbers_a_pseudonyms_games_as_a_report_does(copy, monkeypatc
 
 def test_pseudonyms_refuse_a_bots_own_text(copy):
     done = copy.run("report", "--pseudonyms", "--include", "all", status=1)
-    assert "cannot go with --include output, source, tracebacks" in done.stderr
+    assert "cannot be used with --include output, source, tracebacks" in done.stderr
     assert not (copy.folder / "site").exists()
