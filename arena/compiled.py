@@ -1,8 +1,8 @@
-"""Puts compiled modules in the place of their source, for as long as that source is unchanged.
+"""Loads the compiled form of each hot module in place of its source, while the source is unchanged.
 
-Installing the package compiles `MODULES` with Cython: each from its `.py` and the C types in its
-`.pxd`, or else from a `.pyx` that does the same. The results lie in a folder named after all those
-files, so a checkout that was edited or pulled never runs old code.
+Installing the package compiles `MODULES` with Cython. Each is built from its `.py` file and the C
+types in its `.pxd` file, or from a `.pyx` file that does the same job. The build's folder is named
+after a checksum of those files, so a checkout that was edited or pulled never runs old code.
 """
 
 import os
@@ -61,38 +61,46 @@ class _Finder:
 
 
 def use_if_built() -> None:
-    """Call it before any of them is imported."""
+    """Make imports load the compiled modules, if they exist. Call this before importing any."""
     if not switched_off() and (files := built_files()):
         sys.meta_path.insert(0, _Finder(files))
 
 
 def switched_off() -> bool:
+    """Return whether the environment variable ARENA_PURE_PYTHON asks for plain Python."""
     return os.environ.get(SWITCH, "") not in ("", "0")
 
 
 def in_use() -> bool:
+    """Return whether this process loads the compiled modules."""
     return any(isinstance(finder, _Finder) for finder in sys.meta_path)
 
 
 @cache
 def warn_if_plain(name: str) -> None:
-    """For a function that people choose for its speed. It warns once."""
+    """Warn, once, that the function `name` is slow if the arena is not compiled."""
     if not in_use():
-        remedy = "Install a C compiler and Python's headers, and then the arena again"
+        remedy = "Install a C compiler and Python's headers, then reinstall the arena"
         cause = f"{SWITCH} is set" if switched_off() else f"the arena is not compiled. {remedy}"
         message = f"{name} runs as plain Python, many times slower, because {cause}."
         warnings.warn(message, RuntimeWarning, stacklevel=3)
 
 
 def built_files() -> dict[str, str]:
-    """By module, for this source and this Python. All or none, since they call each other as C."""
+    """Return each module's compiled file for this source and this Python.
+
+    The result is empty unless all of them load, because they call each other directly as C.
+    """
     folder = os.path.join(_PACKAGE, BUILDS, build_name())
     files = {f"arena.{module}": os.path.join(folder, file_name(module)) for module in MODULES}
     return files if all(map(_loads, files, files.values())) else {}
 
 
 def _loads(name: str, file: str) -> bool:
-    """Without running it. It may be missing, on a noexec mount, or made for another C library."""
+    """Return whether a compiled file can be loaded, without running it.
+
+    The file may be missing, on a noexec mount, or built for another C library.
+    """
     spec = spec_from_file_location(name, file)
     assert spec is not None
     try:
@@ -103,7 +111,7 @@ def _loads(name: str, file: str) -> bool:
 
 
 def build_name() -> str:
-    """Every command pays for it, and it has only to tell edits apart, so a checksum will do."""
+    """Return a checksum of the compiled modules' source and options, which names their folder."""
     checksum = zlib.crc32(repr((DIRECTIVES, FLAGS, OPTIMISED)).encode())
     for module in MODULES:
         for suffix in (".py", ".pxd", ".pyx"):

@@ -1,1 +1,1 @@
-"""The game itself: no I/O, no clock and no global randomness."""
+"""Implements the game itself, with no I/O, no clock and no global randomness."""

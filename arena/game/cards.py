@@ -16,10 +16,12 @@ ORDER: Final = {text: order for order, text in enumerate(TEXTS)}
 SUIT_OF: Final = {text: None if text == JOKER_TEXT else text[1] for text in TEXTS}
 
 
+# Card is an enum, so that the JSON decoder can make cards without calling back into Python.
 class Card(StrEnum):
-    """A card, equal to its text, that sorts by rank and then by suit.
+    """A playing card. It equals its text, such as "QS", and sorts by rank and then by suit.
 
-    It is an enum so that the JSON decoder can produce cards without calling back into Python.
+    `rank` is 2 to 14, where the ace is 14, and the joker has 15. `suit` is "C", "D", "H" or "S", or
+    None for the joker. `is_joker` is true for "JK". Write `Card("QS")` to get a card from its text.
     """
 
     vars().update({text: text for text in TEXTS})
@@ -82,7 +84,10 @@ JOKER: Final = CARDS[JOKER_TEXT]
 
 
 class Move(Struct, frozen=True):
-    """A play with or without the call. A bare card always calls "Page One" when it is due."""
+    """A card to play, and whether to call "Page One" with it.
+
+    A bot rarely needs this: if it returns a plain card, the call is made for it whenever it is due.
+    """
 
     card: str
     announce: bool

@@ -13,11 +13,11 @@ from arena.game.native import cards_in as cards_in
 from arena.game.rules import MAX_PLAYERS
 
 NONE: Final = -1
-"""In the place of a card, a suit or a seat."""
+"""Stands for no card, no suit or no seat."""
 BY_NUMBER: Final = tuple(CARDS.values())
 JOKER_NUMBER: Final = ORDER[JOKER_TEXT]
 DECKS: Final = [(*range(JOKER_NUMBER), *[JOKER_NUMBER] * jokers) for jokers in range(3)]
-"""By the number of jokers."""
+"""The deck's card numbers, for each number of jokers."""
 PILE: Final = 64
 """Room in the stock and in the discards: more than any deck."""
 
@@ -25,14 +25,15 @@ ONE: Final = 1  # compiled modules give it 64 bits, which a literal would not ha
 ONE_JOKER: Final = 1 << JOKER_NUMBER
 JOKERS: Final = 3 * ONE_JOKER
 PLAIN: Final = ONE_JOKER - 1
-"""Every card that is no joker."""
+"""The set of all cards except jokers."""
 CLUBS: Final = PLAIN // 15
-"""Shifted by a suit's place in `SUITS`, the cards of that suit."""
+"""The set of all clubs. Shift it left by a suit's index in `SUITS` to get that suit."""
 
 _BIT_OF: Final = {text: 1 << number for text, number in ORDER.items()}
 
 
 def set_of(cards: Iterable[str]) -> int:
+    """Return the set of bits that stands for these cards."""
     return sum(map(_BIT_OF.__getitem__, cards))
 
 
@@ -41,6 +42,7 @@ def numbers_of(cards: Iterable[str]) -> list[int]:
 
 
 def size_of(cards: int) -> int:
+    """Return the number of cards in a set. Two jokers share one bit, but count as two."""
     return cards.bit_count() + (cards >= 2 * ONE_JOKER)
 
 
@@ -52,6 +54,7 @@ LAID: Final = {
 
 
 def trick_of(plays: Iterable[int]) -> tuple[tuple[int, Card], ...]:
+    """Return plays as (seat, card) pairs."""
     trick: tuple[tuple[int, Card], ...] = ()
     for play in plays:  # quicker than `map` for so few
         trick += LAID[play]

@@ -16,7 +16,10 @@ class Cut(NamedTuple):
 
 
 def cut_for_deal(players: int, shuffle: Callable[[Sequence[str], int], Sequence[str]]) -> Cut:
-    """Players are numbered clockwise. `shuffle` gets the deck and the number of the round."""
+    """Choose the dealer: each player draws a card, and those tied for highest draw again.
+
+    Players are numbered clockwise. `shuffle` is called with the deck and the number of the round.
+    """
     rounds: list[dict[int, str]] = []
     drawing = list(range(players))
     for number in count():

@@ -19,12 +19,16 @@ _SEED_MASK: Final = (1 << 53) - 1  # the largest whole numbers that JavaScript r
 
 
 def shuffled(cards: Sequence[T], key: bytes) -> list[T]:
-    """Sort by hash output: cards seen tell nothing of the key, and it is quicker than `random`."""
+    """Return the cards in an order that depends only on `key`.
+
+    They are sorted by hash output. So cards that were seen tell nothing about the key, and it is
+    quicker than `random`.
+    """
     return by_lot(cards, shake_256(key).digest(8 * len(cards)))
 
 
 def reshuffle_by(key: bytes, label: bytes = b"") -> Reshuffle:
-    """Reshuffles that depend on `key` alone, so that copies of a game have the same luck."""
+    """Return a reshuffle that depends only on `key`, so copies of a game have equal luck."""
     return partial(_reshuffled, label, key)
 
 
@@ -33,7 +37,7 @@ def _reshuffled(label: bytes, key: bytes, discards: list[int], earlier: int) -> 
 
 
 class Deal:
-    """All the chance in one game: the cards, later reshuffles, and a seed for each seat."""
+    """All the randomness of one game: the cards, later reshuffles, and a seed for each seat."""
 
     __slots__ = ("_dealt", "_upcard", "key", "rules", "seeds")
 

@@ -28,11 +28,11 @@ Reshuffle = Callable[[list[int], int], Iterable[int]]
 
 
 class Engine(Position):
-    """A whole game, secrets included, which always rests on a choice or on its end.
+    """A whole game, including hidden cards. It is always waiting for a choice, or over.
 
-    While `end` is None, seat `turn` chooses between the set `choices` and, if `can_draw`,
-    drawing. Forced draws and forced plays have already been made. No move is checked here, so
-    when it is compiled only compiled modules can call these methods. `State` is for all others.
+    While `end` is None, seat `turn` chooses a card from the set `choices`, or draws if `can_draw`.
+    Forced draws and forced plays have already been made. No move is checked here, so in a compiled
+    build only compiled modules can call these methods. All other code uses `State`.
     """
 
     __slots__ = (
@@ -58,7 +58,7 @@ class Engine(Position):
     )
 
     def prepare(self, rules: Rules, players: int, reshuffle: Reshuffle | None) -> None:
-        """An empty table. Without `reshuffle`, `dice` must be set before the stock runs out."""
+        """Set up an empty table. Without `reshuffle`, set `dice` before the stock runs out."""
         if not native.COMPILED:
             self.cards = native.row(MAX_PLAYERS, 0)  # each hand, as a set
             self.after = native.row(MAX_PLAYERS, 0)  # the next seat in the order of play
@@ -84,7 +84,7 @@ class Engine(Position):
         self.end: End | None = None
 
     def match(self, other: "Engine") -> None:
-        """Become equal to `other`, but for the log and the dice."""
+        """Copy the game in `other`, except for its log and its dice."""
         if not native.COMPILED:
             self.cards, self.after, self.pile = [], [], []
         self.match_position(other)
@@ -99,7 +99,10 @@ class Engine(Position):
         self.end = other.end
 
     def deal(self) -> int:
-        """Deal the hands from the whole deck, which lies in the stock. Gives the upcard."""
+        """Deal the hands from the stock, which must hold the whole deck.
+
+        Return the upcard, or NONE.
+        """
         hand_size: int = self.rules.hand_size
         for _ in range(hand_size):
             for seat in range(self.players):
@@ -167,7 +170,7 @@ class Engine(Position):
             self.advance(NONE, True)
 
     def leave(self, kind: int) -> None:
-        """Seat `turn` faults, and its cards go face up onto the discards."""
+        """Remove seat `turn` after a fault. Its cards go face up onto the discards."""
         seat = self.turn
         self._record(FAULTED | seat << 6 | kind)
         while self.cards[seat]:
@@ -191,7 +194,7 @@ class Engine(Position):
                 self.after[other] = following
 
     def sharers(self) -> int:
-        """A bit for each seat that shares the point, or would if the game were stopped now."""
+        """Return a bit for each seat that shares the point, or would if the game stopped now."""
         return 1 << self.turn if self.end == "out" else self.seats
 
     def share(self, seat: int) -> float:
@@ -203,7 +206,7 @@ class Engine(Position):
         self.follow(code)
 
     def _play_last_cards(self, seat: int, card: int, announce: bool) -> bool:
-        """Settle a play that left one card or none. False if the game is over."""
+        """Handle a play that left one card or none. Return False if the game is over."""
         if not self.counts[seat]:
             self.events.append(PLAYED | seat << 6 | card)
             self._finish("out")
@@ -218,9 +221,9 @@ class Engine(Position):
         return self.end is None
 
     def _draw_until(self, wanted: int) -> int:
-        """Seat `turn` draws until a card of that set comes, which is given as a set.
+        """Draw for seat `turn` until a card in the set `wanted` comes, and return it as a set.
 
-        It is empty if there was nothing left to draw, which ends the game.
+        The result is empty if there was nothing left to draw, which ends the game.
         """
         seat = self.turn
         while self.stock_size or self._restock():
@@ -238,7 +241,10 @@ class Engine(Position):
         return self.pile[self.stock_size]
 
     def _restock(self) -> bool:
-        """Shuffle the discards into a new stock. False if there are none, which ends the game."""
+        """Shuffle the discards into a new stock.
+
+        If there are none, end the game and return False.
+        """
         if not self.spent_size:
             self._finish("exhausted")
             return False
@@ -262,12 +268,12 @@ class Engine(Position):
 
     def put_on_stock(self, card: int) -> None:
         if self.stock_size >= PILE or not 0 <= card <= JOKER_NUMBER:
-            raise IndexError("the stock holds more than a deck, or something that is no card")
+            raise IndexError("the stock holds more than a deck, or something that is not a card")
         self.pile[self.stock_size] = card
         self.stock_size += 1
 
     def _collect_trick(self) -> bool:
-        """Give the lead to the trick's winner. False if the game is over."""
+        """Give the lead to the trick's winner. Return False if the game is over."""
         self.collect()
         self.turn = self.leader
         self.events.append(TOOK_TRICK | self.turn << 6)

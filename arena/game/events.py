@@ -19,7 +19,13 @@ FAULT_KINDS: Final[tuple[FaultKind, ...]] = get_args(FaultKind)
 
 
 class Event(Struct, frozen=True, omit_defaults=True, repr_omit_defaults=True):
-    """One step of a game. A key that does not apply, or that is hidden, is None."""
+    """One thing that happened in a game, as listed in `view.history`.
+
+    `type` says what happened, and `seat` says to whom. A "play" has `card`, and `announce` if "Page
+    One" was called. A "draw" has `card` only if you drew it. A "penalty" is for a missed call, and
+    a "trick" names the seat that took it. A "fault" has its `kind`, and the `cards` that the seat
+    left behind. A field that does not apply, or is hidden from you, is None.
+    """
 
     type: Literal["play", "draw", "penalty", "reshuffle", "trick", "fault"]
     seat: int | None = None
@@ -36,7 +42,7 @@ PLAYED, CALLED, DREW, PENALISED, RESHUFFLED, TOOK_TRICK, FAULTED, LEFT_BEHIND, T
     number << 9 for number in range(len(_LETTERS))
 )
 HIDDEN: Final = 63
-"""In the place of the card that another seat drew. No log holds it."""
+"""Stands for the card that another seat drew. It never appears in a log."""
 
 _SEATS: Final = range(MAX_PLAYERS)
 _DETAILS: Final = {**dict.fromkeys("pcdxu", TEXTS), **dict.fromkeys("nrt", ("",)), "f": FAULT_KINDS}
@@ -65,13 +71,13 @@ SEEN_BY: Final = [_tokens_for(seat) for seat in _SEATS]
 
 
 def tokens(log: Iterable[int], seat: int | None = None) -> list[str]:
-    """The log as `seat` saw it, or with every card showing."""
+    """Return the log as the tokens that `seat` saw. Without a seat, every card is shown."""
     table = _TOKENS if seat is None else SEEN_BY[seat]
     return [table[code] for code in log]
 
 
 def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, ...]:
-    """The history with the events that some further tokens stand for."""
+    """Return the history with the events for some further tokens added."""
     found = [*map(_event, heard)]
     if all(found):
         return history + tuple(found)  # type: ignore[arg-type]
@@ -86,11 +92,12 @@ def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, .
 
 
 def history_of(log: Iterable[int], seat: int | None = None) -> list[Event]:
+    """Return the log as the events that `seat` saw. Without a seat, every card is shown."""
     return list(extended((), tokens(log, seat)))
 
 
 def tokens_of(event: Event) -> list[str]:
-    """The way back, for a history that was written by hand."""
+    """Return the tokens that stand for an event, for a history that was written by hand."""
     if event.type == "reshuffle":
         return ["r"]
     if event.type == "fault":
@@ -102,7 +109,7 @@ def tokens_of(event: Event) -> list[str]:
 
 @cache
 def _event(token: str) -> Event | None:
-    """None for the upcard and for a faulted seat's cards, which are not events of their own."""
+    """Return a token's event, or None for the upcard and for the cards that a faulted seat left."""
     letter = token[0]
     if letter in "ux":
         return None

@@ -21,7 +21,7 @@ count: Final = int.bit_count
 
 
 def lowest(bits: int) -> int:
-    """The number of the lowest bit that is set. There must be one."""
+    """Return the position of the lowest bit that is set. At least one bit must be set."""
     return (bits & -bits).bit_length() - 1
 
 
@@ -30,36 +30,39 @@ def highest(bits: int) -> int:
 
 
 def below(limit: int, index: int) -> int:
-    """An index that came from outside, checked, since C would not check it."""
+    """Return `index`, or raise `IndexError` unless 0 <= index < limit. C would not check it."""
     if not 0 <= index < limit:
         raise IndexError(f"{index} is not from 0 to {limit - 1}")
     return index
 
 
 def row(size: int, value: int) -> list[int]:
-    """What stands for a C array."""
+    """Return a list that takes the place of a C array in plain Python."""
     return [value] * size
 
 
 def prefetch(thing: object, size: int) -> None:
-    """Starts to bring the object's first bytes into the CPU's cache. It never faults."""
+    """Start loading an object's first bytes into the CPU's cache. Plain Python does nothing."""
 
 
 def prefetch_end(numbers: "Numbers") -> None:
-    """The same for the place of the next number."""
+    """Start loading the place of the next number into the CPU's cache."""
 
 
 def check_signals() -> None:
-    """Lets Ctrl-C end a long loop, as Python does by itself."""
+    """Let Ctrl-C end a long compiled loop. Plain Python does that by itself."""
 
 
 def floats(array: Any, size: int) -> Any:
-    """The memory of a contiguous array of `size` float32s, for as long as the array is held."""
+    """Return the memory of a contiguous array of `size` float32s.
+
+    Keep the array alive meanwhile.
+    """
     return memoryview(array).cast("B").cast("f", (size,))
 
 
 def flags(array: Any, size: int) -> Any:
-    """The same for int8s."""
+    """Return the memory of a contiguous array of `size` int8s. Keep the array alive meanwhile."""
     return memoryview(array).cast("B", (size,))
 
 
@@ -86,7 +89,7 @@ class Numbers:
         return self.items.copy()
 
     def packed(self) -> bytes:
-        """Two bytes for each, the lower first."""
+        """Return the numbers as two bytes each, with the low byte first."""
         return struct.pack(f"<{len(self.items)}H", *self.items)
 
     def __reduce__(self) -> tuple[object, ...]:
@@ -94,9 +97,10 @@ class Numbers:
 
 
 class Dice:
-    """Quick chance for playouts and training, or else the throws of a `Random`'s `random`.
+    """A fast random generator for playouts and training. If `random` is given, it uses that
+    instead.
 
-    It is SplitMix64, whose output gives its state away, so it never deals a tournament's cards.
+    It is SplitMix64, whose output reveals its state, so it never deals a tournament's cards.
     """
 
     __slots__ = ("random", "state")
@@ -122,13 +126,13 @@ class Dice:
 
 
 def tokens_for(log: Numbers, start: int, seat: int) -> str:
-    """The tokens that `seat` may be shown for a log, from event number `start` on."""
+    """Return the tokens that `seat` may be shown for a log, from event number `start` on."""
     tokens = SEEN_BY[seat]
     return " ".join([tokens[code] for code in log.items[start:]])
 
 
 def _by_byte(cards: Iterable[tuple[Card, ...]]) -> list[tuple[Card, ...]]:
-    """The cards for each value of one byte of a set, given what each of its bits stands for."""
+    """Return the cards for each value of one byte of a set, given each bit's cards."""
     table: list[tuple[Card, ...]] = [()]
     for added in cards:
         table += [lower + added for lower in table]
@@ -140,11 +144,14 @@ _A, _B, _C, _D, _E, _F, _G = (_by_byte(_BITS[low : low + 8]) for low in range(0,
 
 
 def cards_in(cards: int) -> tuple[Card, ...]:
-    """A set's cards, lowest first. Written out, since a bot's process does it for each decision."""
+    """Return a set's cards, lowest first. It has no loop, because it runs for every decision."""
     a, b, c, d, e, f, g = cards.to_bytes(7, "little")
     return _A[a] + _B[b] + _C[c] + _D[d] + _E[e] + _F[f] + _G[g]
 
 
 def by_lot(cards: Sequence[T], lots: bytes) -> list[T]:
-    """Each card's lot is eight bytes, lowest first. Cards with equal lots keep their order."""
+    """Return the cards sorted by their lots, which are little-endian numbers of eight bytes each.
+
+    Cards with equal lots keep their order.
+    """
     return sorted(cards, key=partial(next, iter(struct.unpack(f"<{len(cards)}Q", lots))))

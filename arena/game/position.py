@@ -1,9 +1,8 @@
 # cython: infer_types=True
-"""What lies open on the table, and how each event changes it.
+"""Tracks what is visible on the table, and how each event changes it.
 
-This is the one place that knows. The engine takes these steps as it plays, and whoever has only
-the events takes the same steps through `follow`. Cards are the numbers of `cardsets`, and a suit
-is its place in `SUITS`.
+The engine calls these steps as it plays, and code that has only the events calls the same steps
+through `follow`. Cards are the numbers of `cardsets`, and a suit is its index in `SUITS`.
 """
 
 from typing import Any
@@ -26,7 +25,10 @@ from arena.game.rules import MAX_PLAYERS
 
 
 class Position:
-    """Compiled, it is one block of C memory: each list has a fixed size and a count of its own."""
+    """The public part of a game: the trick, the discards, and each seat's card count.
+
+    When compiled, it is one block of C memory, so each list has a fixed size and a separate count.
+    """
 
     __slots__ = (
         "best",
@@ -70,7 +72,7 @@ class Position:
         self.drawing = False  # whether the seat on turn has drawn since its turn began
 
     def follow(self, code: int) -> None:
-        """Take the step that an event stands for. A drawn card may be hidden."""
+        """Update the position for one event's code. The card of a draw may be hidden."""
         letter, seat, card = code >> 9 << 9, native.below(MAX_PLAYERS, code >> 6 & 7), code & 63
         if letter == DREW:
             self.take(seat)
@@ -107,7 +109,10 @@ class Position:
             self.led = card & 3
 
     def take(self, seat: int) -> None:
-        """The seat draws a card. A penalty's card may be of any suit, so it mends a void."""
+        """Record that a seat draws a card.
+
+        A penalty card may be of any suit, so it clears a known void.
+        """
         self.counts[seat] += 1
         if seat == self.penalised:
             self.voids[seat] = NONE
@@ -130,15 +135,16 @@ class Position:
         self.discarded += ONE << card
 
     def gather(self) -> None:
-        """The discards leave the table, to become the stock."""
+        """Remove the discards from the table, because they become the new stock."""
         self.spent_size = 0
         self.discarded = 0
 
     def gain_of(self, seat: int) -> int:
-        """For a position that has followed a game: the cards that a seat drew less those shown."""
+        """Return the cards that a seat has drawn minus those it has shown, so far."""
         return self.counts[native.below(MAX_PLAYERS, seat)]
 
     def void_of(self, seat: int) -> str | None:
+        """Return the suit that a seat is known to lack because it had to draw, or None."""
         suit = self.voids[native.below(MAX_PLAYERS, seat)]
         return None if suit == NONE else SUITS[suit]
 
@@ -146,7 +152,7 @@ class Position:
         return [self.spent[at] for at in range(self.spent_size)]
 
     def match_position(self, other: "Position") -> None:
-        """Become equal to `other`."""
+        """Copy the position in `other`."""
         if not native.COMPILED:
             self.counts, self.voids, self.plays, self.spent = [], [], [], []
         self.counts[:] = other.counts
@@ -159,7 +165,7 @@ class Position:
         self.penalised, self.drawing = other.penalised, other.drawing
 
     def position_values(self) -> tuple[Any, ...]:
-        """For a pickle that loads whether the arena is compiled or not."""
+        """Return the position as plain values, for a pickle that any build can load."""
         seats = [(self.counts[seat], self.voids[seat]) for seat in range(MAX_PLAYERS)]
         plays = [self.plays[at] for at in range(self.played)]
         turn = self.tricks, self.penalised, self.drawing

@@ -45,7 +45,10 @@ def replay(
 def choices(
     rules: Rules, hands: Sequence[Sequence[str]], upcard: str | None, log: Sequence[int]
 ) -> Iterator[tuple[State, str | Move | None]]:
-    """The state at every decision, as in `replay`, with the move made there. None is a fault."""
+    """Yield the state at every decision, as `replay` does, with the move made.
+
+    A fault gives None.
+    """
     logged = tokens(log)
     for state in replay(rules, hands, upcard, log):
         if state.log_size < len(logged):

@@ -27,7 +27,14 @@ class RulesError(ArenaError):
 
 
 class Rules(Struct, frozen=True, omit_defaults=True):
-    """A new option goes last, with the default under which every earlier game was played."""
+    """The rules that a game is played under. A bot finds them in `view.rules`.
+
+    `base` is "classic" or "family". Each player is dealt `hand_size` cards, from a deck of 52 cards
+    and `jokers` jokers. With `upcard`, a card is turned up to set the first trick's suit. With
+    `keep_drawing`, a player who has drawn a card that follows suit may choose to draw again.
+    `penalty` is the number of cards drawn for a missed call of "Page One". A game that reaches
+    `trick_limit` tricks is a tie.
+    """
 
     base: str
     hand_size: int
@@ -36,6 +43,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
     keep_drawing: bool
     penalty: int
     trick_limit: int
+    # A new option goes last, with the default under which every earlier game was played.
 
     def __post_init__(self) -> None:
         for option, value in self.options().items():
@@ -43,7 +51,9 @@ class Rules(Struct, frozen=True, omit_defaults=True):
 
     @property
     def key(self) -> str:
-        """What stands for these rules in the database and in seeds: JSON, without defaults."""
+        """The text that identifies these rules in the database and in seeds: JSON, without
+        defaults.
+        """
         fields = structs.fields(self)
         options = self.options()
         chosen = {f.name: options[f.name] for f in fields if options[f.name] != f.default}
@@ -51,7 +61,10 @@ class Rules(Struct, frozen=True, omit_defaults=True):
 
     @staticmethod
     def from_key(key: str | bytes) -> "Rules":
-        """Stored rules, unchecked: a database may hold some that `Rules(...)` refuses."""
+        """Return the rules that a `key` stands for.
+
+        They are not checked, because a database may hold rules that `Rules(...)` now refuses.
+        """
         rules = structs.replace(CLASSIC)
         for option, value in msgspec.json.decode(key).items():
             if option not in Rules.__struct_fields__:
@@ -79,7 +92,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
         return structs.asdict(self)
 
     def check_table(self, players: int) -> None:
-        """Refuse a table that these rules cannot seat or deal."""
+        """Raise `RulesError` if these rules cannot seat this many players, or deal to them."""
         if not MIN_PLAYERS <= players <= self.max_players:
             raise RulesError(
                 f"The {self.base} rules seat {MIN_PLAYERS} to {self.max_players} players, "
@@ -111,7 +124,8 @@ def _check_option(key: str, value: object) -> None:
     else:
         known = Rules.__struct_fields__
         raise RulesError(
-            f"{key!r} is not an option.{suggestion(key, known)} The options: {', '.join(known)}."
+            f"{key!r} is not an option.{suggestion(key, known)} The options are: "
+            f"{', '.join(known)}."
         )
 
 
@@ -125,7 +139,7 @@ RULE_SETS: Final = {"classic": CLASSIC, "family": FAMILY}
 
 
 def house_rules(options: Mapping[str, Any]) -> Rules:
-    """A base rule set with some of its options changed."""
+    """Return the rule set named by `options["base"]`, with the other options changed."""
     changes = dict(options)
     base = changes.pop("base", None)
     for key, value in changes.items():

@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""The engine's game in terms of cards, with every move and every index checked."""
+"""Presents the engine's game in terms of cards, and checks every move and every index."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -28,12 +28,16 @@ class IllegalMove(ValueError):
 
 
 class State(Engine):
-    """The setters and `resume` are for building a position. They do not ask if it could arise."""
+    """A whole game, including hidden cards, in which every move is checked.
+
+    The setters and `resume` are for building a position. They do not check that it could arise in
+    play.
+    """
 
     __slots__ = ()
 
     def __init__(self, rules: Rules, players: int, reshuffle: Reshuffle | None = None) -> None:
-        """A table without cards."""
+        """Set up a table without cards."""
         self.prepare(rules, players, reshuffle)
 
     @staticmethod
@@ -44,7 +48,7 @@ class State(Engine):
         upcard: str | None,
         reshuffle: Reshuffle,
     ) -> "State":
-        """A game at its first choice. The stock's top card is last."""
+        """Return a game with these cards, at its first choice. The stock's top card is last."""
         hands = list(hands)
         state = State(rules, len(hands), reshuffle)
         state.hold(hands)
@@ -53,7 +57,10 @@ class State(Engine):
         return state
 
     def resume(self, position: Position, hands: Sequence[Iterable[str]], turn: int) -> None:
-        """Take up a game in the middle. Seats without cards have left. See also `settle`."""
+        """Set up a game in the middle of play.
+
+        Seats without cards have left. Then call `settle`.
+        """
         self.match_position(position)
         self.hold(hands)
         self.turn = native.below(self.players, turn)
@@ -64,7 +71,7 @@ class State(Engine):
         self.advance(NONE, True)
 
     def offer(self, legal: Iterable[str], can_draw: bool) -> None:
-        """Rest on this choice, whatever the rules would say."""
+        """Set the choices of the seat on turn, whatever the rules would allow."""
         self.choices, self.can_draw = set_of(legal), can_draw
 
     def hold(self, hands: Sequence[Iterable[str]]) -> None:
@@ -92,7 +99,7 @@ class State(Engine):
         self.advance(number, announce)
 
     def allows(self, number: int) -> bool:
-        """Whether the card of that number may be played."""
+        """Return whether the card with this number may be played."""
         return 0 <= number <= JOKER_NUMBER and self.choices & ONE << number != 0
 
     def draw(self) -> None:
@@ -109,7 +116,7 @@ class State(Engine):
         return native.cards_in(self.cards[native.below(self.players, seat)])
 
     def tokens_for(self, seat: int, start: int = 0) -> str:
-        """The tokens that `seat` may be shown, from event number `start` of the log on."""
+        """Return the tokens that `seat` may be shown, from event number `start` of the log on."""
         return native.tokens_for(self.events, start, native.below(self.players, seat))
 
     @property
@@ -135,7 +142,7 @@ class State(Engine):
 
     @property
     def stock(self) -> tuple[Card, ...]:
-        """Its top card is last."""
+        """The cards in the stock, with the top card last."""
         return tuple([BY_NUMBER[self.pile[at]] for at in range(self.stock_size)])
 
     @stock.setter

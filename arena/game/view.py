@@ -1,4 +1,4 @@
-"""What one seat can see. A view is built from those facts alone, never by trimming a state."""
+"""Defines what one seat can see. A view is built from visible facts, never by trimming a state."""
 
 from collections.abc import Callable
 from random import Random
@@ -20,7 +20,7 @@ _seed_with_number: Final = Random.__mro__[1].seed  # type: ignore[attr-defined]
 
 
 class Memory:
-    """What one seat has heard of one game. It is decoded only if the bot reads it."""
+    """Holds what one seat has been told about one game. It is decoded only if the bot reads it."""
 
     __slots__ = (
         "_decoded",
@@ -55,7 +55,7 @@ class Memory:
         return self._rng
 
     def mark_chance(self) -> Callable[[], None]:
-        """Gives a function that takes back all chance drawn from now on."""
+        """Return a function that resets the random generator to its present state."""
         rng, state = self._rng, self._rng and self._rng.getstate()
 
         def take_back() -> None:
@@ -66,7 +66,7 @@ class Memory:
         return take_back
 
     def history(self, length: int) -> tuple[Event, ...]:
-        """The events of the moment when `tokens` had that length."""
+        """Return the game's events up to the moment when `tokens` had this length."""
         if length < self._decoded:
             return self.copy_with(self.tokens[:length]).history(length)
         if length > self._decoded:
@@ -75,7 +75,7 @@ class Memory:
         return self._history
 
     def position(self, length: int) -> Position:
-        """The table at that moment. Later calls move it on."""
+        """Return the table at the moment when `tokens` had this length. Later calls update it."""
         if length < self._followed:
             return self.copy_with(self.tokens[:length]).position(length)
         if self._position is None:
@@ -93,7 +93,7 @@ class Memory:
         return position
 
     def copy_with(self, tokens: str) -> "Memory":
-        """A bot may keep a view and read it later; it must still show that moment."""
+        """Return a memory with only these tokens, so that an old view shows its own moment."""
         memory = Memory(self.seed)
         memory.tokens, memory.early_discards = tokens, self.early_discards
         return memory
@@ -121,7 +121,13 @@ class _when_read(Generic[T]):
 
 
 class View(Struct, dict=True, eq=False):
-    """One decision, as the deciding seat sees it. Changing a view changes nothing in the game."""
+    """Everything that your bot may know when it makes one decision.
+
+    Return one of the cards in `legal`. `hand` is all your cards, `suit` is the suit to follow (None
+    if any card may be played), and `trick` holds the (seat, card) pairs played so far in this
+    trick. `hand_sizes` has each seat's number of cards, and `seat` is your index in it. Changing a
+    view changes nothing in the game.
+    """
 
     seat: int
     players: int
@@ -154,7 +160,7 @@ class View(Struct, dict=True, eq=False):
 
     @_when_read
     def rng(self) -> Random:
-        """This seat's own chance in this game."""
+        """A `random.Random` for this seat in this game. Use it, and your games can be repeated."""
         return self._memory.rng()
 
     def __repr__(self) -> str:
@@ -165,12 +171,15 @@ class View(Struct, dict=True, eq=False):
 def view_of(
     state: State, seat: int, *, seed: int = 0, move_time: float = 1.0, game: int = 0
 ) -> View:
-    """What `seat` sees of a game in this process. Off its turn it has no legal cards."""
+    """Return what `seat` sees of a game.
+
+    When it is another seat's turn, there are no legal cards.
+    """
     return view_with(Memory(seed), state, seat, move_time, game)
 
 
 def view_with(memory: Memory, state: State, seat: int, move_time: float, game: int) -> View:
-    """The same, with a new memory that the caller has made."""
+    """Return what `seat` sees of a game, using a new `memory` that the caller has made."""
     memory.tokens = state.tokens_for(seat)
     memory._position, memory._followed = Position(), len(memory.tokens)
     memory._position.match_position(state)
@@ -195,7 +204,7 @@ def view_with(memory: Memory, state: State, seat: int, move_time: float, game: i
 
 
 def memory_of(view: View) -> tuple[Memory, int]:
-    """A view's memory and its length then. A test may have given the view another history."""
+    """Return a view's memory and its length at that decision, honouring a history set by hand."""
     memory: Memory = view._memory
     if "history" not in view.__dict__:
         return memory, view._tokens_length
@@ -205,7 +214,7 @@ def memory_of(view: View) -> tuple[Memory, int]:
 
 
 def state_of(view: View) -> State:
-    """The game as far as the seat knows it: other hands and the stock have sizes but no cards."""
+    """Return the game as far as the seat knows it. Other hands and the stock have only sizes."""
     memory: Memory
     memory, length = memory_of(view)
     state = State(view.rules, view.players)

@@ -32,24 +32,28 @@ CauseKind = Literal[
 ]
 """Results store these words, so none is ever renamed."""
 
-_CHECK: Final = "`arena check` shows the cause."
+_CHECK: Final = "The error's details say what to change."
 # The title, and what to do about it.
 _WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
-    "exception": ("Crashed", "Mend the line that the traceback names: each crash loses a game."),
-    "died": ("Its process ended", "It exited or was killed in mid-game. Return a card instead."),
+    "exception": ("Crashed", "Fix the line that the error names. Each crash loses a game."),
+    "died": (
+        "Its process ended",
+        "The bot exited or was killed during a game. Return a card, and never call exit().",
+    ),
     "move_time": (
         "Ran out of time",
-        "Answer sooner. A search should stop after a fixed amount of work.",
+        "Make each move faster. Look for a loop that never ends, and limit any search.",
     ),
-    "game_time": ("Used up its time bank", "Think less when time_left is low."),
-    "memory": ("Ran out of memory", "Keep less, and drop the notes of finished games."),
+    "game_time": ("Used up its time bank", "Think for less time when view.time_left is low."),
+    "memory": ("Ran out of memory", "Store less data, and delete the data of finished games."),
     "not_a_move": (
-        "Returned something that is no move",
-        "Return one card of view.legal. A path through play without `return` gives None.",
+        "Returned something that is not a move",
+        "play() must return one of the cards in view.legal. If it ends without `return`, it "
+        "returns None.",
     ),
     "illegal_move": (
         "Made an illegal move",
-        "Answer with one of the legal cards; draw only when can_draw is true.",
+        "Return one of the cards in view.legal. Draw only when view.can_draw is true.",
     ),
     "protocol": (
         "Broke the protocol",
@@ -57,7 +61,7 @@ _WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
     ),
     "unreadable": (
         "Its files could not be read as a bot",
-        "A bot is NAME.py, or a folder with bot.py or bot.toml. `arena new NAME` starts one.",
+        "A bot is one Python file, or a folder that holds bot.py or bot.toml.",
     ),
     "manifest": ("Its bot.toml is wrong", _CHECK),
     "runtime": ("The program that its bot.toml names cannot be run", _CHECK),
@@ -68,12 +72,15 @@ _WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
     ),
     "load_failed": (
         "It failed to start",
-        "Mend the error that `arena check` shows. Code outside functions runs as the bot loads.",
+        "Fix the error in the details. Code outside functions runs when the bot is loaded.",
     ),
-    "start_time": ("It was not ready within the start time", "Do less while the bot loads."),
+    "start_time": (
+        "It was not ready within the start time",
+        "Make the bot load faster: do less work outside its functions.",
+    ),
     "kept_failing": (
         "It kept hanging or dying",
-        "Mend its commonest fault: it lost its process or its time too often to go on.",
+        "The bot hung or exited so often that it was stopped. Fix its most common fault.",
     ),
 }
 _PYTHONS_OWN: Final = frozenset(
@@ -84,7 +91,11 @@ _PYTHONS_OWN: Final = frozenset(
 
 
 class Cause(Struct, frozen=True):
-    """`title` and `fix` are public. `detail` and `origin` may quote the bot, so they are not."""
+    """Why a bot faulted or was benched.
+
+    `title` and `fix` can be shown to anyone. `detail` and `origin` may quote the bot's code, so
+    they are only for its author.
+    """
 
     kind: CauseKind
     detail: str
@@ -93,7 +104,11 @@ class Cause(Struct, frozen=True):
 
     @classmethod
     def of(cls, kind: CauseKind, detail: str, exception: str = "", origin: str = "") -> "Cause":
-        """From what a bot said. The name of any other exception is its text, and is dropped."""
+        """Make a cause from text that a bot produced, cut to a safe length.
+
+        An exception's name is kept only if it is built into Python, since a bot can choose any
+        other name.
+        """
         known = exception if exception in _PYTHONS_OWN else ""
         return cls(kind, clipped(detail, DETAIL_LIMIT), known, clipped(origin, 200))
 

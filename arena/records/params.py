@@ -22,6 +22,8 @@ class BadParam(ArenaError):
 
 
 class Param(Struct, frozen=True):
+    """One declared parameter: its name, its default, and its range or choices."""
+
     name: str
     default: Value
     low: float | None = None
@@ -37,6 +39,7 @@ class Param(Struct, frozen=True):
         high: float | None = None,
         choices: Sequence[Value] | None = None,
     ) -> "Param":
+        """Make a parameter from the arguments of `param`. Raise `BadParam` if they do not fit."""
         if not (isinstance(name, str) and _WORD.fullmatch(name)):
             raise BadParam(f"{name!r} cannot name a parameter. Use letters, digits and _.")
         if choices is None and isinstance(default, bool):
@@ -53,16 +56,19 @@ class Param(Struct, frozen=True):
 
     @property
     def whole(self) -> bool:
+        """Whether the parameter takes only whole numbers."""
         return isinstance(self.default, int)
 
     @property
     def tunable(self) -> bool:
+        """Whether the parameter has a range or choices for `arena tune` to search."""
         if self.choices is not None:
             return len(self.choices) > 1
         return self.low is not None and self.high is not None and self.low < self.high
 
     @property
     def allowed(self) -> str:
+        """The allowed values in words, such as "a number from 0 to 30"."""
         if self.choices is not None:
             return f"one of {', '.join(map(as_text, self.choices))}"
         ends = (("from", self.low), ("up to" if self.low is None else "to", self.high))
@@ -80,7 +86,7 @@ class Param(Struct, frozen=True):
         return inside and (not self.whole or value == int(value))
 
     def value_of(self, given: Value) -> Value:
-        """From text or a value, as the default's own type."""
+        """Convert text or a value to the default's type. Raise `BadParam` if it is not allowed."""
         text = as_text(given)
         spelled = {as_text(choice): choice for choice in self.choices or ()}
         for spelling in (text, text.lower()):
@@ -94,7 +100,7 @@ class Param(Struct, frozen=True):
             raise BadParam(f"{self.name} must be {self.allowed}, not {text!r}.")
         if self.choices is not None:
             return self.choices[self.choices.index(number)]
-        return int(number) if self.whole else number + 0.0  # which makes -0.0 plain
+        return int(number) if self.whole else number + 0.0  # adding 0.0 turns -0.0 into 0.0
 
 
 def param(
@@ -134,12 +140,12 @@ def as_text(value: Value) -> str:
 
 
 def spelled_out(values: Mapping[str, Value]) -> str:
-    """As they stand in a bot's name: `out=0.5,void=3`."""
+    """Return values as they are written in a bot's name, such as `out=0.5,void=3`."""
     return ",".join(f"{name}={as_text(value)}" for name, value in values.items())
 
 
 def split_name(name: str) -> tuple[str, Values]:
-    """`mybot:void=3` as the bot and its values, which are still text. A plain name has none."""
+    """Split `mybot:void=3` into the bot's name and its values, which are still text."""
     bot, _, listed = name.rpartition(":")
     if not (bot and "=" in listed):
         return name, {}
@@ -165,7 +171,8 @@ def _check_numbers(name: str, default: object, ends: list[float]) -> None:
             raise BadParam(f"{name} needs ordinary numbers, not {number!r}.")
     if isinstance(default, int) and any(end != int(end) for end in ends):
         raise BadParam(
-            f"{name} is whole, as its default is, but its range is not. Write {default}.0."
+            f"{name} takes whole numbers, because its default is one, but its range has a "
+            f"fraction. Write the default as {default}.0."
         )
 
 

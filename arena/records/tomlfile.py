@@ -61,7 +61,7 @@ def _check_sizes(value: object, source: str, depth: int) -> None:
 
 
 def edited_toml(data: bytes, edit: Callable[[Any], object]) -> bytes:
-    """A file that `parse_toml` reads, after `edit` of its table. Its comments and layout stay."""
+    """Return a TOML file after `edit` has changed its table. Comments and layout are kept."""
     import tomlkit
 
     document = tomlkit.parse(_text(data))
@@ -83,7 +83,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def load_rules(name_or_file: str) -> Rules:
-    """A rule set by its name, or house rules from a file."""
+    """Return the rule set with this name, or the house rules in this file."""
     if name_or_file.lower() in RULE_SETS:
         return RULE_SETS[name_or_file.lower()]
     path = Path(name_or_file)

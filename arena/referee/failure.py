@@ -1,4 +1,4 @@
-"""A bot process that cannot go on, and the words for why."""
+"""Describes why a bot's process cannot go on."""
 
 import os
 import re
@@ -39,16 +39,20 @@ class BotFailure(Exception):
         self.cause = cause
         self.maybe_ours = maybe_ours  # the host may have killed it, or paused it
         self.at_next_answer = at_next_answer  # the bot itself said which decision it failed at
-        self.seconds = seconds  # that it had thought in vain
+        self.seconds = seconds  # the thinking time that led to no answer
         self.printed = ""
 
     def explain(self, more: str, origin: str = "") -> None:
+        """Add a line to the failure's explanation."""
         cause = self.cause
         detail = f"{cause.detail}\n{more}".rstrip()
         self.cause = Cause.of(cause.kind, detail, cause.exception, origin or cause.origin)
 
     def add_last_words(self, output: str, folder: str, *, ready: bool) -> None:
-        """A Python bot's are a dump of its stack, which says more than what it printed."""
+        """Add the process's last output to the explanation.
+
+        For a Python bot that output is a dump of its stack, which is shown as a traceback.
+        """
         heading = _STACK_HEADING.search(output)
         self.printed = output[: heading.start()] if heading else output
         frames = list(_STACK_LINE.finditer(output, heading.end())) if heading else []
@@ -64,6 +68,7 @@ class BotFailure(Exception):
             self.explain(f"Its last output:\n{self.printed[-1000:].rstrip()}".replace(inside, ""))
 
     def at_start(self) -> Cause:
+        """Return the cause to record if the bot failed before it was ready to play."""
         died = self.cause.kind == "died"
         return structs.replace(self.cause, kind="load_failed") if died else self.cause
 
@@ -80,6 +85,7 @@ def broke_protocol(how: object) -> BotFailure:
 
 
 def death(exit_code: int, last_words: str) -> BotFailure:
+    """Return the failure for a process that ended by itself with this exit code."""
     if exit_code >= _WINDOWS_CRASHES:
         detail = f"Its process crashed with status 0x{exit_code:X}."
     elif exit_code >= 0:
@@ -88,6 +94,6 @@ def death(exit_code: int, last_words: str) -> BotFailure:
         name = signal.strsignal(-exit_code) or "unknown"
         detail = f"Its process was ended by signal {-exit_code} ({name})."
     if _OUT_OF_MEMORY.search(last_words):
-        detail += " It ran out of memory: keep less, or raise --memory."
+        detail += " It ran out of memory. Make it store less data."
         return BotFailure("memory", Cause("memory", detail))
     return BotFailure("crash", Cause("died", detail), maybe_ours=exit_code in system.HOSTS_EXITS)

@@ -1,1 +1,1 @@
-"""Finds, freezes and builds bots. Their code is read as bytes, and never imported."""
+"""Finds, reads, builds and installs bots. Nothing here plays a game."""

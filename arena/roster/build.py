@@ -28,7 +28,7 @@ _IDLE_FACTOR: Final = 5  # a build may wait this many times as long as it may co
 
 
 class BuildLimits(Struct, frozen=True, kw_only=True):
-    """For all of a build's processes together. Sizes are in megabytes."""
+    """The limits for all of a build's processes together. Sizes are in megabytes."""
 
     memory: int = 2048
     processes: int = 64
@@ -40,6 +40,8 @@ class BuildLimits(Struct, frozen=True, kw_only=True):
 
 
 class Recipe(Struct, frozen=True):
+    """The command that builds a bot, with its environment and limits."""
+
     command: tuple[str, ...]
     readable: tuple[str, ...]
     environment: dict[str, str]
@@ -54,10 +56,11 @@ def build(
     compiler_cache: Files,
     keep_cache: Callable[[Files], None],
 ) -> Files:
-    """The bot's folder as the build leaves it. Raises `UnusableBot`, or `HarnessError`.
+    """Run a bot's build, and return the files in its folder afterwards.
 
-    The build finds `compiler_cache` in its ~/.cache. `keep_cache` is given what it leaves there,
-    even if it fails: a typing error should not cost the next edit a cold start.
+    Raise `UnusableBot` if the build fails, and `HarnessError` if the host is to blame. The build
+    finds `compiler_cache` in its ~/.cache. `keep_cache` is called with what it leaves there, even
+    after a failure, so that the next edit does not start with an empty cache.
     """
     root = Path(launcher.new_folder())
     folder, tmpdir = root / "bot", root / "tmp"
@@ -112,11 +115,11 @@ def _cache_in(folder: Path, limits: BuildLimits) -> Files:
     try:
         return _collect(folder, limits)
     except UnusableBot:
-        return {}  # there is none, or it has outgrown the limit and starts afresh
+        return {}  # there is none, or it has outgrown the limit and starts empty
 
 
 class _Clock:
-    """The CPU time of a changing group of processes, and the time for which all of them slept."""
+    """Adds up the CPU time of a changing group of processes, and the time in which all slept."""
 
     def __init__(self) -> None:
         self.computed = self.idle = 0.0
@@ -124,7 +127,7 @@ class _Clock:
         self._looked = time.monotonic()
 
     def look(self, members: list[int]) -> None:
-        # Parents' accounts miss orphans, and our looks miss brief processes. Neither sum is too
+        # A parent's total misses orphans, and polling misses brief processes. Neither sum is too
         # high: parents come first, so a child that is reaped meanwhile is missed, not doubled.
         with_children = 0.0
         for pid in members:
@@ -139,7 +142,7 @@ class _Clock:
 
 class _Build:
     def __init__(self, launcher: Launcher, launch: Launch, recipe: Recipe) -> None:
-        self.printed = bytearray()  # both ends of it
+        self.printed = bytearray()  # only the start and the end are kept
         self._launcher = launcher
         self._launch = launch
         self._limits = recipe.limits
@@ -147,7 +150,7 @@ class _Build:
         self._bytes_printed = 0
 
     def run(self) -> tuple[int | None, str | None]:
-        """Its exit code if it ended by itself, and otherwise what went wrong."""
+        """Run the build. Return its exit code if it ended by itself, or else why it was stopped."""
         with closing(system.Incoming()) as output:
             printing = output.theirs
             with open(os.devnull, "rb") as keyboard, open(printing, "wb"):
@@ -204,7 +207,7 @@ class _Build:
         return None
 
     def _read(self, output: system.Incoming, wait: float) -> bool:
-        """False if the pipe has been closed."""
+        """Read what the build has printed. Return False if its pipe has been closed."""
         chunk = output.read() if output.wait(wait) else None
         if chunk is None:
             return True
@@ -215,7 +218,7 @@ class _Build:
 
 
 def _await_end_of_group(leader: int) -> None:
-    """They have all been killed, but one might still be in the middle of a write."""
+    """Wait until a killed group of processes has gone, since one may still be writing."""
     deadline = time.monotonic() + _DYING
     while any(system.footprint(pid).memory for pid in system.group(leader)):
         if time.monotonic() > deadline:
@@ -224,7 +227,7 @@ def _await_end_of_group(leader: int) -> None:
 
 
 def _collect(folder: Path, limits: BuildLimits) -> Files:
-    """Only the bytes of ordinary files are taken over, so no link can lead us elsewhere."""
+    """Return the files in a folder. Raise `UnusableBot` for a link, which could lead anywhere."""
     files: Files = {}
     folders, room, seen = [folder], limits.result * MEGABYTE, 0
     try:
@@ -253,5 +256,5 @@ def _collect(folder: Path, limits: BuildLimits) -> Files:
 
 def _left(what: str) -> UnusableBot:
     return UnusableBot(
-        f"its build left {what}. Have the build remove that, or work in TMPDIR.", "build"
+        f"its build left {what}. Make the build delete it, or build in TMPDIR instead.", "build"
     )

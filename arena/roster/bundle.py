@@ -1,4 +1,4 @@
-"""A bot's files at one moment. A version is a hash of them."""
+"""Holds a snapshot of a bot's files. The bot's version is a hash of them."""
 
 import hashlib
 import os
@@ -20,12 +20,12 @@ from arena.roster.contents import MANIFEST as MANIFEST
 from arena.roster.contents import MAX_BYTES as MAX_BYTES
 from arena.roster.contents import MAX_FILES as MAX_FILES
 
-# Reading a file refreshes an access time that is in the past, and a twin could look at that.
+# Reading a file updates an access time that is in the past. Another copy of the bot could see that.
 _YEAR_2100: Final = 4_102_444_800
 
 
 class UnusableBot(ArenaError):
-    """This bot cannot play, and the others can."""
+    """One bot cannot play, because of its own files. The run goes on with the other bots."""
 
     def __init__(self, cause: str | Cause, kind: CauseKind = "unreadable") -> None:
         super().__init__(cause)
@@ -33,14 +33,17 @@ class UnusableBot(ArenaError):
 
 
 class Bundle(Struct, dict=True):
-    """A single-file bot is held as bot.py, so that its version does not depend on its name."""
+    """A snapshot of a bot's files.
+
+    A single-file bot is held as bot.py, so that its version does not depend on its name.
+    """
 
     name: str
     files: dict[str, bytes]  # by relative path, with forward slashes
     single_file: bool = False
     executable: frozenset[str] = frozenset()
-    origin: str = ""  # names the path that it was read from, unless it is a stored version
-    values: Values = {}  # the parameters that it was named by, which are written into its files
+    origin: str = ""  # the path that the bot was read from; empty for a stored version
+    values: Values = {}  # the values given in its name, as in mybot:rank=1
 
     @cached_property
     def digest(self) -> str:
@@ -72,13 +75,13 @@ class Bundle(Struct, dict=True):
 
 
 def seal(folder: Path) -> None:
-    """Ready an unpacked folder to be shared by several processes."""
+    """Prepare an unpacked folder for several processes, so that they cannot signal through it."""
     for path in (*folder.rglob("*"), folder):
         os.utime(path, (_YEAR_2100, path.lstat().st_mtime))
 
 
 def freeze(name: str, path: Path) -> Bundle:
-    """Read a bot's file or folder. Raises `UnusableBot`."""
+    """Read a bot's file or folder into a snapshot. Raise `UnusableBot` if it cannot be a bot."""
     try:
         single_file = not path.is_dir()
         found = {MAIN_FILE: path} if single_file else files_in(path, follow_links=True)
@@ -101,9 +104,10 @@ def freeze(name: str, path: Path) -> Bundle:
 
 
 def files_in(root: Path, *, follow_links: bool) -> dict[str, Path]:
-    """What a version of this folder holds, by relative path. Raises `UnusableBot`.
+    """Return the files that a version of this folder holds, by relative path.
 
-    A link to a folder is listed like a file, unless it is followed. None is followed out of `root`.
+    A link to a folder is listed like a file, unless it is followed. No link is followed out of
+    `root`. Raise `UnusableBot` if the folder passes a limit.
     """
     found: dict[str, Path] = {}
     folders, seen = [(root, False)], 0
@@ -127,10 +131,13 @@ def files_in(root: Path, *, follow_links: bool) -> dict[str, Path]:
 
 
 def _link_out(root: Path, relative: str) -> str | None:
-    """Following such a link would hand the bot a rival's code, or the user's files."""
+    """Return an error message if the path is a link that leads out of `root`.
+
+    Following such a link would give the bot a rival's code, or the user's files.
+    """
     if Path(os.path.realpath(root / relative)).is_relative_to(os.path.realpath(root)):
         return None
-    return f"{relative} links out of the bot's folder. Copy the file in."
+    return f"{relative} links out of the bot's folder. Replace the link with a copy of the file."
 
 
 def _refuse(problem: str | None) -> None:

@@ -1,7 +1,7 @@
-"""Keeps finished builds and compilers' caches for all runs and workers of one user on one host.
+"""Caches finished builds and compilers' own caches, for all runs of one user on one host.
 
-No build can write here. An entry is written by the arena, once the build's processes are gone,
-under a name that it derives from all of the bot's files, or from where they lie.
+No build can write here. The arena writes an entry after the build's processes have ended. It names
+the entry after the bot's files, or after the bot's folder.
 """
 
 import hashlib
@@ -24,7 +24,10 @@ _CHECKSUM: Final = hashlib.sha256().digest_size
 
 
 def cached(identity: object, make: Callable[[], Files]) -> Files:
-    """Of several callers at once, one makes it. Without a usable cache, each makes its own."""
+    """Return the cached files for `identity`, and call `make` to create them if there are none.
+
+    If several processes ask at once, only one calls `make`, unless the cache cannot be used.
+    """
     with ExitStack() as stack:
         _lock(_entry(identity), stack)
         files = load(identity)
@@ -35,6 +38,7 @@ def cached(identity: object, make: Callable[[], Files]) -> Files:
 
 
 def load(identity: object) -> Files | None:
+    """Return the cached files for `identity`, or None if they are missing or damaged."""
     entry = _entry(identity)
     try:
         _prepare_folder()
@@ -48,6 +52,7 @@ def load(identity: object) -> Files | None:
 
 
 def save(identity: object, files: Files) -> None:
+    """Store files under `identity`, and drop the least used entries. A failure is ignored."""
     entry, packed = _entry(identity), msgspec.msgpack.encode(files)
     with suppress(OSError):
         _prepare_folder()

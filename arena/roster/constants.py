@@ -26,7 +26,7 @@ _FUNCTIONS: Final[dict[str, Callable[..., Any]]] = {
 
 
 class NotConstant(Exception):
-    """Its argument is the part of the expression that only a running bot could work out."""
+    """An expression cannot be evaluated without running the bot. The argument is its node."""
 
 
 class Constants:
@@ -45,6 +45,7 @@ class Constants:
         self._steps = 0
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
+        """Return the value of an expression. Raise `NotConstant` if that needs a running bot."""
         try:
             value = self._value(node, scope)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
@@ -57,7 +58,7 @@ class Constants:
         return value
 
     def turns(self, target: ast.expr, items: ast.expr, scope: Scope) -> Iterator[Scope]:
-        """The scope of each turn of `for target in items`."""
+        """Yield the loop's variables for each turn of `for target in items`."""
         try:
             for item in self.value(items, scope):
                 self._steps += 1

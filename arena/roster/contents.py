@@ -1,4 +1,4 @@
-"""What a bot may hold. Importing and loading both ask here, so what imports also loads."""
+"""Says which files a bot may hold. Importing and loading both use this, so they always agree."""
 
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
@@ -19,10 +19,10 @@ _CARGO_SETTINGS: Final = ((CARGO_FOLDER, "config.toml"), (CARGO_FOLDER, "config"
 
 
 def held(paths: Iterable[str]) -> list[str]:
-    """Those of these files that belong to a bot: all but dot-files and Python's caches.
+    """Return the paths that belong to a bot, which is all except dot-files and Python's caches.
 
-    A vendored crate cannot be built without its dot-files and Cargo's settings, so those stay
-    where both are present. Any other bot's version must not depend on a dot-file.
+    A vendored Rust crate cannot be built without its dot-files and Cargo's settings, so these are
+    kept if both are present. No other bot's version may depend on a dot-file.
     """
     parts = {path: tuple(path.split("/")) for path in paths}
     plain = {path for path, names in parts.items() if not any(map(is_hidden, names))}
@@ -52,12 +52,12 @@ def is_hidden(name: str) -> bool:
 
 
 def problem_with(files: Mapping[str, bytes]) -> str | None:
-    """Why these files, by relative path with forward slashes, cannot be a bot."""
+    """Return why these files cannot be a bot, or None. The keys are paths with forward slashes."""
     return problem_with_listing(files, sum(map(len, files.values())))
 
 
 def problem_with_listing(paths: Collection[str], size: int) -> str | None:
-    """The same from the files' paths and total size, before any of them is read."""
+    """Return why files with these paths and this total size cannot be a bot, or None."""
     if problem := problem_with_size(len(paths), size):
         return problem
     if problem := next(filter(None, map(problem_with_path, paths)), None):
@@ -66,7 +66,7 @@ def problem_with_listing(paths: Collection[str], size: int) -> str | None:
     if both := folders.intersection(paths):
         return f"{min(both)} is both a file and a folder. Rename one."
     if strays := set(paths).difference(held(paths)):
-        return f"{min(strays)} is hidden, and no version holds such a file. Rename it."
+        return f"{min(strays)} is a hidden file, which a bot cannot hold. Rename it."
     if MAIN_FILE not in paths and MANIFEST not in paths:
         return (
             f"not a bot: the folder has neither {MAIN_FILE} nor {MANIFEST}. "
@@ -93,5 +93,5 @@ def problem_with_path(path: str) -> str | None:
     if encoded.decode() != path:
         return f"the file name {path!a} is not UTF-8. Rename it."
     if b"\0" in encoded or {b"", b".", b".."}.intersection(names):
-        return f"{clipped(path, 200)!a} is no path inside the bot's folder."
+        return f"{clipped(path, 200)!a} is not a path inside the bot's folder."
     return None

@@ -1,6 +1,7 @@
-"""Writes a bot into the bots folder in place of the one that is there.
+"""Writes a bot into the bots folder, replacing the bot of that name.
 
-Dot-files that no version holds are never touched. Neither is anything behind a link.
+Dot-files that are in no version, such as .git, are never changed. Nothing is written through a
+link.
 """
 
 import os
@@ -13,9 +14,9 @@ from arena.roster.bundle import Bundle, UnusableBot, files_in, freeze
 
 
 def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
-    """All that `install` would replace, for the caller to store first.
+    """Return the bots that `install` would replace, so that the caller can store them first.
 
-    Raises `ArenaError` if something is in the way that no version could hold.
+    Raise `ArenaError` if something is in the way that cannot be stored as a version.
     """
     file, home = _places(folder, bundle.name)
     for path, fits in ((file, file.is_file), (home, home.is_dir)):
@@ -36,19 +37,19 @@ def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
     except UnusableBot as error:
         raise ArenaError(
             f"The present files of {bundle.name} cannot be stored, so they were left as they are. "
-            f"Move them away, or mend this: {error}"
+            f"Move them away, or fix this problem: {error}"
         ) from None
 
 
 def install(folder: Path, bundle: Bundle) -> Path:
-    """Call `occupants` first, and store them. Gives the bot's file or folder."""
+    """Write the bot into `folder`, and return its file or folder. Store its `occupants` first."""
     file, home = _places(folder, bundle.name)
     if home.is_dir():
         for relative, path in files_in(home, follow_links=False).items():
             if path.is_symlink() or relative not in bundle.files:
                 path.unlink()
         _prune(home)
-    # A lone file is the same version in a folder, which is where it stays beside dot-files.
+    # A single file has the same version inside a folder, so it stays there if dot-files are too.
     if bundle.single_file and not (home.is_dir() and _holds_dot_files(home) and not file.exists()):
         ((relative, content),) = bundle.files.items()
         write_whole(file, content, executable=relative in bundle.executable)
@@ -65,12 +66,15 @@ def install(folder: Path, bundle: Bundle) -> Path:
 
 def _places(folder: Path, name: str) -> tuple[Path, Path]:
     if name.startswith(("_", ".")) or PurePosixPath(name).parts != (name,) or "\0" in name:
-        raise ArenaError(f"{name!r} cannot name a bot: leave out any /, and a first _ or dot.")
+        raise ArenaError(
+            f"{name!r} cannot name a bot: a name has no / in it, and does not start "
+            "with _ or a dot."
+        )
     return folder / f"{name}.py", folder / name
 
 
 def _refuse_to_lose(home: Path, relative: str, versioned: dict[str, Path]) -> None:
-    """A vendored crate brings dot-files, which may meet some that no version holds."""
+    """Raise `ArenaError` if writing this path would overwrite a file that is in no version."""
     for step in (*reversed(PurePosixPath(relative).parents[:-1]), PurePosixPath(relative)):
         if str(step) in versioned:
             return
@@ -83,7 +87,7 @@ def _holds_dot_files(home: Path) -> bool:
 
 
 def _prune(home: Path) -> None:
-    """Drop compiled files, which would outlive their sources, and the folders left empty."""
+    """Delete .pyc files, which would outlive their sources, and the folders that are left empty."""
     for path in list(home.iterdir()):
         if path.is_dir() and not (path.is_symlink() or path.name.startswith(".")):
             _prune(path)

@@ -1,4 +1,4 @@
-"""bot.toml: how to build and run a bot in any language."""
+"""Reads bot.toml, which says how to build and run a bot in any language."""
 
 import re
 import shlex
@@ -51,7 +51,7 @@ def _read(content: bytes, paths: frozenset[str]) -> Manifest:
         if key not in _KEYS:
             raise UnusableBot(
                 f"{MANIFEST} has an unknown key {clipped(key, 60)!r}.{suggestion(key, _KEYS)} "
-                f"The keys: {', '.join(_KEYS)}.",
+                f"The keys are: {', '.join(_KEYS)}.",
                 "manifest",
             )
     transport = str(options.get("transport", "zmq")).strip().lower()
@@ -131,6 +131,6 @@ def _command(options: dict[str, Any], key: str, paths: frozenset[str]) -> tuple[
 
 
 def _with_slashes(word: str, paths: frozenset[str]) -> str:
-    """A path in the bot's folder means the same on every system, also as Windows writes it."""
+    """Return a command's word with forward slashes, if it is a Windows path to a bot's file."""
     slashed = word.replace("\\", "/")
     return slashed if word.startswith(".\\") or slashed in paths else word

@@ -174,7 +174,7 @@ def _scopes(constants: Constants, loops: list[_Loop], outer: Scope) -> Iterator[
 
 
 def _spellings(tree: ast.AST) -> set[str]:
-    """What this file calls the function."""
+    """Return the names by which this file can call `arena.param`."""
     spellings = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module == "arena":
@@ -188,7 +188,7 @@ def _spellings(tree: ast.AST) -> set[str]:
 def _calls(
     node: ast.AST, spellings: set[str], loops: tuple[_Loop, ...]
 ) -> Iterator[tuple[ast.Call, tuple[_Loop, ...]]]:
-    """Each with the loops around it, the outermost first."""
+    """Yield each call of `param` with the loops around it, the outermost loop first."""
     if isinstance(node, ast.Call) and ast.unparse(node.func) in spellings:
         yield node, loops
     loops += (node,) if isinstance(node, ast.For) else tuple(getattr(node, "generators", ()))
@@ -197,6 +197,8 @@ def _calls(
 
 
 def _needed(loops: tuple[_Loop, ...], call: ast.Call) -> list[_Loop]:
+    """Return the loops whose variables the call depends on."""
+
     def names(node: ast.AST) -> set[str]:
         return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}
 

@@ -1,7 +1,7 @@
-"""Reads the parameters that a bot declares, and makes its version with other values.
+"""Reads the parameters that a bot declares, and makes versions of it with other values.
 
-That version is the same files with the values written in as the defaults. So it is hashed, stored,
-restored and sent to a cluster like any other, and no code of the bot's is run to make it.
+Such a version is the same files with the values written in as the defaults. So it is hashed, stored
+and restored like any other version, and none of the bot's code is run to make it.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -39,7 +39,7 @@ def _declared(bundle: Bundle) -> dict[str, Param]:
 
 
 def checked_values(bundle: Bundle, given: Mapping[str, Value]) -> Values:
-    """As the types that the bot declares, and in its order. They may be given as text."""
+    """Check values, which may be text, and return them in the types that the bot declares."""
     params = declared(bundle)
     for name in given:
         if name not in params:
@@ -96,6 +96,7 @@ def _may_declare(path: str, source: bytes) -> bool:
 
 
 def on_offer(params: Mapping[str, Param]) -> str:
+    """Return a sentence that lists a bot's parameters, or says how to declare one."""
     if not params:
         return (
             'It declares none. Write VOID = param("void", 10.0, low=0, high=30) after '

@@ -35,6 +35,8 @@ from arena.sandbox.launcher import Launcher
 
 
 class Program(Struct, frozen=True, kw_only=True):
+    """A bot that is unpacked and built, with all that is needed to start its process."""
+
     profile: SandboxProfile
     command: tuple[str, ...]
     folder: str
@@ -42,11 +44,13 @@ class Program(Struct, frozen=True, kw_only=True):
     with_folder: bool = False
     readable: tuple[str, ...] = ()
     environment: dict[str, str] = {}
-    unmet: str = ""  # what its requirements.txt lacks here, with the remedies
-    params: Values = {}  # those of its bot.toml, for the message `start`
+    unmet: str = ""  # a message about packages in its requirements.txt that are not installed
+    params: Values = {}  # the values in its bot.toml, which are sent in the message `start`
 
 
 class Programs:
+    """Unpacks and builds each bot once, on first use."""
+
     def __init__(
         self,
         launcher: Launcher,
@@ -62,7 +66,10 @@ class Programs:
         self._unusable: dict[Entrant, Cause] = {}
 
     def program(self, bot: Entrant) -> Program:
-        """Unpacks and builds the bot the first time. Raises `UnusableBot`."""
+        """Return the bot ready to start, building it the first time.
+
+        Raise `UnusableBot` if that fails.
+        """
         if bot not in self._programs and bot not in self._unusable:
             try:
                 self._programs[bot] = self._prepare(self._bundles[bot])
@@ -73,7 +80,7 @@ class Programs:
         return self._programs[bot]
 
     def forget(self, bot: Entrant) -> None:
-        """Remove its unpacked files. Stop its processes first."""
+        """Delete a bot's unpacked files. Stop its processes first."""
         self._unusable.pop(bot, None)
         if program := self._programs.pop(bot, None):
             scratch.remove(program.folder)
@@ -119,9 +126,10 @@ class Programs:
         )
 
     def _built(self, bundle: Bundle, recipe: Recipe, tools: "_Tools") -> Files:
-        """A compiler's cache belongs to one bot's folder, and so does all that is built with it.
+        """Return the bot's files after its build, from the cache if possible.
 
-        A build can leave anything there, so its result must not serve another bot of equal files.
+        A build can leave anything in a compiler's cache. So that cache, and everything built with
+        it, serves only one bot's folder, and never another bot that has the same files.
         """
         host = (
             tools.identity(),
@@ -150,7 +158,7 @@ class Programs:
         if sum(len(names) for _, _, names in os.walk(folder)) < len(bundle.files):
             raise UnusableBot(
                 "two of its files' names differ only in letter case or accents, and this system "
-                "takes them for one. Rename one."
+                "treats them as one file. Rename one of them."
             )
         return folder
 
@@ -176,7 +184,10 @@ class _Tools:
     def resolved(
         self, command: tuple[str, ...], bundle: Bundle, memory: int, lacking: str
     ) -> tuple[str, ...]:
-        """The command as it is executed. Raises `UnusableBot` if it cannot be."""
+        """Return the command with its program's full path.
+
+        Raise `UnusableBot` if it cannot be run.
+        """
         first, *arguments = command
         if first in self._named:
             return fitted((self._named[first].executable, *arguments), memory)

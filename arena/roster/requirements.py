@@ -1,6 +1,6 @@
-"""Checks a bot's requirements.txt against what is installed. Nothing is ever installed for it.
+"""Checks a bot's requirements.txt against the installed packages. Nothing is ever installed.
 
-A bot may list more than it imports, so this explains a failure and never causes one.
+A bot may list more packages than it imports, so this check explains a failure but never causes one.
 """
 
 import posixpath
@@ -64,7 +64,7 @@ def _unmet(files: Mapping[str, bytes]) -> str:
 
 
 def _lines(files: Mapping[str, bytes]) -> Iterator[str]:
-    """Those that should name a package, with the lines of files that -r includes."""
+    """Yield the lines that should each name a package, including those in files that -r names."""
     paths, room = [path for path in files if path.lower() == FILE], _MOST_BYTES
     for path in paths:
         data = files[path]
@@ -85,6 +85,7 @@ def _lines(files: Mapping[str, bytes]) -> Iterator[str]:
 
 
 def _lack(requirement: Requirement) -> str | None:
+    """Return how the installed package falls short of a requirement, or None if it meets it."""
     try:
         version = metadata.version(requirement.name)
     except metadata.PackageNotFoundError:
@@ -99,7 +100,8 @@ def _remedies(wanted: dict[str, str]) -> str:
     more = f" and {len(wanted) - len(named)} more" if len(wanted) > len(named) else ""
     pip, packages = f"{shlex.quote(sys.executable)} -m pip install", shlex.join(named)
     return (
-        f"Its {FILE} asks for {listed}{more}. Either whoever runs the arena installs that, with "
-        f"`{pip} {packages}`, or the bot brings it along, with `pip install --target . {packages}` "
-        "in its folder."
+        f"Its {FILE} asks for {listed}{more}. You can include a small package in the bot: run "
+        f"`pip install --target . {packages}` in the bot's folder. Or the person who "
+        "runs the arena "
+        f"can install it for all bots, with `{pip} {packages}`."
     )

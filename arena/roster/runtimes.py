@@ -1,8 +1,8 @@
 """Finds the compiler or runtime that a bot.toml names, and the files that it needs to read.
 
-A bot's author chooses the name, so a name alone must open nothing. A folder is granted only when
-the name is a language's, the host's own PATH leads there, and the folder looks like that of an
-installed runtime; and then only its parts that hold programs and libraries.
+A bot's author chooses the name, so a name alone must not give access to anything. A folder becomes
+readable only if the name is a known language's, the host's PATH leads there, and the folder looks
+like an installed runtime. Even then, only its programs and libraries are readable.
 """
 
 import os
@@ -31,7 +31,7 @@ _LANGUAGE: Final = re.compile(
     r"|cc|c\+\+|gcc|g\+\+|gfortran|clang|clang\+\+|make|cmake|rustc|cargo|go)(-?\d[\d.]{0,8})?"
 )
 OWN_PYTHON: Final = ("python", "python3")
-# Each of these puts stand-ins on PATH, and answers `MANAGER which NAME` with the real program.
+# Each of these puts shims on PATH, and answers `MANAGER which NAME` with the real program.
 _MANAGERS: Final = ("pyenv", "rbenv", "nodenv", "jenv", "goenv", "plenv", "asdf", "mise", "volta")
 _SIGNS_OF_A_RUNTIME: Final = (
     *("conda-meta", "pyvenv.cfg", "lib/python*/os.py", "lib/pypy*", "include/node", "lib/jvm.cfg"),
@@ -51,7 +51,10 @@ class Runtime(Struct, frozen=True):
 
 
 def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
-    """What a command's first word stands for, if not a file of the bot. Raises `UnusableBot`."""
+    """Find the installed program that a command starts with.
+
+    Raise `UnusableBot` if it is unusable.
+    """
     if word in OWN_PYTHON:  # so that it finds the packages that a plain Python bot does
         return Runtime(sys.executable, (os.path.realpath(sysconfig.get_path("include")),))
     name = os.path.basename(word)
@@ -59,7 +62,7 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     found = word if os.path.isabs(word) else on_path
     if found is None or not os.path.isfile(found):
         raise UnusableBot(
-            f"{clipped(word, 200)} is not installed here, or not on PATH. Install it, or mend "
+            f"{clipped(word, 200)} is not installed here, or not on PATH. Install it, or change "
             f"{MANIFEST}. A program in the bot's own folder is written ./{clipped(name, 200)}.",
             "runtime",
         )
@@ -77,13 +80,14 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
 
 
 def is_denied(program: str, readable: Iterable[str], policy: SandboxPolicy) -> bool:
+    """Return whether the sandbox would stop a bot from running this program."""
     real = Path(os.path.realpath(program))
     granted = paths.without(policy.closed, (*paths.shared(), *readable))
     return "landlock" in policy.layers and not any(map(real.is_relative_to, granted))
 
 
 def runtimes_mentioned(words: Iterable[str], policy: SandboxPolicy) -> Iterator[Runtime]:
-    """Those that a command names anywhere, as in sh -c "javac *.java". Missing ones are skipped."""
+    """Yield the installed runtimes that a command names anywhere, as in sh -c "javac *.java"."""
     names = dict.fromkeys(re.findall(r"[\w+./-]+", " ".join(words)))
     for name in list(filter(_LANGUAGE.fullmatch, names))[:8]:
         try:
@@ -93,14 +97,17 @@ def runtimes_mentioned(words: Iterable[str], policy: SandboxPolicy) -> Iterator[
 
 
 def search_path(runtimes: Iterable[Runtime]) -> str:
-    """The PATH inside the sandbox."""
+    """Return the value of PATH inside the sandbox."""
     folders = [os.path.dirname(runtime.executable) for runtime in runtimes]
     usual = system.program_folders()
     return os.pathsep.join([*dict.fromkeys(f for f in folders if f not in usual), *usual])
 
 
 def fitted(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
-    """Java sizes itself by the host and warns on standard output, unless it is told otherwise."""
+    """Return the command with options that fit Java into `memory`. Other commands are unchanged.
+
+    Without them, Java sizes its heap by the host's memory and prints warnings on standard output.
+    """
     program, *arguments = command
     prefix = {"java": "", "javac": "-J", "jar": "-J"}.get(Path(program).name.removesuffix(".exe"))
     if prefix is None:
@@ -114,7 +121,7 @@ def fitted(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
 
 
 def _which(name: str) -> str | None:
-    """A relative entry of PATH could lead into a bot's folder, so it does not count."""
+    """Find a program on PATH, skipping relative entries, which could lead to a bot's files."""
     folders = filter(os.path.isabs, os.get_exec_path())
     # Not shutil.which, which on Windows looks in the working folder first.
     paths = (os.path.join(f, name + end) for f in folders for end in system.PROGRAM_SUFFIXES)
@@ -127,7 +134,11 @@ def _extra_folders() -> list[str]:
 
 
 def _behind_shim(found: str) -> str:
-    """The manager runs outside the sandbox. It gets a language's name, and no file of the bot."""
+    """Return the real program behind a version manager's shim, such as pyenv's.
+
+    The manager runs outside the sandbox. It is given only a language's name, and no file of the
+    bot.
+    """
     manager, name = _manager_of(Path(found)), os.path.basename(found)
     if manager is None:
         return found
@@ -147,7 +158,7 @@ def _behind_shim(found: str) -> str:
         real, complaint = "", str(error)
     if not (os.path.isabs(real) and os.path.isfile(real)):
         raise UnusableBot(
-            f"{name} is only a stand-in of {os.path.basename(manager)}, which has no version of it "
+            f"{name} is only a shim of {os.path.basename(manager)}, which has no version of it "
             f"selected globally. Select one.\n{clipped(complaint, 600)}".rstrip(),
             "runtime",
         )
@@ -168,6 +179,7 @@ def _manager_of(found: Path) -> str | None:
 
 
 def _own_files(executable: str, hidden: Iterable[str]) -> list[str]:
+    """Return the parts of a runtime's installation that a bot may read."""
     real = Path(executable).resolve()
     private = [*map(Path, hidden), Path.home().resolve(), (Path.home() / ".local").resolve()]
     files = [real]

@@ -9,7 +9,7 @@ from arena.errors import ArenaError
 from arena.roster.bundle import MANIFEST
 from arena.roster.discover import find_bots
 
-# Each language's template. Python's is no module of this package, and is not named like one.
+# Each language's template. Python's ends in .txt, because it is not a module of this package.
 LANGUAGES: Final = {"python": "bot.py.txt", "javascript": "bot.js", "c": "bot.c"}
 
 _TEMPLATES: Final = Path(__file__).with_name("templates")
@@ -17,7 +17,7 @@ _NAME: Final = re.compile(r"[^\W_][\w.-]{0,59}")
 
 
 def new_bot(folder: Path, name: str, language: str) -> Path:
-    """Write a bot that already plays, never over anything. Gives the file to edit."""
+    """Write a new bot that already plays, and return the file to edit. Nothing is overwritten."""
     if language == "python":
         name = name.removesuffix(".py")
     if not _NAME.fullmatch(name) or name.endswith(".py"):

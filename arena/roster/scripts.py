@@ -1,4 +1,4 @@
-"""Says why a bot's script cannot be executed. The kernel says only that something is missing."""
+"""Explains why a bot's script cannot be run. The kernel would only say that a file is missing."""
 
 import codecs
 import os
@@ -14,7 +14,7 @@ _INTERPRETER: Final = re.compile(rb"#![ \t]*([^ \t\n]+)[ \t]*([^\n]*)")
 
 
 def check_script(path: str, content: bytes, can_run: Callable[[str], bool]) -> None:
-    """Raises `UnusableBot` for a script that is sure to fail. Compiled programs pass."""
+    """Raise `UnusableBot` for a script that is certain to fail. Compiled programs pass."""
     if problem := _problem(content[:_HEAD], can_run):
         raise UnusableBot(f"{clipped(path, 200)} cannot be executed: {problem}.", "runtime")
 
@@ -37,7 +37,7 @@ def _problem(head: bytes, can_run: Callable[[str], bool]) -> str | None:
     elif not os.path.isabs(interpreter) and not interpreter.endswith("\r"):
         return None  # a file of its own
     if interpreter.endswith("\r"):
-        return "its lines end in CRLF, as on Windows, which spoils the #! line. Save it with LF"
+        return "its lines end in CRLF, as on Windows, which breaks the #! line. Save it with LF"
     if not can_run(interpreter):
         return (
             f"its #! line names {interpreter!a}, which is not installed where the sandbox can run "

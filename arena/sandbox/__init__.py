@@ -1,6 +1,7 @@
-"""Starts one process with everything closed that it does not need, and measures what it uses.
+"""Starts a process with access to nothing that it does not need, and measures what it uses.
 
-`launcher` starts and stops what `confine` describes, `layers` chooses the defences, `usage` holds a
-process to its limits and `capacity` measures the host. `native` picks this system's part: `forking`
-and `linux`, which on other POSIX systems reports that it cannot confine, or else `windows`.
+`confine` describes such a process, and `launcher` starts and stops it. `layers` chooses the
+defences, `usage` checks a process against its limits, and `capacity` measures the host. `native`
+picks this system's code: `windows`, or else `forking` with `linux`. On POSIX systems other than
+Linux, `linux` reports that it cannot confine anything.
 """

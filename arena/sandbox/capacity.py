@@ -1,4 +1,4 @@
-"""How much more this host will give to this user, and which limit says so."""
+"""Measures how many more processes, how much memory and how much disk this host will give us."""
 
 import os
 import re
@@ -32,12 +32,14 @@ _NO_SPACE: Final = r"no space left|ENOSPC|disk (is )?full"
 
 
 class Room(NamedTuple):
+    """How much of a resource is left, and the limit that decides that."""
+
     left: int
     limit: str  # fits a sentence such as "Raise {limit}."
 
 
 def process_room() -> Room:
-    """How many more processes and threads may start. The kernel counts both alike."""
+    """Return how many more processes and threads may start. The kernel counts both alike."""
     rooms = [Room(1 << 22, "the kernel's limit on processes")]
     most = system.most_processes()
     if most is not None and not _is_the_hosts_root():
@@ -52,7 +54,7 @@ def process_room() -> Room:
 
 
 def memory_room() -> Room:
-    """How many more bytes can be used without swapping, or a process being killed."""
+    """Return how many more bytes can be used before the host swaps or kills a process."""
     total, free = system.host_memory()
     rooms = [Room(free, f"the host's {total >> 20:,} MB of memory")]
     for group in _control_groups("memory"):
@@ -67,17 +69,17 @@ def memory_room() -> Room:
 
 
 def disk_room(folder: str) -> Room:
-    """How many more bytes can be written there."""
+    """Return how many more bytes can be written in the folder."""
     return Room(shutil.disk_usage(folder).free, f"the free space on the disk that holds {folder}")
 
 
 def blame_host(
     last_words: str, folder: str, memory: int, threads: int = THREADS, disk: int = TEMPORARY_BYTES
 ) -> None:
-    """Raise `HarnessError` if a process failed for want of what it was entitled to.
+    """Raise `HarnessError` if a process failed because the host was short of a resource.
 
-    A bot can print anything, so its words count only if the host really has less to give than
-    `memory` megabytes, `threads`, or `disk` bytes in `folder`.
+    A bot can print anything, so `last_words` count only if the host really has less left than
+    `memory` megabytes, `threads` threads, or `disk` bytes in `folder`.
     """
     for signs, room, entitled in (
         (_NO_PROCESS, process_room, threads),
@@ -87,13 +89,16 @@ def blame_host(
         sign = re.search(signs, last_words, re.IGNORECASE)
         if sign and (found := room()).left < entitled:
             raise HarnessError(
-                f"This host has too little left to build or start a bot ({sign[0]}). "
+                f"This computer has too few resources left to build or start a bot ({sign[0]}). "
                 f"Raise {found.limit}, or use fewer --workers."
             )
 
 
 def _is_the_hosts_root() -> bool:
-    """RLIMIT_NPROC does not bind root, but it does bind the root of a rootless container."""
+    """Return whether we are the real root user, to whom the limit on processes does not apply.
+
+    The limit does apply to the root user of a rootless container.
+    """
     mapping = _text(_PROC / "self/uid_map").split()
     return os.getuid() == 0 and mapping[:2] in ([], ["0", "0"])
 
@@ -104,7 +109,7 @@ def _threads_of_this_user() -> int:
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
-    """The folders of this process's group and of those above it, whose limits all apply."""
+    """Yield the folders of this process's control group and its parents, whose limits all apply."""
     mounts = re.findall(
         r"^\S+ \S+ \S+ (\S+) (\S+) .* - (cgroup2?) \S+ (\S+)$",
         _text(_PROC / "self/mountinfo"),
@@ -126,7 +131,7 @@ def _number(path: Path) -> int:
 
 
 def _figures(path: Path) -> dict[str, int]:
-    """The first number on each line, by the line's name."""
+    """Return the first number on each line of a file, by the line's name."""
     lines = re.findall(r"^(\w+):?[ \t]+([0-9]+)", _text(path), re.MULTILINE)
     return {name: int(number) for name, number in lines}
 

@@ -1,4 +1,4 @@
-"""What a confined process is and what it may use, in terms that hold on any system."""
+"""Describes a confined process and what it may use, in the same way on every system."""
 
 from typing import Final, Literal
 
@@ -17,7 +17,7 @@ OPEN_FILES: Final = 256
 
 
 class SandboxPolicy(Struct, frozen=True):
-    """Made on the host where it applies, and never changed afterwards."""
+    """The sandbox layers to use, and the paths to hide. It is made on the host where it applies."""
 
     layers: tuple[str, ...]
     hidden: tuple[str, ...] = ()  # the user's private paths
@@ -26,7 +26,7 @@ class SandboxPolicy(Struct, frozen=True):
 
     @property
     def closed(self) -> tuple[str, ...]:
-        """These stay unreadable even if they lie inside /usr or on sys.path."""
+        """The paths that stay unreadable even if they are inside /usr or on sys.path."""
         return (*self.hidden, *self.own)
 
 

@@ -1,4 +1,4 @@
-"""What a launcher and its fork server say to each other."""
+"""Defines the messages between a launcher and its fork server."""
 
 import socket
 import struct

@@ -1,8 +1,8 @@
-"""A small process that forks all the bots of one launcher, and kills them when it goes.
+"""Runs a small process that forks all the bots of one launcher, and kills them when it ends.
 
-Forking from here starts a bot in a few milliseconds, and the bots share Python's memory.
-They also inherit all that this process ever read. So it begins with an empty environment,
-and it handles only descriptors and process ids: each child reads its own orders after the fork.
+Forking from here starts a bot in a few milliseconds, and the bots share Python's memory. They also
+inherit everything that this process has ever read. So it starts with an empty environment and
+handles only descriptors and process ids. Each child reads its own orders after the fork.
 """
 
 import gc
@@ -54,7 +54,7 @@ def main() -> None:
 
 
 def _obey(control: socket.socket, children: set[int]) -> bool:
-    """Carry out one order. False once the launcher has gone, however it went."""
+    """Carry out one order from the launcher. Return False once the launcher has gone."""
     data, descriptors, _, _ = socket.recv_fds(control, ORDER.size, 5)
     if not data:
         return False
@@ -86,7 +86,7 @@ def _kill_group(pid: int) -> None:
 
 
 def _fork(control: socket.socket, descriptors: list[int]) -> int:
-    """The child's id, or minus the error number."""
+    """Fork a bot's process. Return its id, or the negated error number."""
     server = os.getpid()
     try:
         pid = os.fork()
@@ -106,7 +106,10 @@ def _fork(control: socket.socket, descriptors: list[int]) -> int:
 
 
 def _become_bot(descriptors: list[int], server: int) -> NoReturn:
-    """`descriptors` are the orders, the three standard streams, and perhaps a listener."""
+    """Confine this new child process, and run the bot in it.
+
+    `descriptors` are the socket for its orders, the three standard streams, and perhaps a listener.
+    """
     orders = _arrange(descriptors)
     try:
         os.setpgid(0, 0)
@@ -143,7 +146,10 @@ def _become_bot(descriptors: list[int], server: int) -> NoReturn:
 
 
 def _arrange(descriptors: list[int]) -> socket.socket:
-    """Put the streams and the listener in their places, and close all else but the orders."""
+    """Move the streams and the listener to their descriptors, and return the socket for orders.
+
+    Every other descriptor is closed.
+    """
     orders, *inherited = descriptors
     parked = os.dup2(orders, max(descriptors) + 1, inheritable=False)
     for place, descriptor in enumerate(inherited):

@@ -13,7 +13,10 @@ from arena.sandbox.starter import Starter
 
 
 class Launcher:
-    """Every process that it started ends when it is closed, or when this process dies."""
+    """Starts and stops confined processes.
+
+    Every process that it started ends when the launcher is closed, or when this process dies.
+    """
 
     def __init__(self, policy: SandboxPolicy) -> None:
         self.policy: Final = policy
@@ -25,24 +28,30 @@ class Launcher:
             raise
 
     def new_folder(self) -> str:
-        """Its name cannot be guessed, because Landlock does not hide a known path's size."""
+        """Create a scratch folder, and return its path.
+
+        The name cannot be guessed, because Landlock does not hide the size of a file whose path is
+        known.
+        """
         folder = os.path.join(self.scratch, secrets.token_hex(16))
         with scratch.writing():
             os.mkdir(folder, 0o700)
         return folder
 
     def start(self, launch: Launch, descriptors: Sequence[int]) -> int:
-        """Give the process its three standard streams, and any further ones that ARENA_FD names.
+        """Start a confined process, and return its id once it is confined.
 
-        Returns once it is confined. Raises `CannotRun` if the command is to blame, and
-        `HarnessError` if the host is.
+        `descriptors` are its three standard streams, and any further ones that ARENA_FD names.
+        Raise `CannotRun` if the command is to blame for a failure, and `HarnessError` if the host
+        is.
         """
         return self._starter.start(launch, descriptors)
 
     def poll(self, pid: int) -> int | None:
-        """The exit code, or minus the signal. After an answer other than None, `pid` is free.
+        """Return None while the process runs, and then its exit code, or the negated signal number.
 
-        A build has to be polled often, since it may be waiting for us to make a file executable.
+        After that, `pid` must not be used again. Poll a build often, since it may be waiting for us
+        to make a file executable.
         """
         return self._starter.poll(pid)
 

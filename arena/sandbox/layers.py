@@ -1,4 +1,4 @@
-"""Which layers of the sandbox this host has, and which a run uses."""
+"""Finds which layers of the sandbox this host has, and chooses the layers that a run uses."""
 
 from collections.abc import Collection
 from typing import Final, Literal, NamedTuple
@@ -11,8 +11,8 @@ Mode = Literal["auto", "strict", "off"]
 
 PROTECTS: Final = {
     "landlock": "hides rivals, results and your files",
-    "seccomp": "denies the network, signals, new processes, chmod and notes between twins",
-    "rlimits": "bounds memory, threads, temporary files and CPU off turn",
+    "seccomp": "denies the network, signals, new processes, chmod and messages between bots",
+    "rlimits": "limits memory, threads, temporary files and CPU use between turns",
 }
 
 
@@ -29,14 +29,18 @@ def host_layers() -> list[Layer]:
 
 
 def confines(layers: Collection[str]) -> bool:
-    """Whether strangers' bots may run. Landlock alone lets them chmod files, or even empty them."""
+    """Return whether these layers are enough to run strangers' bots.
+
+    Landlock alone is not: it lets a bot chmod files, or even empty them.
+    """
     return "landlock" in layers and "seccomp" in layers
 
 
 def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
-    """The layers to use here, and a warning for each that is missing.
+    """Return the layers to use on this host, and a warning for each missing layer.
 
-    `trusted` says that the bots may run unconfined.
+    `trusted` says that the bots may run unconfined. Raise `ArenaError` if the host is not safe
+    enough.
     """
     if mode == "off":
         return (), ["The sandbox is off: bots can do anything that you can."]
@@ -53,14 +57,15 @@ def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
     if not trusted:
         raise ArenaError(
             f"{lack()} So only the unchanged sample bots may run here. If you trust these "
-            "bots with all your files, add --sandbox off; otherwise mend that, or use a Linux "
+            "bots with all your files, add --sandbox off; otherwise install what is missing, or "
+            "use a Linux "
             "host or VM that has it."
         )
     return present, [f"Bots run unconfined, and can do what you can. {lack()}"]
 
 
 def lack() -> str:
-    """Why this host cannot confine a bot, in one sentence; or nothing, if it can."""
+    """Return a sentence on why this host cannot confine a bot, or "" if it can."""
     names: dict[str, list[str]] = {}
     for layer in host_layers():
         if layer.missing is not None:

@@ -1,4 +1,4 @@
-"""This system's way to start a bot, and what it has to confine one with."""
+"""Picks this system's code for starting and confining a bot."""
 
 import sys
 

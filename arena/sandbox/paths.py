@@ -1,4 +1,4 @@
-"""What a confined process may read: the system's programs, and Python with its packages."""
+"""Lists what a confined process may read: the system's programs, and Python with its packages."""
 
 import glob
 import os
@@ -21,7 +21,7 @@ OWN_PROC_FILES: Final = tuple(f"/proc/self/{name}" for name in ("maps", "stat", 
 
 
 def python_arguments(module: str) -> list[str]:
-    """For a new Python that is to call `main` of that module, in this very copy of the package."""
+    """Return the arguments for a new Python that calls `main` of a module of this same arena."""
     # The package's parent is on the path only for this import: a checkout may hold anything.
     code = (
         "import sys; sys.path.insert(0, sys.argv.pop(1)); import arena; del sys.path[0]; "
@@ -32,7 +32,7 @@ def python_arguments(module: str) -> list[str]:
 
 @cache
 def shared() -> tuple[str, ...]:
-    """Real paths, the same for every bot."""
+    """Return the real paths that every bot may read."""
     system = [path for pattern in _SYSTEM for path in glob.glob(pattern)]
     python = [
         *sys.path,
@@ -59,15 +59,16 @@ def _editable_packages() -> Iterator[str]:
 
 
 def installed(hidden: Iterable[str]) -> tuple[str, ...]:
-    """What Landlock would let a Python bot read, for a host that lacks it."""
+    """Return the paths that Landlock would let a Python bot read, for a host that lacks it."""
     windows = [os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ]
     return (*without(hidden, shared()), *OWN_PROC_FILES, *windows)
 
 
 def without(hidden: Iterable[str], roots: Iterable[str]) -> Iterator[str]:
-    """Cover the roots but not the hidden paths. All are real paths.
+    """Yield paths that cover the roots but not the hidden paths. All of them must be real paths.
 
-    Landlock can only grant, so a root that holds a hidden path gives way to its other children.
+    Landlock can only grant access, so a root that holds a hidden path is replaced by its other
+    children.
     """
     hidden = tuple(hidden)
     for root in roots:

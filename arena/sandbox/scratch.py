@@ -1,4 +1,4 @@
-"""The arena's own folders: each launcher's frozen bots, sockets and TMPDIRs, and the cache."""
+"""Manages the arena's own folders: unpacked bots, sockets, bots' TMPDIRs and the build cache."""
 
 import glob
 import os
@@ -18,7 +18,7 @@ _SWEPT_AFTER: Final = 60  # seconds; a newer folder may be about to be marked as
 
 
 def own_folders() -> tuple[str, ...]:
-    """They hold other bots' files, so no bot may read them."""
+    """Return the arena's own folders. They hold other bots' files, so no bot may read them."""
     return _root(), str(cache_folder())
 
 
@@ -29,7 +29,7 @@ def cache_folder() -> Path:
 
 
 def create() -> tuple[str, int]:
-    """A new folder, and a descriptor that marks it as in use for as long as it is open."""
+    """Create a scratch folder. Return it with a descriptor that marks it as in use while open."""
     root = _root()
     _sweep(root)
     with writing():
@@ -47,7 +47,7 @@ def remove(folder: str) -> None:
 
 
 def entries_under(root: str) -> Iterator[tuple[str, os.stat_result]]:
-    """Every path in a folder that a process is busy changing. No link is followed."""
+    """Yield every path under a folder, even while a process changes it. No link is followed."""
     folders = [root]
     while folders:
         with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folders.pop()) as entries:
@@ -60,7 +60,7 @@ def entries_under(root: str) -> Iterator[tuple[str, os.stat_result]]:
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """For writing in these folders, where a failure is the host's."""
+    """Turn a failure to write temporary files into a `HarnessError`, since no bot is to blame."""
     try:
         yield
     except OSError as error:

@@ -1,4 +1,4 @@
-"""What the systems' ways of starting a bot have in common."""
+"""Holds what the ways of starting a bot on different systems have in common."""
 
 import errno
 import os
@@ -22,7 +22,7 @@ class CannotRun(Exception):
 
 
 class Starter(Protocol):
-    """Made from a policy and a scratch folder. `Launcher` says what each method does."""
+    """One system's way to start and stop processes. `Launcher` documents each method."""
 
     def start(self, launch: Launch, descriptors: Sequence[int]) -> int: ...
 
@@ -34,6 +34,7 @@ class Starter(Protocol):
 
 
 def refused(number: int) -> HarnessError:
+    """Return the error for a host that refused to start a process with this error number."""
     room = {errno.EAGAIN: capacity.process_room, errno.ENOMEM: capacity.memory_room}.get(number)
     remedy = f"Raise {room().limit}, or use" if room else "Use"
     return HarnessError(
@@ -42,7 +43,7 @@ def refused(number: int) -> HarnessError:
 
 
 def bare_environment() -> dict[str, str]:
-    """Nothing of the user's that Python does not need."""
+    """Return a bot's environment variables, with none of the user's that Python can do without."""
     environment = {
         "PATH": os.defpath,
         "LANG": "C.UTF-8",

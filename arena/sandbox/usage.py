@@ -1,4 +1,4 @@
-"""Holds a running process to the limits that the kernel cannot enforce by itself."""
+"""Checks a running process against the limits that the kernel cannot enforce by itself."""
 
 from collections.abc import Iterable
 
@@ -8,11 +8,11 @@ from arena.sandbox.confine import MEGABYTE, TEMPORARY_BYTES, TEMPORARY_FILES, TH
 
 
 def excess(pid: int, used: system.Footprint, memory: int, tmpdir: str) -> str | None:
-    """The limit that the process is past, in words, if there is one."""
+    """Return a message about a limit that the process has passed, or None if it has passed none."""
     if used.memory > memory * MEGABYTE:
         return (
             f"It used {used.memory // MEGABYTE} MB of memory, and the limit is {memory} MB. "
-            "Keep less, or raise --memory."
+            "Make it store less data."
         )
     if used.threads > THREADS:
         return f"It ran {used.threads} threads, and the limit is {THREADS}."
@@ -27,7 +27,10 @@ def excess(pid: int, used: system.Footprint, memory: int, tmpdir: str) -> str | 
 def overfull(
     folder: str, pids: Iterable[int], size: int = TEMPORARY_BYTES, files: int = TEMPORARY_FILES
 ) -> bool:
-    """Files that these processes have deleted but still hold count too."""
+    """Return whether a folder holds too many bytes or files.
+
+    Files that these processes have deleted but still hold open count too.
+    """
     sizes: dict[int | str, int] = {}
     for pid in pids:
         sizes |= system.deleted_but_held(pid, folder, TEMPORARY_BYTES // 2).items()

@@ -1,4 +1,4 @@
-"""Starts processes on Windows, each in a job object. That bounds them, and confines nothing."""
+"""Starts processes on Windows. A job object limits each one's memory, but confines nothing."""
 
 import sys
 
@@ -64,7 +64,8 @@ class JobStarter:
                 raise refused(error.errno or 0) from None
             if error.winerror in _NOT_A_PROGRAM:
                 raise CannotRun(
-                    "it is no Windows program. Put its interpreter first in the command, or build "
+                    "it is not a Windows program. Put its interpreter first in the "
+                    "command, or build "
                     "it here"
                 ) from None
             raise CannotRun(os.strerror(error.errno or 0)) from None
@@ -109,7 +110,7 @@ def _environment(launch: Launch, handles: list[int]) -> dict[str, str]:
 
 
 def main() -> None:
-    """A Python bot's process. It talks over two pipes, and so opens no port."""
+    """Run a Python bot in this process. It talks over two pipes, so it opens no port."""
     launch = msgspec.json.decode(sys.argv[1], type=Launch)
     requests, replies = (
         msvcrt.open_osfhandle(int(handle), os.O_NOINHERIT)

@@ -1,8 +1,8 @@
-"""All that differs between operating systems, behind one list of names.
+"""Gives one set of names to everything that differs between operating systems.
 
 `posix` and `windows` each define the first group of names. `procfs` measures processes where Linux
 shows them in /proc, and `portable` does so everywhere else. Starting and confining a bot differs
-too, and `arena.sandbox.native` chooses for that.
+too; `arena.sandbox.native` handles that.
 """
 
 import sys

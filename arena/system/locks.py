@@ -19,9 +19,10 @@ _among_threads: dict[tuple[int, Path], threading.Lock] = {}
 
 @contextmanager
 def locked(path: Path, *, wait: bool) -> Iterator[None]:
-    """Makes the file if need be. Raises `BlockingIOError` if it is taken and we may not `wait`.
+    """Hold a lock on a file, which is created if needed.
 
-    The lock ends with the process, however that goes, and no child inherits it.
+    Raise `BlockingIOError` if the lock is taken and `wait` is false. The lock is released when this
+    process ends for any reason, and no child process inherits it.
     """
     turn = _among_threads.setdefault((os.getpid(), path.resolve()), threading.Lock())
     with ExitStack() as stack:

@@ -1,7 +1,7 @@
-"""Measures processes with psutil, for hosts without /proc. See `procfs` for what each name means.
+"""Measures processes with psutil, on hosts without /proc. `procfs` documents each function.
 
-These systems do not say whether a process is asleep or waiting for a core. So it gets the benefit
-of the doubt while no core is idle, until it has stood still for longer than any queue lasts.
+These systems do not say whether a process is asleep or waiting for a core. So a process counts as
+waiting while no core is idle, until it has used no CPU time for a whole second.
 """
 
 import os
@@ -65,7 +65,7 @@ def kept_waiting(pid: int) -> float | None:
 
 
 def _idle_seconds() -> float:
-    """Summed over the cores that we may use."""
+    """Return the total idle time of the cores that we may use."""
     with suppress(*_UNKNOWN):
         cores = psutil.cpu_times(percpu=True)
         usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else range(len(cores))
@@ -74,7 +74,10 @@ def _idle_seconds() -> float:
 
 
 def group(leader: int) -> Iterator[int]:
-    """One whose parent has ended is missed here, and is still stopped with the rest."""
+    """Yield a process and its descendants.
+
+    An orphan is missed, but is still killed with the rest.
+    """
     yield leader
     with suppress(*_UNKNOWN):
         yield from (child.pid for child in psutil.Process(leader).children(recursive=True))

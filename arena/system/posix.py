@@ -1,4 +1,4 @@
-"""Linux, macOS and the BSDs. The docstrings here say what each name means on every system."""
+"""Implements `arena.system` for Linux, macOS and the BSDs. The docstrings apply to every system."""
 
 import errno
 import faulthandler
@@ -47,14 +47,14 @@ def lock(descriptor: int, wait: bool) -> bool:
 
 
 def hold_folder(folder: str) -> int:
-    """A descriptor that marks the folder as in use for as long as it is open."""
+    """Return a descriptor that marks the folder as in use for as long as it is open."""
     descriptor = os.open(folder, os.O_RDONLY)
     fcntl.flock(descriptor, fcntl.LOCK_SH)
     return descriptor
 
 
 def is_abandoned(folder: str) -> bool:
-    """Whether it is this user's, is no link, and nobody holds it."""
+    """Return whether a folder belongs to this user, is not a link, and is not marked as in use."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW)
         try:
@@ -66,7 +66,7 @@ def is_abandoned(folder: str) -> bool:
 
 
 def is_private(folder: os.PathLike[str]) -> bool:
-    """Whether only this user can put files there."""
+    """Return whether only this user can put files in the folder."""
     status = os.stat(folder)
     return status.st_uid == os.getuid() and not status.st_mode & 0o022
 
@@ -76,7 +76,7 @@ def may_write(path: os.PathLike[str]) -> bool:
 
 
 def name_problem(path: str) -> str | None:
-    """Why this system can have no file of that relative path, if so."""
+    """Return why this system cannot have a file with this relative path, or None if it can."""
     return None
 
 
@@ -85,7 +85,7 @@ def replace(new: os.PathLike[str], old: os.PathLike[str]) -> None:
 
 
 def remove_by_force(folder: str) -> None:
-    """A bot can make folders that are unreadable, or deeper than Python can walk."""
+    """Delete a folder, even if a bot made it unreadable or deeper than Python can walk."""
     for command in (["chmod", "-R", "u+rwX"], ["rm", "-rf"]):
         subprocess.run([*command, folder], capture_output=True, check=False)
 
@@ -95,33 +95,33 @@ def user_cache() -> str:
 
 
 def short_temporary_folder(usual: str) -> str:
-    """One in which a `Listener` can lie."""
+    """Return `usual`, or /tmp if that path is too long to hold a `Listener`'s socket."""
     return usual if len(os.fsencode(usual)) <= _LONGEST_ROOT else os.path.realpath("/tmp")
 
 
 def program_folders() -> list[str]:
-    """The end of a bot's PATH."""
+    """Return the system folders that end a bot's PATH."""
     return ["/usr/local/bin", "/usr/bin", "/bin"]
 
 
 def join_command(words: Sequence[str]) -> str:
-    """As a person would type it into this system's shell."""
+    """Return a command as a person would type it into this system's shell."""
     return shlex.join(words)
 
 
 class Incoming:
-    """A pipe from a child. Hand it the descriptor `theirs`, and then close that."""
+    """A pipe from a child process. Give the child the descriptor `theirs`, and then close that."""
 
     def __init__(self) -> None:
         self._ours, self.theirs = os.pipe()
         os.set_blocking(self._ours, False)
 
     def fileno(self) -> int:
-        """For a selector: readable when `read` may have something."""
+        """Return a descriptor for a selector. It is readable when `read` may have data."""
         return self._ours
 
     def read(self) -> bytes | None:
-        """None if nothing has come, and no bytes at the end."""
+        """Return the bytes that have arrived, None if there are none yet, or b"" at the end."""
         try:
             return os.read(self._ours, PIPE_BYTES)
         except BlockingIOError:
@@ -137,14 +137,14 @@ class Incoming:
 
 
 class Outgoing:
-    """A pipe to a child. Hand it the descriptor `theirs`, and then close that."""
+    """A pipe to a child process. Give the child the descriptor `theirs`, and then close that."""
 
     def __init__(self) -> None:
         self.theirs, self._ours = os.pipe()
         os.set_blocking(self._ours, False)
 
     def write(self, data: bytearray) -> int:
-        """How many bytes it took without waiting. Raises `BrokenPipeError`."""
+        """Write what fits without waiting, and return its length. May raise `BrokenPipeError`."""
         try:
             return os.write(self._ours, data)
         except BlockingIOError:
@@ -155,7 +155,10 @@ class Outgoing:
 
 
 class Listener:
-    """A listening socket for a child, to which only we connect. `theirs` is as for a pipe."""
+    """A listening socket for a child process, which gets the descriptor `theirs`.
+
+    Only we connect.
+    """
 
     def __init__(self, folder: str) -> None:
         self._path = os.path.join(folder, os.urandom(8).hex())
@@ -167,10 +170,13 @@ class Listener:
             self.theirs = listening.detach()
 
     def dialled(self) -> None:
-        """We have begun to connect. Nobody else can, as the folder is ours alone."""
+        """Note that we have begun to connect.
+
+        Nobody else can here, as the socket's folder is private.
+        """
 
     def answered(self) -> None:
-        """The child has accepted us."""
+        """Note that the child has accepted our connection."""
 
     def close(self) -> None:
         with suppress(FileNotFoundError):
@@ -182,17 +188,20 @@ def is_terminal(descriptor: int) -> bool:
 
 
 def read_keyboard(most: int, seconds: float) -> bytes | None:
-    """From standard input: None if nothing comes in time, and no bytes at its end."""
+    """Read from standard input. Return None if nothing comes in time, and b"" at its end."""
     return os.read(0, most) if select.select([0], [], [], seconds)[0] else None
 
 
 def output_encoding(usual: str) -> str:
-    """For standard output and error, where Python chose `usual`."""
+    """Return the encoding for standard output and error, given Python's choice `usual`."""
     return usual
 
 
 def spawn_python(arguments: Sequence[str]) -> tuple["subprocess.Popen[bytes]", "Connection"]:
-    """Start this Python, with one more argument that is for `inherited_connection`."""
+    """Start a new Python process, and return it with a connection to it.
+
+    The process gets one extra argument, which it passes to `inherited_connection`.
+    """
     from multiprocessing import Pipe
 
     ours, theirs = Pipe()
@@ -223,19 +232,23 @@ def limit_self(memory: int, seconds: float) -> None:
 
 
 def run_as_batch() -> None:
-    """Bots inherit this. One that is woken then waits until the worker has asked the others."""
+    """Use Linux's batch scheduling for this process and the bots that it starts.
+
+    A bot that is woken then does not interrupt the worker before it has asked the other bots.
+    """
     if sys.platform == "linux":
         with suppress(OSError):
             os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
 
 
 def freeze(pid: int, frozen: bool) -> None:
+    """Suspend a process, or let it continue."""
     with suppress(ProcessLookupError):
         os.kill(pid, signal.SIGSTOP if frozen else signal.SIGCONT)
 
 
 def show_stack_on_request() -> None:
-    """After `request_stack`, this process writes where it is to descriptor 2."""
+    """Make this process write its stack to standard error when `request_stack` asks."""
     faulthandler.register(signal.SIGUSR1, 2, all_threads=False)
 
 
@@ -245,7 +258,7 @@ def request_stack(pid: int) -> None:
 
 
 class OwnWaits:
-    """Why this thread was not running. Make it before the sandbox closes /proc."""
+    """Tells why this thread was not running. Create it before the sandbox closes /proc."""
 
     def __init__(self) -> None:
         self.continued = -1.0  # when the process last woke from being frozen, by `perf_counter`
@@ -255,11 +268,13 @@ class OwnWaits:
         signal.signal(signal.SIGCONT, self._note_continued)
 
     def sleeps(self) -> int:
-        """How often it has given up its core of its own accord."""
+        """Return how often this thread has given up its core voluntarily."""
         return resource.getrusage(_THIS_THREAD).ru_nvcsw
 
     def queued(self) -> float | None:
-        """The seconds for which it has waited for a core, if the system tells."""
+        """Return the seconds that this thread has waited for a core, or None if the system cannot
+        tell.
+        """
         if self._schedstat is None:
             return None
         try:
@@ -276,13 +291,13 @@ def usable_cores() -> int:
 
 
 def most_processes() -> int | None:
-    """This user's limit, if there is one."""
+    """Return this user's limit on the number of processes, or None if there is none."""
     most = resource.getrlimit(resource.RLIMIT_NPROC)[0]
     return None if most == resource.RLIM_INFINITY else most
 
 
 def allow_descriptors(wanted: int) -> int:
-    """Raise the limit on what this process can hold open and wait for. Gives the limit."""
+    """Raise the limit on open files towards `wanted`, and return the new limit."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if 0 <= soft < wanted:
         with suppress(ValueError, OSError):

@@ -1,4 +1,4 @@
-"""Measures processes on Linux. One that has ended seems to be asleep and to use nothing."""
+"""Measures processes on Linux. A process that has ended seems to be asleep and to use nothing."""
 
 import os
 import re
@@ -17,15 +17,16 @@ def is_there() -> bool:
 
 
 def reaped_cpu_seconds(pid: int) -> float:
-    """The CPU time of the children that the process has waited for, and of theirs."""
+    """Return the CPU time of the process's finished children, including their descendants."""
     fields = _read(f"/proc/{pid}/stat").rpartition(b") ")[2].split()
     return sum(map(int, fields[13:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def kept_waiting(pid: int) -> float | None:
-    """A running total of the seconds by which the host has delayed the process, or us.
+    """Return the total seconds by which the host has delayed the process or us so far.
 
-    None while a delay may be under way: the kernel adds one to its total only when it is over.
+    Return None while a delay may be under way, because the kernel counts a delay only when it is
+    over.
     """
     pids = (pid, os.getpid())  # our own ZeroMQ thread may hold the answer
     if any(map(wants_core, pids)):
@@ -34,7 +35,7 @@ def kept_waiting(pid: int) -> float | None:
 
 
 def _queued_seconds(pid: int) -> float:
-    """How long the process's living threads have been ready to run and waited for a core."""
+    """Return how long the process's threads have waited for a core while ready to run."""
     nanoseconds = 0
     with suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):
@@ -43,13 +44,13 @@ def _queued_seconds(pid: int) -> float:
 
 
 def _stolen_seconds() -> float:
-    """How long a hypervisor has kept this host's cores from it, summed over the cores."""
+    """Return how long a hypervisor has withheld this host's cores, summed over the cores."""
     ticks = _read("/proc/stat").partition(b"\n")[0].split()[8:9]
     return sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK")
 
 
 def group(leader: int) -> Iterator[int]:
-    """The processes of a build. The sandbox lets none of them leave the group."""
+    """Yield the processes in a build's process group. The sandbox lets none of them leave it."""
     for name in os.listdir("/proc"):
         with suppress(OSError):
             if name.isdigit() and os.getpgid(int(name)) == leader:
@@ -57,7 +58,7 @@ def group(leader: int) -> Iterator[int]:
 
 
 def wants_core(pid: int) -> bool:
-    """Whether any thread of the process, other than the caller, is running or ready to."""
+    """Return whether any thread of the process, other than the caller, is running or ready to."""
     caller = str(threading.get_native_id())
     with suppress(OSError):
         for thread in os.listdir(f"/proc/{pid}/task"):
@@ -68,6 +69,7 @@ def wants_core(pid: int) -> bool:
 
 
 def footprint(pid: int) -> Footprint:
+    """Return the memory and the number of threads that a process is using."""
     kilobytes = threads = reserved = 0
     with suppress(OSError):
         # Any living thread shows the whole process. The first may have exited, and shows nothing.
@@ -85,7 +87,10 @@ def footprint(pid: int) -> Footprint:
 
 
 def deleted_but_held(pid: int, folder: str, mapped_size: int) -> dict[int, int]:
-    """Size by inode. A file that is only mapped cannot be measured, and counts as `mapped_size`."""
+    """Return the sizes, by inode, of files that the process has deleted but still holds.
+
+    A file that is only mapped into memory cannot be measured, and counts as `mapped_size`.
+    """
     sizes, maps = {}, _read(f"/proc/{pid}/maps")
     for line in maps.split(b"\n") if b" (deleted)" in maps else ():
         if line.endswith(b" (deleted)") and os.fsencode(folder) in line:
@@ -100,7 +105,7 @@ def deleted_but_held(pid: int, folder: str, mapped_size: int) -> dict[int, int]:
 
 
 def host_memory() -> tuple[int, int]:
-    """The bytes that the host has, and those that can be used without swapping."""
+    """Return the host's total memory, and how much can be used without swapping, in bytes."""
     total = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     available = re.search(rb"MemAvailable: *(\d+)", _read("/proc/meminfo"))
     return total, int(available[1]) << 10 if available else total

@@ -40,13 +40,17 @@ class CpuCredit:
 
 
 def windows_name_problem(path: str) -> str | None:
+    """Return why Windows cannot have a file with this path, or None if it can."""
     if _NOT_ON_WINDOWS.search(path):
         return f"Windows allows no file called {path[:200]!r}"
     return None
 
 
 def cpu_clock(pid: int) -> float:
-    """Linux tells any process's CPU time, exactly and without /proc. Elsewhere this is 0."""
+    """Return a process's exact CPU time on Linux, without using /proc.
+
+    Return 0 on other systems.
+    """
     try:
         if sys.platform == "linux":
             return time.clock_gettime(~pid << 3 | 2)  # clock_getcpuclockid(3)

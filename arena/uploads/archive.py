@@ -23,7 +23,7 @@ from arena.text import clipped
 from arena.uploads.encodings import as_text
 
 MAX_BYTES: Final = 512 << 20
-"""Of a download, packed or unpacked."""
+"""The largest download, whether packed or unpacked."""
 MAX_ENTRIES: Final = 100_000
 MAX_NESTING: Final = 3  # archives within the download
 LEADS_OUT: Final = "its path leads out of the folder"
@@ -35,7 +35,7 @@ _ENCRYPTED: Final = 0x1
 _UTF8: Final = 0x800
 _UNICODE_PATH: Final = 0x7075
 _CLUTTER: Final = frozenset({"__macosx", "__pycache__", "thumbs.db", "desktop.ini"})
-# PyTorch's custom is to call weights model.pth.tar, and a bot loads those as they are.
+# PyTorch weights are often called model.pth.tar. A bot loads such a file without unpacking it.
 _ARCHIVE: Final = re.compile(r"(?i)\.(?:zip|tgz|(?<!\.pth\.)(?<!\.pt\.)(?<!\.ckpt\.)tar(?:\.gz)?)$")
 _DAMAGE: Final = (
     BadZipFile,
@@ -49,32 +49,38 @@ _DAMAGE: Final = (
 
 
 class Unreadable(ArenaError):
-    """One file or inner zip cannot be used. The text goes on from its name."""
+    """One file or inner archive cannot be used. The message is a clause to put after its name."""
 
 
 class TooLarge(ArenaError):
-    """The whole download is refused."""
+    """The whole download is past a size limit, so nothing is imported."""
 
 
 class Unused(Struct, frozen=True, order=True):
+    """A submitted file that was left out of the bot, and the reason."""
+
     file: str
     reason: str
 
 
 class Item(Struct, frozen=True, kw_only=True):
-    """One file. Bytes of its path that are in no known encoding are held as surrogates."""
+    """One submitted file, whose content is read only when `load` is called.
 
-    origin: str  # where it is in the download, for people
-    path: tuple[str, ...]  # what is left once wrapping folders and the student's part are gone
+    Bytes of its path that are in no known encoding are held as surrogates.
+    """
+
+    origin: str  # the file's path in the download, as shown in messages
+    path: tuple[str, ...]  # without wrapping folders, and without the student's name
     size: int
     load: Callable[[], bytes]
     executable: bool = False
     problem: str | None = None
     nesting: int = 0
-    upload: int = 0  # Canvas's number for it
+    upload: int = 0  # the number that Canvas gave the upload
 
     @classmethod
     def of(cls, name: str, content: bytes) -> "Item":
+        """Make an item from a file name and content that is already in memory."""
         problem = _path_problem(name, (name,))
         return cls(
             origin=name, path=(name,), size=len(content), load=lambda: content, problem=problem
@@ -94,12 +100,15 @@ class Item(Struct, frozen=True, kw_only=True):
 
 
 class Reader:
+    """Lists and reads the files of one download, and counts the bytes read against a limit."""
+
     def __init__(self, encoding: str | None) -> None:
-        """`encoding` is that of the file names that are not in UTF-8."""
+        """`encoding` is used for the file names that are not in UTF-8."""
         self.encoding = encoding
         self._bytes_left = 2 * MAX_BYTES  # an inner zip counts, and so does what it holds
 
     def folder(self, root: Path) -> list[Item]:
+        """Return the files under a folder. Raise `TooLarge` if they pass a limit."""
         items = []
         for item in self._walk(root, ()):
             items.append(item)
@@ -108,7 +117,7 @@ class Reader:
         return _within_limits(items, str(root))
 
     def download(self, file: io.RawIOBase, name: str) -> list[Item]:
-        """The file has to stay open while the items are read."""
+        """Return the files in a zip. `file` has to stay open while the items are read."""
         if file.seek(0, os.SEEK_END) > MAX_BYTES:
             raise _too_large(name, f"is larger than {MAX_BYTES >> 20} MB")
         try:
@@ -119,7 +128,10 @@ class Reader:
             ) from None
 
     def unpack(self, item: Item) -> list[Item]:
-        """The files of an inner archive, as if it were a folder. Raises `Unreadable`."""
+        """Return the files of an inner archive, as if it were a folder.
+
+        Raise `Unreadable` if not.
+        """
         if item.nesting >= MAX_NESTING:
             raise Unreadable(f"archives are opened only {MAX_NESTING} deep")
         packed = io.BytesIO(self.read(item))
@@ -129,7 +141,10 @@ class Reader:
         return items
 
     def read(self, item: Item) -> bytes:
-        """Raises `Unreadable`."""
+        """Return a file's content.
+
+        Raise `Unreadable` if it is damaged, too large or not allowed.
+        """
         if item.problem:
             raise Unreadable(item.problem)
         if item.size > MAX_BYTES:
@@ -152,7 +167,7 @@ class Reader:
             return structs.replace(item, load=partial(_raise_unreadable, str(error)))
 
     def peek(self, item: Item) -> bytes:
-        """Nothing if it cannot be read."""
+        """Return a file's content, or no bytes if it cannot be read."""
         try:
             return self.read(item)
         except Unreadable:
@@ -218,7 +233,10 @@ def _raise_unreadable(reason: str) -> bytes:
 
 
 class _ShortReads(io.BufferedReader):
-    """`ZipFile` reads the whole index at once, and a hostile one lists millions of entries."""
+    """A file that refuses very long reads.
+
+    `ZipFile` reads a zip's whole index at once, and a hostile index lists millions of entries.
+    """
 
     def read(self, size: int | None = -1, /) -> bytes:
         if size is not None and size > _MAX_INDEX:
@@ -234,7 +252,7 @@ def _entry(
     load: Callable[[], bytes],
     problem: str | None = None,
 ) -> Item | None:
-    """None for a folder, and for clutter."""
+    """Return the archive entry as a file, or None if it is a folder or clutter such as __MACOSX."""
     name = name.replace("\\", "/")
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if name.endswith("/") or not parts or _is_clutter(parts):
@@ -255,7 +273,10 @@ def _entry(
 
 
 def _tar_entries(packed: io.BytesIO, outer: Item) -> list[Item]:
-    """A tar has no index, so it is unpacked whole, and only up to the size of a bot."""
+    """Return the files of a tar archive.
+
+    A tar has no index, so it is unpacked whole, up to the size limit for a bot.
+    """
     try:
         zipped = packed.getvalue().startswith(b"\x1f\x8b")
         data = (gzip.GzipFile(fileobj=packed) if zipped else packed).read(MAX_BOT_BYTES + 1)
@@ -283,7 +304,7 @@ def _unpacked(archive: ZipFile, info: ZipInfo) -> bytes:
 
 
 def _unicode_path(extra: bytes, raw: bytes) -> str | None:
-    """The UTF-8 name that some tools store beside a legacy one."""
+    """Return the UTF-8 name that some zip tools store beside a legacy name, if there is one."""
     while len(extra) >= 4:
         tag, length = struct.unpack_from("<HH", extra)
         field, extra = extra[4 : 4 + length], extra[4 + length :]
@@ -293,7 +314,7 @@ def _unicode_path(extra: bytes, raw: bytes) -> str | None:
 
 
 def _is_clutter(parts: tuple[str, ...]) -> bool:
-    """What an operating system or Python leaves behind, and no student means to hand in."""
+    """Return whether a path was left by an operating system or Python, such as .DS_Store."""
     return (
         parts[-1] == ".DS_Store"
         or parts[-1].startswith("._")
@@ -306,7 +327,7 @@ def _path_problem(name: str, parts: tuple[str, ...]) -> str | None:
         return LEADS_OUT
     if any(re.search("[\x00-\x1f\x7f]", part) for part in parts[-1:]) or "\0" in name:
         return "its name holds control characters"
-    return f"it lies more than {_DEEPEST} folders deep" if len(parts) > _DEEPEST else None
+    return f"it is more than {_DEEPEST} folders deep" if len(parts) > _DEEPEST else None
 
 
 def _mode_problem(mode: int) -> str | None:
@@ -316,11 +337,16 @@ def _mode_problem(mode: int) -> str | None:
 
 
 def _packing(info: ZipInfo) -> str | None:
+    """Return why a zip entry cannot be unpacked, or None if it can."""
     if info.flag_bits & _ENCRYPTED:
         return "it is encrypted"
     # The standard library puts no bound on what one block of bzip2 or LZMA unpacks to.
     usual = info.compress_type in (ZIP_STORED, ZIP_DEFLATED)
-    return None if usual else "it is packed by an unusual method; zip it again with the defaults"
+    return (
+        None
+        if usual
+        else "it uses an unusual compression method; zip it again with the default settings"
+    )
 
 
 def _within_limits(items: list[Item], name: str) -> list[Item]:

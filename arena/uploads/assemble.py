@@ -1,4 +1,4 @@
-"""Makes a bot of one person's files, however they were named and wrapped."""
+"""Makes a bot from one person's files, however they were named and wrapped."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Final
@@ -13,24 +13,21 @@ from arena.roster.likeness import fingerprint
 from arena.roster.limited import limited
 from arena.uploads import sources
 from arena.uploads.archive import Item, Reader, TooLarge, Unreadable, Unused
-from arena.uploads.filenames import mended, unfit, without_copy_marks
+from arena.uploads.filenames import mended, why_not_for_a_bot, without_copy_marks
 
 _MOST_ARCHIVES: Final = 20
 _CODE: Final = (".py", ".toml", ".txt", ".ipynb", ".js", ".c", ".h", ".cpp", ".rs", ".go", ".java")
 
 
 class Assembled(Struct, frozen=True):
-    bundle: Bundle  # which has no name yet
-    notes: list[str]  # what was chosen or mended, for the author and the teacher to know
+    bundle: Bundle  # has no name yet
+    notes: list[str]  # what was chosen or fixed, to show to the author and the teacher
     main_file: str  # the author's name for the file that is the bot
     defines_bot: bool  # False if that file was taken only because there was no other
 
 
 def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None) -> Assembled:
-    """Make a bot from one file: Python, a notebook or an archive.
-
-    Raise `UnusableBot` if it fails.
-    """
+    """Make a bot from one Python file, notebook or archive, or raise `UnusableBot`."""
     return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
 
 
@@ -59,7 +56,7 @@ def _assemble(
     except UnusableBot as error:
         return error, unused
     except TooLarge:
-        return UnusableBot("it unpacks to far more than a bot may hold."), unused
+        return UnusableBot("the archive unpacks to far more than a bot may hold."), unused
 
 
 class _Assembly:
@@ -98,6 +95,7 @@ class _Assembly:
         self._unused.append(Unused(item.origin, reason))
 
     def _usable(self, items: Iterable[Item]) -> list[Item]:
+        """Return the files that a bot can hold, and record why each other file is left out."""
         items = list(map(mended, items))
         held = set(contents.held(map(_path, items)))
         environments = {item.path[:-1] for item in items if item.name == "pyvenv.cfg"} - {()}
@@ -109,12 +107,12 @@ class _Assembly:
             elif found := _skipped_part(item.path, _path(item) in held, environments):
                 below, reason = found
                 skipped[item.origin.rsplit("/", below)[0] + "/" * bool(below)] = reason
-            elif why := unfit(item):
+            elif why := why_not_for_a_bot(item):
                 self._leave(item, why)
             else:
                 if twin := kept.get(item.path):
                     self._leave(twin, "a later file has the same name")
-                    self.notes.append(f"Two files are called {item.name}: the later is used.")
+                    self.notes.append(f"Two files are called {item.name}: the later one is used.")
                 kept[item.path] = item
         self._unused += (Unused(*pair) for pair in skipped.items())
         folders = {path[:depth] for path in kept for depth in range(1, len(path))}
@@ -143,7 +141,7 @@ class _Assembly:
         return inner
 
     def _as_python(self, item: Item) -> list[Item]:
-        """The files that a notebook, Colab's export or a text file stands for, or else itself."""
+        """Return the Python files in a notebook, its export or a text file, or else the item."""
         name = f"{item.name.rpartition('.')[0]}.py"
         files: Mapping[str, bytes] = {}
         if item.suffix == ".ipynb":
@@ -176,7 +174,7 @@ class _Assembly:
             return b""
 
     def _bots(self, items: list[Item]) -> list[Item]:
-        """Every file that could be a bot."""
+        """Return every file that could be a bot's main file."""
         return [
             item
             for item in items
@@ -185,6 +183,7 @@ class _Assembly:
         ]
 
     def _own_bots(self, items: list[Item]) -> list[Item]:
+        """Return the files that could be a bot, except unchanged samples and starters."""
         return [item for item in self._bots(items) if not self._is_handout(item)]
 
     def _has_bot(self, items: list[Item]) -> bool:
@@ -194,16 +193,19 @@ class _Assembly:
         return fingerprint(Bundle("", {MAIN_FILE: self._peek(item)})) in handouts()
 
     def _main(self, items: list[Item]) -> Item:
+        """Choose the bot's main file. Raise `UnusableBot` if there is none, or no clear choice."""
         python = [item for item in items if item.suffix == ".py"]
         given = {f"{sample.name}.py" for sample in samples()}
-        # A sample under its own name is no rival even to a starter that has not been touched.
+        # A sample under its own name is never the bot, even beside an unchanged starter.
         own = [item for item in python if not (item.name in given and self._is_handout(item))]
-        # A lone file is taken on trust: playing it gives a better account of what it lacks.
-        rivals = self._own_bots(items) or self._bots(own) or own or python
+        # A single file is accepted unchecked, because running it gives a clearer error.
+        candidates = self._own_bots(items) or self._bots(own) or own or python
         named = [item for item in items if item.name in (MANIFEST, MAIN_FILE)]
-        rivals += [item for item in named if item not in rivals and not self._is_handout(item)]
-        imported = self._imported(rivals)
-        likeliest = _outermost([item for item in rivals if item in named] or rivals)
+        candidates += [
+            item for item in named if item not in candidates and not self._is_handout(item)
+        ]
+        imported = self._imported(candidates)
+        likeliest = _outermost([item for item in candidates if item in named] or candidates)
         for likely in (
             lambda item: item.name == MANIFEST or not _has_manifest(item, named),
             lambda item: not item.name.lower().startswith("test"),
@@ -214,9 +216,11 @@ class _Assembly:
         if len(likeliest) != 1:
             raise UnusableBot(self._why_none(likeliest))
         (main,) = likeliest
-        others = [i for i in self._bots(python) if i is not main and (i in rivals or i in named)]
+        others = [
+            i for i in self._bots(python) if i is not main and (i in candidates or i in named)
+        ]
         if others := [i for i in others if i.name[:-3] not in imported and main.name != MANIFEST]:
-            self.notes.append(f"{_path(main)} is taken for the bot, and not {_listed(others)}.")
+            self.notes.append(f"{_path(main)} is used as the bot, and not {_listed(others)}.")
         return main
 
     def _imported(self, items: list[Item]) -> set[str]:
@@ -225,7 +229,10 @@ class _Assembly:
 
     def _why_none(self, likeliest: list[Item]) -> str:
         if self._bots(likeliest):
-            return f"several files could be the bot: {_listed(likeliest)}. Ask for one {MAIN_FILE}."
+            return (
+                f"several files could be the bot: {_listed(likeliest)}. "
+                f"Name the right one {MAIN_FILE}, and submit it again."
+            )
         if likeliest:
             return f"no file defines play or Bot: {_listed(likeliest)}."
         reasons = [
@@ -236,15 +243,16 @@ class _Assembly:
         return f"it has no .py file and no {MANIFEST} that can be used{why}."
 
     def _bundle(self, items: list[Item], main: Item) -> Bundle:
+        """Make the bot from its main file and the files in the same folder."""
         root = main.path[:-1]
         inside = [item for item in items if item.path[: len(root)] == root]
         imported = self._imported(inside)
-        left = {i: "it lies outside the bot's folder" for i in items if i.path[: len(root)] != root}
+        left = {i: "it is outside the bot's folder" for i in items if i.path[: len(root)] != root}
         for item in inside:
             if item.suffix == ".ipynb":
                 left[item] = "it is a notebook, and the bot is in another file"
                 if b"def play" in self._peek(item):
-                    self.notes.append(f"{main.name} is taken for the bot, and not {item.name}.")
+                    self.notes.append(f"{main.name} is used as the bot, and not {item.name}.")
             elif item.suffix == ".py" and item is not main and main.name != MANIFEST:
                 unwanted = item.name[:-3] not in imported or item.name == MAIN_FILE
                 if unwanted and self._is_handout(item):
@@ -273,8 +281,8 @@ class _Assembly:
         except Unreadable as error:
             raise UnusableBot(f"{item.name}: {error}.") from None
         if item.suffix == ".py":
-            content, mending = sources.runnable(content)
-            self.notes += [f"{item.name} {mending}."] * bool(mending)
+            content, change = sources.runnable(content)
+            self.notes += [f"{item.name} {change}."] * bool(change)
         return content
 
 
@@ -284,14 +292,17 @@ def _outermost(items: list[Item]) -> list[Item]:
 
 
 def _has_manifest(item: Item, items: list[Item]) -> bool:
-    """A manifest and a bot.py side by side are one bot."""
+    """Return whether a bot.toml is in the same folder as the item. The two are then one bot."""
     return any(other.path == (*item.path[:-1], MANIFEST) for other in items)
 
 
 def _skipped_part(
     path: tuple[str, ...], held: bool, environments: set[tuple[str, ...]]
 ) -> tuple[int, str] | None:
-    """How many parts of the path lie below one that no bot has a use for, and why it has none."""
+    """Find a hidden folder or a virtual environment in the path.
+
+    Return how many parts of the path are below it and why it is skipped, or None if there is none.
+    """
     for depth, part in enumerate(path, 1):
         if not held and contents.is_hidden(part):
             return len(path) - depth, "it is hidden"

@@ -1,4 +1,4 @@
-"""Gives files the names that their author meant, and tells which no bot has a use for."""
+"""Gives submitted files the names that their author meant, and finds files that no bot needs."""
 
 import re
 from collections import defaultdict
@@ -29,12 +29,13 @@ _NOT_FOR_A_BOT: Final = {
 
 
 def split_suffixes(name: str) -> tuple[str, str]:
-    """ann.example.tar.gz gives ann.example and .tar.gz."""
+    """Split a file name into stem and suffixes: ann.example.tar.gz into ann.example and .tar.gz."""
     found = _SUFFIXES.search(name)
     return (name[: found.start()], found[0]) if found else (name, "")
 
 
-def unfit(item: Item) -> str | None:
+def why_not_for_a_bot(item: Item) -> str | None:
+    """Return why a file cannot be part of a bot, such as being a PDF, or None if it can."""
     if problem_with_path("/".join(item.path)):
         return "its name is too long"
     name = item.name.lower()
@@ -42,7 +43,7 @@ def unfit(item: Item) -> str | None:
 
 
 def mended(item: Item) -> Item:
-    """As text, and with the names that Windows and its editors make of bot.py put right."""
+    """Return the file with its name decoded, and with names such as Bot.py.txt fixed to bot.py."""
     *folders, name = map(as_text, item.path)
     if name.lower().endswith((".py.txt", ".py.py", ".toml.txt")):
         name = name.rpartition(".")[0]
@@ -54,9 +55,10 @@ def mended(item: Item) -> Item:
 
 
 def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
-    """Canvas's uploads, oldest first. Their `code` tells weights-2.json from a second weights.json.
+    """Return Canvas's uploads, oldest first, without marks such as the -1 of bot-1.py.
 
-    All were handed in together, so only a name that the code needs may be given to two.
+    `code` is the submission's source. It tells a real weights-2.json from a second weights.json.
+    The files were handed in together, so two get the same name only if the code needs that name.
     """
     families = defaultdict(set)
     for item in items:
@@ -69,6 +71,10 @@ def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
 
 
 def _meant(name: str, family: set[str], code: bytes) -> str:
+    """Return the name that the author gave a file.
+
+    `family` has the names that differ only in marks.
+    """
     forms = _forms(name)
     if split_suffixes(name)[1].lower().startswith((".py", ".toml")):
         return forms[-1]
@@ -89,7 +95,7 @@ def _is_quoted(name: str, code: bytes) -> bool:
 
 
 def _forms(name: str) -> list[str]:
-    """The name, and what is left as each mark comes off."""
+    """Return the name, followed by what is left of it as each copy mark is removed."""
     forms = [name]
     while len(forms) <= 5 and (shorter := _COPY_MARK.sub("", forms[-1], count=1)) != forms[-1]:
         forms.append(shorter)

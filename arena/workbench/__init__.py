@@ -1,1 +1,1 @@
-"""A bot author's tools: start a bot, check it, put a stored game to it, and play against it."""
+"""Holds a bot author's tools: finding and debugging games, versions, tuning, and playing a bot."""

@@ -30,30 +30,35 @@ class Choice(NamedTuple):
 
 
 class Person(Protocol):
-    """Is told only what their seat can see."""
+    """The human player's interface. It is told only what their seat can see."""
 
     def begin(
         self, cut: Cut, bots: Sequence[Entrant], hand: Sequence[str], upcard: str | None
     ) -> None:
-        """In `cut` the person is player 0, and the bots follow."""
+        """Show the start of the game. In `cut` the person is player 0, and the bots follow."""
 
     def see(self, events: Sequence[Event]) -> None:
-        """The whole history so far."""
+        """Show what has happened. `events` is the whole history so far."""
 
     def choose(self, view: View) -> Choice: ...
 
     def calls_in_time(self, card: str) -> bool:
-        """They have laid `card` without the call, and another player's card is about to follow."""
+        """Return whether the person, who played `card` without the call, calls before the next
+        card.
+        """
 
     def calls_before_leading(self, card: str, last: str) -> bool:
-        """They have laid `card` without the call, and it takes the trick."""
+        """Return whether the person, whose `card` takes the trick, calls before leading `last`."""
 
 
 @contextmanager
 def open_table(
     conditions: Conditions, names: Sequence[str], listener: Listener
 ) -> Iterator[tuple[Pool, list[Entrant]]]:
-    """The bots are repeated, in order, until the table is full."""
+    """Start a pool for the named bots, and yield it with a bot for each seat but the person's.
+
+    The bots are repeated, in order, until the table is full.
+    """
     conditions.check()
     with open_if_any(conditions.db) as db:
         field = Field(conditions.bots, db)
@@ -88,9 +93,10 @@ def play_game(pool: Pool, bots: Sequence[Entrant], person: Person, key: bytes) -
 
 
 def take_turn(state: State, person: Person) -> list[Answer]:
-    """The engine takes the call with the play, so the play is held until the time for it is up.
+    """Ask the person for a move, and return the answers to give the engine.
 
-    A person has until the next card is played, their own lead included.
+    A person may call "Page One" until the next card is played, even their own lead. The engine
+    needs the call together with the play, so the play is held back until that time is up.
     """
     seat = state.turn
     move, called = person.choose(view_of(state, seat))

@@ -1,4 +1,4 @@
-"""Puts a stored game's decisions to a bot again, with no clock."""
+"""Asks a bot for the decisions of a stored game again, with no time limit."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -36,7 +36,10 @@ class StoredChoice(Struct, frozen=True):
 
 
 class Rerun:
-    """The game always goes on as it is stored, whatever the bot answers now."""
+    """A stored game that is replayed for one bot.
+
+    It follows the stored moves, whatever the bot says.
+    """
 
     def __init__(
         self, game: StoredGame, seeds: list[int], seat: int, bot: Entrant, referee: WatchedReferee
@@ -50,7 +53,7 @@ class Rerun:
         self._seeds = seeds
 
     def start(self) -> str:
-        """Gives what the bot printed as it loaded."""
+        """Start the bot, and return what it printed while loading."""
         self._referee.turns(self._instance)
         assert self._instance.ready is not None
         return self._instance.ready.output
@@ -60,7 +63,7 @@ class Rerun:
         return self._instance.failure is not None
 
     def choices(self) -> Iterator[StoredChoice]:
-        """Call `ask` after each."""
+        """Yield each stored decision of the bot's seat. Call `ask` after each one."""
         games, own, seats = self._referee.games, self._instance.queue, range(len(self.game.seats))
         queues = [own if seat == self.seat else self._others for seat in seats]
         id = games.begin_recorded(next(self.game.states()), self._seeds, queues)
@@ -72,11 +75,12 @@ class Rerun:
                 self._others.apply([_as_answer(stored)])
 
     def ask(self, choice: StoredChoice) -> Turn:
+        """Return what the bot chooses now, and move the game on by the stored choice."""
         return self._referee.turns(self._instance, instead=_as_answer(choice.stored))[0]
 
 
 def _action_at(log: Sequence[int], index: int) -> Event:
-    """The choice that led to the log's entries from `index` on."""
+    """Return the choice that led to the log's entries from `index` on."""
     event = history_of(log[index : index + 1])[0]
     return Event("draw") if event.type in ("draw", "reshuffle") else event
 
@@ -96,7 +100,7 @@ def open_rerun(
     seat: int | None = None,
     terminal: bool = False,
 ) -> Iterator[Rerun]:
-    """The bot is told the rules and given the memory of the game's own run."""
+    """Yield a `Rerun` of a stored game, under the rules and memory limit of that game's run."""
     with open_database(conditions.db) as db:
         game = stored_game(db, game_id, run)
         seeds, played_in = seat_seeds(db, game), find_run(db, str(game.run))

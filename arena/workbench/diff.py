@@ -1,7 +1,7 @@
-"""`arena diff`: where the two bots of a comparison part ways, and what that gains or loses.
+"""Implements `arena diff`: where two compared bots first choose differently, and what that gains.
 
 The games of one deal are the same until the two bots first choose differently. So a deal's whole
-difference in points is put down to that decision, and the groups add up to the comparison's own.
+difference in points is credited to that decision, and the groups add up to the comparison's result.
 """
 
 import math
@@ -39,18 +39,21 @@ from arena.workbench.tune.verdict import stored_confirmation
 
 MOST_DEALS: Final = 100_000
 CAUTION: Final = (
-    "These groups are leads, not proofs. They were picked by looking at these same games, and a "
-    "deal counts whole for its first parting. Mend one, and compare again."
+    "These groups are hints, not proofs. They were chosen by looking at these same games, and a "
+    "deal's whole result is credited to its first difference. Fix one thing, and compare again."
 )
 
-BY_CHANCE: Final = "an opponent chose differently, by a chance of its own"
+BY_CHANCE: Final = "an opponent chose differently, by its own randomness"
 
-_FEWEST_TO_PART: Final = 20  # deals on each side
-_Z_TO_PART: Final = 3.0
+_FEWEST_TO_SPLIT: Final = 20  # deals on each side
+_Z_TO_SPLIT: Final = 3.0
 
 
 class Group(Struct, frozen=True, kw_only=True):
-    """`difference` is the new bot's gain from these deals, in points a game over all deals."""
+    """The deals whose games first differ in one kind of situation, with an example.
+
+    `difference` is the new bot's gain from these deals, in points per game over all deals.
+    """
 
     situation: str
     deals: int
@@ -85,7 +88,7 @@ class Diff(Struct, frozen=True, kw_only=True):
         return sum(group.difference for group in self.groups)
 
     def summary(self) -> dict[str, Any]:
-        """What `arena diff --format json` prints."""
+        """Return what `arena diff --format json` prints."""
         return {
             "run": self.run.id,
             "new": str(self.new),
@@ -101,7 +104,7 @@ class Diff(Struct, frozen=True, kw_only=True):
 class _Case(NamedTuple):
     gain: float  # points a game, in this deal
     parting: Parting
-    by_chance: bool = False  # it was an opponent who parted the games
+    by_chance: bool = False  # an opponent made the first different choice
 
 
 _Part = tuple[list[_Case], frozenset[str]]
@@ -109,7 +112,10 @@ _Part = tuple[list[_Case], frozenset[str]]
 
 
 def diff(db_path: Path, wanted: str | None = None) -> Diff:
-    """Of the latest comparison, or of the named one. A tuning's verdict is a comparison too."""
+    """Group the differences of the latest comparison, or of the run `wanted`.
+
+    A tuning counts too.
+    """
     with open_database(db_path) as db, snapshot(db):
         run = _chosen(db, wanted)
         tuning = isinstance(run.kind, TuningKind)
@@ -121,7 +127,7 @@ def diff(db_path: Path, wanted: str | None = None) -> Diff:
             total += len(deals)
             cases += _cases(db, (new, ours), (old, theirs), deals)
         if not total:
-            raise NoResults(f"No deal of run {run.id} counts yet. Let it play on.")
+            raise NoResults(f"Run {run.id} has no finished deals yet. Let it play longer.")
         groups = [_group(*part, total) for part in _parts(cases)]
         return Diff(
             run=run,
@@ -165,7 +171,7 @@ def _compared(db: Database, run: Run) -> _Sides:
 def _tuned(db: Database, run: Run) -> _Sides:
     if not (sides := stored_confirmation(db, run).sides):
         raise NoResults(
-            f"The verdict of run {run.id} rests on no games, so there are none to read."
+            f"The verdict of run {run.id} is based on no games, so there are none to read."
         )
     new, old = sides
     return new.bot, old.bot, list(zip(new.tables, old.tables, strict=True))
@@ -174,7 +180,7 @@ def _tuned(db: Database, run: Run) -> _Sides:
 def _cases(
     db: Database, new: tuple[Entrant, Table], old: tuple[Entrant, Table], deals: range
 ) -> Iterator[_Case]:
-    """One for each deal on which the two score differently."""
+    """Yield a case for each deal on which the two bots score differently."""
     (bot, ours), (other, theirs) = new, old
     place, reader = ours.lineup.index(bot), GameReader(db)
     points = np.array(points_by_deal(db, ours, deals, place))
@@ -193,7 +199,10 @@ def _cases(
 
 
 def _first_parting_among(games: Sequence[StoredGame]) -> Parting:
-    """The new bot has seat 0 in the first game, seat 1 in the next, and so on."""
+    """Return the first decision at which the games of one deal differ.
+
+    The new bot has seat 0 in the first game, seat 1 in the next, and so on.
+    """
     shared = min(shared_events(games[0], other) for other in games[1:])
     game = games[deciding_seat(games[0], shared)]
     other = next(other for other in games if shared_events(game, other) == shared)
@@ -203,7 +212,10 @@ def _first_parting_among(games: Sequence[StoredGame]) -> Parting:
 def _first_parting_between(
     games: Sequence[StoredGame], others: Sequence[StoredGame]
 ) -> tuple[int, Parting]:
-    """Among the seats whose two games ended differently. It gives that seat too."""
+    """Return the seat and the decision at which two bots' games of a deal first differ.
+
+    Only the seats whose two games ended differently are considered.
+    """
     pairs = enumerate(zip(games, others, strict=True))
     unlike = ((shared_events(g, o), s) for s, (g, o) in pairs if g.points[s] != o.points[s])
     shared, seat = min(unlike)
@@ -216,13 +228,16 @@ def _parts(cases: list[_Case]) -> Iterator[_Part]:
         if not case.by_chance:
             kinds[case.parting.situation.leading, case.parting.situation.choice].append(case)
     for kind in kinds.values():
-        yield from _parted_further(kind, frozenset())
+        yield from _split_further(kind, frozenset())
     if by_chance := [case for case in cases if case.by_chance]:
         yield by_chance, frozenset()
 
 
-def _parted_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part]:
-    """Only where the gain clearly differs, or one mistake would scatter over many groups."""
+def _split_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part]:
+    """Split a group by the question on which its gain differs most, and repeat.
+
+    A group is split only if the difference is clear, or one mistake would scatter over many groups.
+    """
     sides: defaultdict[str, tuple[list[_Case], list[_Case]]] = defaultdict(lambda: ([], []))
     for case in cases:
         for question, answer in case.parting.situation.answers().items():
@@ -230,18 +245,18 @@ def _parted_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part
     contrasts = {
         question: _contrast(*both)
         for question, both in sides.items()
-        if min(map(len, both)) >= _FEWEST_TO_PART
+        if min(map(len, both)) >= _FEWEST_TO_SPLIT
     }
-    if max(contrasts.values(), default=0) < _Z_TO_PART:
+    if max(contrasts.values(), default=0) < _Z_TO_SPLIT:
         yield cases, asked
         return
     question = max(contrasts, key=contrasts.__getitem__)
     for side in sides[question]:
-        yield from _parted_further(side, asked | {question})
+        yield from _split_further(side, asked | {question})
 
 
 def _contrast(one: list[_Case], other: list[_Case]) -> float:
-    """The difference in mean gain, in standard errors."""
+    """Return the difference between two groups' mean gains, in standard errors."""
     gains = [[case.gain for case in side] for side in (one, other)]
     variance = float(np.var(gains[0] + gains[1])) * (1 / len(one) + 1 / len(other))
     return abs(fmean(gains[0]) - fmean(gains[1])) / math.sqrt(variance) if variance else 0.0
@@ -252,7 +267,7 @@ def _group(cases: list[_Case], asked: frozenset[str], deals: int) -> Group:
     gains[: len(cases)] = [case.gain for case in cases]
     difference, low, high = mean_range(gains, z_fixed())
     situation = described([case.parting.situation for case in cases], asked)
-    # One that went the group's way, with an early parting, which is quick to find in a replay.
+    # Prefer a typical example that differs early, which is quick to find in a replay.
     example = min(cases, key=lambda c: (c.gain * difference <= 0, c.parting.trick)).parting
     return Group(
         situation=BY_CHANCE if cases[0].by_chance else situation,

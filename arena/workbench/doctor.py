@@ -1,4 +1,4 @@
-"""What the sandbox can enforce on this host: each layer is asked for, and then tried."""
+"""Finds out what the sandbox can enforce on this host, by trying each layer with a bot."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from arena.referee.setup import Setup
 from arena.roster.bundle import MAIN_FILE, Bundle
 from arena.sandbox.layers import PROTECTS, SandboxPolicy, host_layers
 
-# It aims only at a file, a socket and a process of our own.
+# This trial bot aims only at a file, a socket and a process that we made ourselves.
 _PROBE: Final = """
 import json, os, socket, subprocess, sys
 
@@ -65,6 +65,7 @@ class Finding(Struct, frozen=True):
 
 
 def examine() -> list[Finding]:
+    """Return, for each layer of the sandbox, whether this host has it and what got through."""
     layers = host_layers()
     leaks = _try_out(tuple(layer.name for layer in layers if layer.missing is None))
     return [

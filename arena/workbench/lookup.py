@@ -53,7 +53,7 @@ def newest_games(
 
 
 class Decision(Struct, frozen=True):
-    """A stored choice. `move` is as a bot returns it, and `points` is what its seat got."""
+    """A stored choice. `move` is what the bot returned, and `points` is what its seat scored."""
 
     view: View
     move: str | Move
@@ -87,7 +87,8 @@ def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGam
         wanted = find_run(db, run)
         if not matching_ids(db, GameSearch(run=wanted, ids=[game.id])):
             raise ArenaError(
-                f"Game {game.id} is of run {game.run}, not of run {wanted.id}. Leave out --run, or "
+                f"Game {game.id} belongs to run {game.run}, not to run {wanted.id}. Leave "
+                "out --run, or "
                 f"find another with `arena games --run {wanted.id}`."
             )
     return game

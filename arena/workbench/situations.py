@@ -27,7 +27,7 @@ class Situation(Struct, frozen=True):
     rival_near: bool  # a rival has one card left
 
     def answers(self) -> dict[str, bool]:
-        """To each question by which a group of situations can be parted."""
+        """Return the yes-or-no answer to each question by which situations can be grouped."""
         few = {f"up to {most}": self.cards <= most for most in range(1, _FEW_CARDS + 1)}
         return {name: getattr(self, name) for name in _WORDS} | few
 
@@ -43,7 +43,10 @@ _FEWEST_TO_DESCRIBE: Final = 5  # situations, or they would share facts by chanc
 
 
 def described(situations: Sequence[Situation], asked: Collection[str]) -> str:
-    """In the words that fit them all. What they all lack is said only if it was `asked`."""
+    """Describe what all these situations have in common.
+
+    Something that they all lack is mentioned only if its question is in `asked`.
+    """
     first = situations[0]
     words = ["leading" if first.leading else "following"]
     if len(situations) >= _FEWEST_TO_DESCRIBE:
@@ -63,7 +66,10 @@ def described(situations: Sequence[Situation], asked: Collection[str]) -> str:
 
 
 class Parting(Struct, frozen=True):
-    """Up to here the games are the same. Then `seat` is the new bot's in one, the old's in one."""
+    """The first decision at which two games of one deal differ.
+
+    The new bot makes it in `game`, and the old bot in `other_game`.
+    """
 
     game: int
     other_game: int
@@ -76,16 +82,17 @@ class Parting(Struct, frozen=True):
 
 
 def shared_events(one: StoredGame, other: StoredGame) -> int:
-    """How many codes their logs begin with alike."""
+    """Return how many events at the start of two games are the same."""
     return sum(1 for _ in takewhile(bool, map(int.__eq__, one.log, other.log)))
 
 
 def deciding_seat(game: StoredGame, shared: int) -> int:
+    """Return the seat that makes the next choice after the first `shared` events."""
     return _state_at(game, shared).turn
 
 
 def parting(game: StoredGame, other: StoredGame, shared: int) -> Parting:
-    """`game` is the one in which the new bot decides."""
+    """Describe the decision after the first `shared` events. The new bot makes it in `game`."""
     state = _state_at(game, shared)
     new, old = (history_of(one.log[shared : shared + 2]) for one in (game, other))
     hand = state.hand_of(state.turn)
@@ -120,7 +127,7 @@ def _move(event: Event, other: Event) -> str:
 
 
 def _choice(new: Event, old: Event) -> str:
-    """What the new bot does, and the old does not."""
+    """Describe in a few words how the new bot's move differs from the old bot's."""
     if "fault" in (new.type, old.type):
         return "faults" if new.type == "fault" else "avoids a fault"
     ours, theirs = (event.card if event.type == "play" else None for event in (new, old))

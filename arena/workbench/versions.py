@@ -34,12 +34,12 @@ class Listed(Struct, frozen=True, kw_only=True):
     bot: str
     version: str | None  # None if its files cannot be a bot
     present: bool  # the name alone stands for this version
-    previous: bool = False  # NAME@prev does
+    previous: bool = False  # NAME@prev stands for this version
     tags: tuple[str, ...] = ()
     stored: str | None = None  # when, in UTC
     games: int = 0
     problem: str | None = None
-    params: str = ""  # the values that it was named by, as in void=3,out=0.5
+    params: str = ""  # the values given in its name, as in void=3,out=0.5
 
 
 class Restored(Struct, frozen=True):
@@ -51,7 +51,10 @@ class Restored(Struct, frozen=True):
 def list_bots(
     folder: Path, db_path: Path, name: str | None = None, run: str | None = None
 ) -> list[Listed]:
-    """The folder's bots and all stored versions: by name, the present one and then the latest."""
+    """Return the folder's bots and all stored versions, sorted by name.
+
+    Each bot's present files come first, and then its stored versions from the newest on.
+    """
     with open_if_any(db_path) if run is None else open_database(db_path) as db:
         field = Field(folder, db)
         found = field.found if folder.exists() or field.uses_samples or not db else {}
@@ -76,7 +79,7 @@ def list_bots(
 
 
 def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, Entrant | None]:
-    """Store a version and name it. Gives it, and the version that had the label until now."""
+    """Store a version and give it a label. Return it, and the version that had the label before."""
     check_text("A label", label)
     if label == PREVIOUS or re.search("[@/]|:.*=", label) or label != label.strip():
         raise ArenaError(
@@ -122,6 +125,7 @@ def restore(folder: Path, db_path: Path, wanted: str, new_name: str | None = Non
 
 
 def put_in_place(db: Database, folder: Path, bundle: Bundle) -> Restored:
+    """Write a bot into the bots folder, after storing the files that it replaces."""
     replaced = keep_occupants(db, folder, bundle)
     path = install(folder, bundle)
     save_version(db, bundle, present=True)

@@ -14,14 +14,15 @@ _HINTS: dict[type[BaseException], str] = {
     SystemExit: "The bot called exit(). Return a card instead.",
     EOFError: "A bot has no keyboard: input() cannot be answered. All it knows is in `view`.",
     RecursionError: "A function keeps calling itself. Check that it has a case that stops.",
-    MemoryError: "The bot ran out of memory. Keep less, or raise --memory.",
+    MemoryError: "The bot ran out of memory. Make it store less data.",
     PermissionError: (
         "The sandbox denied this. A bot reads only its own folder and installed packages, "
         "writes only to TMPDIR, and has no network and no other processes."
     ),
     ModuleNotFoundError: (
-        "Install that package beside the arena. A module of your own must lie next to bot.py "
-        "in the bot's own folder."
+        "This module is not installed on the computer that runs the bot. Remove the import, or ask "
+        "the person who runs the arena to install it. A module that you wrote must be next to "
+        "bot.py in the bot's own folder."
     ),
 }
 _SELF = "In a class, every method takes self first: def play(self, view)."
@@ -42,7 +43,7 @@ class Explanation(NamedTuple):
 
 
 def exception(error: BaseException, folder: str) -> Explanation:
-    """The traceback from the bot's own file on, with paths relative to the bot's folder."""
+    """Explain an exception with a traceback that starts in the bot's own file, and a hint."""
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
@@ -72,15 +73,17 @@ def _about_missing_file(wanted: str, folder: str) -> str:
     relative = wanted.removeprefix(folder + os.sep)
     if near := difflib.get_close_matches(relative.lower(), files, n=1, cutoff=0.7):
         return f"Its folder has {files[near[0]]!r}. A name has to match exactly, letter case too."
-    return "A bot reads only files of its own folder, beside bot.py. A single file has none."
+    return "A bot can read only the files in its own folder. Put the file next to bot.py."
 
 
 def not_a_move(returned: object) -> str:
+    """Return the message for a value that `play` returned and that is not a move."""
     text = f"play returned {reprlib.repr(returned)}, which is not a move."
     if returned is None:
-        text += " Does every path through it end in `return`?"
-    return encodable(f"{text} Return one card of view.legal, a Move or DRAW.")
+        text += " Check that every branch of it ends in `return`."
+    return encodable(f"{text} It must return one of the cards in view.legal, a Move or DRAW.")
 
 
 def encodable(text: str) -> str:
+    """Return the text cut to the length limit, with anything that is not valid UTF-8 escaped."""
     return clipped(text, DETAIL_LIMIT).encode(errors="backslashreplace").decode()

@@ -25,7 +25,10 @@ class LoadedBot(NamedTuple):
 
 
 def load(path: str, *, with_folder: bool) -> LoadedBot:
-    """The module is always called `bot`, so a file named random.py shadows nothing."""
+    """Run a bot's file, and return its way of playing. Raise `NotABot` if it has none.
+
+    The module is always called `bot`, so a file named random.py does not hide Python's `random`.
+    """
     sys.argv = [os.path.basename(path)]
     module = sys.modules["bot"] = ModuleType("bot")
     module.__file__ = path

@@ -15,7 +15,7 @@ __all__ = ["ModeRequests", "confine", "die_with_parent", "forbids_moves", "missi
 
 
 def missing() -> dict[str, str | None]:
-    """For each layer, why this host lacks it, if it does."""
+    """Return, for each layer, why this host lacks it, or None if the host has it."""
     return {
         "landlock": landlock.unavailable(),
         "seccomp": seccomp.unavailable(),
@@ -24,7 +24,7 @@ def missing() -> dict[str, str | None]:
 
 
 def prepare(layers: list[str]) -> None:
-    """Do before forking what is the same for every process."""
+    """Do the setup that is the same for every bot, once, before forking."""
     paths.shared()
     if "landlock" in layers:
         landlock.handled()

@@ -26,12 +26,13 @@ def call(function: str, *arguments: object) -> int:
 
 
 def die_with_parent() -> None:
+    """Ask the kernel to kill this process when its parent ends."""
     if LINUX:
         call("prctl", _PR_SET_PDEATHSIG, signal.SIGKILL, 0, 0, 0)
 
 
 def drop_privileges() -> None:
-    """Make root an ordinary user in all but name, for good."""
+    """Give up root's capabilities permanently, and forbid gaining any."""
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
     sets = (ctypes.c_uint32 * 6)()

@@ -1,4 +1,7 @@
-"""Landlock: which files a process may open. It also stops tracing of other processes."""
+"""Uses Landlock to limit which files a process may open.
+
+It also stops tracing of other processes.
+"""
 
 import ctypes
 import errno
@@ -38,7 +41,10 @@ _KNOWN_BITS: Final = Rights(files=17, network=4, scopes=2)
 
 @cache
 def handled() -> Rights:
-    """What this kernel can deny. Each right is tried, since backports misreport their ABI."""
+    """Return the rights that this kernel can deny.
+
+    Each is tried, as backports misreport their ABI.
+    """
     masks = (
         sum(1 << bit for bit in range(bits) if _accepts(Rights(**{kind: 1 << bit})))
         for kind, bits in _KNOWN_BITS._asdict().items()
@@ -47,17 +53,18 @@ def handled() -> Rights:
 
 
 def unavailable() -> str | None:
+    """Return why this host cannot use Landlock, or None if it can."""
     works = LINUX and _accepts(Rights(files=_READ))
     return None if works else "it needs Linux 5.13 or later, with Landlock enabled"
 
 
 def forbids_moves() -> bool:
-    """ABI 1 refuses every rename from one folder to another, with EXDEV."""
+    """Return whether this kernel's Landlock refuses every move between folders, as ABI 1 does."""
     return not handled().files & _MOVE
 
 
 def restrict(readable: Iterable[str], writable: Iterable[str]) -> None:
-    """Deny this process every other path. Paths that do not exist are passed over."""
+    """Allow this process only these paths. Paths that do not exist are skipped."""
     ruleset = _create(handled())
     for paths, rights in ((readable, _READ), (writable, _WRITE)):
         for path in paths:

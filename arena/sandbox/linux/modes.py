@@ -23,7 +23,10 @@ _REQUEST_BYTES: Final = 80
 
 
 def refer_to(launcher: socket.socket) -> bool:
-    """False where the kernel refuses, as it does if a container already listens in this way."""
+    """Send this process's chmod calls to the launcher from now on. Return whether that worked.
+
+    The kernel refuses if a container already intercepts calls in this way.
+    """
     try:
         listener = seccomp.refer_modes()
     except OSError:
@@ -34,7 +37,7 @@ def refer_to(launcher: socket.socket) -> bool:
 
 
 class ModeRequests:
-    """The launcher's end, for one build."""
+    """Answers one build's chmod calls, in the launcher's process."""
 
     def __init__(self, listener: int, folders: Iterable[str]) -> None:
         self._listener = listener

@@ -1,4 +1,4 @@
-"""seccomp: which system calls a process may make. Whatever is not listed here is denied."""
+"""Uses seccomp to limit which system calls a process may make. Any call not listed is denied."""
 
 import ctypes
 import errno
@@ -56,13 +56,13 @@ _HARMLESS_FCNTLS: Final = (
     *("F_DUPFD", "F_DUPFD_CLOEXEC", "F_GETFD", "F_SETFD", "F_GETFL", "F_SETFL"),
     *("F_GETLK", "F_OFD_GETLK"),
 )
-# Twins could pass notes with locks, and SQLite insists on them. So they succeed and do nothing.
+# Copies of a bot could signal with locks, but SQLite needs them. So they succeed and do nothing.
 _LOCKS: Final = ("F_SETLK", "F_SETLKW", "F_OFD_SETLK", "F_OFD_SETLKW")
 _HARMLESS_IOCTLS: Final = ("FIONBIO", "FIONREAD", "FIOCLEX", "FIONCLEX", "TCGETS", "TIOCGWINSZ")
 
 
 def unavailable() -> str | None:
-    """Why this host cannot filter system calls, or None if it can."""
+    """Return why this host cannot filter system calls, or None if it can."""
     if not LINUX:
         return "it needs Linux"
     try:
@@ -82,7 +82,10 @@ def unavailable() -> str | None:
 
 @cache
 def prepared() -> Any:
-    """The rules that all processes share. Made once, before forking, since that takes a while."""
+    """Return the rules that all processes share.
+
+    They are slow to build, so do it before forking.
+    """
     import pyseccomp
     from pyseccomp import EQ, MASKED_EQ, Arg
 
@@ -100,7 +103,7 @@ def prepared() -> Any:
         for mode in (os.O_WRONLY, os.O_RDWR):
             _add(rules, name, Arg(flags, MASKED_EQ, os.O_ACCMODE, mode))
     for name in ("futex", "futex_time64"):
-        # A shared futex on a library's page would let twins wake each other. Joining a thread
+        # A shared futex on a library's page would let two bots wake each other. Joining a thread
         # waits on one, and it is the kernel that wakes it.
         _add(rules, name, Arg(1, MASKED_EQ, _FUTEX_PRIVATE, _FUTEX_PRIVATE))
         for operation in _FUTEX_WAITS:
@@ -126,7 +129,7 @@ def prepared() -> Any:
 
 
 def refer_modes() -> int:
-    """From now on, a chmod that asks for the execute bit waits for the descriptor's holder."""
+    """Make each chmod that sets the execute bit wait for an answer on the returned descriptor."""
     import pyseccomp
     from pyseccomp import MASKED_EQ, Arg
 
@@ -139,7 +142,7 @@ def refer_modes() -> int:
 
 
 def restrict(profile: SandboxProfile, *, modes_are_referred: bool) -> None:
-    """Call once, in the process that is to be confined."""
+    """Load the filter for this profile. Call this once, in the process that is to be confined."""
     from pyseccomp import EQ, ERRNO, MASKED_EQ, Arg
 
     rules = prepared()
@@ -175,7 +178,7 @@ def restrict(profile: SandboxProfile, *, modes_are_referred: bool) -> None:
 
 
 def _number(name: str | int) -> int:
-    """Negative if this processor, or this libseccomp, has no such call."""
+    """Return a system call's number, which is negative if this processor or libseccomp lacks it."""
     import pyseccomp
 
     if isinstance(name, int):
@@ -184,6 +187,7 @@ def _number(name: str | int) -> int:
 
 
 def _add(rules: Any, name: str | int, *conditions: Any, fails_with: int | None = None) -> None:
+    """Add a rule that allows a call, or that skips it and gives the error number `fails_with`."""
     import pyseccomp
 
     if (number := _number(name)) >= 0:

@@ -1,4 +1,4 @@
-"""Windows. See `posix` for what each name means."""
+"""Implements `arena.system` for Windows. `posix` documents each name."""
 
 import sys
 

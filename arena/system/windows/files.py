@@ -49,7 +49,7 @@ def hold_folder(folder: str) -> int:
 
 
 def is_abandoned(folder: str) -> bool:
-    """A file that is open cannot be deleted."""
+    """Return whether no process holds the folder, by trying to delete its marker file."""
     try:
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(folder, _IN_USE))
@@ -63,7 +63,7 @@ def is_private(folder: os.PathLike[str]) -> bool:
 
 
 def may_write(path: os.PathLike[str]) -> bool:
-    """`os.access` knows only the read-only mark, and nothing of permissions or drives."""
+    """Return whether a path is writable, by trying. `os.access` ignores permissions on Windows."""
     is_folder = os.path.isdir(path)
     trial = os.path.join(path, f".trial-{os.urandom(8).hex()}") if is_folder else path
     try:
@@ -74,7 +74,7 @@ def may_write(path: os.PathLike[str]) -> bool:
 
 
 def replace(new: os.PathLike[str], old: os.PathLike[str]) -> None:
-    """An open file cannot be replaced. A virus scanner soon lets go, and a spreadsheet does not."""
+    """Replace a file, and retry briefly if it is open, as it may be in a virus scanner."""
     for pause in (0.01, 0.05, 0.2, 0.5, 0):
         with suppress(PermissionError):
             return os.replace(new, old)
@@ -83,7 +83,7 @@ def replace(new: os.PathLike[str], old: os.PathLike[str]) -> None:
 
 
 def remove_by_force(folder: str) -> None:
-    """Files may be marked read-only, or be open for a moment more in a process that has ended."""
+    """Delete a folder whose files may be read-only, or still open in a process that just ended."""
     for pause in (0.02, 0.1, 0.5):
         for parent, _, names in os.walk(folder):
             for name in names:
@@ -104,7 +104,7 @@ def short_temporary_folder(usual: str) -> str:
 
 
 def program_folders() -> list[str]:
-    """All of ours, since programs find their libraries on PATH too."""
+    """Return all of our own PATH, because Windows programs find their libraries there too."""
     return [*filter(os.path.isabs, os.get_exec_path())]
 
 

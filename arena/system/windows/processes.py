@@ -61,7 +61,7 @@ class _Limits(ctypes.Structure):  # JOBOBJECT_EXTENDED_LIMIT_INFORMATION
 
 
 def _call(function: str, *arguments: object) -> int:
-    """For calls that give zero on failure. A handle always fits in 32 bits."""
+    """Call a kernel32 function that returns zero on failure, and raise `OSError` if it does."""
     widened = [ctypes.c_ssize_t(a) if isinstance(a, int) else a for a in arguments]
     if result := getattr(_kernel32, function)(*widened):
         return int(result)
@@ -134,7 +134,7 @@ def cpu_seconds(pid: int) -> float:
 
 
 def spawn_python(arguments: Sequence[str]) -> tuple[Job, "PipeConnection"]:
-    """It gets a hidden console, so that Ctrl-C and Ctrl-Break reach neither it nor its bots."""
+    """Start a new Python process with a hidden console, so that Ctrl-C does not reach it."""
     from multiprocessing import Pipe
 
     ours, theirs = Pipe()
@@ -170,7 +170,7 @@ def _stack_event(pid: int) -> int:
 
 
 def show_stack_on_request() -> None:
-    """There is no signal for it, so a thread waits, and writes what `faulthandler` would."""
+    """Start a thread that writes the stack on request, as Windows has no signal for that."""
     event, main = _stack_event(os.getpid()), threading.get_ident()
 
     def show() -> None:

@@ -35,15 +35,16 @@ _STRANGERS_AT_ONCE: Final = 16
 
 
 def _pipe(overlapped: tuple[bool, bool]) -> tuple[int, int]:
-    """The handles for reading and for writing. Only our end is overlapped."""
+    """Return a new pipe's handles for reading and for writing. Only our end is overlapped."""
     from asyncio.windows_utils import pipe  # slow to import, and bots do not need it
 
     return pipe(duplex=True, overlapped=overlapped, bufsize=PIPE_BYTES)
 
 
 class Incoming:
-    """A thread watches the pipe and makes a socket readable. It takes no data out, so all that a
-    child wrote is there for `read` at once.
+    """A pipe from a child process. A thread watches it, and makes a socket readable for selectors.
+
+    The thread takes no data out, so `read` gets everything that the child has written at once.
     """
 
     def __init__(self) -> None:
@@ -104,7 +105,10 @@ class Outgoing:
 
 
 class Listener:
-    """A port on loopback. We connect before the child starts, and it is then shut to all others."""
+    """A port on loopback.
+
+    We connect before the child starts, and then it is closed to all others.
+    """
 
     def __init__(self, folder: str) -> None:
         self._socket = socket.socket()
@@ -137,7 +141,7 @@ class Listener:
         self._socket.close()
 
     def _expect_stranger(self) -> tuple[_overlapped.Overlapped, socket.socket]:
-        """An accept that is already waiting comes before the child's."""
+        """Queue an accept of our own, which takes a connection before the child's accept can."""
         accepting, stranger = _overlapped.Overlapped(), socket.socket()
         accepting.AcceptEx(self._socket.fileno(), stranger.fileno())
         return accepting, stranger
@@ -152,7 +156,7 @@ class Listener:
 
 
 def is_terminal(descriptor: int) -> bool:
-    """`os.isatty` says yes to NUL too."""
+    """Return whether a descriptor is a console. `os.isatty` would say yes to NUL too."""
     handle, mode = ctypes.c_void_p(msvcrt.get_osfhandle(descriptor)), ctypes.c_ulong()
     return bool(ctypes.windll.kernel32.GetConsoleMode(handle, ctypes.byref(mode)))
 
@@ -179,5 +183,5 @@ def read_keyboard(most: int, seconds: float) -> bytes | None:
 
 
 def output_encoding(usual: str) -> str:
-    """What goes to a file or a pipe is UTF-8 as on other systems, and not in the old code page."""
+    """Return UTF-8, as on other systems, unless PYTHONIOENCODING asks for something else."""
     return usual if os.environ.get("PYTHONIOENCODING") else "utf-8"

@@ -119,7 +119,7 @@ def _tunable(bundle: Bundle, only: Sequence[str]) -> tuple[str, ...]:
         raise ArenaError(f"{bundle.name}: {error}") from None
     wanted = [name.strip() for names in only for name in names.split(",") if name.strip()]
     tunable = [name for name, param in params.items() if param.tunable]
-    remedy = " Only one with low and high, or with choices, can be tuned." * bool(params)
+    remedy = " A parameter can be tuned only if it has low and high, or choices." * bool(params)
     for name in wanted:
         if name not in tunable:
             hint = "" if name in params else suggestion(name, params)
@@ -137,7 +137,7 @@ def _tunable(bundle: Bundle, only: Sequence[str]) -> tuple[str, ...]:
 def _begun(
     db: Database, conditions: Conditions, field: Field, plan: TunePlan, reporter: Reporter
 ) -> Run:
-    """A new run, or the one that has already begun this search with this seed."""
+    """Return the stored run with this search and seed, or else start a new run."""
     search, seed = _search_of(field, plan), plan.seed or seeds.new_seed()
     for run in runs.list_runs(db):
         same_deals = run.seed == seed and run.fits(conditions.rules, conditions.players)
@@ -160,7 +160,7 @@ def _begun(
 
 
 def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
-    """It goes on with the versions that it began with, whatever the folder now holds."""
+    """Return the tuning to continue, and add to `field` the stored versions that it began with."""
     found = runs.list_runs(db) if plan.run is None else [runs.find_run(db, plan.run)]
     names = Field(field.folder, db)
     bot = plan.bot and names.add(plan.bot).name
@@ -180,7 +180,7 @@ def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
     which = "No stored run is" if plan.run is None else f"Run {found[0].id} is not"
     raise NoResults(
         f"{which} a tuning{' of those bots' * bool(bot or against)}. `arena runs` lists the runs, "
-        "and without --resume a new one begins."
+        "and without --resume a new tuning starts."
     )
 
 
@@ -220,7 +220,10 @@ def _version(field: Field, name: str) -> Entrant | None:
 
 
 def _name(field: Field, bot: str, start: Bundle, values: Values) -> str:
-    """By its values, on the present files unless those have changed since the run began."""
+    """Return a name for the tuned bot, such as mybot:rank=0.5.
+
+    The name includes the starting version if the bot's files have been edited since.
+    """
     bare, given = split_name(bot)
     name = f"{bare}:{spelled_out(given | values)}"
     if _version(field, name) == with_values(start, values).entrant:
@@ -242,13 +245,16 @@ def _was_edited(field: Field, bot: str, start: Bundle, values: Values) -> bool:
 
 
 def _home(field: Field, bot: str, start: Bundle, values: Values) -> Path:
-    """The folder in which `--apply` writes. It never undoes an edit."""
+    """Return the folder in which `--apply` writes.
+
+    Raise `ArenaError` if that would undo an edit.
+    """
     bare, _ = split_name(bot)
     path = field.find(bare)[1] if _version(field, bare) else None
     unedited = _version(field, bot) in (start.entrant, with_values(start, values).entrant)
     if path is None or not unedited or path in sample_paths().values():
         raise ArenaError(
-            f"--apply changes a bot's own present files, and those are not {start.entrant}. Leave "
+            f"--apply would change the bot's present files, which are not {start.entrant}. Leave "
             f"it out. `arena restore {start.name}:NAME=VALUE,...` writes values into any version."
         )
     occupants(path.parent, start)

@@ -20,7 +20,10 @@ _AVERAGED: Final = 0.25  # the share of the rounds that `best` rests on
 
 
 class Optimiser:
-    """What it asks rests only on the seed and on what it was told, so a search can be resumed."""
+    """Proposes candidates, and learns from their scores.
+
+    Its proposals depend only on the seed and on the scores so far, so a search can be resumed.
+    """
 
     def __init__(self, start: Point, seed: str) -> None:
         self._seed = seed
@@ -54,6 +57,9 @@ class Optimiser:
 
     @property
     def best(self) -> Point:
-        """The centre of the last rounds. The candidate with the top score was mostly lucky."""
+        """The best point so far: the search's centre, averaged over the last rounds.
+
+        The candidate with the top score is not used, because it was mostly lucky.
+        """
         latest = self._means[-max(1, math.ceil(self.rounds * _AVERAGED)) :]
         return list(np.mean(latest, axis=0).round(6).tolist())

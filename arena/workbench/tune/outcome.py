@@ -1,4 +1,4 @@
-"""What a tuning finds."""
+"""Holds the result of a tuning."""
 
 from typing import Any
 

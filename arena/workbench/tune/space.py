@@ -1,4 +1,4 @@
-"""A bot's parameters as the unit cube that an optimiser searches."""
+"""Maps a bot's parameters to the unit cube that the optimiser searches."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,11 @@ from arena.records.params import Param, Value, Values
 
 
 class Space:
-    """A parameter is one axis. Words have no order, so of three or more each is an axis."""
+    """Converts between parameter values and points.
+
+    Each parameter is one axis. Words have no order, so a choice of three or more gets an axis per
+    word.
+    """
 
     def __init__(self, params: Iterable[Param]) -> None:
         self.params = list(params)
@@ -17,7 +21,7 @@ class Space:
         return [place for param in self.params for place in _places_of_default(param)]
 
     def values_at(self, point: Sequence[float]) -> Values:
-        """A point outside the cube stands for the nearest one on it."""
+        """Return the values that a point stands for. A point outside the cube is moved onto it."""
         values, places = Values(), iter(point)
         for param in self.params:
             if words := _words(param):
@@ -33,7 +37,7 @@ def _words(param: Param) -> tuple[Value, ...]:
 
 
 def _steps(param: Param) -> Sequence[Value]:
-    """The values in order, unless they are any number in a range."""
+    """Return a parameter's values in order, or nothing if it takes any number in a range."""
     if param.choices is not None:
         return sorted(param.choices, key=lambda c: (isinstance(c, str), c))
     low, high = _ends(param)

@@ -26,7 +26,7 @@ from arena.runs.listener import Listener, Progress
 
 
 class Reporter(Listener):
-    """One count of games for all of a tuning's coordinators, and each thing said once."""
+    """Passes on a tuning's progress as one count of games, and each message only once."""
 
     def __init__(self, listener: Listener) -> None:
         self.games = 0  # of the coordinators that are done
@@ -49,7 +49,7 @@ class Reporter(Listener):
 
 
 class _OnlyProgress(Listener):
-    """A coordinator's warnings would name each candidate by a hash that is stored nowhere."""
+    """Passes on progress but no warnings, which would name candidates by unstored hashes."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
@@ -61,7 +61,10 @@ class _OnlyProgress(Listener):
 def seatings(
     bot: Entrant, opponents: Sequence[Entrant], players: int, seed: str, purpose: str
 ) -> list[tuple[Lineup, bytes]]:
-    """A table among the copies of each opponent. Each purpose has deals of its own."""
+    """Return a table for the bot against copies of each opponent.
+
+    Each purpose gets its own deals.
+    """
     return [
         (
             tuple(sorted([bot, *[opponent] * (players - 1)])),
@@ -72,18 +75,21 @@ def seatings(
 
 
 def scores_at(db: Database, bot: Entrant, tables: Sequence[Table], deals: int) -> Scores:
-    """For each of the first deals, its mean over these tables."""
+    """Return the bot's score on each of the first `deals` deals, averaged over these tables."""
     points = [points_by_deal(db, table, range(deals), table.lineup.index(bot)) for table in tables]
     scores: Scores = np.array(points, dtype=float).mean(axis=0)
     return scores
 
 
 def until(conditions: Conditions, deadline: float | None) -> Conditions:
+    """Return the conditions with a time limit that ends at `deadline`."""
     left = None if deadline is None else max(deadline - monotonic(), 1e-3)
     return structs.replace(conditions, max_time=left)
 
 
 class Trials:
+    """Plays candidates against the opponents, and returns their scores."""
+
     def __init__(
         self,
         workers: Workers,
@@ -93,7 +99,7 @@ class Trials:
         seed: str,
         reporter: Reporter,
     ) -> None:
-        """`workers` were opened for `field`, which holds the opponents."""
+        """`workers` must have been opened for `field`, which holds the opponents."""
         self._workers = workers
         self._conditions = conditions
         self._field = field

@@ -53,7 +53,7 @@ def confirming_looks(deals: int, max_deals: int) -> Iterator[int]:
 
 
 class Tuner:
-    """Works on a stored run. Each step opens the workers anew, as a deadline ends them for good."""
+    """Runs the steps of a stored tuning. Each step opens new workers, as a deadline closes them."""
 
     def __init__(
         self,
@@ -86,7 +86,7 @@ class Tuner:
         return self._space.values_at(self._optimiser.best) if self.rounds else self.start_values
 
     def search(self, deadline: float | None) -> None:
-        """Until the rounds that are wanted are stored, or the next would not end in time."""
+        """Play rounds until enough are stored, or until the next round would not end in time."""
         if self.rounds >= self.saved.rounds:
             return
         told = monotonic()
@@ -107,7 +107,7 @@ class Tuner:
             )
 
     def confirm(self, deadline: float | None) -> Confirmation:
-        """The best against the start. No part of the search saw its deals."""
+        """Compare the best values with the starting values, on deals that the search never saw."""
         saved, search, db = self.saved, self._search, self._db
         best = with_values(self.start, self.best_values)
         if (saved.best, saved.rounds) != (best.entrant, self.rounds):
@@ -130,7 +130,10 @@ class Tuner:
                 self._reporter.games += driver.coordinator.games
 
     def measure_effects(self, deadline: float | None) -> None:
-        """Set each changed parameter back alone. They stay unknown if time runs out."""
+        """Measure each changed parameter's effect, by setting only that one back.
+
+        The effects stay unknown if time runs out.
+        """
         values, search = self.best_values, self._search
         changed = [name for name in values if values[name] != self.start_values[name]]
         if self.saved.effects is not None or not changed:

@@ -1,4 +1,4 @@
-"""What the stored games of a tuning say of its best against its start, as figures and in words."""
+"""Works out from a tuning's stored games whether its best values beat its starting values."""
 
 from typing import Final
 
@@ -39,7 +39,7 @@ class Confirmation(Struct, frozen=True):
 
     @property
     def deals(self) -> int:
-        """Against each opponent."""
+        """The number of deals played against each opponent."""
         return len(self.sides[0].scores) if self.sides else 0
 
     @property
@@ -56,7 +56,7 @@ class Confirmation(Struct, frozen=True):
             )
         if self.result.verdict == "equal":
             return "No gain.", "The search came back to the starting values."
-        return verdict, "No deal counts yet."
+        return verdict, "No deal has been finished yet."
 
 
 def stored_confirmation(db: Database, run: Run) -> Confirmation:

@@ -1,4 +1,4 @@
-"""Bots' files on a worker's disk, by version hash, so that a version travels there once."""
+"""Keeps bots' files on a worker's disk, by version hash, so that each version is sent only once."""
 
 import os
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -22,16 +22,17 @@ def packed(bundle: Bundle) -> bytes:
 
 
 def lacking(folder: Path, digests: Iterable[str]) -> list[str]:
+    """Return the digests whose files are not in the cache."""
     return sorted({digest for digest in digests if not (folder / digest).exists()})
 
 
 def store(folder: Path, digest: str, files: bytes) -> None:
-    """Whole or not at all, since a slot of another run may be reading."""
+    """Write a bot's files in one step, since a process of another run may be reading them."""
     write_whole(folder / digest, files)
 
 
 def prune(folder: Path, in_use: Collection[str]) -> None:
-    """Drop the oldest of the spare versions."""
+    """Delete the oldest unused versions until they take at most `SPARE_BYTES`."""
     digests = {name for name in os.listdir(folder) if name.isalnum()}.difference(in_use)
     spare = [(e.stat(), e.path) for e in os.scandir(folder) if e.name in digests]
     kept = 0

@@ -52,7 +52,10 @@ class _Match(NamedTuple):
 
 
 class Dispatcher:
-    """Another thread may read `slots`, `layers`, `threads` and `settled`."""
+    """Admits a cluster's workers, and hands out matches to them.
+
+    Other threads may read `slots`, `layers`, `threads` and `settled`.
+    """
 
     def __init__(
         self,
@@ -62,7 +65,7 @@ class Dispatcher:
         patience: float,
         news: SimpleQueue[News],
     ) -> None:
-        """`patience` is the seconds to go on without any worker."""
+        """`patience` is how many seconds to wait while there is no worker."""
         self.slots = 1
         self.layers: tuple[str, ...] | None = None  # of every worker that was ever admitted
         self.threads: list[int] = []  # of each worker that is admitted now
@@ -84,7 +87,7 @@ class Dispatcher:
         self._anyone_left = False
 
     async def run(self, client: Client, address: str) -> None:
-        """Until it is cancelled, or raises why the run cannot go on."""
+        """Follow the cluster's workers until cancelled. Raise an error if the run cannot go on."""
         try:
             while True:
                 try:
@@ -124,12 +127,13 @@ class Dispatcher:
                 self._start(worker, worker.cancel(self._cancelled_up_to))
 
     def _call_roll(self, client: Client, present: dict[str, int]) -> None:
+        """Dismiss the workers that have left, and start admitting the new ones."""
         for address in self._workers.keys() - present.keys():
             self._anyone_left = True
             self._warn(f"Worker {address} has left. Its matches are played again.")
             self._dismiss(self._workers[address])
         for address in self._refused.keys() - present.keys():
-            del self._refused[address], self._failures[address]  # a mended one may take its place
+            del self._refused[address], self._failures[address]  # a fixed one may take its place
         for address in sorted(present.keys() - self._workers.keys() - self._refused.keys()):
             self._workers[address] = worker = WorkerHandle(client, address, present[address])
             self._start(worker, self._admit(worker))
@@ -199,6 +203,7 @@ class Dispatcher:
             self._start(worker, self._play(worker, ticket))
 
     def _take_stock(self) -> None:
+        """Recount the admitted workers' threads, and hand out waiting matches."""
         threads = [worker.threads for worker in self._workers.values() if worker.ready]
         total = sum(threads)
         capped = self._at_once is not None and self._at_once < total
@@ -219,7 +224,10 @@ class Dispatcher:
         job.add_done_callback(ended)
 
     def _failed(self, worker: WorkerHandle, error: BaseException) -> None:
-        """Every process that saw a lost deal goes. The roll call admits the worker anew."""
+        """Dismiss a failed worker, which ends every bot process that saw its deals.
+
+        The worker is admitted again at the next check, unless it is unfit or keeps failing.
+        """
         address = worker.address
         cause = str(error) if isinstance(error, ArenaError) else f"{clipped(repr(error), 300)}."
         log.warning("%s failed: %s", address, cause)
@@ -241,7 +249,7 @@ class Dispatcher:
             elif losses + 1 < MATCH_TRIES:
                 self._waiting.appendleft(_Match(spec, losses + 1))
             else:
-                problem = f"Workers were lost {MATCH_TRIES} times over the same games."
+                problem = f"Workers were lost {MATCH_TRIES} times while playing the same games."
                 self._news.put(HarnessError(f"{problem} See their logs. {_RESUME}"))
         self._take_stock()
 

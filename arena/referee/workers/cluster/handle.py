@@ -56,11 +56,14 @@ class WorkerHandle:
 
     @property
     def reachable(self) -> bool:
-        """False when it is the scheduler that has gone."""
+        """Whether the scheduler is still connected, so that a failure is this worker's own."""
         return bool(self._client.status == "running")
 
     async def open(self, orders: Orders, number: int) -> Admission:
-        """Learn whether it is fit, before any bot is sent to it. Raises `Unfit`."""
+        """Open the run on the worker, before any bot is sent to it.
+
+        Raise `Unfit` if it may not play.
+        """
         # Ahead of other users' queued tasks, because the run waits for this one.
         self._lease = self._submit(
             number, remote.open_run, msgspec.msgpack.encode(orders), priority=100
@@ -78,7 +81,10 @@ class WorkerHandle:
         return answer
 
     async def send_bots(self, run: str, bundles: Mapping[Entrant, Bundle]) -> int:
-        """Those that it lacks. Not as tasks, whose arguments the scheduler would keep."""
+        """Send the worker the bots that it lacks, and return how many those were.
+
+        They are not sent as tasks, because the scheduler would keep a task's arguments.
+        """
         async with self._sending:
             by_digest = {bundle.digest: bundle for bundle in bundles.values()}
             if by_digest.keys() <= self._sent:
@@ -116,14 +122,17 @@ class WorkerHandle:
             await self._call(remote.cancel, self.ready.run, up_to)
 
     def dismiss(self) -> None:
-        """Ends the remote run with all its bot processes."""
+        """End the run on this worker, with all its bot processes."""
         for job in self.jobs:
             job.cancel()
         if self._lease is not None:
             self._lease.release()
 
     async def check_release(self, *, strict: bool) -> str | None:
-        """A warning, if it has another release and may play all the same. Raises `Unfit`."""
+        """Compare the worker's release of the arena with ours.
+
+        Return a warning if it differs but may play. Raise `Unfit` if it may not.
+        """
         try:
             version, protocol = await self._value_of("arena", "__version__"), 0
             with suppress(ImportError):  # another release has its modules elsewhere
@@ -140,11 +149,15 @@ class WorkerHandle:
         return f"{difference}. {_SAME_RELEASE}"
 
     async def _value_of(self, module: str, name: str) -> Any:
-        """Asked in source: a function would travel as bytecode, which crashes another Python."""
+        """Return a module's attribute on the worker.
+
+        The request is source code. A function would travel as bytecode, which crashes another
+        Python.
+        """
         return await self._call(eval, f"__import__('importlib').import_module({module!r}).{name}")
 
     async def _call(self, function: Callable[..., Any], *arguments: object) -> Any:
-        """At once, even while all its threads are busy."""
+        """Call a function on the worker at once, even while all its threads are busy."""
         answers = await self._client.run(function, *arguments, workers=[self.address])
         return answers[self.address]
 

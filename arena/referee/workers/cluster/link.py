@@ -1,4 +1,4 @@
-"""The connection to a Dask scheduler: its address, its keys, and why it may fail."""
+"""Connects to a Dask scheduler, with its TLS keys, and explains a failure to connect."""
 
 # mypy: allow-untyped-calls
 
@@ -37,7 +37,7 @@ def check_address(address: str) -> None:
 
 
 def secret_paths(security: Security) -> list[str]:
-    """This process's TLS files, and Dask's settings, which may hold keys too."""
+    """Return the paths of this process's TLS files, and of Dask's settings, which may hold keys."""
     names = [f"tls_{role}_{part}" for role in _ROLES for part in ("key", "cert")]
     files = [getattr(security, name) for name in (*names, "tls_ca_file")]
     # Dask takes a value of several lines as the key itself.
@@ -45,7 +45,7 @@ def secret_paths(security: Security) -> list[str]:
 
 
 def client_security(address: str) -> Security:
-    """The keys that Dask's settings name, tried before anything is sent."""
+    """Load and check the TLS keys that Dask's settings name, before anything is sent."""
     try:
         security = Security()
         context = security.get_connection_args("client")["ssl_context"]
@@ -93,7 +93,7 @@ async def disconnect(client: Client) -> None:
 
 @contextmanager
 def dask_logs_to(logger: logging.Logger) -> Iterator[None]:
-    """Dask logs tracebacks for failures that we report, or mend, ourselves."""
+    """Send Dask's log to `logger`, since it prints tracebacks for failures that we handle."""
     theirs = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
     before = [(one.handlers, one.propagate) for one in theirs]
     for one in theirs:
@@ -106,7 +106,7 @@ def dask_logs_to(logger: logging.Logger) -> Iterator[None]:
 
 
 async def _diagnosis(address: str, error: Exception) -> str:
-    """Dask reports nearly every failure as a timeout, so look at the port itself."""
+    """Explain a failure to connect by trying the port, as Dask reports nearly all as timeouts."""
     place = _ADDRESS.fullmatch(address)
     assert place is not None
     check = "Check that `dask scheduler` is running, and that it prints this address."
@@ -125,4 +125,4 @@ async def _diagnosis(address: str, error: Exception) -> str:
         return f"TLS failed ({detail}). Both ends need certificates from the same authority."
     if isinstance(error, RuntimeError | ImportError):  # Dask's settings, or its own release
         return clipped(str(error), 300)
-    return f"what listens there does not answer like one. {check} One that uses TLS needs tls://."
+    return f"the program there does not answer like one. {check} With TLS, write tls://."

@@ -11,11 +11,12 @@ from arena.roster.bundle import Bundle
 from arena.sandbox.layers import Mode
 
 PROTOCOL: Final = 2
-"""Raise it when a change here, in a match's spec or result, or in a game parts two releases."""
+"""Raise this when a change to these types, to matches or to the game makes releases incompatible.
+"""
 
 
 class Listing(Struct, frozen=True):
-    """A bot without its files, which travel apart and are found by their hash."""
+    """A bot without its files, which are sent separately and found by their hash."""
 
     entrant: Entrant
     digest: str
@@ -28,6 +29,8 @@ class Listing(Struct, frozen=True):
 
 
 class Orders(Struct, frozen=True, kw_only=True):
+    """The settings of a run, as sent to each worker."""
+
     rules: Rules
     players: int
     limits: Limits
@@ -47,7 +50,7 @@ class Refusal(Struct, frozen=True, tag=True):
 
 
 class Ticket(Struct, frozen=True):
-    """Goes with one try at one match."""
+    """Identifies one attempt to play one match."""
 
     run: str
     number: int  # rises with every try

@@ -1,7 +1,7 @@
-"""One run's presence on one Dask worker. A coordinator calls the functions here through Dask.
+"""Holds a run's state on one Dask worker. The coordinator calls these functions through Dask.
 
-A remote run lasts as long as the worker holds the task that opened it, its lease. The scheduler
-drops a client's tasks when the client goes, so a coordinator that is killed leaves nothing behind.
+A remote run lasts as long as the worker holds the task that opened it, which is called its lease.
+The scheduler drops a client's tasks when the client goes, so a killed coordinator leaves nothing.
 """
 
 import os
@@ -28,7 +28,7 @@ _opening = threading.Lock()
 
 
 def open_run(packed_orders: bytes) -> bytes:
-    """A task. Gives a packed `Admission` or `Refusal`."""
+    """Open a run on this worker, as a Dask task. Return a packed `Admission` or `Refusal`."""
     worker: Worker = get_worker()
     orders = msgspec.msgpack.decode(packed_orders, type=Orders)
     try:
@@ -45,7 +45,7 @@ def open_run(packed_orders: bytes) -> bytes:
 
 
 def lacking(run: str, in_use: list[str]) -> list[str]:
-    """Of the digests that a run now uses, those that this worker has yet to be sent."""
+    """Record which bots a run now uses, and return the digests that this worker still needs."""
     with _opening:
         _runs[run].in_use = in_use
         kept = {digest for other in list(_runs.values()) for digest in other.in_use}
@@ -59,7 +59,7 @@ def receive_bots(run: str, files_by_digest: dict[str, bytes]) -> None:
 
 
 def play(packed_ticket: bytes, assignment: bytes) -> bytes:
-    """A task. Gives a packed `MatchResult`, or as packed text why there is none."""
+    """Play a match, as a Dask task. Return a packed `MatchResult`, or a packed error message."""
     ticket = msgspec.msgpack.decode(packed_ticket, type=Ticket)
     if run := _runs.get(ticket.run):
         return run.play(ticket, assignment)

@@ -1,7 +1,7 @@
-"""A child of a Dask worker that holds one pool of bots, for one run.
+"""Runs one pool of bots for one run, in a child process of a Dask worker.
 
-The bots' clocks run here, out of reach of the worker's GIL, its garbage collector and its other
-tasks. The child ends with its bots when the connection closes, however the worker went.
+The bots' clocks run here, away from the worker's GIL, garbage collector and other tasks. The child
+ends with its bots when its connection closes, however the worker ended.
 """
 
 import subprocess
@@ -33,7 +33,7 @@ class Briefing(Struct, frozen=True):
 
 
 class Slot:
-    """Used by one thread at a time."""
+    """A handle on one such child process. Only one thread may use it at a time."""
 
     def __init__(self, briefing: Briefing) -> None:
         self.pools_on_host = briefing.pools_on_host
@@ -41,7 +41,10 @@ class Slot:
         self._connection.send_bytes(msgspec.msgpack.encode(briefing))
 
     def play(self, assignment: bytes, cancelled: Callable[[], bool]) -> bytes:
-        """A packed result, or cause of failure. Raises EOFError or OSError if the child died."""
+        """Play a match, and return its packed result or error message.
+
+        Raise `EOFError` or `OSError` if the child process has died.
+        """
         self._connection.send_bytes(assignment)
         while not cancelled():
             if self._connection.poll(_LOOK):

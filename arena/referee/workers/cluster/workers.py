@@ -1,4 +1,4 @@
-"""A cluster as the coordinator sees it. Dask runs in a thread of its own, so no call here hangs."""
+"""Presents a cluster to the coordinator. Dask runs in its own thread, so no call here hangs."""
 
 # mypy: allow-untyped-calls
 
@@ -34,7 +34,7 @@ _LOOK: Final = 0.02  # seconds
 
 
 class ClusterWorkers:
-    """Call `connect` first. `at_once` bounds the matches that play at one time."""
+    """Plays matches on a cluster. Call `connect` first. `at_once` limits the matches in play."""
 
     def __init__(
         self,
@@ -70,7 +70,7 @@ class ClusterWorkers:
         self._thread.start()
 
     def connect(self, max_time: float | None) -> list[int]:
-        """Wait until there are workers to play on. Gives the threads of each."""
+        """Wait until there are workers to play on, and return each worker's number of threads."""
         began = monotonic()
         while not self._dispatcher.threads:
             self.collect(_LOOK)
@@ -91,7 +91,11 @@ class ClusterWorkers:
 
     @property
     def layers(self) -> tuple[str, ...]:
-        """They become fewer if a weaker worker joins, before any of its results is collected."""
+        """The sandbox layers that every worker has.
+
+        The list shrinks when a weaker worker joins, before any of that worker's results is
+        collected.
+        """
         return self._dispatcher.layers or ()
 
     @property
@@ -132,11 +136,11 @@ class ClusterWorkers:
 
     @property
     def held(self) -> list[Piece]:
-        """A task has to stand alone, to be run again anywhere."""
+        """Always empty. A task keeps no games for later, so any worker can run it again."""
         return []
 
     def play_out(self) -> None:
-        """Nothing is held here."""
+        """Do nothing, since no games are held here."""
 
     def cancel(self) -> None:
         self._loop.call_soon_threadsafe(self._dispatcher.cancel)
@@ -151,7 +155,10 @@ class ClusterWorkers:
             runner.run(asyncio.wait([self._serving]))
 
     async def _serve(self) -> None:
-        """Lasts until `close`, even after a failure, so that the loop is there to be called."""
+        """Run the dispatcher.
+
+        After a failure, keep the event loop alive until `close` is called.
+        """
         client = None
         try:
             try:
