@@ -345,7 +345,7 @@ def _packing(info: ZipInfo) -> str | None:
     return (
         None
         if usual
-        else "it uses an unusual compression method; zip it again with the default settings"
+        else "it is compressed by an unusual method; zip it again with the default settings"
     )
 
 

@@ -82,12 +82,12 @@ def test_every_format_says_that_groups_are_leads(here):
     compared(here, "joker", 100)
     found, text = here.json("diff", "--run", 1), " ".join(here.run("diff").stdout.split())
     assert found == api.diff(db=here.db)
-    assert "leads, not proofs" in text and "leads, not proofs" in found["notes"][0]
+    assert "hints, not proofs" in text and "leads, not proofs" in found["notes"][0]
     assert f"arena replay {found['groups'][0]['game']}" in text and "twin:mistake=joker" in text
     done = here.run("diff", "--format", "csv")
     rows = csv.DictReader(io.StringIO(done.stdout))
     assert [row["situation"] for row in rows] == [g["situation"] for g in found["groups"]]
-    assert "leads, not proofs" in done.stderr and "--min-deals" in done.stderr
+    assert "hints, not proofs" in done.stderr and "--min-deals" in done.stderr
 
 
 def test_faults_and_upcards_are_situations_too(here):
