@@ -56,4 +56,5 @@ nav:
   - For maintainers:
       - repository/CONTRIBUTING.md
       - architecture.md
+      - contest-internals.md
       - speed.md

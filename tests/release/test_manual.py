@@ -19,13 +19,14 @@ def blocks(page, language):
 
 
 def test_every_command_and_option_is_in_the_reference():
-    assert manual.PAGE.read_text() == manual.reference(), "run make reference"
+    for page, text in manual.generated_pages().items():
+        assert page.read_text() == text, "run make reference"
     modules = {path.stem.rstrip("_") for path in ROOT.glob("arena/cli/commands/[a-z]*.py")}
     assert modules == {name for names in COMMANDS.values() for name in names}
 
 
 def test_every_command_is_explained_outside_the_reference_and_every_option_has_help():
-    prose = "".join(page.read_text() for page in PAGES if page != manual.PAGE)
+    prose = "".join(page.read_text() for page in PAGES if page != manual.COMMANDS_PAGE)
     for name, context in manual.commands():
         assert f"arena {name}" in prose
         assert all(p.help for p in context.command.params if isinstance(p, click.Option)), name
@@ -39,7 +40,8 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings]
-    assert page.parent.name != "docs" or f"(docs/{page.name})" in PAGES[0].read_text()
+    index = ROOT / "docs/index.md"
+    assert page.parent != index.parent or page == index or f"({page.name})" in index.read_text()
 
 
 def test_the_readmes_bot_yields_the_readmes_table(project):
@@ -50,7 +52,7 @@ def test_the_readmes_bot_yields_the_readmes_table(project):
 
 
 def test_the_manuals_bots_files_and_queries_work(project):
-    for number, source in enumerate(blocks("docs/bots.md", "python")):
+    for number, source in enumerate(blocks("docs/reference.md", "python")[:2]):
         project.write(f"submissions/bot{number}.py", source)
     project.write("arena.toml", blocks("docs/tournaments.md", "toml")[0])
     project.write("house.toml", blocks("docs/rules.md", "toml")[0])
