@@ -27,6 +27,8 @@ MODULES: Final = (
     "search.matching",
     "search.evidence",
     "search.sampling",
+    "rl.tracker",
+    "rl.features",
     "rl.encoding",
     "rl.episodes",
     "protocol.compact",

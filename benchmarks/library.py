@@ -39,7 +39,7 @@ def playouts(policy: str) -> Work:
 
 
 def decisions_in_a_playout() -> float:
-    """Forced draws and forced plays are not counted."""
+    """Return the mean number of decisions in a playout, without forced draws and plays."""
     games = [guess for game in openings() for guess in search.samples(game.view(), 20)]
     decisions = 0
     for game in games:
@@ -55,7 +55,7 @@ def samples() -> Work:
 
 
 def encodings(tricks: int) -> Work:
-    """Of the view that a bot gets after so many tricks."""
+    """Return work that encodes the view that a bot gets after this many tricks."""
     views = []
     for game in openings():
         game.play_out("counter", tricks=tricks)
@@ -66,7 +66,7 @@ def encodings(tricks: int) -> Work:
 
 
 def vector_steps() -> Work:
-    """The lowest legal action. The step that deals an ended game again is not counted."""
+    """Return work that plays the lowest legal action. Steps that only deal are not counted."""
     from arena.rl import vector_env  # earlier releases, which other rows are run on, have none
 
     games = vector_env(1024)
@@ -111,12 +111,12 @@ class OpenSpiel:
         self._openings = cycle(dealt)
 
     def playout(self) -> int:
-        """All of it in C++."""
+        """Return work that plays an OpenSpiel game entirely in C++."""
         self._evaluate_bots(next(self._openings).clone(), self._bots, self._rng.getrandbits(30))
         return 1
 
     def steps(self) -> int:
-        """A game from Python, with an observation at each decision. Its deal costs nothing."""
+        """Return work that plays an OpenSpiel game from Python, observing at each step."""
         steps, state = 0, next(self._openings).clone()
         while not state.is_terminal():
             state.observation_tensor()

@@ -1,4 +1,4 @@
-"""A bot like `counter` with six of its numbers left open, all at zero.
+"""A bot like `counter` with six parameters to tune, which all start at zero.
 
 Copy it into `bots/`, and run `arena tune tunable --against counter --max-time 5m`.
 """
@@ -7,8 +7,8 @@ from arena import DRAW, JOKER, Card, param
 
 # What makes a card a good lead.
 VOID = param("void", 0.0, low=-10, high=30)  # for each rival that lacks its suit
-OUT = param("out", 0.0, low=-3, high=3)  # against it, for each unseen card of its suit
-HIGHER = param("higher", 0.0, low=-3, high=3)  # against it, for each of those that beats it
+OUT = param("out", 0.0, low=-3, high=3)  # subtracted for each unseen card of its suit
+HIGHER = param("higher", 0.0, low=-3, high=3)  # subtracted for each unseen card that beats it
 LENGTH = param("length", 0.0, low=-3, high=3)  # for each card of its suit in the hand
 RANK = param("rank", 0.0, low=-1, high=1)
 # The higher this is, the smaller the hand with which it draws and keeps the joker. 0 is never.

@@ -13,7 +13,7 @@ error, and raise `ArenaError` when they cannot do what was asked.
 
 from arena.api.answers import Result, Rows, Summary
 from arena.api.arguments import PlayOptions, SelectionOptions
-from arena.api.play import compare, grade, tournament, tune
+from arena.api.play import compare, grade, tournament, train, tune
 from arena.api.read import decisions, diff, games, ratings, versus
 from arena.errors import ArenaError
 from arena.workbench.lookup import Decision
@@ -33,6 +33,7 @@ __all__ = [
     "grade",
     "ratings",
     "tournament",
+    "train",
     "tune",
     "versus",
 ]

@@ -23,6 +23,7 @@ from arena.results.ratings import DEFAULT_MARGIN, DEFAULT_MAX_DEALS
 from arena.runs import compare as comparing
 from arena.runs.tournament import Plan, play_tournament
 from arena.workbench import tune as tuning
+from arena.workbench.train import plan as training
 from arena.workbench.tune.plan import TunePlan
 
 
@@ -138,6 +139,39 @@ def tune(
     )
     with playing(options, plan) as conditions:
         return Summary(tuning.tune(conditions, plan, Warnings()).summary())
+
+
+def train(
+    name: str,
+    *,
+    against: PathLike | Iterable[PathLike] = (),
+    start: PathLike | None = None,
+    moves: int | None = None,
+    all_tables: bool = False,
+    deals: int = training.DEFAULT_DEALS,
+    resume: bool = False,
+    seed: str | int | None = None,
+    **options: Unpack[PlayOptions],
+) -> Summary:
+    """Train a neural network bot, and test it on fresh deals: see the result's `verdicts`.
+
+    The keywords are the options of `arena train`. For the rest of them, see `PlayOptions`.
+    """
+    from arena.workbench.train import trainer  # here, because NumPy loads slowly
+
+    plan = checked(
+        training.TrainPlan,
+        name=name,
+        against=bot_names(against),
+        start=None if start is None else bot_names([start])[0],
+        moves=moves,
+        all_tables=all_tables,
+        deals=deals,
+        resume=resume,
+        seed=as_text(seed),
+    )
+    with playing(options, plan) as conditions:
+        return Summary(trainer.train(conditions, plan, Warnings()).summary())
 
 
 def grade(

@@ -66,9 +66,9 @@ def decisions(
     bots: PathLike = DEFAULT_BOTS,
     db: PathLike = DEFAULT_DB,
 ) -> Iterator[Decision]:
-    """Stream the stored choices as training data: each has `view`, `move`, `points`, `game_id`.
+    """Yield the stored choices as training data. `pandas.DataFrame(decisions())` makes a table.
 
-    `bot` keeps only those of one bot, or of one version as in "mybot@prev".
+    `bot` keeps only the choices of one bot, or of one version as in "mybot@prev".
     """
     with open_database(Path(db)) as results:
         yield from lookup.decisions(results, Path(bots), run=as_text(run), bot=bot)

@@ -20,7 +20,7 @@ from arena.runs.interrupt import termination_as_interrupt
 COMMANDS: Final = {
     "Play": ("tournament", "compare", "play"),
     "Read results": ("ratings", "versus", "games", "replay", "export", "report", "serve"),
-    "Write a bot": ("init", "new", "check", "estimate", "debug", "diff", "tune"),
+    "Write a bot": ("init", "new", "check", "estimate", "debug", "diff", "tune", "train"),
     "Teach": ("handout", "import", "grade", "marks", "adjust", "feedback", "similar"),
     "Hold or enter a contest": ("contest", "submit", "fetch"),
     "Manage bots and results": ("bots", "tag", "restore", "runs", "forget", "doctor"),

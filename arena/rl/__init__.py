@@ -1,24 +1,19 @@
-"""Reinforcement learning. The environments need the rl extra; a bot can import the rest."""
+"""Reinforcement learning. The environments need the rl extra, and a bot can import the rest."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from operator import index
 from typing import TYPE_CHECKING, Any
 
-from arena.errors import ArenaError
-from arena.game.rules import Rules
+from wrapt import register_post_import_hook
+
 from arena.rl.actions import ACTIONS, action_mask, action_of, move_of
 from arena.rl.encoding import encode, encode_batch, layout
-from arena.search import new_game
+from arena.rl.network import Network
 
 if TYPE_CHECKING:
-    from gymnasium.vector import AutoresetMode
-    from pettingzoo import AECEnv  # type: ignore[import-untyped]
-
-    from arena.rl.vector import Opponent, PageOneVectorEnv
+    from arena.environments import env, vector_env
 
 __all__ = [
     "ACTIONS",
+    "Network",
     "action_mask",
     "action_of",
     "encode",
@@ -30,45 +25,18 @@ __all__ = [
 ]
 
 
-def env(
-    *,
-    players: int = 2,
-    rules: Rules | str = "classic",
-    version: int = 1,
-    render_mode: str | None = None,
-) -> "AECEnv[str, Any, Any]":
-    """A PettingZoo environment, in which agent `seat_0` plays first."""
-    with _needing("PettingZoo"):
-        from pettingzoo.utils import OrderEnforcingWrapper  # type: ignore[import-untyped]
-    from arena.rl.environment import PageOneEnv
+def __getattr__(name: str) -> Any:
+    """Import the environments when they are first used, because a bot does not need them."""
+    if name not in ("env", "vector_env"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from arena import environments
 
-    return OrderEnforcingWrapper(PageOneEnv(players, rules, version, render_mode))
+    return getattr(environments, name)
 
 
-def vector_env(
-    n: int,
-    *,
-    players: int = 2,
-    rules: Rules | str = "classic",
-    opponent: "str | Opponent" = "chance",
-    version: int = 1,
-    autoreset_mode: "AutoresetMode | str" = "NextStep",
-) -> "PageOneVectorEnv":
-    """A Gymnasium vector environment of `n` games, in which the learner takes each seat in turn."""
-    with _needing("Gymnasium"):
-        from arena.rl.vector import PageOneVectorEnv
-    if not hasattr(n, "__index__") or n < 1:
-        raise ArenaError(f"n must be a whole number of games, 1 or more, not {n!r}.")
-    game = new_game(players=players, rules=rules)
-    return PageOneVectorEnv(index(n), game.rules, game.players, opponent, version, autoreset_mode)
+def _register(gymnasium: Any) -> None:
+    gymnasium.register("PageOne-v0", entry_point="arena.environments.single:PageOneEnv")
 
 
-@contextmanager
-def _needing(package: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise ArenaError(
-            f"The environment needs {package} ({error}). "
-            f"Install the arena with its rl extra, or run: pip install {package.lower()}"
-        ) from None
+# Gymnasium may be imported before or after this package. A bot should not wait for it to load.
+register_post_import_hook(_register, "gymnasium")

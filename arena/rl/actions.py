@@ -1,4 +1,4 @@
-"""Moves as numbers: the cards from lowest to highest, then drawing."""
+"""Converts between moves and action numbers: the cards from lowest to highest, then drawing."""
 
 from operator import index
 from typing import Final, SupportsIndex
@@ -11,13 +11,13 @@ from arena.game.cards import CARDS, DRAW, Move
 from arena.game.view import View
 
 ACTIONS: Final[tuple[str, ...]] = (*CARDS.values(), DRAW)
-"""The move for each action number. Trained policies fix this order for good."""
+"""The move for each action number. Trained bots depend on this order, so it never changes."""
 
 _NUMBERS: Final = {move.upper(): number for number, move in enumerate(ACTIONS)}
 
 
 def move_of(action: SupportsIndex) -> str:
-    """The card, or `DRAW`, that a bot returns to take this action."""
+    """Return the card, or `DRAW`, that a bot returns to take this action."""
     try:
         number = index(action)
     except TypeError:
@@ -25,13 +25,13 @@ def move_of(action: SupportsIndex) -> str:
     if not 0 <= number < len(ACTIONS):
         raise ArenaError(
             f"An action is a whole number from 0 to {len(ACTIONS) - 1}, not {action!r}. "
-            "To turn a move into one, use action_of."
+            "To turn a move into an action, use action_of."
         )
     return ACTIONS[number]
 
 
 def action_of(move: str | Move) -> int:
-    """The number of a bot's answer. An action always calls "Page One" when it is due."""
+    """Return the action number of a move. An action always calls "Page One" when that is due."""
     text = move.card if isinstance(move, Move) else move
     if not isinstance(text, str) or text.upper() not in _NUMBERS:
         raise ArenaError(f"{move!r} is not a move. Give a card, such as TH or JK, or DRAW.")
@@ -39,7 +39,7 @@ def action_of(move: str | Move) -> int:
 
 
 def action_mask(view: View) -> NDArray[np.int8]:
-    """1 for each action that is legal, and 0 for the others."""
+    """Return an array with 1 for each legal action, and 0 for the others."""
     mask = np.zeros(len(ACTIONS), np.int8)
     for card in view.legal:
         mask[_NUMBERS[card]] = 1

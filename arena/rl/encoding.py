@@ -1,8 +1,10 @@
 # cython: infer_types=True
-"""A view as a vector. Trained policies depend on every number, so a version never changes."""
+"""Turns a view into a vector. Trained bots depend on every number, so a version never changes."""
 
+from collections import OrderedDict
 from collections.abc import Iterable
 from itertools import accumulate
+from math import prod
 from typing import Any, Final
 
 import numpy as np
@@ -11,9 +13,14 @@ from numpy.typing import NDArray
 from arena.errors import ArenaError
 from arena.game import native
 from arena.game.cardsets import JOKER_NUMBER, NONE, ONE, ONE_JOKER, PLAIN
+from arena.game.events import CODE_OF
+from arena.game.rules import Rules
 from arena.game.state import State
-from arena.game.view import View, state_of
+from arena.game.view import Memory, View, memory_of, state_of
+from arena.rl import features
 from arena.rl.actions import ACTIONS
+from arena.rl.features import SHAPES
+from arena.rl.tracker import Tracker
 
 Observation = dict[str, NDArray[Any]]
 
@@ -45,50 +52,85 @@ _STARTS: Final = [*accumulate(_WIDTHS.values(), initial=0)]
 _HAND, _TRICK, _TO_BEAT, _DISCARDS, _UNSEEN, _SUIT, _LEADING, _CAN_DRAW = _STARTS[:8]
 _SEATED, _PLAYED, _WINNING, _HAND_SIZES, _SHORT_HANDS, _VOIDS = _STARTS[8:14]
 _STOCK_SIZE, _TRICKS, _JOKERS, _KEEP_DRAWING, _SIZE = _STARTS[14:]
+_SIZE_2: Final = sum(map(prod, SHAPES.values()))
 _ACTIONS: Final = len(ACTIONS)
+_LONG_HISTORY: Final = 1000  # characters of tokens, which is about 50 tricks
+_LONG_GAMES_KEPT: Final = 1000
+_long_games: Final[OrderedDict[Memory, tuple[Tracker, int]]] = OrderedDict()
 
 
 def layout(version: int = 1) -> dict[str, slice]:
-    """Where each named part lies in the vector, in order."""
+    """Return the slice of the vector that each named part takes, in order."""
     check_version(version)
-    return {name: slice(_STARTS[at], _STARTS[at + 1]) for at, name in enumerate(_WIDTHS)}
+    widths = _WIDTHS if version == 1 else {name: prod(shape) for name, shape in SHAPES.items()}
+    starts = [*accumulate(widths.values(), initial=0)]
+    return {name: slice(starts[at], starts[at + 1]) for at, name in enumerate(widths)}
 
 
 def encode(view: View, version: int = 1) -> NDArray[np.float32]:
-    """Numbers from 0 to 1, as many at every table size and under all rules."""
+    """Return the view as a vector, whose length is the same for all rules and table sizes."""
     check_version(version)
-    vector = np.zeros(_SIZE, np.float32)
-    _write_vector(native.floats(vector, _SIZE), 0, state_of(view), view.seat)
+    trackers = [_tracker_of(view)] if version == 2 else None
+    vector: NDArray[np.float32] = observe_all([state_of(view)], [view.seat], trackers)[
+        "observation"
+    ][0]
     return vector
 
 
 def encode_batch(views: Iterable[View], version: int = 1) -> Observation:
-    """A row of `encode` and of `action_mask` for each view, as `vector_env` gives them."""
+    """Return a row of `encode` and of `action_mask` for each view, as `vector_env` does."""
     check_version(version)
+    views = list(views)
     states = [state_of(view) for view in views]
-    return observe_all(states, [state.turn for state in states])
+    trackers = [_tracker_of(view) for view in views] if version == 2 else None
+    return observe_all(states, [state.turn for state in states], trackers)
 
 
 def check_version(version: int) -> None:
-    if version != 1:
-        raise ArenaError(f"This arena has no encoding version {version!r}. Use 1, or upgrade.")
+    if version not in (1, 2):
+        raise ArenaError(
+            f"There is no encoding version {version!r}. Use 1 or 2, or upgrade the arena."
+        )
 
 
-def observe(state: State, seat: int) -> Observation:
-    """What a seat sees of a game in this process, without making its view."""
-    vector, mask = np.zeros(_SIZE, np.float32), np.zeros(_ACTIONS, np.int8)
-    _write_vector(native.floats(vector, _SIZE), 0, state, seat)
-    _write_mask(native.flags(mask, _ACTIONS), 0, state, seat)
-    return {"observation": vector, "action_mask": mask}
+def new_tracker(rules: Rules, players: int) -> Tracker:
+    return Tracker(players, rules.hand_size, rules.jokers)
 
 
-def observe_all(states: list[State], seats: list[int]) -> Observation:
-    rows = len(states)
-    vectors, masks = np.zeros((rows, _SIZE), np.float32), np.zeros((rows, _ACTIONS), np.int8)
+def _tracker_of(view: View) -> Tracker:
+    """Return a tracker that has followed the game up to this view.
+
+    The tracker of a long game is kept, so that the next view's cost does not grow with the history.
+    """
+    memory, length = memory_of(view)
+    tracker: Tracker | None
+    tracker, followed = _long_games.pop(memory, (None, 0))
+    if tracker is None or followed > length:
+        tracker, followed = new_tracker(view.rules, view.players), 0
+    for token in memory.tokens[followed:length].split():
+        tracker.follow(CODE_OF[token])
+    if length > _LONG_HISTORY:
+        _long_games[memory] = tracker.copy(), length
+        if len(_long_games) > _LONG_GAMES_KEPT:
+            _long_games.popitem(last=False)
+    return tracker
+
+
+def observe_all(
+    states: list[State], seats: list[int], trackers: list[Tracker] | None
+) -> Observation:
+    """Return what each seat sees of its game, in version 2 if `trackers` are given."""
+    rows, size = len(states), _SIZE if trackers is None else _SIZE_2
+    vectors, masks = np.zeros((rows, size), np.float32), np.zeros((rows, _ACTIONS), np.int8)
     if rows:
-        numbers, flags = native.floats(vectors, rows * _SIZE), native.flags(masks, rows * _ACTIONS)
+        numbers, flags = native.floats(vectors, rows * size), native.flags(masks, rows * _ACTIONS)
         for row in range(rows):
-            _write_vector(numbers, row * _SIZE, states[row], seats[row])
+            if trackers is None:
+                _write_vector(numbers, row * size, states[row], seats[row])
+            else:
+                tracker: Tracker = trackers[row]
+                tracker.catch_up(states[row])
+                features.write_features(numbers, row * size, states[row], seats[row], tracker)
             _write_mask(flags, row * _ACTIONS, states[row], seats[row])
     return {"observation": vectors, "action_mask": masks}
 
@@ -103,7 +145,7 @@ def _write_mask(out: Any, at: int, state: State, seat: int) -> None:
 
 
 def _write_vector(out: Any, at: int, state: State, seat: int) -> None:
-    """Into zeros, and only from what `seat` can see."""
+    """Write version 1 of what `seat` can see into `out`, which must hold zeros from `at` on."""
     hand = state.cards[native.below(state.players, seat)]
     table = 0 if state.turned == NONE else ONE << state.turned
     for place in range(state.played):

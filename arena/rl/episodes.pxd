@@ -7,13 +7,13 @@ from arena.game.native cimport Dice
 from arena.game.state cimport State
 from arena.search cimport policies
 
-cdef int NONE, _DRAW
+cdef int MAX_PLAYERS, NONE, _DRAW
 
 
 @cython.final
 cdef class Episodes:
-    cdef readonly list states, seats
-    cdef int _policy
+    cdef readonly list states, seats, lineups
+    cdef list _built_in, _trackers
     cdef State _deck
 
     @cython.locals(state=State)
@@ -24,9 +24,9 @@ cdef class Episodes:
     cpdef deal(self, list rows)
     @cython.locals(state=State, action=int)
     cpdef play(self, list rows, list actions)
-    @cython.locals(state=State, seat=int)
-    cpdef list play_others(self, list rows)
+    @cython.locals(state=State, row=Py_ssize_t, seat=int, opponent=int, policy=int)
+    cpdef list play_built_in(self, list rows)
     @cython.locals(state=State)
-    cpdef list over(self, list rows)
+    cpdef list over(self, list rows, int tricks)
     @cython.locals(state=State)
     cpdef tuple results(self, list rows)

@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""Many games side by side, each with a learner in one seat. They are named by their rows."""
+"""Holds many games side by side, each with a learner in one seat. A game is named by its row."""
 
 from collections.abc import Sequence
 from typing import Final
@@ -9,23 +9,26 @@ from arena.game import native
 from arena.game.cardsets import DECKS, NONE
 from arena.game.engine import End
 from arena.game.native import Dice
-from arena.game.rules import Rules
+from arena.game.rules import MAX_PLAYERS, Rules
 from arena.game.state import State
 from arena.rl.actions import ACTIONS
-from arena.rl.encoding import Observation, observe_all
+from arena.rl.encoding import Observation, new_tracker, observe_all
+from arena.rl.tracker import Tracker
 from arena.search import policies
 
 _DRAW: Final = len(ACTIONS) - 1
 
 
 class Episodes:
-    """Each row has its own dice, so its games depend on its seed and its moves alone."""
+    """Each row has its own random numbers, so its games depend only on its seed and its moves."""
 
-    def __init__(self, rules: Rules, players: int, rows: int, policy: int) -> None:
-        """`policy` plays the other seats. If it is `NONE`, the caller does."""
+    def __init__(self, rules: Rules, players: int, rows: int, built_in: list[int]) -> None:
+        """Each opponent has an entry in `built_in`: an engine policy, or `NONE` for the caller."""
         self.states = [State(rules, players) for _ in range(rows)]
-        self.seats = [0] * rows  # the learner's
-        self._policy = policy
+        self.seats = [0] * rows  # the learner's seat in each row
+        self.lineups = [0] * (rows * MAX_PLAYERS)  # the opponent in each seat of each row
+        self._trackers: list[Tracker | None] = [None] * rows  # made when first needed
+        self._built_in = built_in
         self._deck = State(rules, players)
         self._deck.stack(DECKS[rules.jokers])
 
@@ -35,13 +38,14 @@ class Episodes:
         self.seats[row] = (row - 1) % state.players
 
     def seed_of(self, row: int) -> int:
-        """For a view's `rng`. It changes with each deal, and takes nothing from the dice."""
+        """Return a seed for a view's `rng`, without using up any of the row's random numbers."""
         state: State = self.states[row]
         assert state.dice is not None
         return Dice(state.dice.state ^ state.events.size).below(1 << 30)
 
     def deal(self, rows: list[int]) -> None:
-        """New games, with the learner one seat further on."""
+        """Deal new games, with the learner one seat further on and random opponents."""
+        opponents = len(self._built_in)
         for row in rows:
             state: State = self.states[row]
             assert state.dice is not None
@@ -50,15 +54,20 @@ class Episodes:
             state.shuffle(state.dice)
             state.start(state.deal())
             self.seats[row] = (self.seats[row] + 1) % state.players
+            self._trackers[row] = None
+            if opponents > 1:
+                for seat in range(state.players):
+                    self.lineups[row * MAX_PLAYERS + seat] = state.dice.below(opponents)
 
     def play(self, rows: list[int], actions: list[int]) -> None:
-        """An action for each of those rows. If one is illegal, none is taken."""
+        """Take an action in each of the rows. If any is illegal, raise and take none."""
         for at in range(len(rows)):
             state: State = self.states[rows[at]]
             action: int = actions[at] if 0 <= actions[at] <= _DRAW else NONE
             if not (state.can_draw if action == _DRAW else state.allows(action)):
                 raise ArenaError(
-                    f"Action {actions[at]} is not legal in game {rows[at]}. Pick from its mask."
+                    f"Action {actions[at]} is not legal in game {rows[at]}. "
+                    "Choose an action that has a 1 in the game's action mask."
                 )
         for at in range(len(rows)):
             state, action = self.states[rows[at]], actions[at]
@@ -67,30 +76,36 @@ class Episodes:
             else:
                 state.advance(action, True)
 
-    def play_others(self, rows: list[int]) -> list[int]:
-        """Let the policy play. Without one, gives those of the rows that wait for another seat."""
-        waiting = []
+    def play_built_in(self, rows: list[int]) -> list[list[int]]:
+        """Let the engine's policies play.
+
+        Return the rows that then wait for each other opponent.
+        """
+        waiting: list[list[int]] = [[] for _ in self._built_in]
         for row in rows:
             state: State = self.states[row]
             seat: int = self.seats[row]
             while state.end is None and state.turn != seat:
-                if self._policy == NONE:
-                    waiting.append(row)
+                opponent: int = self.lineups[row * MAX_PLAYERS + state.turn]
+                policy: int = self._built_in[opponent]
+                if policy == NONE:
+                    waiting[opponent].append(row)
                     break
                 assert state.dice is not None
-                state.advance(policies.choose(state, self._policy, state.dice), True)
+                state.advance(policies.choose(state, policy, state.dice), True)
         return waiting
 
-    def over(self, rows: list[int]) -> list[int]:
+    def over(self, rows: list[int], tricks: int) -> list[int]:
+        """Return the rows whose game has ended, or has lasted that many tricks."""
         found = []
         for row in rows:
             state: State = self.states[row]
-            if state.end is not None:
+            if state.end is not None or state.tricks >= tricks:
                 found.append(row)
         return found
 
     def results(self, rows: list[int]) -> tuple[list[float], list[End | None]]:
-        """Of games that are over: the learner's points, and how they ended."""
+        """Return the learner's points, and how the games ended. An unfinished game is a tie."""
         points, ends = [], []
         for row in rows:
             state: State = self.states[row]
@@ -98,16 +113,30 @@ class Episodes:
             ends.append(state.end)
         return points, ends
 
-    def observe(self) -> Observation:
-        return observe_all(self.states, self.seats)
+    def observe(self, version: int) -> Observation:
+        """Return what the learner sees in every row."""
+        return observe_all(self.states, self.seats, self._tracked(range(len(self.states)), version))
 
-    def observe_on_turn(self, rows: Sequence[int]) -> Observation:
+    def observe_on_turn(self, rows: Sequence[int], version: int) -> Observation:
+        """Return what the seat on turn sees in each of the rows."""
         states = [self.states[row] for row in rows]
-        return observe_all(states, [waiting.turn for waiting in states])
+        seats = [waiting.turn for waiting in states]
+        return observe_all(states, seats, self._tracked(rows, version))
+
+    def _tracked(self, rows: Sequence[int], version: int) -> list[Tracker] | None:
+        if version == 1:
+            return None
+        trackers = []
+        for row in rows:
+            tracker = self._trackers[row] or new_tracker(self._deck.rules, self._deck.players)
+            self._trackers[row] = tracker
+            trackers.append(tracker)
+        return trackers
 
     def __reduce__(self) -> tuple[object, ...]:
-        shape = self._deck.rules, self._deck.players, 0, self._policy
-        return Episodes, shape, (self.states, self.seats)
+        shape = self._deck.rules, self._deck.players, 0, self._built_in
+        return Episodes, shape, (self.states, self.seats, self.lineups)
 
-    def __setstate__(self, games: tuple[list[State], list[int]]) -> None:
-        self.states, self.seats = games
+    def __setstate__(self, games: tuple[list[State], list[int], list[int]]) -> None:
+        self.states, self.seats, self.lineups = games
+        self._trackers = [None] * len(self.states)

@@ -9,9 +9,11 @@ from arena.roster.bundle import MAIN_FILE, MANIFEST, Bundle
 from arena.search.sample_bots import DEFAULT_SAMPLES as DEFAULT_SAMPLES
 from arena.search.sample_bots import sample_paths as sample_paths
 
-# In a checkout the samples lie in bots/, where anyone may edit them: only these are trusted.
+# In a checkout the samples are in bots/, where anyone may edit them. Only these versions are
+# trusted.
 SAMPLE_DIGESTS: Final = {
     "apprentice": "541abd43370e877bebd8ed11de213b61b448a117bd6adbd5460a44beea2f73e9",
+    "champion": "a1da6f8c82ea1972ae1bec82b5c956b3dc1f6eb8b9bc442ad25dc3b4721a613b",
     "chance": "2f21d4f3ccf4da2c0b3c527f5b356bf1a656b9623b53c440b8278a057b8e673a",
     "counter": "5d94e898ea0579244d17324ad1096af1da28a6c54b713ee899faae088d6b5b3f",
     "highest": "f862a4301a51c9c9478d16acc86686bf57f7652fd077a43824fbebd0113cbec3",
@@ -23,7 +25,7 @@ SAMPLE_DIGESTS: Final = {
 
 
 def find_bots(folder: Path) -> dict[str, Path]:
-    """Each bot's file or folder, by name."""
+    """Return each bot's file or folder, by name."""
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:
@@ -44,7 +46,7 @@ def find_bots(folder: Path) -> dict[str, Path]:
 
 
 def copy_samples(folder: Path) -> list[str]:
-    """Put the samples into `folder`, never over a bot that is there. Gives the names copied."""
+    """Copy the default samples that `folder` lacks into it, and return their names."""
     folder.mkdir(parents=True, exist_ok=True)
     missing = [name for name in DEFAULT_SAMPLES if name not in find_bots(folder)]
     for name in missing:

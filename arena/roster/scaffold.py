@@ -20,6 +20,21 @@ def new_bot(folder: Path, name: str, language: str) -> Path:
     """Write a new bot that already plays, and return the file to edit. Nothing is overwritten."""
     if language == "python":
         name = name.removesuffix(".py")
+    check_new_name(folder, name)
+    folder.mkdir(parents=True, exist_ok=True)
+    template, source = _TEMPLATES / language, LANGUAGES[language]
+    try:
+        if language == "python":
+            return _copy(template / source, folder / f"{name}.py")
+        (folder / name).mkdir()
+        _copy(template / MANIFEST, folder / name / MANIFEST)
+        return _copy(template / source, folder / name / source)
+    except FileExistsError as error:
+        raise _name_taken(error.filename) from None
+
+
+def check_new_name(folder: Path, name: str) -> None:
+    """Raise `ArenaError` unless a new bot in `folder` can have this name."""
     if not _NAME.fullmatch(name) or name.endswith(".py"):
         raise ArenaError(
             f"{name[:70]!r} cannot name a bot. Use up to 60 letters, digits, - and _, starting "
@@ -27,20 +42,14 @@ def new_bot(folder: Path, name: str, language: str) -> Path:
         )
     if problem := system.windows_name_problem(name):
         raise ArenaError(f"{problem}. Choose another name.")
-    folder.mkdir(parents=True, exist_ok=True)
     # Where letter case is ignored, as on Windows and macOS, these would be one bot.
-    taken = {bot.casefold(): path for bot, path in find_bots(folder).items()}.get(name.casefold())
-    template, source = _TEMPLATES / language, LANGUAGES[language]
-    try:
-        if taken is None and language == "python":
-            return _copy(template / source, folder / f"{name}.py")
-        if taken is None:
-            (folder / name).mkdir()
-            _copy(template / MANIFEST, folder / name / MANIFEST)
-            return _copy(template / source, folder / name / source)
-    except FileExistsError as error:
-        taken = error.filename
-    raise ArenaError(f"{taken} exists already, and was left as it is. Choose another name.")
+    for bot, path in find_bots(folder).items() if folder.exists() else ():
+        if bot.casefold() == name.casefold():
+            raise _name_taken(path)
+
+
+def _name_taken(path: Path) -> ArenaError:
+    return ArenaError(f"{path} exists already, and was left as it is. Choose another name.")
 
 
 def _copy(template: Path, target: Path) -> Path:

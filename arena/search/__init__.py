@@ -1,4 +1,4 @@
-"""Games to search and positions to test with. Safe to import inside a sandboxed bot."""
+"""Games for a bot to search, and positions for unit tests. A sandboxed bot can import this."""
 
 from arena.search.game import Game, Policy, PositionError
 from arena.search.sampling import playouts, sample, samples

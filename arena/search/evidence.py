@@ -1,4 +1,4 @@
-"""Reads a seat's history as a puzzle: which hidden card went to which place?
+"""Works out from a seat's history where each hidden card can be.
 
 A *place* is one card that another seat was dealt or drew, or one position in the stock. A *piece*
 is a card that fills a place: one that another seat has since shown, or one still hidden. Sets of
@@ -32,22 +32,25 @@ from arena.search.game import cards_besides
 from arena.search.matching import LongShot
 
 KEEP_CHANCE: Final = 0.05
-"""How often a seat is supposed to draw on past a card that it could play. Few bots ever do."""
+"""The assumed probability that a seat keeps drawing past a playable card. Few bots ever do."""
 
-_NO_SUIT: Final = 4  # a joker's
+_NO_SUIT: Final = 4  # the suit number of a joker
 
 
 class Evidence:
-    """Cards and suits are the engine's numbers."""
+    """The places, the pieces and the places that each piece fits, for one view.
+
+    Cards and suits are the engine's numbers.
+    """
 
     def __init__(self, view: View) -> None:
         self.view = view
-        self.owners: list[int] = []  # per place, its seat; the stock counts as seat `players`
-        self.regions = [0] * (view.players + 1)  # per seat, its places
-        self.cards: list[int] = []  # per piece; those still hidden come last
-        self.options: list[int] = []  # per piece, the places that it may fill
+        self.owners: list[int] = []  # the seat of each place; the stock counts as seat `players`
+        self.regions = [0] * (view.players + 1)  # the places of each seat
+        self.cards: list[int] = []  # the card of each piece; hidden pieces come last
+        self.options: list[int] = []  # the places that each piece may fill
         self.long_shots: dict[int, LongShot] = {}
-        self.rivals: list[tuple[int, int]] = []  # long shots of which at most one came off
+        self.rivals: list[tuple[int, int]] = []  # pairs of long shots that exclude each other
 
         memory, length = memory_of(view)
         self._codes = [CODE_OF[token] for token in memory.tokens[:length].split()]
@@ -64,7 +67,7 @@ class Evidence:
         self._weigh_kept_cards()
 
     def log(self, pieces: Numbers) -> list[int]:
-        """The engine's log of the game, given the piece in each place."""
+        """Return the engine's log of the game, given the piece in each place."""
         drawn = iter(pieces.tolist()[self._first_draw :])
         return [
             code - HIDDEN + self.cards[next(drawn)] if code & 63 == HIDDEN else code
@@ -72,7 +75,10 @@ class Evidence:
         ]
 
     def _deal(self) -> None:
-        """Count back to the first hands, which in a hand-made position can be of any size."""
+        """Add places for the cards that were dealt.
+
+        In a hand-made view, hands can have any size.
+        """
         since = Position()
         for code in self._codes:
             since.follow(code)
@@ -113,7 +119,7 @@ class Evidence:
     def _end_drawing(
         self, seat: int, suit: int, draws: list[tuple[int, int]], played_joker: bool
     ) -> None:
-        """Of all the seat's cards, only those named here can be of the suit that it drew for."""
+        """Record which of the seat's cards can be of the suit that it has just drawn for."""
         keep_drawing = self.view.rules.keep_drawing
         possible = 0 if played_joker and not keep_drawing else 1 << draws[-1][0]
         if keep_drawing:

@@ -1,4 +1,4 @@
-"""A whole game, every hand showing, for a bot to think with."""
+"""A whole game with every hand visible, which a bot can play forward."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -19,10 +19,10 @@ from arena.game.view import Memory, View, view_with
 from arena.search import policies
 
 Policy = Callable[["Game"], str | Move]
-"""Chooses for the seat on turn, as a bot's `play` does."""
+"""A function that returns a move for the seat on turn, as a bot's `play` does."""
 
 game_ids: Final = count(-1, -1)
-"""For `view.game`. The referee's games count upwards, so no two in a process are alike."""
+"""Numbers for `view.game`. They are negative, so they never clash with the referee's."""
 
 
 class PositionError(ArenaError):
@@ -30,7 +30,7 @@ class PositionError(ArenaError):
 
 
 class Game:
-    """A game that rests on a choice of `seat`, or on its end. Forced moves make themselves.
+    """A game that waits for a choice of `seat`, or has ended. Forced moves are made for you.
 
     It has every attribute of a `View` but `move_time`, so a bot's `play` can serve as a policy.
     Get one from `sample`, `samples` or `new_game`.
@@ -52,7 +52,7 @@ class Game:
         self.rng = rng
 
     def copy(self) -> "Game":
-        """A game that moves on alone, with the same cards to come. It shares only `rng`."""
+        """Return an independent game with the same cards to come. Only `rng` is shared."""
         return Game(self._state.copy(), self.rng, self._past, self._early_discards)
 
     def play(self, move: str | Move) -> None:
@@ -74,7 +74,8 @@ class Game:
     def play_out(self, policy: Policy | str | None = None, *, tricks: int | None = None) -> None:
         """Let `policy` play every seat to the end, or until `tricks` more have been collected.
 
-        Without a policy, each seat plays a random legal card. A named one is far quicker.
+        Without a policy, each seat plays a random legal card. A policy that is given by name, such
+        as "counter", is much faster than a function.
         """
         state, choose = self._state, policy or _any_card
         last = state.trick_limit if tricks is None else state.tricks + tricks
@@ -87,7 +88,7 @@ class Game:
             self.play(choose(self))
 
     def view(self, seat: int | None = None) -> View:
-        """What the seat on turn sees, or another seat, which has no legal cards."""
+        """Return the view of the seat on turn, or of another seat, which has no legal cards."""
         if seat is None:
             seat = self.seat
         elif seat not in range(self.players):
@@ -105,13 +106,13 @@ class Game:
 
     @property
     def game(self) -> int:
-        """A number that no other game in this process has, not even a copy."""
+        """A number that identifies this game in this process. A copy has a different number."""
         self._id = self._id or next(game_ids)
         return self._id
 
     @property
     def time_left(self) -> None:
-        """No clock runs here."""
+        """Always None, because a simulated game has no clock."""
 
     @property
     def seat(self) -> int:
@@ -165,7 +166,7 @@ class Game:
 
     @property
     def stock(self) -> tuple[Card, ...]:
-        """The next card to be drawn comes first."""
+        """The cards of the stock, with the next card to be drawn first."""
         return self._state.stock[::-1]
 
     @property
@@ -178,7 +179,7 @@ class Game:
 
     @property
     def history(self) -> tuple[Event, ...]:
-        """The events as the seat on turn saw them. Rebuilt on every read, so slow in a policy."""
+        """The events as the seat on turn saw them. Each read rebuilds them, which is slow."""
         return tuple(history_of(self._past() + self._state.log, self.seat))
 
     @property
@@ -193,7 +194,7 @@ class Game:
 
     @property
     def points(self) -> tuple[float, ...]:
-        """Each seat's share of the game's one point; all 0 while it goes on."""
+        """Each seat's share of the game's one point. All are 0 until the game ends."""
         return tuple(self._state.points)
 
     def __repr__(self) -> str:
@@ -214,7 +215,7 @@ def card_from(text: object) -> Card:
 
 
 def cards_besides(rules: Rules, placed: Iterable[Card]) -> list[Card]:
-    """The rest of the deck, lowest first."""
+    """Return the cards of the deck that are not in `placed`, lowest first."""
     rest, jokers = PLAIN, rules.jokers
     for card in placed:
         number: int = ORDER[card]

@@ -1,4 +1,4 @@
-"""Random ways to put one piece in each place, when each piece fits only some places.
+"""Finds random ways to put one piece in each place, when each piece fits only some places.
 
 Dealing and retrying would almost never satisfy a long history. So one solution is found by
 augmenting paths, and a Markov chain wanders from there over all the others.
@@ -17,7 +17,7 @@ _STEPS_PER_PLACE: Final = 12  # a longer walk is undone, which bounds the time a
 
 
 class LongShot(NamedTuple):
-    """These pieces fit a place, but with a weight below 1."""
+    """Pieces that fit a place but are unlikely there, so their weight is below 1."""
 
     pieces: Set[int]
     weight: float
@@ -28,7 +28,7 @@ class NoMatching(Exception):
 
 
 def members(places: int) -> list[int]:
-    """The numbers of the bits that are set."""
+    """Return the positions of the bits that are set in `places`."""
     found = []
     before = 0
     while places:
@@ -42,7 +42,11 @@ def members(places: int) -> list[int]:
 
 
 class Matching:
-    """`pieces`, by place, is always a solution. Of two rival long shots, at most one comes off."""
+    """An assignment of pieces to places that can be changed at random, and always stays valid.
+
+    `pieces` holds the piece in each place. `rivals` are pairs of places, of which at most one may
+    hold a long shot.
+    """
 
     def __init__(
         self,
@@ -53,7 +57,7 @@ class Matching:
         self._options = options
         self._long_shots = long_shots
         self._rivals = rivals
-        self._solution = self._solve()  # the first
+        self._solution = self._solve()  # the assignment that the walks start from
         self.pieces, self._trial = Numbers(self._solution), Numbers()
         self._groups: list[Numbers] = []  # the places that trade pieces with each other
         self._is_free: list[bool] = []  # by group, whether all its pieces fit all places alike
@@ -62,7 +66,10 @@ class Matching:
         self._is_long_shot = Numbers([place in long_shots for place in range(len(options))])
 
     def loosen(self, pieces: Iterable[int], regions: Sequence[int]) -> None:
-        """Prepare to stir `pieces`. Moves within one region are of no interest, and are skipped."""
+        """Prepare for `stir` to move these pieces.
+
+        Moves within one region are skipped as useless.
+        """
         place_of = {piece: place for place, piece in enumerate(self._solution)}
         examined = stirred = 0
         for piece in pieces:
@@ -71,7 +78,7 @@ class Matching:
                 examined |= group
                 if all(group & ~region for region in regions):
                     stirred |= self._add_group(group)
-        # A long shot that stayed put would keep its rival from ever coming off.
+        # A long shot that never moved would rule out its rival for ever, so stir both.
         while waiting := [
             place
             for pair in self._rivals
@@ -83,7 +90,7 @@ class Matching:
     def stir(self, dice: Dice, walks: int) -> None:
         for at in range(len(self._groups)):
             group: Numbers = self._groups[at]
-            # A `Random` always walks, since bots' stored games rest on each of its throws.
+            # With a `Random`, always walk: stored games depend on every number that it gives.
             if dice.random is None and self._is_free[at]:
                 self._shuffle(dice, group)
             else:
@@ -97,7 +104,7 @@ class Matching:
             pieces[place], pieces[other] = pieces[other], pieces[place]
 
     def _walk(self, dice: Dice, group: Numbers) -> None:
-        """Lift a piece and drop it where it fits, then the piece that it displaces, and so on.
+        """Move a piece to a place where it fits, then the piece that it displaces, and so on.
 
         The walk ends when the first hole is filled. It is as likely as its own reverse, weights
         apart, so in the long run every solution comes up in proportion to its weight.
@@ -121,7 +128,7 @@ class Matching:
                 return
 
     def _group_of(self, start: int) -> int:
-        """The places that can trade pieces with `start`: its strongly connected component."""
+        """Return the places that can trade pieces with `start` (a strongly connected set)."""
         options, pieces = self._options, self._solution
         onward = frontier = 1 << start
         while frontier:
@@ -160,7 +167,7 @@ class Matching:
         return None
 
     def _solve(self) -> list[int]:
-        """Try without any long shot first. Then allow them, and bar one of each clashing pair."""
+        """Return a first valid assignment, without long shots if possible. Raise `NoMatching`."""
         attempts = [(), tuple(self._long_shots)]
         while attempts:
             barred = attempts.pop()

@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""The sample bots' ways of playing, inside the engine, where a move costs no Python call."""
+"""Plays like the simple sample bots inside the engine, where a move needs no Python call."""
 
 from typing import Final
 
@@ -34,7 +34,7 @@ def play_out(game: Engine, policy: int, dice: Dice, last_trick: int) -> None:
 
 
 def choose(game: Engine, policy: int, dice: Dice) -> int:
-    """A card for the seat on turn, from what that seat can see. None of them draws by choice."""
+    """Return the policy's card for the seat on turn. No policy draws when it could play."""
     cards = game.choices
     if policy == RANDOM:
         for _ in range(dice.below(native.count(cards))):

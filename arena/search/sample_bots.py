@@ -14,6 +14,7 @@ LEVELS: Final = {
     "apprentice": "Leads from the suit in which it holds the most cards.",
     "counter": "Counts cards, and leads a suit that another player had to draw for.",
     "learned": "Uses a small neural network that was trained against counter.",
+    "champion": "Estimates the other hands, and uses a network trained against strong bots.",
 }
 """The ladder of opponents, weakest first. Each name has a sentence that says how the bot plays."""
 
@@ -23,6 +24,7 @@ _NAMED_ONLY: Final = {
     "apprentice": "apprentice.py",
     "searcher": "searcher.py",
     "learned": "learned",
+    "champion": "champion",
 }
 
 

@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""Guesses at the hidden cards that agree with everything a seat has seen, and playouts on them."""
+"""Guesses hidden cards that agree with all that a seat has seen, and plays those games out."""
 
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -21,16 +21,19 @@ from arena.search.matching import Matching, NoMatching
 
 _FIRST_WALKS: Final = 30  # enough to forget the first solution, which is far from typical
 _WALKS: Final = 3
-_BATCH: Final = 1024  # samples between two looks for Ctrl-C
+_BATCH: Final = 1024  # samples between two checks for Ctrl-C
 
 
 def sample(view: View, *, rng: Random | None = None) -> Game:
-    """One game that `view` could be a view of. For many, `samples` is far quicker."""
+    """Return one random game that agrees with `view`. To get many, `samples` is much faster."""
     return next(samples(view, 1, rng=rng))
 
 
 def samples(view: View, count: int, *, rng: Random | None = None) -> Iterator[Game]:
-    """`count` games that `view` could be a view of, by the chance of `view.rng` or `rng`."""
+    """Return `count` random games that agree with `view`.
+
+    Randomness is from `rng` or `view.rng`.
+    """
     _check_view(view)
     _check_number("count", count, 0)
     return Sampler(view).games(count, rng or view.rng)
@@ -45,7 +48,7 @@ def playouts(
     tricks: int | None = None,
     rng: Random | None = None,
 ) -> dict[str | Move, float]:
-    """The viewer's mean points after each move, over the same `count` sampled games.
+    """Return the viewer's mean points after each move, over the same `count` sampled games.
 
     `policy` plays every seat to the end, or until `tricks` more have been collected. A game that
     is stopped counts as a tie, as at the trick limit.
@@ -100,7 +103,7 @@ class Sampler:
         except (NoMatching, LookupError, ValueError):
             raise PositionError(
                 "No deal agrees with this view and its history. "
-                "Leave a view as it came, or build one with make_view."
+                "Pass the view without changing it, or build a view with make_view."
             ) from None
         self._owners, self._cards = Numbers(evidence.owners), Numbers(evidence.cards)
         self._first_hidden = evidence.first_hidden

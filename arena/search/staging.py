@@ -24,7 +24,7 @@ def new_game(
     rules: Rules | str = "classic",
     seed: int | str = 0,
 ) -> Game:
-    """A game at its first choice. `stock` names the top cards; `seed` deals the rest."""
+    """Return a game at its first choice. `stock` names the top cards, and `seed` deals the rest."""
     rules = _rules(rules)
     if isinstance(hands, str):
         raise PositionError('hands needs one entry for each seat, as in ["2C 9H", "4D AS"].')
@@ -60,10 +60,10 @@ def make_view(
     rules: Rules | str = "classic",
     seed: int | str = 0,
 ) -> View:
-    """The view of a seat that holds `hand`, after the seats before it have played `trick`.
+    """Return the view of a seat that holds `hand`, after earlier seats have played `trick`.
 
-    `drawn` names the cards of `hand` that came in this turn, in order. The history holds this
-    trick alone; for a longer one, play it in a `new_game`.
+    `drawn` names the cards of `hand` that came in this turn, in order. The history holds only
+    this trick. For a longer history, play the moves in a `new_game`.
     """
     rules = _rules(rules)
     held, played, new = sorted(_cards(hand)), _cards(trick), _cards(drawn)
@@ -132,7 +132,9 @@ def _table_size(rules: Rules, players: int | None, listed: int | None) -> int:
     if not isinstance(players, int):
         raise PositionError(f"players must be a whole number, not {players!r}.")
     if listed not in (None, players):
-        raise PositionError(f"players is {players}, but {listed} hands are given. Leave it out.")
+        raise PositionError(
+            f"players is {players}, but {listed} hands are given. Leave players out."
+        )
     rules.check_table(players)
     return players
 
@@ -156,12 +158,12 @@ def _check_sizes(sizes: Sequence[int], seat: int, held: int, unseen: int) -> Non
 
 
 def _plays(played: list[Card], suit: str | None, sizes: Sequence[int], turn: int) -> list[int]:
-    """The events of the trick so far."""
+    """Return the event codes of the cards played to this trick."""
     others = [seat for seat in (*range(turn + 1, len(sizes)), *range(turn)) if sizes[seat]]
     if len(played) > len(others):
         raise PositionError(
             f"trick has {len(played)} cards, but only {len(others)} can come before yours. "
-            "Shorten it, or seat more players."
+            "Shorten the trick, or raise players."
         )
     for card in played:
         if card.suit not in (suit, None):
@@ -192,7 +194,7 @@ def _check_draws(rules: Rules, suit: str | None, held: list[Card], drawn: list[C
 
 
 def _find_legal_cards(state: State) -> None:
-    """Ask the engine. Where it would play a card without asking, that card is the legal one."""
+    """Set the legal cards by asking the engine. A forced card becomes the only legal card."""
     hand = state.hands[state.turn]
     if state.suit and all(card.suit not in (state.suit, None) for card in hand):
         raise PositionError(

@@ -2,9 +2,8 @@
 
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import get_args
+from typing import NamedTuple, get_args
 
-from msgspec import Struct
 from sqlite_utils import Database
 
 from arena.errors import ArenaError
@@ -52,21 +51,39 @@ def newest_games(
     return find_games(db, search, "newest")
 
 
-class Decision(Struct, frozen=True):
-    """A stored choice. `move` is what the bot returned, and `points` is what its seat scored."""
+class Decision(NamedTuple):
+    """A stored choice.
+
+    A list of these loads into a pandas DataFrame, with a column for each field.
+    """
 
     view: View
-    move: str | Move
-    points: float
+    move: str | Move  # as a bot returns it
+    points: float  # that the seat got from the game
     game_id: int
     bot: str
     version: str
+    run: int
+    deal: str  # the same for all games with these cards, so use it to split off a test set
+    seat: int
+    tricks: int  # completed before this choice
+    hand: str  # cards with spaces between them, like `legal` and `trick`
+    legal: str
+    trick: str
+    suit: str | None
+    hand_size: int
+    smallest_other_hand: int
+    stock_size: int
+    card: str  # the card played, or DRAW
+    action: int  # the move's number in `arena.rl`
 
 
 def decisions(
     db: Database, folder: Path, *, run: str | None, bot: str | None
 ) -> Iterator[Decision]:
     """Yield the stored choices in the order of the deals, so any first part is a fair sample."""
+    from arena.rl import action_of, move_of  # here, because most commands do not need NumPy
+
     bots = None if bot is None else BotFinder(folder, db).stored_versions(bot)
     limits = {one.id: one.limits for one in list_runs(db)}
     for game in all_games(db, run=run, order="deals", bots=bots):
@@ -77,7 +94,24 @@ def decisions(
             if move is not None and (bots is None or who in bots):
                 own = game.id * MAX_PLAYERS + seat  # as in play, where each seat's game is its own
                 view = view_of(state, seat, seed=seeds[seat], move_time=move_time, game=own)
-                yield Decision(view, move, points[seat], game.id, who.name, who.version)
+                others = [n for at, n in enumerate(view.hand_sizes) if n and at != seat]
+                action = action_of(move)
+                yield Decision(
+                    *(view, move, points[seat], game.id, who.name, who.version),
+                    run=game.run,
+                    deal=game.deal,
+                    seat=seat,
+                    tricks=state.tricks,
+                    hand=" ".join(view.hand),
+                    legal=" ".join(view.legal),
+                    trick=" ".join(card for _, card in view.trick),
+                    suit=view.suit,
+                    hand_size=len(view.hand),
+                    smallest_other_hand=min(others),
+                    stock_size=view.stock_size,
+                    card=str(move_of(action)),
+                    action=action,
+                )
 
 
 def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGame:

@@ -1,4 +1,4 @@
-"""The encoding, the PettingZoo environment and the training example."""
+"""The encoding and the PettingZoo environment."""
 
 import subprocess
 import sys
@@ -7,8 +7,6 @@ import numpy as np
 import pytest
 from msgspec import structs
 from pettingzoo.test import api_test, render_test, seed_test
-from support.hosts import needs_sandbox
-from support.project import ROOT
 
 from arena import DRAW, Move
 from arena.errors import ArenaError
@@ -70,8 +68,8 @@ def test_a_wrong_action_is_refused_and_changes_nothing():
     ("options", "message"),
     [
         ({"players": 6, "rules": "family"}, "2 to 5 players"),
-        ({"rules": "uno"}, "rules must be"),
-        ({"version": 2}, "no encoding version 2"),
+        ({"rules": "uno"}, "no rules called"),
+        ({"version": 3}, "no encoding version 3"),
         ({"render_mode": "rgb_array"}, "render_mode must be"),
         ({"rules": structs.replace(CLASSIC, hand_size=1)}, "before anyone has a choice"),
     ],
@@ -159,18 +157,18 @@ env()
     assert "ArenaError: The environment needs PettingZoo" in done.stderr
 
 
-@needs_sandbox
-def test_the_example_trains_a_bot_that_beats_chance_in_the_sandbox(project):
-    train = [sys.executable, ROOT / "examples" / "train_policy.py", "--steps", "15"]
-    subprocess.run(train, cwd=project.folder, check=True)
-    options = ("--deals", 1500, "--seed", "rl", "--workers", 1, "--sandbox", "strict")
-    best = project.json("tournament", "learner", "chance", *options)["ratings"][0]
-    assert (best["bot"], best["faults"]) == ("learner", 0)
-    assert best["score_low"] > 0.5
-
-    again = subprocess.run(train, cwd=project.folder, capture_output=True, text=True)
-    assert again.returncode == 2
-    assert "bots/learner exists" in again.stderr
+def test_the_state_shows_every_hand_and_the_order_of_the_stock():
+    table = env(rules="family", players=3)
+    table.reset(seed=4)
+    state, game = table.state(), table.unwrapped._game
+    assert table.state_space.contains(state)
+    assert (state[:352] == table.observe("seat_0")["observation"]).all()
+    *hands, stock = state[352:-6].reshape(7, 54)
+    for seat, hand in enumerate(game.hands):
+        assert {move_of(min(n, 52)) for n in np.flatnonzero(hands[seat])} == {*hand}
+    order = np.argsort(-stock)[: game.stock_size]
+    assert tuple(move_of(min(n, 52)) for n in order) == game.stock
+    assert np.flatnonzero(state[-6:]).tolist() == [game.seat]
 
 
 KEEPS_STATE = """

@@ -1,12 +1,19 @@
 """The Gymnasium vector environment, and the batch form of the encoding."""
 
+import contextlib
 import pickle
+import subprocess
+import sys
 
+import gymnasium
 import numpy as np
 import pytest
 from gymnasium.error import ResetNeeded
+from gymnasium.utils.env_checker import check_env
 from gymnasium.vector import AutoresetMode, VectorEnv
+from gymnasium.wrappers import FrameStackObservation, NormalizeObservation
 from gymnasium.wrappers.vector import RecordEpisodeStatistics
+from support.project import FIRST
 
 from arena.errors import ArenaError
 from arena.rl import action_mask, encode, encode_batch, env, vector_env
@@ -120,8 +127,10 @@ def test_a_wrong_action_changes_no_game(wrong, message):
     ("n", "options", "message"),
     [
         (0, {}, "1 or more"),
-        (2, {"opponent": "nobody"}, "one of chance, counter"),
+        (2, {"opponent": "nobody"}, "no bot called 'nobody'"),
         (2, {"opponent": lambda seen: []}, "an action for each"),
+        (2, {"opponent": []}, "opponent must be"),
+        (2, {"rules": {"hand": 3}}, "not an option"),
         (2, {"players": 7}, "2 to 6"),
         (2, {"version": 9}, "version"),
         (2, {"autoreset_mode": "soon"}, "NextStep"),
@@ -146,3 +155,73 @@ def test_both_environments_go_on_alike_from_a_pickle():
         assert (twin.last()[0]["observation"] == seen["observation"]).all()
         for either in (table, twin):
             either.step(None if over else seen["action_mask"].argmax())
+
+
+def test_a_bot_in_the_sandbox_plays_as_it_would_in_the_engine(project):
+    project.bot("mine", FIRST)
+    expected = course_of(5, players=3, opponent="lowest")
+    games = vector_env(8, players=3, opponent="mine", bots=project.folder / "bots")
+    with contextlib.closing(games):
+        assert course(games, games.reset(seed=5)[0]) == expected
+        with pytest.raises(ArenaError, match="cannot be pickled"):
+            pickle.dumps(games)
+
+
+def test_each_seat_keeps_one_opponent_of_a_list_and_a_function_knows_its_games():
+    asked = {}
+
+    def opponent(name):
+        def choose(seen):
+            for row, game, seat in zip(seen["rows"], seen["games"], seen["seats"], strict=True):
+                assert games.view(row).game == game and games.view(row).seat != seat
+                assert asked.setdefault((game, seat), name) == name
+            return lowest(seen)
+
+        return choose
+
+    games = vector_env(8, players=3, opponent=[opponent("a"), "counter", opponent("b")])
+    course(games, games.reset(seed=1)[0])
+    assert set(asked.values()) == {"a", "b"}
+
+
+def test_rules_can_be_a_file_or_a_few_changes(project):
+    file = project.write("house.toml", 'base = "family"\njokers = 0')
+    for rules in (file, str(file), {"base": "family", "jokers": 0}):
+        games, table = vector_env(1, rules=rules, trick_limit=9), env(rules=rules, trick_limit=9)
+        games.reset(), table.reset()
+        for view in (games.view(0), table.view("seat_0")):
+            assert view.rules.name == "family (jokers=0, trick_limit=9)"
+
+
+@pytest.mark.parametrize("options", [{}, {"flat": True, "version": 2, "players": 3}])
+def test_gymnasium_accepts_the_single_environment(options):
+    check_env(gymnasium.make("PageOne-v0", **options).unwrapped)
+
+
+def test_the_usual_wrappers_work_on_flat_observations_and_the_seat_rotates():
+    single = gymnasium.make("PageOne-v0", flat=True, opponent="counter", trick_limit=20)
+    single = FrameStackObservation(NormalizeObservation(single), 2)
+    seats, points = set(), set()
+    for game in range(30):
+        (seen, info), over = single.reset(seed=None if game else 1), False
+        while not over:
+            mask = single.get_wrapper_attr("action_masks")()
+            assert (mask == info["action_mask"]).all()
+            seen, reward, over, _, info = single.step(mask.argmax())
+        assert seen.shape == (2, 352) and info["end"] != "forfeit"
+        seats.add(info["seat"]), points.add(reward)
+    assert seats == {0, 1} and {0, 1} <= points
+
+
+def test_an_illegal_action_loses_the_game_of_the_single_environment():
+    single = gymnasium.make("PageOne-v0")
+    seen, _ = single.reset(seed=1)
+    _, reward, over, _, info = single.step(seen["action_mask"].argmin())
+    assert (reward, over, info["end"]) == (0, True, "forfeit")
+    with pytest.raises(ResetNeeded):
+        single.step(0)
+
+
+def test_the_id_is_registered_without_making_a_bot_import_gymnasium():
+    script = "import sys, arena.rl; assert 'gymnasium' not in sys.modules; import gymnasium"
+    subprocess.run([sys.executable, "-c", f"{script}; gymnasium.spec('PageOne-v0')"], check=True)

@@ -1,6 +1,6 @@
 """Page One as a Gymnasium vector environment: one episode is one game, from one seat."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from random import Random
 from typing import Any, Final
 
@@ -12,41 +12,30 @@ from gymnasium.vector.utils import batch_space
 from numpy.typing import ArrayLike, NDArray
 
 from arena.compiled import warn_if_plain
+from arena.environments.arguments import Opponents, whole_numbers
 from arena.errors import ArenaError
-from arena.game.cardsets import NONE
 from arena.game.rules import Rules
-from arena.game.view import View, view_of
+from arena.game.view import View
 from arena.rl.actions import ACTIONS
+from arena.rl.batch import Batch
 from arena.rl.encoding import Observation, layout
-from arena.rl.episodes import Episodes
-from arena.rl.opponents import SampleOpponent
-from arena.search.game import game_ids
-from arena.search.policies import NAMED
 
-Opponent = Callable[[Observation], ArrayLike]
-"""Given a batch of observations, each from the seat on turn, gives an action for each."""
-
-DEALS_TRIED: Final = 1000
+_HIGHEST: Final = {1: 1, 2: 8}  # the upper bound of the numbers in each version of the encoding
 
 
 def observation_space(version: int) -> spaces.Dict:
     size = max(part.stop for part in layout(version).values())
     return spaces.Dict(
-        observation=spaces.Box(0, 1, (size,), np.float32),
+        observation=spaces.Box(0, _HIGHEST[version], (size,), np.float32),
         action_mask=spaces.Box(0, 1, (len(ACTIONS),), np.int8),
     )
 
 
-def no_choices(rules: Rules) -> ArenaError:
-    return ArenaError(
-        f"Under {rules.name}, games end before anyone has a choice. Use a larger hand_size."
-    )
-
-
 class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
-    """A game in which the learner never has a choice is no episode, and the next is dealt.
+    """Many games side by side, each with the learner in one seat.
 
-    Such games are tallied in `skipped_games` and `skipped_points`, which complete a fair score.
+    A game in which the learner never has a choice is skipped. To compute a fair score, add in
+    `skipped_games` and `skipped_points`.
     """
 
     def __init__(
@@ -54,7 +43,7 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         n: int,
         rules: Rules,
         players: int,
-        opponent: str | Opponent,
+        opponents: Opponents,
         version: int,
         autoreset_mode: AutoresetMode | str,
     ) -> None:
@@ -66,16 +55,30 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         self.single_action_space = spaces.Discrete(len(ACTIONS))
         self.observation_space = batch_space(self.single_observation_space, n)
         self.action_space = batch_space(self.single_action_space, n)
-        self.skipped_games, self.skipped_points = 0, 0.0
 
-        policy = NAMED.get(opponent, NONE) if isinstance(opponent, str) else NONE
-        self._opponent = opponent if callable(opponent) else None
-        self._sample = None if self._opponent or policy != NONE else SampleOpponent(opponent)
-        self._games = Episodes(rules, players, n, policy)
-        self._rows = [*range(n)]
+        self._opponents, self._version = opponents, version
+        self._batch = Batch(rules, players, n, opponents.all)
+        self._games, self._rows = self._batch.games, self._batch.rows
         self._over: list[int] | None = None  # rows whose last step ended their game
-        self._ids: dict[int, int] = {}  # `view.game`, for the rows whose game has been viewed
         warn_if_plain("vector_env")
+
+    @property
+    def skipped_games(self) -> int:
+        """The number of games since `reset` in which the learner never had a choice."""
+        return self._batch.skipped_games
+
+    @skipped_games.setter
+    def skipped_games(self, games: int) -> None:
+        self._batch.skipped_games = games
+
+    @property
+    def skipped_points(self) -> float:
+        """The learner's points in the skipped games."""
+        return self._batch.skipped_points
+
+    @skipped_points.setter
+    def skipped_points(self, points: float) -> None:
+        self._batch.skipped_points = points
 
     def reset(
         self,
@@ -83,7 +86,7 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         seed: int | Sequence[int | None] | None = None,
         options: dict[str, Any] | None = None,
     ) -> tuple[Observation, dict[str, Any]]:
-        """A seed, or one for each game, fixes these deals and all later ones."""
+        """Deal new games. A seed, or a seed for each game, fixes these and all later deals."""
         rows = self._rows
         if options and "reset_mask" in options and self._over is not None:
             rows = np.flatnonzero(self._one_each(options["reset_mask"], "reset_mask")).tolist()
@@ -101,23 +104,22 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         if rows is self._rows:
             self.skipped_games, self.skipped_points = 0, 0.0
         self._over = sorted({*(self._over or ())} - {*rows})
-        self._begin(rows)
-        return self._games.observe(), self._info()
+        self._batch.begin(rows)
+        return self._games.observe(self._version), self._info()
 
     def step(
         self, actions: ArrayLike
     ) -> tuple[Observation, NDArray[Any], NDArray[Any], NDArray[Any], dict[str, Any]]:
-        """An illegal action raises, and leaves every game as it was."""
+        """Take an action in each game. An illegal action raises, and changes no game."""
         mode, games, were_over = self.metadata["autoreset_mode"], self._games, self._over
         if were_over is None or (were_over and mode == AutoresetMode.DISABLED):
             raise ResetNeeded("Call reset before step, and after a game if autoreset is disabled.")
         playing = np.ones(self.num_envs, bool)
         playing[were_over] = False
         rows = playing.nonzero()[0].tolist()
-        games.play(rows, _whole_numbers(self._one_each(actions, "actions")[playing]))
-        self._let_others_play(rows)
+        self._batch.play(rows, whole_numbers(self._one_each(actions, "actions")[playing]))
 
-        over = games.over(rows)
+        over = games.over(rows, self._batch.rules.trick_limit)
         at = np.array(over, np.intp)
         rewards, terminated = np.zeros(self.num_envs), np.zeros(self.num_envs, bool)
         ends = np.full(self.num_envs, None, object)
@@ -127,55 +129,34 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         if mode == AutoresetMode.SAME_STEP and over:
             last = self._final(over, terminated, self._info() | last)
             were_over, over = over, []
-        self._begin(were_over)
+        self._batch.begin(were_over)
         self._over = over
-        # The trick limit is a rule with a result of its own, so it too is no truncation.
-        return games.observe(), rewards, terminated, np.zeros_like(terminated), self._info() | last
+        # Reaching the trick limit is a tie under the rules, so it is not a truncation.
+        return (
+            games.observe(self._version),
+            rewards,
+            terminated,
+            np.zeros_like(terminated),
+            self._info() | last,
+        )
 
     def view(self, row: int) -> View:
-        """What the learner sees in one game, as a bot gets it."""
-        return self._view(row, self._games.seats[row])
+        """Return what the learner sees in one game, as a bot gets it."""
+        return self._batch.view(row, self._games.seats[row])
 
-    def _view(self, row: int, seat: int) -> View:
-        if row not in self._ids:
-            self._ids[row] = next(game_ids)
-        seed = self._games.seed_of(row)
-        return view_of(self._games.states[row], seat, seed=seed, game=self._ids[row])
+    def action_masks(self) -> NDArray[np.bool_]:
+        """Return a row for each game, with True for each legal action."""
+        return self._games.observe(1)["action_mask"].astype(bool)
 
-    def _begin(self, rows: list[int]) -> None:
-        for _ in range(DEALS_TRIED):
-            if not rows:
-                return
-            if self._ids:
-                for row in rows:
-                    self._ids.pop(row, None)
-            self._games.deal(rows)
-            self._let_others_play(rows)
-            rows = self._games.over(rows)
-            self.skipped_games += len(rows)
-            self.skipped_points += sum(self._games.results(rows)[0])
-        raise no_choices(self._games.states[0].rules)
-
-    def _let_others_play(self, rows: list[int]) -> None:
-        games = self._games
-        while rows := games.play_others(rows):
-            if self._opponent:
-                actions = np.asarray(self._opponent(games.observe_on_turn(rows)))
-                if actions.shape != (len(rows),):
-                    raise ArenaError(
-                        f"The opponent was shown {len(rows)} games, and must give an action for "
-                        f"each, not an array of shape {actions.shape}."
-                    )
-                games.play(rows, _whole_numbers(actions))
-            elif self._sample:
-                views = [self._view(row, games.states[row].turn) for row in rows]
-                games.play(rows, self._sample.actions(views))
+    def close_extras(self, **_: Any) -> None:
+        """Stop the processes of any sandboxed opponents."""
+        self._opponents.close()
 
     def _info(self) -> dict[str, Any]:
         return {"seat": np.array(self._games.seats), "_seat": np.ones(self.num_envs, bool)}
 
     def _final(self, over: list[int], mask: NDArray[Any], info: dict[str, Any]) -> dict[str, Any]:
-        seen, final = self._games.observe(), np.full(self.num_envs, None, object)
+        seen, final = self._games.observe(self._version), np.full(self.num_envs, None, object)
         final[over] = [{part: seen[part][row] for part in seen} for row in over]
         info["_seat"] = mask.copy()
         masks = {"_final_obs": mask.copy(), "_final_info": mask.copy()}
@@ -189,10 +170,3 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
                 f"not the shape {array.shape}."
             )
         return array
-
-
-def _whole_numbers(actions: NDArray[Any]) -> list[int]:
-    if actions.dtype.kind not in "iu":
-        raise ArenaError(f"Actions are whole numbers, not {actions.dtype}. See action_of.")
-    numbers: list[int] = actions.tolist()
-    return numbers

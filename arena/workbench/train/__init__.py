@@ -1,0 +1,1 @@
+"""`arena train`: trains a neural network bot against other bots."""
