@@ -40,9 +40,10 @@ def test_version_2_and_the_champions_moves_are_the_same_on_every_machine():
 
     network = Network.load(sample_paths()["champion"] / "weights.npz")
     at = network.forward(seen)
-    # No sum was rounded: each has at most 42 binary places, and its terms stay below 2 ** 11.
-    sizes = Network({name: abs(part) for name, part in network.weights.items()}).forward(seen)
-    assert (at.scores * 2**42 % 1 == 0).all() and sizes.scores.max() < 2**11
+    # The last sum is the likeliest to be rounded. It has 42 binary places, which leaves 11 bits.
+    largest = (at.second @ abs(network.weights["cards"]))[..., 13:]
+    assert np.einsum("nst,nstr->nsr", largest, at.traits).max() < 2**10
+    assert (at.scores * 2**42 % 1 == 0).all()
     assert (at.scores[:50] == [network.forward(row[None]).scores[0] for row in seen[:50]]).all()
 
 
