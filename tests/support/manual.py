@@ -12,9 +12,9 @@ from support.project import ROOT
 COMMANDS_PAGE = ROOT / "docs" / "commands.md"
 HEAD = """# Commands
 
-This page has the text of `arena COMMAND --help`. `python -m arena` works too, and `arena --version` names
-the release. Wherever a bot is named, [`NAME@VERSION`](versions.md) works. You can also keep options in
-[`arena.toml`](tournaments.md#arenatoml).
+This page has the text of `arena COMMAND --help`. `python -m arena` works too, and
+`arena --version` names the release. Wherever a bot is named, [`NAME@VERSION`](versions.md) works.
+You can also keep options in [`arena.toml`](tournaments.md#arenatoml).
 """
 
 
