@@ -19,7 +19,6 @@ from arena.sandbox.layers import PROTECTS
 from arena.text import counted, duration_text, printable
 from arena.web import charts, progress, replay
 from arena.web.addresses import game_path, run_path
-from arena.web.advice import for_browser
 from arena.web.botpage import BotDetails, bot_details
 from arena.web.names import PublicNames, short_labels
 from arena.web.settings import ANYONE, SiteSettings, Visitor
@@ -157,7 +156,6 @@ def _environment(folders: tuple[Path, ...]) -> Environment:
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     templates.filters.update(
         code=_with_code,
-        advice=lambda fix: _with_code(for_browser(fix)),
         item_of=lambda key, mapping: mapping[key],
         counted=counted,
         percent=charts.percent,

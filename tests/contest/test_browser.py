@@ -10,7 +10,7 @@ from support.browser import PHONE
 from support.browser import browser as browser
 from support.browser import page as page
 from support.contests import SHORT_GAMES, Hosted
-from support.project import FIRST, LAST
+from support.project import FIRST, LAST, Project
 
 from arena.web.addresses import bot_path
 from arena.web.contest.site import contest_app
@@ -34,10 +34,10 @@ def play(view):
     winners = [card for card in view.legal if all(card > played for _, played in view.trick)]
     return min(winners or view.legal)
 """
-# It fails in about one game in a hundred, and in none that its check plays.
-SHAKY = BETTER.replace(
+# Once the file CUE exists, it crashes in about one game in four.
+SHAKY = "import os\n" + BETTER.replace(
     "    if view.suit is None:",
-    """    if view.hand_sizes == (4, 4) and view.hand[0].rank > 10:
+    """    if view.hand_sizes == (4, 4) and view.hand[0].rank > 3 and os.path.exists("CUE"):
         raise ValueError("SECRET_TRACEBACK")
     if view.suit is None:""",
 )
@@ -45,7 +45,7 @@ SHAKY = BETTER.replace(
 
 @pytest.fixture(scope="module")
 def hosted(tmp_path_factory):
-    options = ("--join-code", "owl", "--house", "highest", "--closes", "2099-05-17 16:00 UTC")
+    options = ("--join-code", "owl", "--closes", "2099-05-17 16:00 UTC")
     with Hosted(tmp_path_factory.mktemp("contest"), *options) as hosted:
         yield hosted
 
@@ -77,7 +77,7 @@ def secrets_seen(hosted, read):
     return seen
 
 
-def test_an_entrant_learns_writes_and_enters_a_bot_that_nobody_else_can_see(hosted, page):
+def test_an_entrant_learns_writes_and_enters_a_bot_that_nobody_else_can_see(hosted, page, tmp_path):
     page.goto(hosted.url)
     page.get_by_role("link", name="Read the rules").click()
     expect(page.get_by_role("heading", level=1)).to_have_text("How to play Page One")
@@ -115,9 +115,13 @@ def test_an_entrant_learns_writes_and_enters_a_bot_that_nobody_else_can_see(host
     expect(watcher.locator("#waiting")).to_be_visible()
     watcher.evaluate("window.sameLoad = true")
     page.get_by_text("Upload a file instead").click()
-    chosen = {"name": "SECRET_NAME.py", "mimeType": "text/plain", "buffer": SHAKY.encode()}
+    shaky = SHAKY.replace("CUE", str(tmp_path / "cue")).encode()
+    chosen = {"name": "SECRET_NAME.py", "mimeType": "text/plain", "buffer": shaky}
     page.get_by_label("A file").set_input_files(chosen)
     page.get_by_role("button", name="Submit the file").click()
+    expect(page.locator("#outcome")).to_contain_text("passed its check")
+    (tmp_path / "cue").touch()
+    Project(hosted.folder).run_here("contest", "set", "--house", "highest")
     expect(watcher.locator("#leaderboard")).to_contain_text("Ann")
     expect(watcher.locator("#leaderboard")).to_contain_text("house")
     assert watcher.evaluate("window.sameLoad")
@@ -172,18 +176,18 @@ def test_the_closing_time_is_in_the_visitors_zone_and_every_page_fits_a_phone(ho
 
 def test_updates_keep_the_focus_on_its_own_version_and_leave_selected_text(hosted, page):
     hosted.invite("Cy")
-    first, _ = (hosted.submit("Cy", source) for source in (FIRST, LAST))
+    first, _ = (hosted.accept("Cy", source) for source in (FIRST, LAST))
     page.goto(f"{hosted.url}enter#{hosted.tokens['Cy']}")
-    summary = page.locator(f"#upload-{first['id']} summary")
+    summary = page.locator(f"#upload-{first.id} summary")
     summary.focus()
-    third = hosted.submit("Cy", f"{LAST}# again")
-    expect(page.locator(f"#upload-{third['id']}")).to_have_attribute("data-status", "active")
+    third = hosted.accept("Cy", f"{LAST}# again")
+    expect(page.locator(f"#upload-{third.id}")).to_have_attribute("data-status", "active")
     expect(summary).to_be_focused()
 
-    page.locator(f"#upload-{first['id']} h3").select_text()
+    page.locator(f"#upload-{first.id} h3").select_text()
     hosted.submit("Cy", "(")
     expect(page.locator("#outcome")).to_contain_text("rejected")
-    assert f"Upload {first['id']}" in page.evaluate("getSelection().toString()")
+    assert f"Upload {first.id}" in page.evaluate("getSelection().toString()")
 
 
 def test_a_page_left_open_stays_its_own_when_someone_else_signs_in(hosted, page):

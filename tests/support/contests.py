@@ -13,6 +13,7 @@ from arena.contest.ladder import play_ladder
 from arena.contest.settings import Settings
 from arena.contest.store import accounts, submissions
 from arena.records.options import with_values
+from arena.results.store.database import writing
 from arena.roster.bundle import Bundle
 from arena.runs.listener import Listener
 from arena.web.contest.site import contest_app
@@ -87,6 +88,14 @@ class Hosted(HostedContest):
     def invite(self, *names):
         with store.open_contest(self.db, "edit") as db:
             self.tokens |= {one.name: one.token for one in accounts.invite(db, names)}
+
+    def accept(self, name, source):
+        """Make a bot active without the time that its check takes."""
+        with store.open_contest(self.db, "edit") as db, writing(db):
+            account = accounts.with_token(db, self.tokens[name])
+            upload = submissions.receive(db, account, "bot.py", source.encode())
+            submissions.accept(db, upload, Bundle(name, {"bot.py": source.encode()}, True))
+            return submissions.find(db, upload.id)
 
 
 class TimeIsUp(Exception):
