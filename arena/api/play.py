@@ -1,4 +1,4 @@
-"""The API functions that play games: tournament, compare, tune and grade."""
+"""The API functions that play games, such as `tournament` and `compare`."""
 
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -153,9 +153,10 @@ def train(
     seed: str | int | None = None,
     **options: Unpack[PlayOptions],
 ) -> Summary:
-    """Train a neural network bot, and test it on fresh deals: see the result's `verdicts`.
+    """Train a neural network bot called `name`, then test it on new deals.
 
-    The keywords are the options of `arena train`. For the rest of them, see `PlayOptions`.
+    The result's `verdicts` holds the results of that test. The keywords are the options of `arena
+    train`. `PlayOptions` lists the keywords that `options` accepts.
     """
     from arena.workbench.train import trainer  # here, because NumPy loads slowly
 
@@ -222,7 +223,9 @@ def grade(
 
 
 def _by_baseline(value: object) -> list[tuple[str, object]]:
-    """Return a dict by baseline, or one value for every baseline, as pairs."""
+    """Convert a dictionary keyed by baseline, or one value for all baselines, to a list of
+    pairs.
+    """
     if isinstance(value, Mapping):
         return list(value.items())
     return [] if value is None else [(EVERY_BASELINE, value)]

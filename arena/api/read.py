@@ -66,9 +66,10 @@ def decisions(
     bots: PathLike = DEFAULT_BOTS,
     db: PathLike = DEFAULT_DB,
 ) -> Iterator[Decision]:
-    """Yield the stored choices as training data. `pandas.DataFrame(decisions())` makes a table.
+    """Yield each move of the stored games, with what the bot saw, for use as training data.
 
-    `bot` keeps only the choices of one bot, or of one version as in "mybot@prev".
+    `pandas.DataFrame(decisions())` makes a table of them. `bot` keeps only the moves of one bot, or
+    of one version, as in "mybot@prev".
     """
     with open_database(Path(db)) as results:
         yield from lookup.decisions(results, Path(bots), run=as_text(run), bot=bot)

@@ -17,7 +17,8 @@ _include = options.option(
     "--include",
     type=click.Choice([*PRIVATE, "all"], case_sensitive=False),
     multiple=True,
-    help="Also show this, to everyone who sees the pages. Repeatable.  [default: none of them]",
+    help="Also show this private information to everyone who sees the pages. You can give this "
+    "option several times.  [default: none]",
 )
 _pseudonyms = click.option(
     "--pseudonyms/--no-pseudonyms",
@@ -26,7 +27,9 @@ _pseudonyms = click.option(
     "pseudonyms, they stay on until you give --no-pseudonyms.",
 )
 _new_pseudonyms = options.option(
-    "--new-pseudonyms", is_flag=True, help="If the key of the pseudonyms is lost, make a new one."
+    "--new-pseudonyms",
+    is_flag=True,
+    help="Create a new secret key for the pseudonyms, if the old key is lost.",
 )
 _title = options.option("--title", metavar="TEXT", help="A name for the top of every page.")
 
@@ -54,9 +57,12 @@ def say_what_is_private(settings: SiteSettings) -> None:
     if shown := [name for name in PRIVATE if name in settings.include]:
         say(f"Warning: everyone who sees these pages also sees: {', '.join(shown)}.")
     elif settings.pseudonyms:
-        say("Bots have pseudonyms. Run labels and the title are shown as you typed them.")
+        say(
+            "The bots are shown under pseudonyms. Run labels and the title are shown as you "
+            "typed them, so check that they name nobody."
+        )
     else:
         say(
-            "The pages hold no tracebacks, printed output, source or seeds. "
-            "To debug a bot, add --include tracebacks, or --include all."
+            "The pages do not show tracebacks, printed output, source code or seeds. To debug a "
+            "bot, add --include tracebacks or --include all."
         )

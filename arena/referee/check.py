@@ -310,7 +310,7 @@ class _Check:
             ),
             self._about_long_games(time): self._moves_in_bank(time) < LONG_GAME,
             "The bot is near the memory limit.": megabytes > 0.8 * limits.memory,
-            "The bot uses the CPU when it is not its turn, so it is paused between turns.": usage.frozen,
+            "The bot uses the CPU out of turn, so it is paused between turns.": usage.frozen,
         }
         memory = (
             f"{megabytes:.0f} of {limits.memory:,} MB" if megabytes else "memory not known here"

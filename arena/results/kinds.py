@@ -11,7 +11,10 @@ from arena.sandbox.layers import Mode
 
 
 class Kind(Struct, kw_only=True, tag_field="type"):
-    """The questions that every kind of run answers. A kind is stored as JSON with its run."""
+    """The base class for the kinds of run, such as a tournament or a comparison.
+
+    Its properties say how the run is shown and rated. It is stored as JSON with its run.
+    """
 
     family: ClassVar[RunFamily] = "tournament"
     """Runs of one family get the same deals from the same seed. `arena runs` lists this word."""
@@ -21,27 +24,27 @@ class Kind(Struct, kw_only=True, tag_field="type"):
 
     @property
     def title(self) -> str:
-        """The name of this kind of run, for people."""
+        """The name of this kind of run, as shown to users."""
         raise NotImplementedError
 
     @property
     def is_rated(self) -> bool:
-        """Whether its bots are ranked in a rating table."""
+        """Whether the bots of this run are ranked in a rating table."""
         return self.family == "tournament"
 
     @property
     def is_comparison(self) -> bool:
-        """Whether it ends with a verdict on two versions."""
+        """Whether this run ends with a verdict on which of two bot versions is better."""
         return self.family in ("compare", "tune")
 
     @property
     def is_pooled(self) -> bool:
-        """Whether its games are rated together with the games of other runs."""
+        """Whether the games of this run are rated together with the games of other runs."""
         return False
 
     @property
     def is_gauntlet(self) -> bool:
-        """Whether it plays only the tables of one challenger."""
+        """Whether this run plays only the games of one chosen bot against the others."""
         return False
 
     @property
@@ -60,7 +63,7 @@ class Kind(Struct, kw_only=True, tag_field="type"):
 
 
 class TournamentKind(Kind, kw_only=True, tag="tournament"):
-    """A round robin. The fields are the options that `--resume` and `--update` use again."""
+    """The stored settings of a tournament, which `--resume` and `--update` use again."""
 
     bots: tuple[str, ...] = ()  # as they were named; empty for all bots in the folder
     tables: int | None = None
@@ -90,7 +93,7 @@ class TournamentKind(Kind, kw_only=True, tag="tournament"):
 
 
 class ComparisonKind(Kind, kw_only=True, tag="compare"):
-    """One bot among copies of another, until the games show which is better."""
+    """The stored settings of a comparison, in which a new bot plays copies of an old bot."""
 
     family = "compare"
 
@@ -108,7 +111,7 @@ class ComparisonKind(Kind, kw_only=True, tag="compare"):
 
 
 class GradeKind(Kind, kw_only=True, tag="grade"):
-    """Each student's bot against the same baselines, on the same deals."""
+    """The stored settings of a grading run, in which all students' bots play the same baselines."""
 
     family = "grade"
 
@@ -123,7 +126,10 @@ class GradeKind(Kind, kw_only=True, tag="grade"):
 
 
 class Search(Struct, frozen=True, kw_only=True):
-    """What a tuning searches. With the seed, the rules and the seats, it decides every round."""
+    """The settings of a parameter search: the starting bot, its opponents and the parameters.
+
+    Together with the seed, the rules and the number of players, they determine every round.
+    """
 
     start: Entrant
     opponents: tuple[Entrant, ...]
@@ -145,7 +151,7 @@ class Effect(Struct, frozen=True):
 
 
 class TuningKind(Kind, kw_only=True, tag="tune"):
-    """A search for better parameter values, followed by a verdict on the best ones."""
+    """The stored settings and progress of `arena tune`, which searches for parameter values."""
 
     family = "tune"
 
@@ -168,7 +174,7 @@ class TuningKind(Kind, kw_only=True, tag="tune"):
 
     @property
     def verdict_purpose(self) -> str:
-        """The name from which the verdict's deals come. A longer search gets fresh deals."""
+        """The text that seeds the deals of the final test. A longer search gets different deals."""
         return f"confirming after {self.rounds}"
 
 
@@ -183,7 +189,7 @@ class _ContestKind(Kind, kw_only=True):
 
 
 class LadderKind(_ContestKind, kw_only=True, tag="ladder"):
-    """A contest's ladder. Bots come and go, and tables in doubt get more deals."""
+    """A contest's ladder: an ongoing ranking, in which close results get extra deals."""
 
     has_end = False
 

@@ -46,7 +46,7 @@ class TableState(NamedTuple):
 
 
 class _Demand(Struct, eq=False):
-    """What is asked of one table."""
+    """The number of deals wanted at one table, and which of them are stored or being played."""
 
     table: Table
     taken: Ranges  # the deals that are stored, or out with a worker

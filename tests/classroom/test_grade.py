@@ -81,7 +81,7 @@ def test_broken_bots_have_a_row_and_their_text_stays_text(project):
         ("broken", "false", "")
     }
     assert rows["'=1+1"]["cause"] == r"crash: ValueError: <script>\x1b[2J"
-    assert "kept hanging or dying" in rows["dies"]["cause"]
+    assert "died too often" in rows["dies"]["cause"]
     assert "neither bot.py" in rows["empty"]["cause"]
 
 

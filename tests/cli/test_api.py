@@ -87,7 +87,7 @@ def test_nothing_need_be_kept_and_names_stay_text(project, monkeypatch, capsys):
 @pytest.mark.parametrize(
     ("names", "options", "words"),
     [
-        ([len], {}, "not a function"),
+        ([len], {}, "cannot pass a function"),
         ([], {"deals": "many"}, "deals"),
         ([], {"players": 9}, "players must be from 2 to 6"),
         ([], {"sandbox": "no"}, "sandbox"),
@@ -96,7 +96,8 @@ def test_nothing_need_be_kept_and_names_stay_text(project, monkeypatch, capsys):
         ([], {"game_time": -1}, "game_time must be"),
         ([], {"run": 1}, "run goes with resume"),
         ([], {"resume": True, "deals": 7, "memory": 512}, "leave out memory, deals"),
-        (["mine"], {"resume": True, "label": "new"}, "leave out label, mine"),
+        (["mine"], {"resume": True}, "leave out mine"),
+        ([], {"resume": True, "label": "new"}, "leave out label"),
     ],
 )
 def test_wrong_arguments_are_explained(names, options, words):
@@ -190,7 +191,7 @@ def test_reading_gives_what_the_commands_json_holds(played):
 
 @pytest.mark.parametrize("ahead", [1, 100_000])
 def test_the_order_of_the_deals_goes_round_the_tables(played, monkeypatch, ahead):
-    monkeypatch.setattr("arena.results.store.games._IDS_AHEAD", ahead)
+    monkeypatch.setattr("arena.results.store.search._IDS_AHEAD", ahead)
     by_deal = played.games("--order", "deals")
     assert by_deal == list(games(1, order="deals", db=played.db))
     assert comparable(by_deal) == comparable(played.games())

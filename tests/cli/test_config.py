@@ -34,7 +34,7 @@ def test_the_file_gives_defaults_a_flag_beats_it_and_the_command_says_so(project
 @pytest.mark.parametrize(
     ("content", "status", "words"),
     [
-        ("deals = 3", 1, "under their command"),
+        ("deals = 3", 1, "section for their command"),
         ("[tournament]\nlabel = 'week\xa02'", 1, "Retype it without U+00A0"),
         ("[tournament]\ntrick-limit = 0", 2, "trick-limit in arena.toml"),
         ("[turnament]", 1, "Did you mean tournament"),

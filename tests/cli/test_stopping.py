@@ -125,4 +125,4 @@ def test_threads_play_into_one_database_one_at_a_time_and_into_two_at_once(proje
     """
     command = [sys.executable, project.write("script.py", script)]
     printed = subprocess.check_output(command, cwd=project.folder, text=True)
-    assert printed == "['100', '100', 'Another run is already playing'] 100\n"
+    assert printed == "['100', '100', 'Another run is already writing'] 100\n"

@@ -84,7 +84,7 @@ def test_a_bot_that_keeps_hanging_is_benched_and_its_games_are_kept_but_not_rate
     project.bot("hangs", "def play(view):\n    while True: pass")
     options = ("--deals", 300, "--move-time", 0.05, "--workers", 1, "--seed", "s")
     finished = project.run("tournament", "hangs", "lowest", "highest", *options)
-    assert "hangs is benched: it kept hanging or dying" in finished.stderr
+    assert "hangs is benched (left out of this run): The bot hung" in finished.stderr
     games = project.games()
     assert 10 <= len(faults(games, "hangs")) <= 12
     assert {(row["bot"], row["games"]) for row in project.json("ratings")} == {
@@ -172,7 +172,7 @@ def test_a_slow_bot_is_named(project):
     """That it holds up no other table is tested on the planner and the ladder, without a clock."""
     project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.1)\n    return v.legal[0]")
     options = ("--deals", 3, "--seed", "s", *project.short_games(2))
-    assert "slow is slow" in project.run("tournament", "slow", "lowest", *options).stderr
+    assert "slow thinks slowly" in project.run("tournament", "slow", "lowest", *options).stderr
 
 
 def test_terminal_escapes_from_a_bot_are_spelled_out(project):
@@ -229,7 +229,9 @@ def test_a_bot_that_loses_its_process_after_every_answer_is_benched(project):
         """,
     )
     stderr = project.run("tournament", "blurts", "lowest", status=1).stderr
-    assert "blurts is benched: it kept hanging or dying" in stderr and "Page One!" in stderr
+    assert (
+        "blurts is benched (left out of this run): The bot hung" in stderr and "Page One!" in stderr
+    )
 
 
 def test_the_slowest_move_is_one_that_timed_out(project):
@@ -254,7 +256,7 @@ def test_a_bots_word_on_its_time_never_counts_for_it(project):
         """,
     )
     options = ("--deals", 2, *project.short_games(2))
-    assert "liar is slow" in project.run("tournament", "liar", "lowest", *options).stderr
+    assert "liar thinks slowly" in project.run("tournament", "liar", "lowest", *options).stderr
 
 
 def test_a_bot_with_a_very_deep_folder_is_benched_alone(project):

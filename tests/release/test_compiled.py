@@ -162,4 +162,4 @@ def test_an_outdated_or_broken_build_is_passed_over_and_the_doctor_says_so(tmp_p
     else:
         for file in tmp_path.rglob("game.engine.*.so"):
             file.write_bytes(b"")
-    assert "Installing the arena again" in python("-m", "arena", "doctor")
+    assert "install the arena again" in python("-m", "arena", "doctor")

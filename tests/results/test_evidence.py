@@ -158,9 +158,9 @@ def test_ratings_choose_their_games(term):
 
 def test_a_table_says_what_it_pools_and_a_run_alone_neither_takes_nor_gives(project):
     fill(project, "abc")
-    assert not any("pools" in note for note in play(project, "--deals", 4)["notes"])
+    assert not any("combine" in note for note in play(project, "--deals", 4)["notes"])
     pooled = play(project, "--deals", 2)
-    assert "This pools 36 games: 12 from run 2 and 24 from run 1." in pooled["notes"][0]
+    assert "These results combine 36 games: 12 from run 2 and 24 from run 1." in pooled["notes"][0]
     assert pooled["basis"]["runs"] == [{"run": 1, "games": 24}, {"run": 2, "games": 12}]
     alone = play(project, "--deals", 3, "--alone", "--label", "final")
     assert (alone["games"], alone["basis"]["runs"]) == (18, [{"run": 3, "games": 18}])

@@ -126,7 +126,7 @@ def test_deals_past_a_gap_are_in_no_figure_and_are_not_played_again(thirty, tmp_
 
 def test_an_unfinished_run_says_so_wherever_it_is_shown(thirty):
     thirty.stop_with(thirty.deals[number] for number in (0, 1, 2, 5))
-    said = "Run 1 is unfinished: these figures rest on 6 games so far. 2 more are stored"
+    said = "Run 1 is not finished, so these results use only 6 games. Another 2 will count"
     for command in (["ratings"], ["versus"], ["versus", "slips"]):
         assert said in " ".join(thirty.project.run(*command).stdout.split())
         assert said in " ".join(thirty.project.run(*command, "--format", "csv").stderr.split())
@@ -137,4 +137,4 @@ def test_bots_without_games_are_named(thirty):
     thirty.stop_with([thirty.deals[1]])
     shown = thirty.project.run("ratings", "--format", "json")
     assert json.loads(shown.stdout) == [] and "lowest and slips have no games" in shown.stderr
-    assert "no games that count yet" in thirty.project.run("versus", "slips", status=1).stderr
+    assert "no results yet" in thirty.project.run("versus", "slips", status=1).stderr

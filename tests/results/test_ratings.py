@@ -136,7 +136,7 @@ def test_groups_that_never_met_are_ranked_apart():
         ("x", 2, 2, 5),
     ]
     assert [row.group for row in table.rows] == [1, 1, 1, 2, 2]
-    assert "never met, even through other bots: group 1 (c, b, a), group 2 (y, x)" in table.notes[0]
+    assert "or a common opponent: group 1 (c, b, a), group 2 (y, x)" in table.notes[0]
 
 
 def test_an_easy_schedule_is_not_mistaken_for_strength():
@@ -152,7 +152,7 @@ def test_an_easy_schedule_is_not_mistaken_for_strength():
     for row in rows["lucky"], rows["tested"]:
         assert 1 < row.rank_best <= 4 and 5 <= row.rank_worst < 8
         assert row.score_low < truth[row.bot] < row.score_high
-    assert table.notes[0].startswith("22 of 28 possible tables were played")
+    assert table.notes[0].startswith("Only 22 of 28 possible tables")
 
 
 def test_a_gauntlet_is_sure_of_its_own_bot_and_not_of_the_others():
@@ -190,7 +190,7 @@ def test_notes_stay_short_with_sixty_bots():
     names = [f"bot{i:02}" for i in range(60)]
     together = {lineup(pair): record(1, 2, 1) for pair in combinations(names, 2)}
     apart = {lineup(names[i : i + 2]): record(1, 2, 1) for i in range(0, 60, 2)}
-    assert standings(together).notes[0].startswith("59 of 59 pairs of neighbours are too close")
+    assert standings(together).notes[0].startswith("59 of 59 pairs of neighbours in the ranking")
     for evidence in together, apart:
         assert len(" ".join(standings(evidence).notes)) < 600
 

@@ -46,7 +46,7 @@ def test_an_earlier_format_is_read_without_being_migrated(owner):
     with reader_of(owner) as reader:
         assert "ValueError: six cards" in reader.run("games", "--faults").stdout
         reader.run("check", "shaky@first", status=1)
-        assert "Cannot write beside" in reader.run("tournament", status=1).stderr
+        assert "Cannot write in the folder" in reader.run("tournament", status=1).stderr
 
 
 def test_todays_format_is_read_and_check_works(owner):
@@ -80,7 +80,7 @@ def test_a_read_without_locks_fails_if_the_file_changes(owner, monkeypatch):
     os.utime(owner.db, (0, 0))
     monkeypatch.setattr(database, "is_read_only", lambda path: True)
     with (
-        pytest.raises(ArenaError, match="Read it again"),
+        pytest.raises(ArenaError, match="changed while it was being read"),
         database.open_database(owner.db),
         contextlib.closing(sqlite3.connect(owner.db, isolation_level=None)) as db,
     ):

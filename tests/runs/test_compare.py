@@ -79,7 +79,7 @@ def test_faults_are_counted_and_not_taken_for_skill(project):
     assert answer["by_faults"]
     assert (answer["new_faults"], answer["old_faults"]) == (0, len(faults(project.games())))
     text = " ".join(project.run("compare", "steady", "shaky", *QUICK).stdout.split())
-    assert "largely through the faults of shaky" in text
+    assert "mainly because shaky lost games through faults" in text
     assert "is better" not in text
     assert r"ValueError: \x1b[2J oops" in text
 
@@ -89,7 +89,7 @@ def test_faults_are_counted_and_not_taken_for_skill(project):
     [
         ("def play(view:\n", "SyntaxError"),
         ("def play(view):\n    return 1 / 0\n", "ZeroDivisionError"),
-        ("import os\ndef play(view):\n    os._exit(3)\n", "kept hanging or dying"),
+        ("import os\ndef play(view):\n    os._exit(3)\n", "died too often"),
     ],
 )
 def test_a_broken_bot_gives_no_verdict(project, source, cause):
@@ -105,7 +105,7 @@ def test_max_time_leaves_it_undecided(project):
     project.bot("slow", "import time\ndef play(v):\n    time.sleep(0.2)\n    return v.legal[0]\n")
     done = project.run("compare", "slow", "lowest", "--max-time", 1, *QUICK)
     assert done.stdout.startswith("Undecided")
-    assert "--max-time. To go on, run the command again with --seed s" in done.stderr
+    assert "--max-time. To continue, run the command again with --seed s" in done.stderr
 
 
 def test_an_interrupted_comparison_goes_on_to_the_same_figures(project):

@@ -134,7 +134,7 @@ def test_reading_editing_and_a_second_run_during_a_run(project):
     with running(project, *RUN, "--deals", 100_000) as process:
         project.bot("dawdler", "def play(view):\n    return None")
         assert project.json("ratings")
-        assert "Another run is already playing" in project.run(*RUN, status=1).stderr
+        assert "Another run is already writing" in project.run(*RUN, status=1).stderr
         assert "Another run" in project.run("forget", 1, "--yes", status=1).stderr
         psutil.Process(process.pid).children()[0].kill()  # its successor unpacks the bots anew
         before = project.stored_games()
@@ -146,7 +146,7 @@ def test_a_full_disk_leaves_a_database_that_resumes(project, unbroken):
     # A file size limit fails the database's writes as a full disk does, and needs no mount.
     limited = Project(project.folder, ("sh", "-c", 'ulimit -f 900 && exec "$@"', "sh", *ARENA))
     stderr = limited.run(*RUN, *DEALS, status=1).stderr
-    assert "Is the disk full?" in stderr and "--resume" in stderr
+    assert "The disk may be full" in stderr and "--resume" in stderr
     assert 0 < len(project.games()) < len(unbroken)
     project.run("tournament", "--resume")
     assert comparable(project.games()) == unbroken

@@ -177,7 +177,7 @@ def test_a_run_that_relied_on_a_forgotten_one_is_made_whole_by_resuming(project)
     for deals in (10, 15):
         project.run("tournament", "lowest", "highest", "--deals", deals, "--seed", "a")
     whole = comparable(project.games())
-    assert "Run 2 counts these games too" in project.run("forget", 1, "--yes").stderr
+    assert "Run 2 also uses these games" in project.run("forget", 1, "--yes").stderr
     assert project.json("tournament", "--resume")["games"] == 20
     assert comparable(project.games()) == whole
 
@@ -191,12 +191,12 @@ def test_a_run_that_relied_on_a_forgotten_one_is_made_whole_by_resuming(project)
         (["--rules", "bad.toml"], 1, "jokers must be a whole number from 0 to 2"),
         (["--deals", 0], 2, "--deals"),
         (["--move-time", "nan"], 2, "not a number"),
-        (["--max-time", "soon"], 2, "90, 10m or 2h"),
+        (["--max-time", "soon"], 2, "90 (seconds), 10m or 2h"),
         (["--sandbox", "maybe"], 2, "'auto', 'strict', 'off'"),
         (["--label", "7"], 1, "mistaken for a run's number"),
         (["--bots", "nowhere"], 1, "Check --bots"),
         (["countr", "lowest"], 1, "Did you mean counter"),
-        (["--deals", 100_000_000], 1, "a run may have 1,000,000,000"),
+        (["--deals", 100_000_000], 1, "the limit is 1,000,000,000"),
         (["--resume"], 1, "no tournament to continue"),
         (["--resume", "--deals", 5], 2, "leave out --deals"),
     ],
@@ -213,7 +213,7 @@ def test_a_schedule_past_the_limit_is_refused_before_any_bot_starts(tmp_path):
     for name in "abcd":  # had they started, the error would be that too few can play
         project.bot(name, "raise SystemExit")
     refusal = project.run("tournament", "--deals", 100_000_000, "--players", 3, status=1).stderr
-    assert "a run may have 1,000,000,000" in refusal
+    assert "the limit is 1,000,000,000" in refusal
 
 
 @pytest.mark.parametrize(

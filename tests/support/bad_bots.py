@@ -86,12 +86,12 @@ CLIENTS = {
     "twice": ("stdio", "send(json.dumps(reply).encode())", "answered twice"),
     "old_id": ("zmq", "reply['id'] -= 1; reply['x'] = 1", "answered with id"),
     "too_many": ("stdio", "reply['moves'] *= 2", "2 moves"),
-    "broken_json": ("stdio", "send(b'{oops')", "print other text to standard error"),
+    "broken_json": ("stdio", "send(b'{oops')", "Print other text to standard error"),
     "deep": ("zmq", "send(b'{\"x\":' + b'[' * 500_000)", "nested too deeply"),
     "huge": ("zmq", "send(bytes(100 << 20))", "more than 1,048,576 bytes"),
     "endless_line": ("stdio", "while True: os.write(1, b'x' * 4096)", "more than 1,048,576 bytes"),
     "endless_parts": ("zmq", _ENDLESS_PARTS, "several parts"),
-    "empty_frames": ("zmq", "while True: send(b'')", "is not a message"),
+    "empty_frames": ("zmq", "while True: send(b'')", "is not a valid message"),
     "hangs_up": ("stdio", "os.close(1); receive()", "closed its connection"),
 }
 

@@ -72,9 +72,9 @@ def test_other_peoples_bots_never_run_on_trust(laptop, project, tmp_path):
     laptop.write("uploads/bo.py", source)
     laptop.write("../elsewhere.py", source)
     for bot, why in {
-        ("ada@first",): "came by `arena import`",
-        ("bots/ada.py", "--bots", "uploads"): "came by `arena import`",
-        ("ada@first", "--bots", "."): "is stored",
+        ("ada@first",): "added by `arena import`",
+        ("bots/ada.py", "--bots", "uploads"): "added by `arena import`",
+        ("ada@first", "--bots", "."): "no longer in",
         ("uploads/bo.py",): "uploaded",
         ("../elsewhere.py",): "outside this folder",
     }.items():

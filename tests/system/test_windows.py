@@ -104,7 +104,7 @@ def test_a_bots_port_turns_others_away_and_a_killed_run_leaves_no_process(laptop
                 with suppress(ConnectionError), socket.create_connection(port, 20) as other:
                     assert other.recv(1) == b""  # ZeroMQ would greet it
             assert (
-                "already playing" in laptop.run("tournament", "lowest", "highest", status=1).stderr
+                "already writing" in laptop.run("tournament", "lowest", "highest", status=1).stderr
             )
         finally:
             for process in windows.pythons():
@@ -134,7 +134,7 @@ def test_a_teachers_commands(laptop, windows):
         download.writestr("Zoë.py", LAST)
     laptop.run("import", "week1.zip")
     grade = ("grade", "--baseline", "lowest", "--deals", 2)
-    assert "came by `arena import`" in laptop.run(*grade, status=1).stderr
+    assert "added by `arena import`" in laptop.run(*grade, status=1).stderr
     marks = laptop.run(*grade, "--sandbox", "off", "--format", "csv")
     assert len(marks.stdout.splitlines()) == 3
     laptop.run("report")

@@ -45,7 +45,7 @@ def test_a_failure_shows_position_cause_and_fix_and_nothing_is_stored(project):
         ("assert (view.rules.base, view.players) != ('family', 5)", "legal", "AssertionError"),
         ("assert 0 not in view.hand_sizes", "legal", "AssertionError"),
         ("return Move(view.legal[0], announce=False)", "calls", 'did not call "Page One"'),
-        ("return random.SystemRandom().choice(view.legal)", "repeatable", "in a new process"),
+        ("return random.SystemRandom().choice(view.legal)", "repeatable", "was restarted"),
     ],
 )
 def test_each_mistake_fails_its_own_step(project, body, step, words):
@@ -122,10 +122,10 @@ def test_a_denial_is_named_whether_or_not_the_bot_survives_it(project, tmp_path)
         f"try: {reading}\nexcept OSError as e: print(e)\nplay = lambda view: view.legal[0]\n",
     )
     step = check(project, "dies")["answers"]
-    assert step.denied and "The sandbox denied" in step.fix
+    assert step.denied and "The sandbox blocked" in step.fix
     steps = check(project, "lives", games=1)
     assert not failed(steps)
-    assert "The sandbox denied" in steps["starts"].warning
+    assert "The sandbox blocked" in steps["starts"].warning
 
 
 @pytest.mark.parametrize(

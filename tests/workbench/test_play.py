@@ -133,7 +133,7 @@ def test_a_whole_game_is_played_and_not_stored(project):
             if prompt := re.search(r"Play (\S\S)[^\n]* > \Z", shown[-400:]):
                 print(prompt[1], "page one", file=process.stdin, flush=True)
     assert process.returncode == 0
-    assert "The cut" in shown and re.search(r"went out and won|A tie: ", shown)
+    assert "Drawing for seats" in shown and re.search(r"last card and won|a tie between", shown)
     assert "penalty" not in shown
     assert not re.search(r"chance.*(holds|draws) (.[♣♦♥♠]|JK)", shown)
     assert not any(project.folder.iterdir())

@@ -102,10 +102,12 @@ def test_a_seat_sees_only_its_own_cards_and_those_laid_open(played, game):
 
 def test_debug_gives_the_same_chance_and_marks_only_changes(played, game):
     same = played.run("debug", game["id"], "--bot", "chatty").stdout
-    assert re.search(r"otherwise in 0 of [1-9]", same) and "CHANGED" not in same
+    assert re.search(r"different move in 0 of [1-9]", same) and "CHANGED" not in same
     mended = played.write("mended/clumsy.py", "def play(view):\n    return view.legal[0]\n")
     shown = played.run("debug", game["id"], "--bot", mended).stdout
-    assert re.findall(r"CHANGED: now plays .*; in the game it (.*)", shown) == ["faults (crash)"]
+    assert re.findall(r"CHANGED: now plays .*; in the game it (.*)", shown) == [
+        "makes an error (crash)"
+    ]
     assert "Choose a --seat" in played.run("debug", 1, "--bot", "counter", status=1).stderr
 
 
@@ -114,7 +116,7 @@ def test_debug_has_no_clock(played, game):
         "    return", "    time.sleep(pauses.pop() if pauses else 0)\n    return"
     )
     shown = played.run("debug", game["id"], "--bot", played.write("slow/last.py", slow)).stdout
-    assert "otherwise in 0 of" in shown
+    assert "different move in 0 of" in shown
 
 
 def test_interactive_stops_at_a_breakpoint_and_is_still_confined(played, game):
@@ -125,4 +127,4 @@ def test_interactive_stops_at_a_breakpoint_and_is_still_confined(played, game):
     )
     for words in ("can read what you type", "('players', 3)", "PermissionError", "You left"):
         assert words in result.stderr
-    assert "needs --interactive" in played.run("debug", game["id"], "--bot", bot).stderr
+    assert "add --interactive" in played.run("debug", game["id"], "--bot", bot).stderr

@@ -160,7 +160,7 @@ def test_a_bot_that_ignores_its_parameters_is_left_alone(here):
     path = here.bot("mine", source)
     done = here.run(*TUNE, "--rounds", 1, "--margin", 0.1, "--only", "care", "--apply")
     assert "No gain" in done.stdout and "idle" not in done.stdout and "yes" not in done.stdout
-    assert "left as it is" in done.stderr and path.read_text() == source
+    assert "was not changed" in done.stderr and path.read_text() == source
 
 
 def test_values_that_break_the_bot_score_nothing(here):

@@ -1,4 +1,7 @@
-"""The tables, as migrations. A released migration is never edited: add another."""
+"""Defines the database tables as a list of migrations.
+
+Never edit a migration that has been released. Add a new one instead.
+"""
 
 import json
 from typing import Final
@@ -177,7 +180,10 @@ def create_tables(db: Database) -> None:
 
 @migrations()
 def store_causes_as_kinds(db: Database) -> None:
-    """`faults.detail` and `entries.benched` stay the text of a `Cause`, and these are the rest."""
+    """Add columns for the kind, exception and origin of each fault, and fill them from its text.
+
+    `faults.detail` and `entries.benched` still hold the text.
+    """
     for table in ("faults", "entries"):
         for column in ("cause", "exception", "origin"):
             db.execute(f"ALTER TABLE {table} ADD COLUMN {column} TEXT")
@@ -199,14 +205,18 @@ def store_game_time_and_build_time(db: Database) -> None:
 
 @migrations()
 def open_the_field(db: Database) -> None:
-    """A table may have a depth of its own in place of `runs.deals`, and a bot may leave a run."""
+    """Add columns so that a table can have its own number of deals, and a bot can leave a run."""
     db.execute("ALTER TABLE run_tables ADD COLUMN deals INTEGER")
     db.execute("ALTER TABLE entries ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0")
 
 
 @migrations()
 def correct_derived_figures(db: Database) -> None:
-    """Format 1 rated games past a gap, and left moves that timed out out of `slowest`."""
+    """Correct two errors in databases of format 1.
+
+    Their ratings counted games that came after a missing deal, and `slowest` left out moves that
+    timed out.
+    """
     with_gaps = db.execute(
         "SELECT rules, players FROM tallies JOIN runs ON runs.id = run_id "
         "WHERE kind = 'tournament' GROUP BY table_id "
@@ -224,7 +234,7 @@ def correct_derived_figures(db: Database) -> None:
 
 @migrations()
 def store_parameters(db: Database) -> None:
-    """The values that a version was named by, and the scores of `arena tune`'s candidates."""
+    """Add storage for a version's parameter values, and for the scores that `arena tune` finds."""
     db.execute("ALTER TABLE versions ADD COLUMN params TEXT NOT NULL DEFAULT '{}'")
     db.execute(
         """CREATE TABLE candidates (
@@ -264,13 +274,13 @@ def mark_provisional_and_house_bots(db: Database) -> None:
 
 @migrations()
 def forgive_overdrawn_banks(db: Database) -> None:
-    """An overdrawn time bank loses its game, but is no strike."""
+    """Stop counting a used-up time bank towards removing a bot. The bot still loses that game."""
     db.execute("UPDATE faults SET strike = 0 WHERE cause = 'game_time'")
 
 
 @migrations()
 def store_shared_notes(db: Database) -> None:
-    """Remember which versions keep notes outside a game, so that they get one game at a time."""
+    """Add a column that marks bots that share data between games, and must play one at a time."""
     db.execute("ALTER TABLE versions ADD COLUMN shared_notes TEXT")
 
 
@@ -281,7 +291,10 @@ def create_contest_tables(db: Database) -> None:
 
 @migrations()
 def store_practice_and_history(db: Database) -> None:
-    """Also make an upload's comparison name the earlier upload by its id, as pages now do."""
+    """Add a contest's tables for practice games, drafts, announcements and ladder history.
+
+    Also make an upload's comparison refer to the earlier upload by its id.
+    """
     _execute_all(db, contest_schema.PRACTICE_AND_HISTORY)
 
 
@@ -296,7 +309,10 @@ def name_house_bots_in_runs(db: Database) -> None:
 
 @migrations()
 def store_fetched_seeds(db: Database) -> None:
-    """A fetched game comes without its table's secret stream, but with the entrant's own seed."""
+    """Add a table for the random seed that an entrant's bot had in each game from a contest.
+
+    Fetched games do not come with the secret from which that seed could be computed.
+    """
     db.execute(
         """CREATE TABLE fetched_seeds (
     game_id INTEGER PRIMARY KEY REFERENCES games(id) ON DELETE CASCADE,
