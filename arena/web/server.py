@@ -70,9 +70,13 @@ class WebServer:
 
 
 def connection_limit() -> int:
-    """Return how many connections fit into this process's limit on open files."""
+    """Return how many connections the server accepts, within the limit on open files.
+
+    A high limit on files does not raise it, because each open connection slows every request.
+    """
     files = system.allow_descriptors(_MOST_CONNECTIONS * _FILES_EACH + _OTHER_FILES)
-    return max(2 * _KEPT_FREE, (files - _OTHER_FILES) // _FILES_EACH)
+    fitting = (files - _OTHER_FILES) // _FILES_EACH
+    return max(2 * _KEPT_FREE, min(fitting, _MOST_CONNECTIONS))
 
 
 def _channel_class(body_limit: Callable[[str], int] | None, most: int) -> type[HTTPChannel]:

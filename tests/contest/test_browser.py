@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from support.browser import PHONE
 from support.browser import browser as browser
 from support.browser import page as page
-from support.contests import SHORT_GAMES, Hosted
+from support.contests import Hosted
 from support.project import FIRST, LAST, Project
 
 from arena.web.addresses import bot_path
@@ -178,16 +178,16 @@ def test_updates_keep_the_focus_on_its_own_version_and_leave_selected_text(hoste
     hosted.invite("Cy")
     first, _ = (hosted.accept("Cy", source) for source in (FIRST, LAST))
     page.goto(f"{hosted.url}enter#{hosted.tokens['Cy']}")
-    summary = page.locator(f"#upload-{first.id} summary")
+    summary = page.locator(f"#upload-{first['id']} summary")
     summary.focus()
     third = hosted.accept("Cy", f"{LAST}# again")
-    expect(page.locator(f"#upload-{third.id}")).to_have_attribute("data-status", "active")
+    expect(page.locator(f"#upload-{third['id']}")).to_have_attribute("data-status", "active")
     expect(summary).to_be_focused()
 
-    page.locator(f"#upload-{first.id} h3").select_text()
+    page.locator(f"#upload-{first['id']} h3").select_text()
     hosted.submit("Cy", "(")
     expect(page.locator("#outcome")).to_contain_text("rejected")
-    assert f"Upload {first.id}" in page.evaluate("getSelection().toString()")
+    assert f"Upload {first['id']}" in page.evaluate("getSelection().toString()")
 
 
 def test_a_page_left_open_stays_its_own_when_someone_else_signs_in(hosted, page):
@@ -212,7 +212,7 @@ def test_a_visitor_plays_a_hand_to_its_end(hosted, page, project, by):
     with ExitStack() as stack:
         if by == "keyboard":
             server = stack.enter_context(
-                project.start("play", "--web", "--seed", "s", *SHORT_GAMES)
+                project.start("play", "--web", "--seed", "s", "--trick-limit", 8)
             )
             stack.callback(server.kill)
         page.goto(hosted.url + "play" if by == "mouse" else server.stdout.readline().strip())

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
+import pytest
 
 from arena import system
 from arena.contest import client as client_module
@@ -13,9 +14,10 @@ from arena.contest.client import Client
 from arena.web.server import connection_limit
 
 
-def test_connections_fit_the_limit_on_open_files(monkeypatch):
-    monkeypatch.setattr(system, "allow_descriptors", lambda wanted: 256)
-    assert 50 < connection_limit() < 128
+@pytest.mark.parametrize(("files", "connections"), [(256, 78), (1 << 20, 500)])
+def test_connections_fit_the_limit_on_open_files_and_are_bounded(monkeypatch, files, connections):
+    monkeypatch.setattr(system, "allow_descriptors", lambda wanted: files)
+    assert connection_limit() == connections
 
 
 def test_submit_goes_through_the_proxy_of_the_environment(monkeypatch):

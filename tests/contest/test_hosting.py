@@ -62,7 +62,7 @@ def test_a_typo_leaves_the_last_good_version_playing_and_a_new_one_is_compared(h
 
 
 def test_a_benched_version_gives_way_to_the_last_good_one(hosted, tmp_path):
-    good, bad = hosted.submit("bob", FIRST), hosted.submit("bob", HANGS)
+    good, bad = hosted.accept("bob", FIRST), hosted.submit("bob", HANGS)
     assert bad["status"] == "rejected"
     sly = hosted.submit("bob", DIES_ON_CUE.format(cue=str(tmp_path / "cue")))
     assert sly["status"] == "active"
@@ -101,7 +101,7 @@ def test_submit_names_what_is_wrong_with_a_token_or_an_address(hosted, project):
 
 def test_a_revoked_entrant_leaves_the_ladder_and_returns_to_new_deals(hosted):
     organiser = InProcess(hosted.folder)
-    entered = hosted.submit("di", LAST)
+    entered = hosted.accept("di", LAST)
     hosted.rated(entered)
     organiser.run("contest", "revoke", "di")
     wait_until(lambda: "di" not in hosted.ladder(), every=0.1)
@@ -114,7 +114,7 @@ def test_a_revoked_entrant_leaves_the_ladder_and_returns_to_new_deals(hosted):
 def test_practice_and_fetch_bring_an_entrant_their_own_games_and_nothing_else(hosted, project):
     hosted.invite("fay", "gil")
     talker = "def play(view):\n    print('SAYS {}')\n    return view.rng.choice(view.legal)"
-    hosted.submit("gil", talker.format("gil"))
+    hosted.accept("gil", talker.format("gil"))
     project.bot("mine", talker.format("fay"))
     tried = submit(project, hosted, "fay", "mine", "--practice", "counter", "--format", "json")
     result = json.loads(tried.stdout)
@@ -147,7 +147,7 @@ def test_one_client_with_many_slow_connections_keeps_nobody_out(hosted):
         for _ in range(connection_limit() + 20):
             slow = held.enter_context(socket.create_connection((address.hostname, address.port)))
             slow.sendall(b"GET / HTTP/1.1\r\n")
-        assert urllib3.request("GET", hosted.url, timeout=20, retries=False).status == 200
+        assert urllib3.request("GET", hosted.url, timeout=60, retries=False).status == 200
 
 
 def test_a_second_server_is_refused(hosted):

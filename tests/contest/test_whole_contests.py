@@ -20,9 +20,11 @@ def test_the_ladder_rests_and_is_the_terminals_and_the_final_can_be_played_again
     with Hosted(project.folder, *options) as hosted:
         promised = hosted.ask("").data.decode()
         hosted.invite("Ann O'Neil", "bob")
-        hosted.rated(hosted.submit("bob", FIRST))
-        hosted.rated(hosted.submit("Ann O'Neil", LAST))
-        wait_until(lambda: list(hosted.ladder().values()) == project.json("ratings"), 120)
+        hosted.rated(hosted.accept("bob", FIRST))
+        hosted.rated(hosted.accept("Ann O'Neil", LAST))
+        wait_until(
+            lambda: list(hosted.ladder().values()) == project.json("ratings"), 120, every=0.5
+        )
         assert {name for name, row in hosted.ladder().items() if row["house"]} == {
             "counter",
             "chance",
@@ -62,7 +64,7 @@ def test_a_server_can_start_while_the_command_final_plays(project):
     with Hosted(project.folder) as hosted:
         hosted.invite("ann", "bob")
         for name in hosted.tokens:  # they are equal, so their final goes on and on
-            hosted.submit(
+            hosted.accept(
                 name, f"import time\n{FIRST}".replace("return", "time.sleep(0.01); return")
             )
         hosted.kill()
@@ -90,7 +92,7 @@ def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, mo
     with Hosted(project.folder, "--house", "chance") as hosted:
         hosted.invite("ann", "bob")
         for name in ("ann", "bob", "ann", "ann"):
-            hosted.rated(hosted.submit(name, contest_load.new_bot()))
+            hosted.rated(hosted.accept(name, contest_load.new_bot()))
         assert contest_load.kill_at_random(hosted, ["ann", "bob"], times=3, longest=2) == []
     before = project.json("ratings")
     limits = {"RETIRED_GAMES": 0, "RETIRED_TABLES": 0, "VERSIONS_EACH": 1, "SUBMISSIONS_EACH": 1}

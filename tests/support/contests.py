@@ -95,7 +95,7 @@ class Hosted(HostedContest):
             account = accounts.with_token(db, self.tokens[name])
             upload = submissions.receive(db, account, "bot.py", source.encode())
             submissions.accept(db, upload, Bundle(name, {"bot.py": source.encode()}, True))
-            return submissions.find(db, upload.id)
+            return submissions.find(db, upload.id).summary()
 
 
 class TimeIsUp(Exception):
