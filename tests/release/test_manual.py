@@ -3,11 +3,13 @@
 import contextlib
 import re
 import sqlite3
+import sys
+from pathlib import Path
 
 import click
 import pytest
 from support import manual
-from support.project import ROOT, faults
+from support.project import ROOT, Project, faults
 
 from arena.cli import COMMANDS
 
@@ -44,7 +46,8 @@ def test_links_lead_somewhere(page):
     assert page.parent != index.parent or page == index or f"({page.name})" in index.read_text()
 
 
-def test_the_readmes_bot_yields_the_readmes_table(project):
+def test_the_readmes_bot_yields_the_readmes_table(tmp_path):
+    project = Project(tmp_path, [Path(sys.executable).with_name("arena")])
     project.run("init")
     project.bot("mybot", blocks("README.md", "python")[0])
     command, _, table = blocks("README.md", "console")[0].partition("\n")

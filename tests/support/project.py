@@ -14,6 +14,7 @@ from click.testing import CliRunner
 from waiting import wait_until as wait_until
 
 from arena.cli import cli
+from support import preloaded
 
 ROOT = Path(__file__).resolve().parents[2]
 ARENA = (sys.executable, "-m", "arena")
@@ -61,18 +62,22 @@ class Project:
 
     def run(self, *arguments, status=0, input="", **options):
         """Run to the end, and check the exit status and that no traceback of ours shows."""
-        with self.start(*arguments, **options) as process:
-            try:
-                stdout, stderr = process.communicate(input)
-            finally:
-                process.kill()
-        assert process.returncode == status, f"{stdout}\n{stderr}"
+        if self.prefix is ARENA and not options and preloaded.is_usable():
+            ended, stdout, stderr = preloaded.run(arguments, self.folder, input)
+        else:
+            with self.start(*arguments, **options) as process:
+                try:
+                    stdout, stderr = process.communicate(input)
+                finally:
+                    process.kill()
+            ended = process.returncode
+        assert ended == status, f"{stdout}\n{stderr}"
         assert not any(line.startswith("Traceback (") for line in stderr.splitlines()), stderr
         self.check_workers()
-        return subprocess.CompletedProcess(arguments, process.returncode, stdout, stderr)
+        return subprocess.CompletedProcess(arguments, status, stdout, stderr)
 
     def run_here(self, *arguments, status=0, input=""):
-        """The same without a new interpreter, which costs more than most commands do."""
+        """Run the command inside the test's own process, where the test can patch it."""
         with contextlib.chdir(self.folder):
             done = CliRunner().invoke(cli, [*map(str, arguments)], input, catch_exceptions=False)
         assert done.exit_code == status, done.output
