@@ -1,38 +1,45 @@
-"""What a class costs to grade, beside one table that plays as many games of the same bots.
+"""What it costs to grade a class, and how that grows with the size of the class.
 
-python benchmarks/grading.py [STUDENTS]
+python benchmarks/grading.py [DEALS]
+
+Times are CPU seconds of this process and all that it starts.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
 
-from arena.classroom.grade import DEFAULT_DEALS, GradeOptions, grade
+from arena.classroom.assignment import DEFAULT_DEALS
+from arena.classroom.grade import GradeOptions, grade
 from arena.runs.conditions import Conditions
 from arena.runs.listener import Listener
-from arena.runs.tournament import Plan, play_tournament
+
+SMALL, LARGE = 60, 600
 
 
-def main(students: int) -> None:
+def cost(students: int, deals: int) -> float:
+    """Return the CPU seconds for grading this many different quick bots against the starter."""
     with tempfile.TemporaryDirectory() as folder:
         bots = Path(folder, "bots")
         bots.mkdir()
         for number in range(students):
-            source = f"def play(view):\n    return view.legal[-1]  # {number}\n"
+            share = (number + 1) / (students + 1)
+            source = f"def play(view):\n    return view.legal[-(view.rng.random() < {share})]\n"
             (bots / f"made-up-{number}.py").write_text(source)
         conditions = Conditions(bots=bots, db=Path(folder, "results", "arena.db"))
+        options = GradeOptions(baselines=("starter",), deals=deals, seed="bench")
+        before = sum(os.times()[:4])
+        graded = grade(conditions, options, Listener())
+        seconds = sum(os.times()[:4]) - before
+    print(f"{students} bots: {graded.games:,} games in {seconds:.1f} CPU seconds")
+    return seconds
 
-        def one_table(seed: str) -> float:
-            plan = Plan(bots=("made-up-0", "chance"), deals=students * DEFAULT_DEALS, seed=seed)
-            return play_tournament(conditions, plan, Listener()).seconds
 
-        before = one_table("before")
-        graded = grade(conditions, GradeOptions(baselines=("chance",), seed="bench"), Listener())
-        after = one_table("after")
-    print(f"grading {students} bots: {graded.games:,} games in {graded.seconds:.1f} s")
-    print(f"one table: {before:.1f} s before, {after:.1f} s after")
-    print(f"ratio: {2 * graded.seconds / (before + after):.2f}")
+def main(deals: int) -> None:
+    small, large = cost(SMALL, deals), cost(LARGE, deals)
+    print(f"{LARGE // SMALL} times the bots cost {large / small:.1f} times as much")
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else 60)
+    main(int(sys.argv[1]) if len(sys.argv) > 1 else DEFAULT_DEALS)

@@ -4,8 +4,9 @@ Call these functions through `roster.limited`, because an odd file can make a le
 """
 
 from collections.abc import Iterator
+from difflib import SequenceMatcher
 from functools import cache
-from itertools import groupby
+from itertools import groupby, zip_longest
 from pathlib import PurePosixPath
 from typing import Final, NamedTuple
 
@@ -87,6 +88,18 @@ def lines_of(bundle: Bundle) -> list[CodeLine]:
                 shape = shape_of.get(number, ())
                 lines.append(CodeLine(f"{prefix}{number}", line.expandtabs(4), shape))
     return lines
+
+
+def aligned(
+    left: list[CodeLine], right: list[CodeLine]
+) -> list[tuple[CodeLine | None, CodeLine | None]]:
+    """Return two bots' lines in pairs, so that lines with the same tokens stand side by side."""
+    matcher = SequenceMatcher(a=[line.shape for line in left], b=[line.shape for line in right])
+    return [
+        pair
+        for _, a, a_end, b, b_end in matcher.get_opcodes()
+        for pair in zip_longest(left[a:a_end], right[b:b_end])
+    ]
 
 
 @cache

@@ -159,12 +159,7 @@ def _play(
         runs.check_same_limits(earlier, plan.limits)
     elif earlier and options.bots and _covers_class(term, earlier):
         kind.assignment, plan.label, assignment = None, None, deepcopy(assignment)
-    if rubric.total and rubric != assignment.rubric and kind.assignment is not None:
-        opponents = [field.bundles[bot] for bot in baselines]
-        mark = starters_mark(now.conditions, opponents, plan.deals, rubric, listener)
-        if mark is not None:
-            total = points_text(rubric.total)
-            listener.notice(f"An unchanged starter earns about {mark:.0f} of {total} points.")
+    has_new_rubric = rubric.total and rubric != assignment.rubric and kind.assignment is not None
     assignment.setup = structs.replace(now.setup, baselines=tuple(map(str, baselines)))
     assignment.rubric = rubric
     for bot in chosen if kind.assignment is not None else ():
@@ -177,6 +172,12 @@ def _play(
     played = play_against_baselines(
         db, now.conditions, field, plan, listener, on_start=lambda: term.save(db)
     )
+    if has_new_rubric and played.run.finished:
+        opponents = [field.bundles[bot] for bot in baselines]
+        mark = starters_mark(now.conditions, opponents, plan.deals, rubric, listener)
+        if mark is not None:
+            total = points_text(rubric.total)
+            listener.notice(f"An unchanged starter earns about {mark:.0f} of {total} points.")
     return played, assignment
 
 

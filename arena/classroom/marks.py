@@ -27,6 +27,7 @@ from arena.classroom.settings import check_out
 from arena.classroom.sheets import ENCODING, Sheet, number_in, read_sheet
 from arena.classroom.sites import SITES, numbers_last
 from arena.classroom.submissions.enrolment import add_class_list, enrol, update_register
+from arena.classroom.submissions.identity import mistaken_namesakes
 from arena.classroom.submissions.placement import numbers_fit
 from arena.classroom.term import Term
 from arena.classroom.upgrade import open_term
@@ -149,6 +150,12 @@ def _take_worksheet(term: Term, assignment: Assignment, sheet: Sheet) -> None:
     if assignment.is_imported:
         add_class_list(assignment, people)
         enrol(term, assignment)
+        if mistaken := mistaken_namesakes(assignment.students, term.register):
+            raise ArenaError(
+                f"The email addresses in {sheet.path} show that the import mixed up students of "
+                f"the same name: {', '.join(mistaken)}. Import the download again with --roster "
+                f"{sheet.path}, and then run `arena grade` and this command."
+            )
         update_register(term, assignment)
 
 
@@ -227,12 +234,17 @@ def _fill(
             or (student.id and student.site == sheet.site and numbers_last(sheet.site))
         )
     }
+    groups = (g.student.has_unknown_members for g in book.grades if g.student)
+    is_in_doubt = bool(unknown) or any(groups)
     decimal_mark = "," if columns.has_decimal_commas(sheet) else "."
     for row in rows:
         mark, cells = mark_of(book, row.grade, row.person), sheet.rows[row.place]
         points, note = mark.points, mark.note
-        if unknown and mark.basis == "missing" and points is not None:
-            points, note = None, f"{note}; left open while a submission fits nobody"
+        if is_in_doubt and mark.basis == "missing" and points is not None:
+            points, note = (
+                None,
+                f"{note}; left open while it is not known whose every submission is",
+            )
         is_text = row.cell not in ("", EXCUSED) and number_in(row.cell) is None
         if columns.is_locked(sheet, row.place, column):
             points, note = None, "locked in Moodle"
@@ -284,7 +296,7 @@ def _doubts(sheet: Sheet, book: Gradebook) -> Iterator[str]:
         and not any(SITES[s.site].marks_late for s in students)
     ):
         yield "--late-penalty took nothing off, because no work is known to be late."
-    if SITES[sheet.site].names_one_member and any(s.group and not s.members for s in students):
+    if SITES[sheet.site].names_one_member and any(s.has_unknown_members for s in students):
         yield "Canvas names one member of a group. For the rest, import with --roster GROUPS.csv."
     for grade in book.grades:
         if twins := sorted(book.baselines.keys() & {*grade.same_code, *grade.same_choices}):

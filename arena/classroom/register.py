@@ -71,6 +71,11 @@ class Student(Struct, kw_only=True, omit_defaults=True):
         return any(person.status == "draft" for person in self.members)
 
     @property
+    def has_unknown_members(self) -> bool:
+        """Whether this is a group, and no class list has said who is in it."""
+        return self.group and not any(person.group for person in self.members)
+
+    @property
     def own_id(self) -> str:
         """The person's number. A Moodle group's number is not the number of any person."""
         return "" if self.group and self.site == "moodle" else self.id

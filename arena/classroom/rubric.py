@@ -75,7 +75,7 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
                 yield f"To pass against {shown}, a bot needs {needs}."
                 continue
             start = self.partial_start(name)
-            partial = f" Part of them is given for a score above {percent(start or 0)}."
+            partial = f" A score above {percent(start or 0)} earns part of these points."
             yield (
                 f"{points_text(points)} points against {shown}, for {needs}."
                 + partial * (start is not None)

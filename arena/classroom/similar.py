@@ -8,14 +8,20 @@ to keep every phrase.
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from difflib import SequenceMatcher
-from itertools import combinations, zip_longest
+from itertools import combinations
 from pathlib import Path
 from typing import Final
 
 from msgspec import Struct
 
-from arena.classroom.code_reading import FEWEST_PHRASES, CodeLine, Phrase, lines_of, phrases_of
+from arena.classroom.code_reading import (
+    FEWEST_PHRASES,
+    CodeLine,
+    Phrase,
+    aligned,
+    lines_of,
+    phrases_of,
+)
 from arena.classroom.term import Term
 from arena.classroom.upgrade import open_term
 from arena.errors import ArenaError
@@ -110,12 +116,7 @@ def side_by_side(
         left, right = (limited(name, lines_of, group.find(name)) for name in (bot, other))
     if not (left and right):
         raise ArenaError(f"{other if left else bot} has no code that can be compared.")
-    matcher = SequenceMatcher(a=[line.shape for line in left], b=[line.shape for line in right])
-    return group.name, [
-        pair
-        for _, a, a_end, b, b_end in matcher.get_opcodes()
-        for pair in zip_longest(left[a:a_end], right[b:b_end])
-    ]
+    return group.name, limited(f"{bot} and {other}", aligned, left, right)
 
 
 def _pairs_of_classmates(bots: dict[str, set[Phrase]]) -> Iterator[AlikePair]:

@@ -261,7 +261,7 @@ def test_dates_do_not_pass_for_canvas_numbers_and_a_bad_pattern_is_explained(pro
     files = {"ann_2026_10_01_bot.py": FIRST, "bob_2026_10_02_bot.py": LAST}
     for pattern, cause in [
         (None, "dates"),
-        ("(", "no regular"),
+        ("(", "not a regular"),
         ("(.*)_", "group for the student"),
     ]:
         with pytest.raises(ArenaError, match=cause):

@@ -6,6 +6,9 @@ from support.in_process import project_in_process  # noqa: F401
 from support.made_up_class import CLASS_SIZE, varied_code
 from support.project import ROOT
 
+from arena.classroom import copies, similar
+from arena.roster.limited import ReadingFailed
+
 ORIGINAL = """
 def weakest_suit(cards):
     totals = {}
@@ -57,3 +60,22 @@ def test_a_pair_side_by_side_in_any_language(project):
         with (project.folder / f"bots/{name}/bot.c").open("a") as file:
             file.write(f"int {name}(int *a) {{ return a[0] > a[1] ? a[2] : {name}(a + 1); }}\n")
     assert project.json("similar", "cat")[0]["other"] == "dan"
+
+
+def test_code_that_cannot_be_read_within_the_limits_costs_only_its_own_bot(project, monkeypatch):
+    def limited(what, function, *arguments):
+        if what == "odd":
+            raise ReadingFailed("odd could not be read")
+        return function(*arguments)
+
+    for module in (similar, copies):
+        monkeypatch.setattr(module, "limited", limited)
+    for name in ("ann", "bob", "odd"):
+        project.bot(name, f"{ORIGINAL}# {name}")
+    done = project.run("similar")
+    assert "are not compared: odd." in done.stderr and "bob" in done.stdout
+    exam = ("--baseline", "lowest", "--deals", 1, "--pass", 0, "--workers", 1)
+    project.run("grade", *exam)
+    project.write("list.csv", "Name\nann\nodd\n")
+    rows = project.json("marks", "list.csv", "--out", "m.csv", "--points", "lowest=1")
+    assert [row["points"] for row in rows[:2]] == [1, None]

@@ -55,6 +55,12 @@ def enrol(term: Term, assignment: Assignment) -> Enrolment:
         student.group |= any(is_group_of(student.name, person) for person in student.members)
     placed = {place for places in found.values() for place in places}
     missing = [person for place, person in enumerate(people) if place not in placed]
+    unlisted = sorted(bot for bot, places in found.items() if not places)
+    # Nobody is called absent who may be in one of the groups, or may be an unmatched namesake.
+    in_doubt = {bot_name(students[bot].name) for bot in unlisted}
+    missing = [person for person in missing if bot_name(person.title) not in in_doubt]
+    if any(student.has_unknown_members for student in students.values()):
+        missing = []
     # Somebody who hands in nothing keeps the bot name, and so the pseudonym, that they had.
     known = {b: s for b, s in (term.register | absent).items() if b not in students and not s.group}
     names = {at: bot for bot, places in people_behind(known, missing).items() for at in places[:1]}
@@ -65,7 +71,6 @@ def enrol(term: Term, assignment: Assignment) -> Enrolment:
         students[bot] = _absent(assignment, bot, person, absent.get(bot))
         students[bot].members = (person,)
     students |= {b: s for b, s in absent.items() if b in assignment.edits and b not in students}
-    unlisted = sorted(bot for bot, places in found.items() if not places)
     return Enrolment([person.title for person in missing], unlisted)
 
 
@@ -114,8 +119,10 @@ def _absent(assignment: Assignment, bot: str, person: Person, before: Student | 
 def _free_name(person: Person, taken: set[str]) -> str:
     """Return an unused bot name, spelt as the person's first submission would spell it."""
     base = bot_name(person.title)
-    if person.site == "canvas":
-        base = base.replace("-", "")
+    if person.site == "canvas":  # its downloads put the family name first
+        *given, family = person.title.split() or [""]
+        name = person.title if "," in person.title else " ".join([family, *given])
+        base = bot_name(name).replace("-", "")
     names = (f"{base}-{number}" if number > 1 else base for number in count(1))
     return next(name for name in names if name not in taken)
 

@@ -1,4 +1,4 @@
-"""Refuses a download from a site that we do not know, whose files would pass for students."""
+"""Refuses a download from an unknown site, because its files would be mistaken for students."""
 
 import re
 from collections import Counter
@@ -21,7 +21,7 @@ _PREFIX: Final = re.compile(r"(.+?)(?:_| - )[^_]+$")
 
 
 def refuse_foreign(items: list[Item], reader: Reader) -> None:
-    """Unless each name at the top could be one student's."""
+    """Raise `ArenaError` unless each name at the top of the download could be one student's."""
     tops = {item.path[0]: item for item in items}
     stamped = [item for top, item in tops.items() if _STAMPED.search(top)]
     if stamped and 2 * len(stamped) >= len(tops):
@@ -36,7 +36,7 @@ def refuse_foreign(items: list[Item], reader: Reader) -> None:
 
 
 def refuse_unless_canvas(marked: list[Item], strays: list[Item]) -> None:
-    """Any name with two numbers looks like Canvas's, but there no two uploads share a number."""
+    """Raise `ArenaError` if the names have two numbers, but cannot be from Canvas."""
     uploads = Counter(upload for upload, _ in {(i.upload, _top(i)) for i in marked if i.upload})
     if shared := [
         item for item in marked if uploads[item.upload] > 1 and _STAMPED.search(_top(item))
@@ -48,7 +48,7 @@ def refuse_unless_canvas(marked: list[Item], strays: list[Item]) -> None:
 
 
 def _top(item: Item) -> str:
-    """The name that the site gave it."""
+    """Return the name that the site gave to the file."""
     return item.origin.rsplit("/", len(item.path) - 1)[0].rpartition("/")[2]
 
 
@@ -68,6 +68,6 @@ def _unknown(items: list[Item], why: str) -> ArenaError:
         if any(re.search(pattern, item.origin) for item in items):
             advice = f"It looks like {site}: import it with --pattern '{pattern}'"
     return ArenaError(
-        f"Nothing was imported. This is no download of Canvas or Moodle, nor one name for each "
-        f"student: {why}, as in {clipped(items[0].origin, 200)}. {advice}"
+        f"Nothing was imported. This is not a Canvas or Moodle download, and it does not have "
+        f"one name for each student: {why}, as in {clipped(items[0].origin, 200)}. {advice}"
     )

@@ -78,7 +78,7 @@ def name_bots(
         return set() if sender.group else aliases.get((sender.site, sender.id), set())
 
     known_aliases = {bot: _aliases(known.members) for bot, known in free.items() if not known.group}
-    bot_with = {alias: bot for bot, own in known_aliases.items() for alias in own}
+    bot_with = _bots_by_alias(register)
     for sender in handed_in:
         for bot in sorted({bot_with.get(alias, "") for alias in aliases_of(sender)} & free.keys())[
             :1
@@ -128,6 +128,24 @@ def name_bots(
             names[sender] = next(name for name in _names_for(sender) if name not in taken)
             taken.add(names[sender])
     return names, set(new_words)
+
+
+def mistaken_namesakes(students: Register, register: Register) -> list[str]:
+    """Return the bots whose student, going by email address, has a namesake's bot name."""
+    bot_with = _bots_by_alias(register)
+    return [
+        bot
+        for bot, student in students.items()
+        if student.handed_in and not (student.group or student.owner)
+        for other in {bot_with.get(alias, bot) for alias in _aliases(student.members)} - {bot}
+        if bot_name(register[other].name) == bot_name(student.name)
+    ]
+
+
+def _bots_by_alias(register: Register) -> dict[str, str]:
+    """Return the bot of each login and email address. A bot that was handed in comes first."""
+    people = sorted(register.items(), key=lambda pair: bool(pair[1].source))
+    return {alias: bot for bot, s in people if not s.group for alias in _aliases(s.members)}
 
 
 def _aliases(people: Iterable[Person]) -> set[str]:

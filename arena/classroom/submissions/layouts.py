@@ -1,4 +1,4 @@
-"""Tells whose each file is, from the names that course sites give them."""
+"""Works out whose each file is, from the names that course sites give to files."""
 
 import re
 from collections import Counter, defaultdict
@@ -52,14 +52,14 @@ class Submission(Struct):
 
 
 _Claim = tuple[Sender, Item, bool]
-"""Whose a file is, the file by its path in their work, and whether it is late."""
+"""A file's sender, the file with its path inside their work, and whether it is late."""
 
 
 def compile_pattern(pattern: str) -> re.Pattern[str]:
     try:
         compiled = re.compile(pattern)
     except re.error as error:
-        raise ArenaError(f"--pattern is no regular expression: {error}.") from None
+        raise ArenaError(f"--pattern is not a regular expression: {error}.") from None
     if "student" not in compiled.groupindex:
         raise ArenaError("--pattern needs a group for the student, as in (?P<student>[^_]+)_.")
     return compiled
@@ -72,12 +72,12 @@ def submissions_in(
     unused: list[Unused],
     pattern: re.Pattern[str] | None = None,
 ) -> list[Submission]:
-    """`source` names the student if the whole download is one bot."""
+    """Return the files grouped by sender. If the download is one bot, `source` is its name."""
     if pattern:
         claims = list(_by_pattern(items, pattern, unused))
     else:
         items, source = _unwrapped(items, source, reader, unused)
-        marks = [_mark(item) for item in items]
+        marks = [_site_prefix(item) for item in items]
         if 2 * sum(mark is not None for mark in marks) > len(marks) or any(
             mark and (mark[0] == 0 or mark[1].re is _MOODLE) for mark in marks
         ):
@@ -100,7 +100,7 @@ def is_one_bot(items: list[Item]) -> bool:
 
 
 def _is_one_program(items: list[Item], reader: Reader) -> bool:
-    """As agent.py is with the helper.py that it imports, which would pass for two students."""
+    """Return whether the files are one bot with its modules, and not several students' bots."""
     if any(item.is_archive for item in items):
         return False
     code = {item: reader.peek(item) for item in items if item.suffix == ".py"}
@@ -112,7 +112,7 @@ def _is_one_program(items: list[Item], reader: Reader) -> bool:
 def _by_site(items: list[Item], unused: list[Unused]) -> list[_Claim]:
     claims, strays = [], []
     for item in items:
-        if not (mark := _mark(item)):
+        if not (mark := _site_prefix(item)):
             strays.append(item)
             continue
         depth, match = mark
@@ -138,7 +138,7 @@ def _by_site(items: list[Item], unused: list[Unused]) -> list[_Claim]:
 
 
 def _by_own_name(items: list[Item], unused: list[Unused]) -> Iterator[_Claim]:
-    """A file, an archive or a folder for each student."""
+    """Yield the claims of a download that has a file, an archive or a folder for each student."""
     for item in items:
         stem, suffixes = split_suffixes(item.name)
         if item.path[0].startswith(".") or item.origin.startswith(("/", "..")):
@@ -149,7 +149,7 @@ def _by_own_name(items: list[Item], unused: list[Unused]) -> Iterator[_Claim]:
         elif _is_somebodys(item):
             yield Sender("plain", stem if suffixes else item.name), item, False
         else:
-            unused.append(Unused(item.origin, item.problem or "it is no student's work"))
+            unused.append(Unused(item.origin, item.problem or "it is not a student's work"))
 
 
 def _is_somebodys(item: Item) -> bool:
@@ -187,8 +187,8 @@ def _by_pattern(
                 unused.append(Unused(item.origin, "a later attempt replaces it"))
 
 
-def _mark(item: Item) -> tuple[int, re.Match[str]] | None:
-    """The outermost part of the path that names a student, and how deep it lies."""
+def _site_prefix(item: Item) -> tuple[int, re.Match[str]] | None:
+    """Return the depth and the match of the outermost part of the path that names a student."""
     for pattern in (_MOODLE, _CANVAS_ANONYMOUS, _CANVAS):
         for depth, part in enumerate(item.path):
             if len(part) <= _LONGEST_MATCHED and (match := pattern.fullmatch(part)):
@@ -202,13 +202,13 @@ def _mark(item: Item) -> tuple[int, re.Match[str]] | None:
 def _unwrapped(
     items: list[Item], source: str, reader: Reader, unused: list[Unused]
 ) -> tuple[list[Item], str]:
-    """Take off each folder or archive that holds the whole class."""
+    """Return the files without any folder or archive around the whole class, and its name."""
     while not is_one_bot(items):
         tops: defaultdict[str, list[Item]] = defaultdict(list)
         strays = []
         for item in items:
             is_code = item.is_archive or mended(item).suffix in (".py", ".ipynb")
-            loose = len(item.path) == 1 and not (is_code or _mark(item))
+            loose = len(item.path) == 1 and not (is_code or _site_prefix(item))
             if loose or item.path[0].startswith(".") or item.origin.startswith("/"):
                 strays.append(item)
             else:
@@ -216,7 +216,7 @@ def _unwrapped(
         if len(tops) != 1:
             break
         ((top, inside),) = tops.items()
-        if (mark := _mark(inside[0])) and mark[0] == 0:
+        if (mark := _site_prefix(inside[0])) and mark[0] == 0:
             break
         if len(inside[0].path) == 1 and inside[0].is_archive:
             try:
@@ -228,6 +228,6 @@ def _unwrapped(
         inside = [structs.replace(item, path=item.path[1:]) for item in inside]
         if is_one_bot(inside) and any(len(s.path) == 1 and _is_somebodys(s) for s in strays):
             break  # one student sent a bot, and the others something else
-        unused += (Unused(s.origin, s.problem or "it is no student's work") for s in strays)
+        unused += (Unused(s.origin, s.problem or "it is not a student's work") for s in strays)
         items, source = inside, top.removesuffix(".zip")
     return items, source

@@ -16,6 +16,7 @@ from arena.classroom.submissions.importer import (
 from arena.cli import options
 from arena.cli.config import Command
 from arena.cli.console import say
+from arena.cli.hints import command_line
 from arena.cli.output import print_json, print_rows, print_table
 from arena.errors import ArenaError
 from arena.text import clipped, counted, printable
@@ -49,6 +50,8 @@ def command(source: Path, output_format: str, bots: Path, db: Path, **chosen: An
     say(f"{counted(len(done.students), 'student')} for {bots}: {tally}.{ending}")
     if counts["unusable"] == len(done.students):
         raise ArenaError("No submission could be used. The reasons are above.")
+    if not chosen["dry_run"]:
+        say(f"Next: {command_line('grade', '--assignment', done.assignment)}")
 
 
 def _cells(row: Imported) -> list[str]:

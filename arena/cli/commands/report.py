@@ -26,8 +26,8 @@ def command(out: Path, db: Path, settings: SiteSettings) -> None:
     """Write the results as a static site.
 
     It has the leaderboard, a head-to-head map, charts of progress, a page for each run and each
-    bot, and a choice of replays. It works from a folder or on any static host. Prints the address
-    of its first page.
+    bot, and some replays. It works from a folder or on any static host. The command prints
+    the address of the first page.
     """
     from arena.web.report import write_report
 

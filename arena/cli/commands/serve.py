@@ -31,7 +31,7 @@ from arena.web.settings import SiteSettings
     "--allow-host",
     multiple=True,
     metavar="NAME",
-    help="A further host name by which visitors reach the server. Repeatable.",
+    help="Another host name by which visitors reach the server. Repeatable.",
 )
 @site_options
 def command(
@@ -40,7 +40,7 @@ def command(
     """Show the results live in a browser.
 
     The pages are those of `arena report`. They follow a tournament while it plays, and reach every
-    stored game. The server changes nothing. Prints its address, and runs until Ctrl-C.
+    stored game. The server changes no results. It prints its address, and runs until Ctrl-C.
     """
     if not host.strip():  # to a socket, an empty address means every network
         raise click.BadParameter("give an address, such as 127.0.0.1.", param_hint="--host")
@@ -59,4 +59,4 @@ def command(
     print_text(server.url)
     sys.stdout.flush()
     server.run(site.app)
-    raise KeyboardInterrupt  # the server took it, and the exit status should still say so
+    raise KeyboardInterrupt  # the server caught Ctrl-C, and the exit status must still show it
