@@ -1,8 +1,8 @@
-"""How strong are the sample bots? Sandboxed games through the real command.
+"""Measures the strength of the sample bots, in sandboxed games through the real command.
 
-    python benchmarks/strength.py [--deals 2000] [--workers N] [counter] [searcher] [learned] [time]
+    python benchmarks/strength.py [--deals 2000] [--workers N] [levels] [champion] [searcher] [time]
 
-Exits with 1 if a figure misses its target. docs/search.md quotes the figures.
+Exits with 1 if a figure misses its target. docs/levels.md and docs/search.md quote the figures.
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from whole_command import arena
@@ -20,15 +21,15 @@ from whole_command import arena
 from arena.game.rules import MIN_PLAYERS, RULE_SETS, Rules
 from arena.roster.discover import sample_paths
 from arena.search import new_game
+from arena.search.sample_bots import LEVELS
 
 SEED = "strength"
-COUNTER_DEALS = 10_000
-LEARNED_DEALS = 5_000
+LEVEL_DEALS = 5_000
 TIMED_GAMES = 10
 LONGEST_MOVE = 0.1  # seconds: a tenth of the default move time
 
 Figure = tuple[bool, str]
-"""Whether it meets its target, and its text."""
+"""Whether a figure meets its target, and the figure as text."""
 
 
 def answer_of(options: argparse.Namespace, *arguments: object) -> dict[str, Any]:
@@ -39,19 +40,37 @@ def answer_of(options: argparse.Namespace, *arguments: object) -> dict[str, Any]
     return json.loads(done.stdout)
 
 
-def score(options: argparse.Namespace, bot: str, rival: str, deals: int, target: float) -> Figure:
-    """A fixed number of deals, since a comparison that stops when sure tends to flatter."""
-    ratings = answer_of(options, "tournament", bot, rival, "--deals", deals)["ratings"]
-    row = next(row for row in ratings if row["bot"] == bot)
-    faults = sum(row["faults"] for row in ratings)
-    return row["score"] >= target and not faults, (
-        f"{bot} against {rival}: {row['score']:.3f} ({row['score_low']:.3f} to "
-        f"{row['score_high']:.3f}) over {deals:,} deals, {faults} faults; target {target}"
+def score(
+    options: argparse.Namespace,
+    bot: str,
+    rival: str,
+    deals: int,
+    target: float,
+    rules: str = "classic",
+    players: int = 2,
+) -> Figure:
+    """Play `bot` among copies of `rival`. The deals are fixed, because stopping early flatters."""
+    table = ("--rules", rules, "--players", players, "--min-deals", deals, "--max-deals", deals)
+    answer = answer_of(options, "compare", bot, rival, *table)
+    mean, low, high = (1 / players + answer[key] for key in ("difference", "low", "high"))
+    faults = answer["new_faults"] + answer["old_faults"]
+    return mean >= target and not faults, (
+        f"{bot} against {rival}, {rules}, {players} seats: {mean:.3f} ({low:.3f} to {high:.3f}) "
+        f"over {deals:,} deals, {faults} faults; target {target}"
     )
 
 
-def counter_figures(options: argparse.Namespace) -> Iterator[Figure]:
-    yield score(options, "counter", "chance", COUNTER_DEALS, target=0.66)
+def level_figures(options: argparse.Namespace) -> Iterator[Figure]:
+    for below, level in pairwise(LEVELS):
+        target = 0.56 if level in ("learned", "champion") else 0.53
+        yield score(options, level, below, LEVEL_DEALS, target)
+    yield score(options, "counter", "chance", LEVEL_DEALS, target=0.66)
+
+
+def champion_figures(options: argparse.Namespace) -> Iterator[Figure]:
+    yield score(options, "champion", "counter", LEVEL_DEALS, target=0.59)
+    yield score(options, "champion", "learned", options.deals, target=0.53, rules="family")
+    yield score(options, "champion", "learned", options.deals, target=0.25, players=4)
 
 
 def searcher_figures(options: argparse.Namespace) -> Iterator[Figure]:
@@ -61,12 +80,8 @@ def searcher_figures(options: argparse.Namespace) -> Iterator[Figure]:
     yield score(options, "searcher", "counter", options.deals, target=0.54)
 
 
-def learned_figures(options: argparse.Namespace) -> Iterator[Figure]:
-    yield score(options, "learned", "counter", LEARNED_DEALS, target=0.56)
-
-
 def searcher_times(rules: Rules | str = "classic", players: int = 2) -> list[float]:
-    """Processor time of each move in this process, with the searcher in every seat."""
+    """Return the processor time of each move in this process, with the searcher in every seat."""
     play, times = runpy.run_path(sample_paths()["searcher"])["play"], []
     for seed in range(TIMED_GAMES):
         game = new_game(players=players, rules=rules, seed=seed)
@@ -90,9 +105,9 @@ def time_figures(_options: argparse.Namespace) -> Iterator[Figure]:
 
 
 PARTS = {
-    "counter": counter_figures,
+    "levels": level_figures,
+    "champion": champion_figures,
     "searcher": searcher_figures,
-    "learned": learned_figures,
     "time": time_figures,
 }
 
@@ -100,7 +115,7 @@ PARTS = {
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)}; all by default")
-    parser.add_argument("--deals", type=int, default=2000, help="for searcher against counter")
+    parser.add_argument("--deals", type=int, default=2000, help="for searcher and other tables")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     if unknown := set(options.parts) - set(PARTS):
