@@ -92,8 +92,7 @@ class ForkingStarter:
             reason = said[1:].decode()
             return HarnessError(f"The sandbox could not be set up: {reason}. Run `arena doctor`.")
         return HarnessError(
-            "A process ended before any of its bot's code ran, which happens when it cannot "
-            "start a thread. "
+            "A process ended before any of its bot's code ran, perhaps because no thread was free. "
             f"Raise {capacity.process_room().limit}, use fewer --workers, or give it more "
             f"--memory than {launch.memory} MB."
         )
