@@ -119,7 +119,7 @@ def test_all_else_in_the_file_stays_byte_for_byte(start, encoding, newline):
         ('param("void", 1.0)', {"void": "nan"}, "a number, not 'nan'"),
         ('param("n", 1, low=0, high=3)', {"n": "1.5"}, "a whole number"),
         ('param("w", "a", choices=["a", "b"])', {"w": "c"}, "one of a, b"),
-        ('param("n", 1, low=0, high=2.5)', {}, "line 2: n is whole.*1.0"),
+        ('param("n", 1, low=0, high=2.5)', {}, "line 2: n takes whole.*1.0"),
         ('param("n", load())', {}, "cannot tell what load"),
         ('param("n", 1); param("n", 2)', {}, "in two ways"),
         ('[param(f"w{i}", 0) for i in range(10_000_000_000)]', {}, "cannot tell"),

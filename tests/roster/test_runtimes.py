@@ -111,6 +111,6 @@ def test_a_version_manager_hears_only_a_languages_name_and_not_in_a_bots_folder(
         program(home / ".pyenv/shims" / name, f"echo shim >> {heard}")
     with pytest.raises(UnusableBot, match="the sandbox denies"):
         readable("pip")
-    with pytest.raises(UnusableBot, match=r"(?s)stand-in of pyenv.*none set"):
+    with pytest.raises(UnusableBot, match=r"(?s)shim of pyenv.*none set"):
         readable("python3.9")
     assert heard.read_text() == "/ which python3.9\n"
