@@ -13,7 +13,7 @@ from arena.search.sample_bots import sample_paths as sample_paths
 # trusted.
 SAMPLE_DIGESTS: Final = {
     "apprentice": "541abd43370e877bebd8ed11de213b61b448a117bd6adbd5460a44beea2f73e9",
-    "champion": "0a02e28c9188f54c74abb92eacc1d4f06ad559f2c0e655ffd418b0e8711ded66",
+    "champion": "14cb516cc787097e371a6e1a78eab716a70c4102b2d4941c3bcd8da1904cc14c",
     "chance": "2f21d4f3ccf4da2c0b3c527f5b356bf1a656b9623b53c440b8278a057b8e673a",
     "counter": "5d94e898ea0579244d17324ad1096af1da28a6c54b713ee899faae088d6b5b3f",
     "highest": "f862a4301a51c9c9478d16acc86686bf57f7652fd077a43824fbebd0113cbec3",
