@@ -1,6 +1,4 @@
-"""What it costs to grade a class, and how that grows with the size of the class.
-
-python benchmarks/grading.py [DEALS]
+"""What it costs to grade a class: python benchmarks/grading.py [DEALS]
 
 Times are CPU seconds of this process and all that it starts.
 """
@@ -8,37 +6,48 @@ Times are CPU seconds of this process and all that it starts.
 import os
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from arena.classroom.assignment import DEFAULT_DEALS
 from arena.classroom.grade import GradeOptions, grade
 from arena.runs.conditions import Conditions
 from arena.runs.listener import Listener
+from arena.runs.tournament import Plan, play_tournament
 
 SMALL, LARGE = 60, 600
 
 
-def cost(students: int, deals: int) -> float:
-    """Return the CPU seconds for grading this many different quick bots against the starter."""
-    with tempfile.TemporaryDirectory() as folder:
-        bots = Path(folder, "bots")
-        bots.mkdir()
-        for number in range(students):
-            share = (number + 1) / (students + 1)
+def cost(what: str, bots: int, play: Callable[[Conditions], int]) -> float:
+    """Return the CPU seconds of `play`, which gets different quick bots and counts its games."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "bots")
+        folder.mkdir()
+        for number in range(bots):
+            share = (number + 1) / (bots + 1)
             source = f"def play(view):\n    return view.legal[-(view.rng.random() < {share})]\n"
-            (bots / f"made-up-{number}.py").write_text(source)
-        conditions = Conditions(bots=bots, db=Path(folder, "results", "arena.db"))
-        options = GradeOptions(baselines=("starter",), deals=deals, seed="bench")
+            (folder / f"made-up-{number}.py").write_text(source)
         before = sum(os.times()[:4])
-        graded = grade(conditions, options, Listener())
+        games = play(Conditions(bots=folder, db=Path(scratch, "results", "arena.db")))
         seconds = sum(os.times()[:4]) - before
-    print(f"{students} bots: {graded.games:,} games in {seconds:.1f} CPU seconds")
+    print(f"{what}: {games:,} games in {seconds:.1f} CPU seconds", flush=True)
     return seconds
 
 
 def main(deals: int) -> None:
-    small, large = cost(SMALL, deals), cost(LARGE, deals)
-    print(f"{LARGE // SMALL} times the bots cost {large / small:.1f} times as much")
+    options = GradeOptions(baselines=("starter", "counter"), deals=deals, seed="bench")
+    plan = Plan(deals=SMALL * len(options.baselines) * deals, seed="bench")
+
+    def grading(students: int) -> float:
+        what = f"grading {students} bots"
+        return cost(what, students, lambda conditions: grade(conditions, options, Listener()).games)
+
+    def two_bots() -> float:
+        return cost("two bots", 2, lambda given: play_tournament(given, plan, Listener()).games)
+
+    before, small, after = two_bots(), grading(SMALL), two_bots()
+    print(f"grading costs {2 * small / (before + after):.2f} times as many games of two bots")
+    print(f"{LARGE // SMALL} times the bots cost {grading(LARGE) / small:.1f} times as much")
 
 
 if __name__ == "__main__":

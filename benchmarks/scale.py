@@ -1,19 +1,23 @@
 """How the whole command scales: python benchmarks/scale.py [PART...]
 
-The parts are cores, timed_field, field, length and interrupt; all of them by default.
+The parts are start, cores, timed_field, field, length and interrupt; all of them by default.
 Each prints ratios from its own run.
 Hosts drift, so the shorter side of a ratio is measured before and after the longer, and during it.
 """
 
 import os
 import signal
+import sqlite3
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import closing, suppress
 from pathlib import Path
 
+import psutil
+from waiting import wait_until
 from whole_command import (
     INSTANT,
     THINKER,
@@ -30,17 +34,36 @@ from arena.results.store.database import open_database
 
 USUAL_FILE_LIMIT = ("prlimit", "--nofile=1024:1024")
 TWO_WORKERS = ("--workers", 2)
-# With `play` it would be stuck in its practice games, and the run would not begin.
-STUCK = "def play_batch(views):\n    while True: pass"
+STUCK = "def play(view):\n    while True: pass"
 
 
 def four_bots(
     root: Path, deals: int, prefix: tuple[str, ...] = (), *, watch_memory: bool = False
 ) -> Measured:
-    """With a worker for each core that `prefix` leaves it, or two."""
+    """Play four bots, with a worker for each core that `prefix` allows, or else with two."""
     folder = write_bots(Path(tempfile.mkdtemp(dir=root)), 4)
     options = ("--deals", deals, *(() if prefix else TWO_WORKERS))
     return tournament(folder, *options, prefix=prefix, watch_memory=watch_memory)
+
+
+def start(root: Path) -> None:
+    """Time how long a field of 200 different quick bots takes to store its first game."""
+    sources = tuple(f"{INSTANT[number % 4]}# {number}\n" for number in range(200))
+    folder = write_bots(root / "start", 200, sources)
+
+    def has_a_game() -> bool:
+        uri = f"{(folder / 'results/arena.db').as_uri()}?mode=ro"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(uri, uri=True)) as db:
+            return bool(db.execute("SELECT 1 FROM games LIMIT 1").fetchone())
+        return False
+
+    began, command = time.perf_counter(), arena("tournament", *TWO_WORKERS)
+    with subprocess.Popen(command, cwd=folder, stderr=subprocess.DEVNULL) as process:
+        wait_until(has_a_game, 300, every=0.05)
+        seconds, coordinator = time.perf_counter() - began, psutil.Process(process.pid)
+        cpu = sum(sum(p.cpu_times()[:4]) for p in (coordinator, *coordinator.children(True)))
+        process.send_signal(signal.SIGINT)
+    print(f"200 bots store their first game after {seconds:.1f} s ({cpu:.1f} CPU seconds)")
 
 
 def cores(root: Path) -> None:
@@ -59,7 +82,7 @@ def cores(root: Path) -> None:
 def _against_four_bots(
     root: Path, deals: int, folder: Path, *options: object, prefix: tuple[str, ...] = ()
 ) -> tuple[Measured, list[Measured]]:
-    """A long run, and the runs of four bots before it, after it, and after each of its minutes."""
+    """Return a long run, and runs of four bots from before it, after it and each minute of it."""
     short: list[Measured] = []
 
     def once_more() -> None:
@@ -162,7 +185,7 @@ def interrupt(root: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cores, timed_field, field, length, interrupt)}
+    parts = {part.__name__: part for part in (start, cores, timed_field, field, length, interrupt)}
     for name in sys.argv[1:] or parts:
         with tempfile.TemporaryDirectory() as scratch:
             parts[name](Path(scratch))
