@@ -13,7 +13,7 @@ from arena.roster.likeness import fingerprint
 from arena.roster.limited import limited
 from arena.uploads import sources
 from arena.uploads.archive import Item, Reader, TooLarge, Unreadable, Unused
-from arena.uploads.filenames import mended, why_not_for_a_bot, without_copy_marks
+from arena.uploads.filenames import why_not_for_a_bot, with_fixed_name, without_copy_marks
 
 _MOST_ARCHIVES: Final = 20
 _CODE: Final = (".py", ".toml", ".txt", ".ipynb", ".js", ".c", ".h", ".cpp", ".rs", ".go", ".java")
@@ -96,7 +96,7 @@ class _Assembly:
 
     def _usable(self, items: Iterable[Item]) -> list[Item]:
         """Return the files that a bot can hold, and record why each other file is left out."""
-        items = list(map(mended, items))
+        items = list(map(with_fixed_name, items))
         held = set(contents.held(map(_path, items)))
         environments = {item.path[:-1] for item in items if item.name == "pyvenv.cfg"} - {()}
         kept: dict[tuple[str, ...], Item] = {}

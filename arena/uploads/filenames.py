@@ -42,7 +42,7 @@ def why_not_for_a_bot(item: Item) -> str | None:
     return next((why for end, why in _NOT_FOR_A_BOT.items() if name.endswith(end)), None)
 
 
-def mended(item: Item) -> Item:
+def with_fixed_name(item: Item) -> Item:
     """Return the file with its name decoded, and with names such as Bot.py.txt fixed to bot.py."""
     *folders, name = map(as_text, item.path)
     if name.lower().endswith((".py.txt", ".py.py", ".toml.txt")):

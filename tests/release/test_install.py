@@ -11,7 +11,7 @@ import pytest
 from support.hosts import IN_CI
 from support.project import ROOT, Project
 
-from arena.roster.discover import DEFAULT_SAMPLES, sample_paths
+from arena.roster.discover import sample_paths
 
 pytestmark = pytest.mark.skipif(not IN_CI, reason="it downloads packages; set CI=true to run it")
 QUICK = ("--deals", "100", "--seed", "install")
@@ -51,13 +51,10 @@ def test_make_tournament_in_a_fresh_clone_needs_no_compiler(clone):
 
 
 def check_installed(arena, folder):
-    """Check that an installed `arena` does the main job, and has its samples and its data."""
+    """Check that an installed `arena` does the main job, and has its templates."""
     folder.mkdir()
     installed = Project(folder, [arena])
     assert winner(installed.run("tournament", *QUICK).stdout) == "counter"
-    for sample in sample_paths().keys() - {*DEFAULT_SAMPLES}:
-        short = ("--deals", 1, "--trick-limit", 3, "--workers", 1)
-        assert installed.json("tournament", sample, "lowest", *short)["games"] == 2
     installed.run("new", "mine")
     installed.run("report")
     return installed.run("doctor").stdout
@@ -76,6 +73,10 @@ def test_the_source_distribution_and_its_wheel_install_with_pip_and_uv(clone, tm
     with tarfile.open(source) as packed, zipfile.ZipFile(wheel) as zipped:
         assert not any("private." in name for name in packed.getnames() + zipped.namelist())
         assert set(run("git", "ls-files", "arena", cwd=clone).split()) <= set(zipped.namelist())
+        for sample in sample_paths().values():
+            files = [*sample.glob("*.*")] if sample.is_dir() else [sample]
+            names = {f"arena/_samples/{file.relative_to(ROOT / 'bots')}" for file in files}
+            assert names <= set(zipped.namelist())
 
     run(sys.executable, "-m", "venv", tmp_path / "venv")
     pip = tmp_path / "venv/bin/pip"

@@ -380,12 +380,13 @@ libc = ctypes.CDLL(None)
 libc.prctl(1, 0, 0, 0, 0)
 def play(view):
     try:
-        if not os.fork():
-            os.setsid()
+        if os.fork():
+            time.sleep(60)  # only the child leaves a mark, once it has escaped
+        os.setsid()
     except OSError:
         pass
     open(os.environ["TMPDIR"] + f"/{os.getpid()}", "w").close()
-    time.sleep(30)
+    time.sleep(60)
     os._exit(0)
 """
 
@@ -405,7 +406,7 @@ def test_no_bot_outlives_the_run(project, sandbox, killed):
                 with contextlib.suppress(psutil.Error):
                     folders.add(Path(process.cwd()).parent)
             marks = [m for f in folders if "pageone-arena-" in f.name for m in f.glob("*/[0-9]*")]
-            return len(marks) >= (2 if sandbox == "off" else 1)
+            return bool(marks)
 
         try:
             wait_until(stuck_bots)

@@ -32,7 +32,7 @@ def test_without_libseccomp_only_the_samples_run(project, tmp_path):
     refusal = project.run(*RUN, "nosy", "lowest", env=env, status=1).stderr
     assert "libseccomp2" in refusal and "--sandbox off" in refusal
     assert mine.stat().st_mode & 0o777 == 0o600
-    assert "There is no sandbox here" in project.run("doctor", env=env).stdout
+    assert "There is no sandbox on this computer" in project.run("doctor", env=env).stdout
 
 
 def test_a_python_built_for_an_old_c_library_still_confines(project, tmp_path):

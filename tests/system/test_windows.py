@@ -44,7 +44,7 @@ def laptop(windows, tmp_path):
 def test_the_first_help_has_no_warning_and_doctor_finds_no_sandbox(laptop):
     assert laptop.run("--help").stderr == ""
     said = laptop.run("doctor").stdout
-    assert re.search(r"rlimits +works", said) and "There is no sandbox here" in said
+    assert re.search(r"rlimits +works", said) and "There is no sandbox on this computer" in said
 
 
 def test_the_tutorial(laptop):

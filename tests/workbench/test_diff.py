@@ -82,7 +82,7 @@ def test_every_format_says_that_groups_are_leads(here):
     compared(here, "joker", 100)
     found, text = here.json("diff", "--run", 1), " ".join(here.run("diff").stdout.split())
     assert found == api.diff(db=here.db)
-    assert "hints, not proofs" in text and "leads, not proofs" in found["notes"][0]
+    assert "hints, not proofs" in text and "hints, not proofs" in found["notes"][0]
     assert f"arena replay {found['groups'][0]['game']}" in text and "twin:mistake=joker" in text
     done = here.run("diff", "--format", "csv")
     rows = csv.DictReader(io.StringIO(done.stdout))

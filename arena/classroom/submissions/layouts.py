@@ -13,7 +13,7 @@ from arena.classroom.submissions.foreign import refuse_foreign, refuse_unless_ca
 from arena.errors import ArenaError
 from arena.roster.contents import MAIN_FILE, MANIFEST
 from arena.uploads.archive import Item, Reader, Unreadable, Unused
-from arena.uploads.filenames import mended, split_suffixes
+from arena.uploads.filenames import split_suffixes, with_fixed_name
 from arena.uploads.sources import defines_bot, imports_of
 
 _CANVAS_FILE: Final = r"(?:(?P<upload>[0-9]{1,20})_(?P<file>.+)|(?:text|link)\.html)"
@@ -207,7 +207,7 @@ def _unwrapped(
         tops: defaultdict[str, list[Item]] = defaultdict(list)
         strays = []
         for item in items:
-            is_code = item.is_archive or mended(item).suffix in (".py", ".ipynb")
+            is_code = item.is_archive or with_fixed_name(item).suffix in (".py", ".ipynb")
             loose = len(item.path) == 1 and not (is_code or _site_prefix(item))
             if loose or item.path[0].startswith(".") or item.origin.startswith("/"):
                 strays.append(item)
