@@ -24,6 +24,11 @@ def reference_text(limits: Limits | None = None, packages: list[str] | None = No
     return _templates().get_template("reference.md").render(limits=limits, packages=packages)
 
 
+def starter_text() -> str:
+    """Return the code that a browser's editor opens with. It plays like the level `starter`."""
+    return _templates().get_template("starter.txt").render()
+
+
 @cache
 def installed_packages() -> list[str]:
     """Return the name and version of each package that a bot on this computer can import."""

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from arena.classroom.pseudonyms import pseudonyms
 from arena.records.bots import Entrant, labels
@@ -39,18 +39,31 @@ class PublicNames:
 
 
 def short_labels(labels: Sequence[str], width: int) -> list[str]:
-    """Shorten labels to `width` characters, and keep the part in which similar labels differ.
+    """Shorten labels to `width` characters, so that different labels still look different.
 
-    Labels that would still look the same are left at their full length.
+    A label keeps its start and its end. If two labels then look the same, they keep the part in
+    which they differ instead, and if even that fails, they keep their full length.
     """
-    short = {label: _shortened(label, labels, width) for label in labels}
+    short = {label: _start_and_end(label, width) for label in labels}
+    for label in _clashing(short):
+        short[label] = _differing_part(label, labels, width)
+    while clashing := [label for label in _clashing(short) if short[label] != label]:
+        short |= {label: label for label in clashing}
+    return [short[label] for label in labels]
+
+
+def _clashing(short: Mapping[str, str]) -> list[str]:
     uses = Counter(short.values())
-    return [short[label] if uses[short[label]] == 1 else label for label in labels]
+    return [label for label, text in short.items() if uses[text] > 1]
 
 
-def _shortened(label: str, labels: Sequence[str], width: int) -> str:
-    others = (len(os.path.commonprefix([label, other])) for other in labels if other != label)  # noqa: RUF071
-    shared = max(others, default=0)
-    if len(label) > width and shared > width - 4:
+def _start_and_end(label: str, width: int) -> str:
+    end = (width - 1) // 2
+    return label if len(label) <= width else f"{label[: width - 1 - end]}…{label[-end:]}"
+
+
+def _differing_part(label: str, labels: Sequence[str], width: int) -> str:
+    shared = max(len(os.path.commonprefix([label, other])) for other in labels if other != label)  # noqa: RUF071
+    if shared > width - 4:
         label = f"{label[:4]}…{label[max(4, shared - 3) :]}"
     return label if len(label) <= width else f"{label[: width - 1]}…"

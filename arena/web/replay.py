@@ -15,7 +15,7 @@ def ending(game: StoredGame, names: Sequence[str]) -> str:
     winner = names[game.winners[0]]
     return {
         "out": f"{winner} played its last card and won",
-        "forfeit": f"{winner} won because every other player made an error",
+        "forfeit": f"{winner} won as the last player left",
         "exhausted": "Tie: no card was left to draw",
         "trick_limit": "Tie: the trick limit was reached",
     }[game.end]

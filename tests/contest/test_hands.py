@@ -8,7 +8,12 @@ import pytest
 from support.contests import Unstaffed
 
 from arena import View, guide
+from arena.game.deal import Deal
 from arena.game.rules import CLASSIC, FAMILY
+from arena.game.view import view_of
+from arena.protocol.messages import Answer
+from arena.referee.rulings import carry_out
+from arena.roster.samples import load_sample
 from arena.search.sample_bots import LEVELS
 from arena.workbench.hand import Hand, NotAllowed, SampleOpponents
 
@@ -63,3 +68,14 @@ def test_a_contest_offers_only_levels_and_explains_its_own_rules(tmp_path):
 def test_the_reference_names_every_part_of_the_view():
     public = {name for name in dir(View) if not name.startswith("_")}
     assert public == set(re.findall(r"^\| `view\.(\w+)`", guide.reference_text(), re.MULTILINE))
+
+
+def test_the_editors_starter_plays_like_the_level_of_that_name():
+    editors, level = {}, load_sample("starter")()
+    exec(guide.starter_text(), editors)
+    for number in range(40):
+        state = Deal(FAMILY if number % 2 else CLASSIC, 3, b"%32d" % number).start()
+        while state.end is None:
+            view = view_of(state, state.turn)
+            assert editors["play"](view) == level(view)
+            carry_out(state, Answer(str(level(view))))

@@ -58,7 +58,7 @@ def test_a_typo_leaves_the_last_good_version_playing_and_a_new_one_is_compared(h
     assert hosted.verdict("Ann Lee", first["id"])["status"] == "replaced"
     wait_until(lambda: hosted.verdict("Ann Lee", last["id"])["against_last"]["result"], every=0.2)
     page = hosted.ask("me", "Ann Lee").data.decode()
-    assert f"Better than upload {first['id']}" in page and "Left the ladder at rank" in page
+    assert f"Better than upload {first['id']}" in page and "Left the ladder" in page
 
 
 def test_a_benched_version_gives_way_to_the_last_good_one(hosted, tmp_path):

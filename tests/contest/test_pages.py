@@ -43,6 +43,12 @@ def test_a_house_bot_is_marked_and_no_page_gives_advice_for_a_terminal(played, p
     assert not TERMINAL_ADVICE.search(text)
 
 
+@pytest.mark.parametrize("path", ["/", "/rules", "/reference", "/play", "/final"])
+def test_the_pages_for_a_beginner_name_no_terminal_command(played, path):
+    text = Page(played.app.test_client().get(path).text).text.partition("Installed packages")[0]
+    assert not TERMINAL_ADVICE.search(text.replace("from arena import", ""))
+
+
 @pytest.mark.parametrize("kind", get_args(CauseKind))
 def test_the_advice_for_every_cause_can_be_followed_in_a_browser(kind):
     assert not TERMINAL_ADVICE.search(Cause(kind, "").fix)

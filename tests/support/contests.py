@@ -13,6 +13,7 @@ from arena.contest.ladder import play_ladder
 from arena.contest.settings import Settings
 from arena.contest.store import accounts, submissions
 from arena.records.options import with_values
+from arena.referee.check import STEPS, Step
 from arena.results.store.database import writing
 from arena.roster.bundle import Bundle
 from arena.runs.listener import Listener
@@ -94,6 +95,7 @@ class Hosted(HostedContest):
         with store.open_contest(self.db, "edit") as db, writing(db):
             account = accounts.with_token(db, self.tokens[name])
             upload = submissions.receive(db, account, "bot.py", source.encode())
+            submissions.add_to_report(db, upload, steps=[Step(step, "ok").row() for step in STEPS])
             submissions.accept(db, upload, Bundle(name, {"bot.py": source.encode()}, True))
             return submissions.find(db, upload.id).summary()
 

@@ -84,5 +84,5 @@ def test_a_week_a_chart_and_a_replay(firefox, term, start):
     assert find("#caption").text == "The cards are dealt."
     find("#speed [value='0.5']").click()
     press(Keys.END)
-    assert "every other player made an error" in find("#caption").text
+    assert "won as the last player left" in find("#caption").text
     assert find("#speed").get_property("value") == "0.5"

@@ -83,7 +83,7 @@ def test_the_heat_map_reads_from_row_to_column(site, games):
     points = sum(g["points"][[s["bot"] for s in g["seats"]].index("plain")] for g in met)
     row = next(row for row in rows if row[0].endswith("plain"))
     assert columns == [row[0] for row in rows]
-    column = next(n for n, heading in enumerate(columns, 1) if NASTY_SHOWN[:20] in heading)
+    column = next(n for n, heading in enumerate(columns, 1) if NASTY_SHOWN[:10] in heading)
     assert row[column] == f"▲ {shown(points / len(met))}"
 
 

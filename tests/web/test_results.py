@@ -133,9 +133,11 @@ def test_different_names_are_never_shortened_to_the_same_text(names):
     assert len(set(short_labels(list(names), 20))) == len(names)
 
 
-def test_long_names_that_start_alike_keep_the_part_that_differs():
-    names = [f"introduction_to_programming_{name}" for name in ("alice", "bob")]
-    assert short_labels(names, 20) == ["intr…ng_alice", "intr…ng_bob"]
+@pytest.mark.parametrize("ending", ["", "_second_assignment"])
+def test_long_names_that_start_alike_keep_the_part_that_differs(ending):
+    names = [f"introduction_to_programming_{name}{ending}" for name in ("alice", "bob")]
+    first, second = short_labels(names, 20)
+    assert "alice" in first and "bob" in second and max(len(first), len(second)) <= 20
 
 
 @pytest.mark.slow

@@ -125,7 +125,10 @@
 
   function showResult() {
     drawGutter();
-    if (awaited) $("results").scrollIntoView({ block: "nearest" });
+    if (!awaited) return;
+    $("results").scrollIntoView({ block: "nearest" });
+    const marked = $("gutter").querySelector(".error");
+    if (marked) code.scrollTop = marked.offsetTop - code.clientHeight / 2;
   }
 
   try {

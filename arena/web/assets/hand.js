@@ -96,6 +96,7 @@
     [game, shown] = [next, 0];
     seats.forEach((box, seat) => (box.querySelector(".name").textContent = game.names[seat]));
     draw();
+    $("table").scrollIntoView({ block: "nearest" });
     if (game.events.length) timer = setTimeout(catchUp, calm.matches ? 0 : MOVE_TIME);
   }
 

@@ -9,6 +9,7 @@ from typing import Final
 from flask import Blueprint, abort, request, send_file
 from flask.typing import ResponseReturnValue
 
+from arena import guide
 from arena.contest.client import packed
 from arena.contest.refusals import Refused
 from arena.contest.store import accounts, news, practices, submissions
@@ -20,7 +21,7 @@ from arena.roster.bundle import MAIN_FILE, Bundle
 from arena.web.app import LiveSite
 from arena.web.botpage import readable_source
 from arena.web.contest.access import LONGEST_DRAFT, visit
-from arena.web.contest.pages import address_of_site, chart_values, render, starter, with_form
+from arena.web.contest.pages import address_of_site, chart_values, render, with_form
 from arena.web.gamelist import number
 
 _GAMES_WITH_OUTPUT: Final = 3
@@ -79,7 +80,7 @@ def _page(site: LiveSite, problem: str = "") -> str:
         chosen_opponent=practice.opponent if practice else "starter",
         error_line=_error_line(last or next(iter(uploads), None)),
         opponents=visit().opponents,
-        source=starter("python")[1].decode() if source is None else source,
+        source=guide.starter_text() if source is None else source,
         shows_starter=source is None,
         form_key=secrets.token_hex(8),
         printed=active and games_with_output(db, active.bot, _GAMES_WITH_OUTPUT),

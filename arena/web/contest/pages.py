@@ -57,7 +57,7 @@ class ContestPages:
         routes.add_url_rule("/starter/<language>", view_func=_download_starter)
 
     def front(self) -> str:
-        return render(self._site, "front.html", starter=starter("python")[1].decode())
+        return render(self._site, "front.html", starter=guide.starter_text())
 
     def enter(self, problem: str = "") -> str:
         return render(self._site, "enter.html", problem=problem)
@@ -154,7 +154,7 @@ def address_of_site() -> str:
 
 
 @cache
-def starter(language: str) -> tuple[str, bytes]:
+def _starter_file(language: str) -> tuple[str, bytes]:
     """Return the name and content of the starter bot's file in one language."""
     with TemporaryDirectory() as folder:
         new_bot(Path(folder), "mybot", language)
@@ -164,7 +164,7 @@ def starter(language: str) -> tuple[str, bytes]:
 def _download_starter(language: str) -> ResponseReturnValue:
     if language not in LANGUAGES:
         abort(404, "There is no starter bot in that language.")
-    name, content = starter(language)
+    name, content = _starter_file(language)
     return send_file(BytesIO(content), as_attachment=True, download_name=name)
 
 
