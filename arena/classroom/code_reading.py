@@ -26,6 +26,7 @@ FEWEST_PHRASES: Final = 60
 """Bots with fewer phrases than this can be alike by chance."""
 
 _NEAR_COPY_SHARE: Final = 0.7  # of a sample's phrases
+_WEIGHTS: Final = ".npz"
 _LONGEST_CODE: Final = 200_000  # bytes of one bot that are read
 _CODE: Final = (
     *(".py", ".pyx", ".js", ".mjs", ".ts", ".c", ".h", ".cc", ".cpp", ".hpp", ".rs", ".go"),
@@ -61,7 +62,9 @@ def facts_about(bundle: Bundle) -> CodeFacts:
     phrases, files = phrases_of(bundle), set(bundle.files.values())
     for sample, (data, code) in _sample_marks().items():
         # A trained sample is its weights. Its code also plays weights that a student has trained.
-        is_copy = data <= files if data else len(code & phrases) >= _NEAR_COPY_SHARE * len(code)
+        is_copy = (
+            bool(data & files) if data else len(code & phrases) >= _NEAR_COPY_SHARE * len(code)
+        )
         if is_copy:
             return CodeFacts(own, handouts().get(own), sample)
     return CodeFacts(own, handouts().get(own))
@@ -104,11 +107,11 @@ def aligned(
 
 @cache
 def _sample_marks() -> dict[str, tuple[set[bytes], set[Phrase]]]:
-    """Return the data files and the phrases by which each substantial sample is recognised."""
+    """Return the weights and the phrases by which each substantial sample is recognised."""
     given = {phrase for starter in starters() for phrase in phrases_of(starter)}
     marks = {}
     for sample in samples():
-        data = {content for path, content in sample.files.items() if not path.endswith(_CODE)}
+        data = {content for path, content in sample.files.items() if path.endswith(_WEIGHTS)}
         code = phrases_of(sample) - given
         if data or len(code) >= FEWEST_PHRASES:
             marks[sample.name] = data, code

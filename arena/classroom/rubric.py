@@ -92,7 +92,7 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
 def default_rubric(players: int) -> Rubric:
     """Return a rubric of 100 points in which each level of opponent earns more than the one below.
 
-    At two seats, an unchanged starter earns 20, apprentice about 55 and counter about 87.
+    At two seats, an unchanged starter earns 20, apprentice about 53 and counter about 88.
     """
     fair = 1 / players
     return Rubric(

@@ -11,6 +11,7 @@ from sqlite_utils import Database
 
 from arena.classroom.assignment import Assignment, Setup
 from arena.classroom.gradebook import gradebook_of
+from arena.classroom.people import is_group_of
 from arena.classroom.points import mark_of
 from arena.classroom.register import Register, Student, recall_class_list
 from arena.classroom.rubric import points_text
@@ -46,6 +47,8 @@ def _complete(term: Term, assignment: Assignment) -> None:
     assignment.students = assignment.students or {
         bot: structs.replace(student) for bot, student in term.register.items()
     }
+    for own in assignment.students.values():
+        own.group |= any(is_group_of(own.name, person) for person in own.members)
     listed = (p for student in assignment.students.values() for p in student.members)
     assignment.class_lists = [people] if (people := list(dict.fromkeys(listed))) else []
     book = gradebook_of(term.db, run, assignment)

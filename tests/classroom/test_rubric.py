@@ -68,6 +68,7 @@ def test_near_copies_of_samples_are_recognised_and_own_work_is_not():
     wrapper = {"bot.py": b"from brain import *\n", "brain.py": learned["bot.py"]}
     assert copied(wrapper | {"w.npz": learned["weights.npz"]}) == "learned"
     assert copied(wrapper | {"w.npz": b"weights of my own"}) is None
+    assert copied(sample("champion")) == "champion"
     renamed = re.sub(rb"\bview\b", b"v", counter) + b"\ndef unused():\n    return 1\n"
     assert copied({"bot.py": renamed}) == "counter"
     assert [copied(sample(name)) for name in ("starter", "highest", "chance")] == [None] * 3
