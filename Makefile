@@ -41,7 +41,7 @@ bench: .venv/has-bench .venv/compiled
 SET_UP = $(MAKE) --no-print-directory --jobs 2 engine libraries
 .venv/has-arena: pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: try make PYTHON=python3.12")'
-	@echo "Setting up, which is needed only once and takes about half a minute." >&2
+	@echo "Setting up, which is needed only once and can take a minute." >&2
 	@echo "  Installing libraries into .venv, and compiling the game engine ..." >&2
 	@if $(PYTHON) -m pip --help 2>/dev/null | grep -q -e --python; then \
 		$(PYTHON) -m venv --without-pip .venv && $(SET_UP) PIP='$(PYTHON) -m pip --python $(BIN)/python'; \
