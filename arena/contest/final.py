@@ -1,4 +1,4 @@
-"""Plays a contest's final. Each round is a run of its own, on deals that follow from one seed."""
+"""Plays a contest's final. Each round is a run of its own, on deals derived from one seed."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -111,14 +111,14 @@ class _Round:
         self._driver.finish()
 
     def _catch_up(self) -> None:
-        """Store the time played, and take up the organiser's changes."""
+        """Store the time played so far, and apply any new settings and revocations."""
         seconds = self._driver.host.clock() - self._started
         self._contest = store.change(self._db, final_seconds=seconds)
         for revoked in set(self._driver.field.playing) - submissions.active_bots(self._db):
             self._coordinator.dismiss(revoked)
 
     def _state(self, deals: int) -> RoundState:
-        """Rate the round at a depth that all tables have. Any further games do not count yet."""
+        """Rate the round on the first `deals` deals of each table. Later games do not count yet."""
         coordinator, run, playing = self._coordinator, self._driver.run, self._driver.field.playing
         coordinator.want({table.id: deals for table in coordinator.tables})
         entries = runs.entries_of(self._db, run)

@@ -31,6 +31,7 @@ class Forecast(Struct, frozen=True):
     max_time: float
 
     def text(self) -> str:
+        """Return the forecast in words, with the options that would change it."""
         start = f"If {counted(self.finalists, 'finalist')} use their whole clock, "
         if self.least_seconds > self.max_time:
             length = (

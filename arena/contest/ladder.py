@@ -1,4 +1,4 @@
-"""The ladder: one run without an end, whose bots are the active submissions."""
+"""Plays the ladder, which is one run without an end among the active submissions."""
 
 import secrets
 import time
@@ -27,11 +27,11 @@ from arena.runs.listener import Listener
 from arena.runs.planner import TableState
 
 FIRST_DEALS: Final = 24
-"""Every table is played this far, whatever is in doubt."""
+"""Every table gets this many deals, even if the ranks are already clear."""
 DEALS_EACH: Final = 50_000
 """The most deals of one version, over all of its tables. This bounds the database."""
 GIVE_UP_AFTER: Final = 12
-"""An upload that the host has failed to check this often no longer holds up the final."""
+"""After the host has failed to check an upload this many times, the final starts without it."""
 
 _POLL: Final = 0.05  # seconds
 _REST: Final = 8  # after rating, wait this many times as long as the rating took
@@ -57,10 +57,10 @@ def play_ladder(db: Database, path: Path, listener: Listener, host: Host = REAL_
 
 
 def next_depths(tables: Sequence[TableState], standings: Standings, deepest: int) -> dict[int, int]:
-    """Return the tables that should go deeper, and how deep, by table id.
+    """Return the new number of deals for each table that needs more, by table id.
 
-    Every table gets its first deals. After that, only tables that can change a place in doubt go
-    on. A bot's tables go deeper together, but no table waits for a much slower one.
+    Every table gets its first deals. After that, a table gets more only if it can change an
+    uncertain rank. A bot's tables advance together, but no table waits for a much slower table.
     """
     stored = {state.table.id: state.stored for state in tables}
     wanted = dict.fromkeys(stored, FIRST_DEALS)
@@ -79,7 +79,7 @@ class Ladder:
         self._driver, self._conditions = driver, conditions
         self._db, self._coordinator, self._clock = driver.db, driver.coordinator, driver.host.clock
         self._standings: Standings | None = None
-        self._rated_at = -1  # the number of games that `_standings` rests on
+        self._rated_at = -1  # the number of games when `_standings` was computed
         self._snapshot: list[Row] = []
         self._next_rating = self._next_sweep = self._next_snapshot = 0.0
 
@@ -95,7 +95,7 @@ class Ladder:
         while store.load(db).settings.conditions(path) == self._conditions and not _is_due(db):
             self._follow_submissions()
             yield Goal(depths=self._next_depths(), look_after=_POLL)
-            self._keep_house()
+            self._do_upkeep()
             if driver.is_idle:
                 driver.host.sleep(_POLL)
         self._rate()
@@ -160,7 +160,8 @@ class Ladder:
         self._rated_at = self._coordinator.games
         return self._standings
 
-    def _keep_house(self) -> None:
+    def _do_upkeep(self) -> None:
+        """Save a snapshot for the charts, and delete old games, each when it is due."""
         began = self._clock()
         if began >= self._next_snapshot:
             self._take_snapshot()

@@ -27,7 +27,7 @@ _GROWTH: Final = 1.25  # from one look at the results to the next
 # because it has to prove a winner, while the others only have to keep the leader in.
 _EXTRA_WEIGHT: Final = 4
 _LAST_ROUND_WEIGHT: Final = 50
-_OWN_SECONDS: Final = 1e-5  # that the arena itself takes for a decision
+_OWN_SECONDS: Final = 1e-5  # the time that the arena itself needs for a decision
 
 
 class RoundState(Struct, frozen=True, kw_only=True):
@@ -122,7 +122,7 @@ def next_step(state: RoundState) -> PlayOn | RoundResult:
 
 
 def _deeper(state: RoundState, seconds: float) -> PlayOn | None:
-    """Return the next look that fits into `seconds`, or None if no further deal fits."""
+    """Return a step with more deals that fits into `seconds`, or None if no further deal fits."""
     affordable = int(seconds * state.deals / max(state.seconds, 1e-9))
     most = min(state.deals + affordable, int(MOST_DEALS_EACH / state.tables_each))
     deals = min(math.ceil(state.deals * _GROWTH), most)
