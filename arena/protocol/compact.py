@@ -1,6 +1,6 @@
-"""From the engine to a `messages.CompactDecision`, and from that to a view.
+"""Encodes a game position as a `messages.CompactDecision`, and decodes that into a `View`.
 
-Every decision of a run passes here twice, so compact.pyx does the same in C.
+Both happen for every decision of a run, so compact.pyx has a faster version in Cython.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,8 +19,9 @@ _CARDS = (*TEXTS, None)
 
 
 def add_decision(lines: bytearray, state: State, game: int, seed: int, first_event: int) -> None:
-    """One line of JSON with what the seat on turn may see, and the events from number `first_event`
-    on.
+    """Append a line of JSON to `lines` that describes what the current player can see.
+
+    The line includes the game's events from number `first_event` on.
     """
     seat = state.turn
     lines += encode(
@@ -43,7 +44,10 @@ def add_decision(lines: bytearray, state: State, game: int, seed: int, first_eve
 
 
 def views(start: Start, memories: dict[int, Memory], decisions: Sequence[Raw]) -> Iterator[View]:
-    """Adds to the games' memories. One at a time, so that each view reuses the last one's room."""
+    """Yield a `View` for each encoded decision, and add its new events to that game's `Memory`.
+
+    The views are made one at a time, so that each can reuse the space of the one before.
+    """
     players, rules, move_time = start.players, start.rules, start.move_time
     for decision in map(decode_decision, decisions):
         game, held, choices, laid = decision.game, decision.hand, decision.legal, decision.trick

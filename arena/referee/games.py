@@ -1,8 +1,8 @@
 # cython: infer_types=True
-"""The games in play, as a batch: what is pending, apply these answers, what has finished.
+"""Holds the games in progress: lists pending decisions, applies answers, and collects results.
 
-Nothing else in the referee holds an engine. A game is known by its id, and each of its seats
-belongs to a `Queue`, where the game waits whenever it is that seat's turn.
+No other part of the referee holds a game engine. Each game has an id, and each of its seats belongs
+to a `Queue`. The game waits in that queue whenever it is that seat's turn.
 """
 
 from collections.abc import Container, Sequence
@@ -36,10 +36,10 @@ _CUT: Final = "\n[further output was dropped]\n"
 
 
 class Queue:
-    """One player's pending decisions, oldest first."""
+    """The games that are waiting for one player's move, oldest first."""
 
     def __init__(self, games: "Games", sample: int = NONE) -> None:
-        """If `sample` is the number of a built-in sample, that sample decides at once."""
+        """If `sample` is the number of a built-in sample bot, that bot makes each move at once."""
         self._sample = sample
         self.seated = 0  # games in play that have a seat here
         self._games = games
@@ -53,11 +53,14 @@ class Queue:
         return len(self._waiting)
 
     def pending(self, most: int) -> tuple[list[int], bytes]:
-        """The first games' ids, and their compact decisions, one a line. They stay queued."""
+        """Return the ids and the encoded decisions (one per line) of the first `most` games.
+
+        The games stay in the queue.
+        """
         return self._ids[:most], bytes(self._lines[: self._end_of(most)])
 
     def apply(self, responses: Sequence[Response]) -> None:
-        """Settle the first decisions, one for each response."""
+        """Apply one response to each of the first games in the queue, and continue those games."""
         count = len(responses)
         games = self._waiting[:count]
         del self._lines[: self._end_of(count)]
@@ -70,16 +73,16 @@ class Queue:
             self._games._move_on(game)
 
     def earlier(self, game: int) -> list[bytes]:
-        """The decisions that the seat on turn has already had in this game."""
+        """Return the encoded decisions that the current player was given earlier in this game."""
         return self._games._find(game).earlier()
 
     def ended(self) -> list[int]:
-        """The games that have left this queue for good since the last call."""
+        """Return the ids of this player's games that have ended since the last call."""
         ended, self._ended = self._ended, []
         return ended
 
     def _end_of(self, count: int) -> int:
-        """Of so many lines."""
+        """Return the byte offset at which the first `count` encoded decisions end."""
         if count >= len(self._waiting):
             return len(self._lines)
         end = 0
@@ -98,7 +101,10 @@ class Queue:
 
 
 def _prefetch(far: "_Game", nearer: "_Game", nearest: "_Game") -> None:
-    """Thousands of games outgrow the CPU's cache. Each step needs what the one before fetched."""
+    """Load the data of upcoming games into the CPU's cache, which cannot hold all games.
+
+    This takes three steps, because each needs an address that the step before has loaded.
+    """
     native.prefetch(far, 192)
     native.prefetch(far.state, _STATE_SIZE)
     native.prefetch(nearer.state.events, 64)
@@ -106,6 +112,8 @@ def _prefetch(far: "_Game", nearer: "_Game", nearest: "_Game") -> None:
 
 
 class Games:
+    """All the games that one worker is playing."""
+
     def __init__(self, rules: Rules, players: int) -> None:
         self.deals_done = 0
         self.has_faults = False  # among the deals that `finished` would give
@@ -124,15 +132,16 @@ class Games:
         return len(self._deals)
 
     def unfinished(self) -> list[tuple[int, int]]:
-        """The table and the number of each deal in play."""
+        """Return the table id and the deal number of each deal that is still being played."""
         return list(self._deals)
 
     def begin_deals(
         self, table: int, stream: bytes, numbers: range, queues: Sequence[Sequence[Queue]]
     ) -> None:
-        """Begin every rotation of these deals. `queues` has a row for each, by place in the lineup.
+        """Start the games of these deals, one game for each rotation of the seats.
 
-        So no queue meets a deal twice. The rows take the rotations in turn, to meet every seat.
+        `queues` has one row for each rotation, indexed by place in the lineup, so no queue sees the
+        same deal twice. The rows take turns at the rotations, so each queue plays in every seat.
         """
         seats: dict[tuple[int, Seating], tuple[Queue, ...]] = {}  # shared, to stay in the cache
         for number in numbers:
@@ -147,13 +156,13 @@ class Games:
                 self._move_on(game)
 
     def begin_game(self, key: bytes, queues: Sequence[Queue]) -> int:
-        """Begin a game that belongs to no table, and return its id. It is kept until `drop`."""
+        """Start a single game that is part of no table, and return its id. `drop` removes it."""
         game = self._game(Deal(self._rules, self._players, key), tuple(queues), None)
         self._move_on(game)
         return game.id
 
     def begin_recorded(self, start: State, seeds: Sequence[int], queues: Sequence[Queue]) -> int:
-        """Like `begin_game`, but from the first position of a stored game and its seats' seeds."""
+        """Start a game from a stored game's first position and random seeds, and return its id."""
         game = self._game(Deal(self._rules, self._players, b""), tuple(queues), None)
         game.state = start.copy()
         for seat in range(self._players):
@@ -166,16 +175,16 @@ class Games:
         return self._find(game).state.copy()
 
     def drop(self, game: int) -> None:
-        """Forget a game of `begin_game`, finished or not. No request may be under way."""
+        """Remove a game that `begin_game` started. No bot may be working on a request."""
         self._remove([self._find(game)])
 
     def abandon(self, tables: Container[int]) -> None:
-        """Forget these tables' deals in play. No request may be under way."""
+        """Discard the unfinished deals of these tables. No bot may be working on a request."""
         deals = [deal for deal in self._deals if deal[0] in tables]
         self._remove([game for deal in deals for game in self._deals.pop(deal).take_games()])
 
     def finished(self) -> list[Played]:
-        """The deals whose last rotation has ended since the last call."""
+        """Return the results of the deals that have been completed since the last call."""
         finished, self._finished, self.has_faults = self._finished, {}, False
         played = []
         for table, (games, missed_calls) in finished.items():
@@ -225,7 +234,7 @@ class Games:
             queue._drop_unseated()
 
     def _pack(self, rotations: "_Rotations") -> None:
-        """Add a deal to its table's finished games, and to its missed calls by place."""
+        """Add a completed deal's games and missed calls to the results of its table."""
         del self._deals[rotations.table, rotations.number]
         self.deals_done += 1
         if rotations.table not in self._finished:
@@ -258,7 +267,7 @@ class Games:
 
 
 class _Rotations:
-    """The games of one deal."""
+    """The games of one deal: one game for each rotation of the seats."""
 
     __slots__ = ("games", "in_play", "number", "seatings", "table")
 
@@ -268,7 +277,7 @@ class _Rotations:
         self.games: list[_Game] = []
 
     def take_games(self) -> list["_Game"]:
-        """They point back here, and a worker seldom collects cycles."""
+        """Remove and return the games, which breaks a reference cycle so that they can be freed."""
         games, self.games = self.games, []
         return games
 

@@ -1,18 +1,18 @@
-"""One running copy of a bot, as a state machine without I/O. It alone says whom to blame.
+"""Tracks the state of one running copy of a bot, and decides which game a failure loses.
 
     STOPPED --start--> STARTING --ready--> IDLE --request--> ASKED or CATCHING_UP
        ^                                    ^                          |
        |                                    +-------all answered-------+
        +------------------lost, from any state------------------------
 
-The pool feeds it what its process does: `heard` for a message, and `lost` when the process has
-died, broken the protocol or been silent past `limit`. The referee takes what it has to say from
-`start` and `request`, and what came of that from `take_responses`.
+An `Instance` does no I/O. The pool calls `heard` when the process sends a message, and `lost` when
+it dies, breaks the protocol or is silent for longer than `limit`. `start` and `request` build the
+messages to send, and `take_responses` returns the bot's answers.
 
-An instance plays many games side by side, and outlives its processes. When one is lost, the games
-stand as they are, and nobody gets a second try at a deal. The next process is put each game's
-earlier decisions again, so that it has the same notes and the same chance. From then on the bot is
-asked one decision at a time, so that the guilty game shows.
+An instance plays many games at once, and continues them if its process is lost, so no bot gets a
+second try at a deal. The new process is first sent each game's earlier decisions again, to rebuild
+its data and its random state. From then on the bot gets one decision at a time, so that it is clear
+which game causes a failure.
 """
 
 from enum import Enum, auto
@@ -36,8 +36,8 @@ from arena.referee.setup import Setup
 from arena.text import clipped
 
 DELIVERY: Final = 0.025
-"""Seconds past its time that a message may spend on its way."""
-_OVERDRAFT: Final = 1.0  # seconds past its bank for which a process is kept, for its other games
+"""The extra seconds that are allowed for a message to travel, beyond the time limit."""
+_OVERDRAFT: Final = 1.0  # seconds past a time bank before the process is killed
 _ANSWERED_TWICE: Final = Forfeit("protocol", broke_protocol("it answered twice").cause)
 
 
@@ -50,10 +50,10 @@ class Phase(Enum):
 
 
 class Timing(NamedTuple):
-    """The referee's own measure of the time until a message."""
+    """The time that a bot took to send a message, as measured by the referee."""
 
     used: float = 0.0  # seconds
-    host_stalled: bool = False  # so the bot's own clock may have run on without it
+    host_stalled: bool = False  # the computer paused, so the bot's own clock may read too high
 
 
 class BotState:
@@ -63,7 +63,7 @@ class BotState:
         self.time = TimeUsed()
         self.unreported = TimeUsed()  # see `take_time`
         self.games = 0  # ended so far
-        self.uncharged = 0  # processes lost with no one game to blame
+        self.uncharged = 0  # lost processes that could not be blamed on one game
         self.one_at_a_time = one_at_a_time  # so that a failure or raw output points to one game
         self.benched: Cause | None = None
         self.shared_notes = ""  # where the bot keeps notes that outlive a game, if it does
@@ -73,19 +73,21 @@ class BotState:
         self.unreported.add(used)
 
     def take_time(self) -> TimeUsed:
-        """Since the last call."""
+        """Return the thinking time that the bot has used since the last call."""
         used, self.unreported = self.unreported, TimeUsed()
         return used
 
 
 class Instance:
+    """One running copy of a bot, which plays many games at once."""
+
     def __init__(self, bot: Entrant, queue: Queue, bot_state: BotState, setup: Setup) -> None:
         self.bot = bot
         self.queue = queue
         self.bot_state = bot_state
         self.phase = Phase.STOPPED
-        self.ready: Ready | None = None  # as its latest process said it
-        self.start_seconds = 0.0  # that it took
+        self.ready: Ready | None = None  # the `ready` message of its latest process
+        self.start_seconds = 0.0  # how long its latest process took to load
         self.failure: BotFailure | None = None  # the latest
         self.due = 0  # decisions at the front of the queue that this pass has yet to settle
         self._setup = setup
@@ -96,7 +98,7 @@ class Instance:
         self._responses: list[Response] = []
         self._last_answered: list[int] = []
         self._doomed: dict[int, Forfeit] = {}  # by game, what its next decision gets
-        # For a replacement: by game, the decisions that it has yet to be put again, last first.
+        # After a restart: for each game, the earlier decisions still to be sent again, last first.
         self._earlier: dict[int, list[bytes]] | None = None
         self._excused: set[int] = set()  # games, and 0 for the start
 
@@ -106,19 +108,23 @@ class Instance:
 
     @property
     def asked(self) -> int:
-        """How many decisions its last request had."""
+        """The number of decisions in the last request."""
         return len(self._asked)
 
     @property
     def batch(self) -> int:
-        """Without a time for each move, a batch would charge one game's bank for another's."""
+        """The most decisions to send to this bot in one request.
+
+        With a time bank, a bot that does not report each move's time gets only one, so that no game
+        is charged for another game's thinking.
+        """
         if self.bot_state.one_at_a_time or not self.ready or (self._bank and not self.ready.times):
             return 1
         return min(self.ready.batch, messages.MAX_BATCH)
 
     @property
     def limit(self) -> float:
-        """Seconds for which its process may be silent now."""
+        """The seconds to wait for the bot's next message before it counts as a timeout."""
         if self.phase is Phase.STARTING:
             return self._setup.limits.start_time + DELIVERY
         move_time = self._setup.limits.move_time
@@ -129,7 +135,7 @@ class Instance:
         self.due = len(self.queue)
 
     def start(self, params: Values | None = None) -> bytes:
-        """The first message for a new process."""
+        """Prepare for a new process, and return the `start` message to send to it."""
         setup, limits = self._setup, self._setup.limits
         self.phase, self._conversation = Phase.STARTING, Conversation()
         self._finished()
@@ -140,7 +146,7 @@ class Instance:
         )
 
     def request(self) -> bytes:
-        """The next message for an idle process, while a decision is due."""
+        """Return the next request for moves. The process must be idle, and a move must be due."""
         self._asked, lines = self.queue.pending(min(self.batch, self.due))
         self.phase, game = Phase.ASKED, self._asked[0]
         if self._earlier is not None:
@@ -153,7 +159,11 @@ class Instance:
         return self._conversation.decide(lines, self.asked, self._finished())
 
     def heard(self, message: bytes, timing: Timing, printed: str = "") -> None:
-        """`printed` came on its standard streams meanwhile. Raises `BotFailure`."""
+        """Handle a message from the bot. Raise `BotFailure` if it is invalid or the process must
+        end.
+
+        `printed` is what the bot has printed since its last message.
+        """
         reply = self._conversation.hear(message)
         if reply is None:
             self._doomed |= dict.fromkeys(self._last_answered, _ANSWERED_TWICE)
@@ -166,22 +176,28 @@ class Instance:
                 self.phase = Phase.IDLE
 
     def late(self, seconds: float) -> BotFailure:
-        """The failure of a process that was silent past `limit`."""
+        """Return the timeout failure for a process that did not answer within `limit`."""
         limits = self._setup.limits
         if self.phase is Phase.STARTING:
-            advice = "Load less, or raise --start-time."
+            advice = "Make it do less while it loads, or raise --start-time."
             cause = Cause(
-                "start_time", f"It was not ready within {limits.start_time:g} s. {advice}"
+                "start_time",
+                f"The bot did not finish loading within {limits.start_time:g} s. {advice}",
             )
         elif self._bank and self._left_in_bank() < limits.move_time:
             cause = self._bank.used_up
         else:
             advice = "Look for a loop that never ends, or raise --move-time."
-            cause = Cause("move_time", f"It gave no answer within {limits.move_time:g} s. {advice}")
+            cause = Cause(
+                "move_time", f"The bot gave no answer within {limits.move_time:g} s. {advice}"
+            )
         return BotFailure("timeout", cause, seconds=seconds)
 
     def lost(self, failure: BotFailure) -> None:
-        """Its process is gone. A game is charged only if it must be the guilty one."""
+        """Handle the loss of the bot's process.
+
+        The bot loses a game only if that game certainly caused the failure.
+        """
         phase, last_answered = self.phase, self._last_answered
         self.phase, self.failure = Phase.STOPPED, failure
         if phase is Phase.STARTING:
@@ -209,11 +225,14 @@ class Instance:
         self.bot_state.benched = cause
 
     def stopped(self) -> None:
-        """We have ended its process, which had no game in play."""
+        """Record that the referee stopped this process while it had no game in progress."""
         self.phase = Phase.STOPPED
 
     def take_responses(self) -> list[Response]:
-        """For the front of its queue, once it is no longer busy."""
+        """Return and clear the answers for the first games in the queue.
+
+        Call this when not `busy`.
+        """
         responses, self._responses = self._responses, []
         self.due -= len(responses)
         return responses
@@ -246,9 +265,11 @@ class Instance:
             raise failure
 
     def _cut_at_failure(self, moves: list[Response], timing: Timing) -> BotFailure | None:
-        """Two faults that a bot reports cost its process: memory, and a timeout that we doubt.
+        """Cut `moves` off at a reported fault that needs a new process, and return that failure.
 
-        A paused container sends no signal, so the bot's own clock counts the pause.
+        There are two such faults: running out of memory, and a timeout that a pause of the whole
+        computer may have caused. A paused container gets no signal, so the bot's own clock counts
+        the pause.
         """
         in_doubt = timing.host_stalled and timing.used < self._setup.limits.move_time
         for place in range(0 if in_doubt else len(moves) - 1, len(moves)):
@@ -269,20 +290,29 @@ class Instance:
         return structs.replace(doom, output=output_of(move)) if doom else move
 
     def _left_in_bank(self) -> float:
-        """Only a single decision can be cut short, since a batch does not show whose time it is."""
+        """Return the seconds until the time bank stops the current request, or infinity.
+
+        Only a single decision can be stopped, because a batch does not show which game uses the
+        time.
+        """
         if self._bank and self.phase is Phase.ASKED and self.asked == 1:
             return self._bank.left(self._asked[0]) + _OVERDRAFT
         return float("inf")
 
     def _excuse(self, game: int, failure: BotFailure) -> bool:
-        """What may have been the host's doing is tried once more."""
+        """Return whether to retry: once per game, if the computer may have caused the failure."""
         if not failure.maybe_ours or game in self._excused:
             return False
         self._excused.add(game)
         return True
 
     def _count_uncharged(self, failure: BotFailure) -> None:
-        """A bot that always dies just after it has answered never gets a strike."""
+        """Count a lost process that no game was blamed for, and bench the bot if there are too
+        many.
+
+        Without this, a bot that always dies just after answering would never be removed from the
+        run.
+        """
         bot_state = self.bot_state
         bot_state.uncharged += 1
         if bot_state.uncharged >= bench.strikes_allowed(bot_state.games):

@@ -1,4 +1,4 @@
-"""Plays a worker's matches: which deals to begin, and which bots to serve next."""
+"""Plays a worker's matches (batches of deals): decides which deals to start and bots to ask."""
 
 import logging
 from collections import deque
@@ -23,12 +23,12 @@ from arena.roster.discover import SAMPLE_DIGESTS
 
 log = logging.getLogger(__name__)
 
-# Enough in play that a message's fixed cost is spread thin, over few instances or many.
+# Keep enough games in play that each message carries many decisions, which is cheaper.
 _DEALS_AT_ONCE: Final = 2048
 _GAMES_PER_INSTANCE: Final = 128
 _DEALS_AT_FIRST: Final = 512
 _LONG_GAME: Final = 300  # decisions
-_LONG_GAME_SECONDS: Final = 6.0  # of the bots' thinking, in which one should end
+_LONG_GAME_SECONDS: Final = 6.0  # the thinking time within which a long game should end
 _MOST_GAMES: Final = 2048  # of one instance
 _FEW_GAMES: Final = 64
 _PASS_SECONDS: Final = 0.1  # how long one pass over an instance's games should take
@@ -57,10 +57,10 @@ class _Seated(NamedTuple):
 
 
 class MatchRunner:
-    """Plays one pool's matches, one after the other.
+    """Plays the matches (batches of deals) of one worker, one after another.
 
-    A match that is played out ends on its few longest games, in hundreds of tiny and costly
-    messages. So a spec may allow it to hold those deals, and to finish them among the next's.
+    The end of a match has only a few long games left, which take hundreds of small, costly
+    messages. So a `MatchSpec` may allow those deals to be finished during the next match.
     """
 
     def __init__(self, pool: Pool, cancelled: Callable[[], bool] = lambda: False) -> None:
@@ -159,7 +159,7 @@ class MatchRunner:
                 self._trials[bot] = self._tried[bot] = trial
 
     def _begin_deals(self) -> bool:
-        """Top up the games in play. False when the match is over."""
+        """Start new deals while there is room for them. Return False when the match is over."""
         passed_over: list[Piece] = []
         while self._may_begin() and len(passed_over) < _MOST_PASSED_OVER:
             piece, in_play = self._pieces[0], self._games.deals_in_play
@@ -185,7 +185,7 @@ class MatchRunner:
         return bool(self._games.deals_in_play)
 
     def _begin(self, seated: _Seated, count: int) -> None:
-        """The first deals of the first piece."""
+        """Start the first `count` deals of the next piece of work."""
         piece, table = self._pieces.popleft(), seated.table
         numbers = range(piece.start, piece.start + count)
         self._games.begin_deals(table.id, table.stream, numbers, seated.rows)
@@ -193,7 +193,11 @@ class MatchRunner:
             self._pieces.appendleft(Piece(table, numbers.stop, piece.stop))
 
     def _most_deals(self) -> int:
-        """The more are in play, the later a long game ends, and no later deal counts until then."""
+        """Return how many deals may be in play at once.
+
+        With more deals in play, a long game ends later, and no later deal counts until it has
+        ended.
+        """
         players, instances = self._pool.setup.players, len(self._in_use)
         each_second = 1 / (_LONG_GAME * players * self._pace)
         growing = _DEALS_AT_FIRST + self._games.deals_done // 3
@@ -204,7 +208,7 @@ class MatchRunner:
         return min(most, instances + int(each_second * (self._spec.deadline - self._elapsed())))
 
     def _quick_pace(self) -> float:
-        """Seconds a decision, of the bots that neither take turns nor ask for large batches."""
+        """Return the average seconds per decision, leaving out slow bots and `play_batch` bots."""
         used = TimeUsed()
         for instance in self._instances.values():
             if not (self._is_slow(instance) or _asks_for_batches(instance)):
@@ -212,7 +216,10 @@ class MatchRunner:
         return max(used.mean, _INSTANT)
 
     def _room(self, instance: Instance) -> int:
-        """How many more games it can take. A slow or unknown bot gets few, so that they finish."""
+        """Return how many more games this copy of a bot can take.
+
+        A bot that is slow, or whose speed is unknown, gets only a few, so that its games finish.
+        """
         time = instance.bot_state.time
         if self._plays_alone(instance):
             most = 1
@@ -264,10 +271,11 @@ class MatchRunner:
         return self._instances[key]
 
     def _pass(self) -> None:
-        """Quick bots think together. Slow ones take turns, so that each has a whole core.
+        """Ask the bots for one round of moves.
 
-        A message costs as much as dozens of decisions, so short queues are left to grow. The slow
-        bots' tables get half of the time, and so neither kind waits for the other.
+        Fast bots think at the same time. Slow bots take turns, so that each has a whole core, and
+        together they get half of the time. Short queues are left to grow, because one message costs
+        as much as dozens of decisions.
         """
         playing = [instance for instance in self._in_use if instance.queue.seated]
         slow = [instance for instance in playing if self._is_slow(instance)]
@@ -293,7 +301,11 @@ class MatchRunner:
         self._referee.serve(instances, 2 * _PASS_SECONDS)
 
     def _gather(self) -> None:
-        """Benching is the coordinator's to decide. A bot that it must bench only waits for that."""
+        """Collect the finished deals, and stop playing any bot that has failed too often.
+
+        That bot's deals are handed back, because only the coordinator can remove a bot from the
+        run.
+        """
         self._gathered = monotonic()
         for played in self._games.finished():
             so_far = self._played.setdefault(played.table, played)
@@ -310,7 +322,7 @@ class MatchRunner:
                         self._leave_out([lineup[place]], give_back=True)
 
     def _leave_out(self, bots: Iterable[Entrant], *, give_back: bool = False) -> None:
-        """Stop these bots and their tables."""
+        """Stop these bots' processes, and abandon the deals at their tables."""
         if not (out := set(bots)):
             return
         tables = {id for id, seated in self._tables.items() if out & {*seated.table.lineup}}
@@ -350,7 +362,8 @@ class MatchRunner:
             check_steps=self._check_steps,
             time_used=[(bot, used) for bot, used in times if used.decisions],
             warnings=[
-                f"{bot.name} used the CPU off its turn, so it is now stopped between its turns."
+                f"{bot.name} used the CPU when it was not its turn, so it is now paused between "
+                "its turns."
                 for bot, usage in self._pool.usage.items()
                 if usage.frozen
             ],

@@ -206,7 +206,7 @@ def test_no_false_timeouts_after_a_pause_that_no_signal_announces(project):
         def paused_in_mid_move():
             pause([psutil.Process(process.pid), *family(process)], 0.8)
             time.sleep(1)
-            return "It took" in log.read_text()
+            return "The bot took" in log.read_text()
 
         wait_until(paused_in_mid_move)
         before = project.stored_games()

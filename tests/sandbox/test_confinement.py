@@ -365,7 +365,7 @@ def test_a_bot_that_computes_off_its_turn_is_stopped(project, sandbox):
             if found == "burning":
                 referee.send_signal(signal.SIGINT)
             # The warning comes with the match's result, some time after the bot is stopped.
-            warned = any("miner used the CPU off its turn" in line for line in referee.stderr)
+            warned = any("miner used the CPU when" in line for line in referee.stderr)
         finally:
             referee.send_signal(signal.SIGINT)
         referee.communicate()

@@ -1,5 +1,5 @@
 # cython: infer_types=True
-"""Answers the referee's requests by calling the bot, one view and one clock per decision."""
+"""Answers the referee's requests by calling the bot's `play`, and times each decision."""
 
 from collections.abc import Callable, Iterable
 from math import inf
@@ -26,13 +26,15 @@ from arena.protocol.messages import (
     hold_time,
 )
 
-_NOTABLE: Final = 0.005  # seconds of a decision, from which its waits for a core are taken off
+_NOTABLE: Final = 0.005  # a decision longer than this is timed without its waits for a CPU
 _NOTABLE_IN_BANK: Final = 0.0002
 _TEXT_PER_MESSAGE: Final = 100_000  # characters; even escaped, they fit the message limit
 _VIEWS_PER_BATCH: Final = 256
 
 
 class Player:
+    """Calls a loaded Python bot for each decision in a request, and sends its moves back."""
+
     def __init__(
         self,
         bot: LoadedBot,
@@ -44,7 +46,7 @@ class Player:
         stopwatch: Stopwatch,
         watch: NotesWatch | None,
     ) -> None:
-        """`watch` is None if the bot's games need not be protected from each other."""
+        """`watch` detects data that the bot shares between games. With None, nothing checks."""
         self._watch = watch
         self._shared_notes = ""  # what the watch has found, until the referee has been told
         self._bot = bot
@@ -123,7 +125,11 @@ class Player:
             self._flush(Moves(request.id, moves, sent), opened, slowest)
 
     def _play_together(self, request: Decide, views: list[View]) -> bool:
-        """False if the batch failed or was late: one view at a time then shows which is guilty."""
+        """Ask the bot's `play_batch` for all the moves at once, and return whether that worked.
+
+        If it fails or is too slow, the caller asks for each move separately, to find the game at
+        fault.
+        """
         assert self._bot.play_batch is not None
         self._chance.memory = self._no_game
         marks = [view._memory.mark_chance() for view in views]
@@ -175,8 +181,8 @@ class Player:
         if took <= limit or not self._start.timed or (isinstance(move, Answer) and move.fault):
             return move
         detail = (
-            f"It took {took:.3f} s, and the limit is {limit:g} s. "
-            "Think less for each move, or raise --move-time."
+            f"The bot took {took:.3f} s for one move, but the limit is {limit:g} s. Make it think "
+            "less, or raise --move-time."
         )
         return Answer(fault="timeout", detail=detail)
 
@@ -188,7 +194,10 @@ class Player:
 
 
 def _as_move(returned: Any) -> str | Answer:
-    """Only the form is checked here. Whether a move is legal is the referee's to say."""
+    """Convert what `play` returned to a protocol move, or to a fault if it has the wrong type.
+
+    The referee checks whether the move is legal.
+    """
     if isinstance(returned, Move):
         card = _as_move(returned.card)
         if isinstance(card, str) and card != DRAW:

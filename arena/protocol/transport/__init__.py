@@ -1,1 +1,1 @@
-"""Whole messages to and from one bot process. Nothing here blocks or buffers without bound."""
+"""Sends and receives a bot process's messages, without blocking or unlimited buffering."""

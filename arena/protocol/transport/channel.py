@@ -1,4 +1,4 @@
-"""What the two transports have in common."""
+"""The interface and the errors that the ZeroMQ and stdio transports share."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -7,26 +7,28 @@ from arena.protocol.messages import MAX_MESSAGE
 
 
 class Violation(Exception):
-    """The bot broke the rules of the transport."""
+    """The bot sent data that its connection does not allow, such as a message that is too long."""
 
 
 class TooLong(Violation):
     def __init__(self) -> None:
-        super().__init__(f"it sent a message of more than {MAX_MESSAGE:,} bytes, the limit")
+        super().__init__(f"it sent a message longer than the limit of {MAX_MESSAGE:,} bytes")
 
 
 class Channel(Protocol):
+    """A connection that carries whole messages to and from one bot process."""
+
     hung_up: bool
 
     def fileno(self) -> int:
-        """Readable when `receive` may have something."""
+        """Return a file descriptor that becomes readable when a message may have arrived."""
 
     def send(self, message: bytes) -> None: ...
 
     def needs_attention(self) -> bool:
-        """Whether to call `receive` again even if `fileno` does not become readable."""
+        """Return whether to call `receive` even though `fileno` is not readable."""
 
     def receive(self) -> Iterator[bytes]:
-        """The messages that have fully arrived. Raises `Violation`."""
+        """Yield each complete message that has arrived. Raise `Violation` for invalid data."""
 
     def close(self) -> None: ...

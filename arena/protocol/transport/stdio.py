@@ -1,4 +1,4 @@
-"""One JSON message a line, on the bot's standard input and output."""
+"""Exchanges messages with a bot as lines of JSON, over its standard input and output."""
 
 from collections.abc import Iterator
 
@@ -48,4 +48,4 @@ class StdioChannel:
         try:
             del self._unsent[: self._writer.write(self._unsent)]
         except BrokenPipeError:
-            self._unsent.clear()  # its exit or its silence tells the rest
+            self._unsent.clear()  # the referee will notice that the bot exited or is silent

@@ -1,8 +1,8 @@
-"""One ZeroMQ socket for one bot process.
+"""Exchanges messages with one bot process over a ZeroMQ socket.
 
-The bot holds an ordinary DEALER. Our end is a STREAM socket, which hands over bytes as they come,
-because a DEALER would buffer a multipart message that never ends until memory ran out:
-ZMQ_MAXMSGSIZE bounds only a frame.
+The bot uses an ordinary DEALER socket. The referee uses a STREAM socket, which delivers bytes as
+they arrive. A DEALER would buffer an endless multipart message until memory ran out, because
+ZMQ_MAXMSGSIZE limits only a single frame.
 """
 
 from collections.abc import Iterator
@@ -21,7 +21,10 @@ _FIRST_PART: Final = int(zmq.NOBLOCK | zmq.SNDMORE)
 
 
 class ZeroMQChannel:
-    """The bot is handed a socket that already listens, so that it needs no right to a network."""
+    """A ZeroMQ connection to one bot process.
+
+    The bot is given a socket that is already listening, so it needs no permission to use a network.
+    """
 
     def __init__(self, context: zmq.Context[zmq.Socket[bytes]], folder: str) -> None:
         self._listener = system.Listener(folder)
@@ -49,7 +52,10 @@ class ZeroMQChannel:
             self._held.append(message)
 
     def needs_attention(self) -> bool:
-        """ZeroMQ's descriptor signals only changes, and a send may swallow the signal."""
+        """Return whether data is waiting to be read.
+
+        ZeroMQ's file descriptor signals only changes, and a send can swallow that signal.
+        """
         events: int = self._socket.get(_EVENTS)  # type: ignore[assignment]
         return bool(events & _POLLIN)
 

@@ -1,4 +1,4 @@
-"""ZeroMQ's framing (ZMTP 3.0, RFC 23), as far as one DEALER without security needs it."""
+"""The part of ZeroMQ's wire format (ZMTP 3.0, RFC 23) that a plain DEALER socket needs."""
 
 from collections.abc import Iterator
 from typing import Final
@@ -20,7 +20,10 @@ def frame(message: bytes) -> bytes:
 
 
 class Reader:
-    """Bytes in, messages out. A frame is judged by its header, before its body is kept."""
+    """Splits a stream of ZeroMQ bytes into messages.
+
+    Each frame's header is checked first, so the body of an oversized frame is never stored.
+    """
 
     def __init__(self) -> None:
         self.ready = False  # whether the peer has finished its handshake
