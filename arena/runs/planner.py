@@ -30,6 +30,7 @@ _ROUNDS_IN_TIME_LIMIT: Final = 20
 _TIERS: Final = (0.001, 0.01, 0.1)  # seconds per decision at which each slower tier starts
 _UNTRIED: Final = len(_TIERS) + 1  # the tier of tables with a bot whose pace is not known yet
 _TRIALS: Final = 2  # the most deals that such a bot may be playing at once
+_TRIAL_TABLES: Final = 8  # in one match, whose results wait until all of its bots have started
 _MOST_HELD: Final = 4.0  # a worker with this many seconds of a tier's deals gets no more of them
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_GAME: Final = 16
@@ -229,6 +230,8 @@ class Planner:
             if deals and all(trials[bot] < _TRIALS for bot in unknown):
                 trials.update(dict.fromkeys(unknown, _TRIALS))  # one to a match
                 pieces.append(self._hand_out(demand, deals))
+                if len(pieces) == _TRIAL_TABLES:
+                    break
         return pieces
 
     def _next_round(self, number: int) -> bool:

@@ -130,3 +130,11 @@ def test_each_missing_deal_is_played_once_whatever_comes_back_unplayed(seed):
         planner.put_back([Piece(piece.table, cut, piece.stop)] * (cut < piece.stop))
     assert sorted(played) == [(table.id, deal) for table in tables for deal in missing]
     assert planner.games_left() == 0
+
+
+def test_a_large_field_gets_its_first_results_before_all_bots_have_started():
+    planner, _ = planner_for(instant(f"b{n}" for n in range(60)), 10, known=False)
+    first_bots = {bot for piece in play(planner, 1) for bot in piece.table.lineup}
+    assert 2 <= len(first_bots) <= 16
+    play(planner, 4)
+    assert len(planner.pace) == 60
