@@ -67,19 +67,19 @@ _WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
     "runtime": ("The program that its bot.toml names cannot be run", _CHECK),
     "build": ("Its build failed", _CHECK),
     "no_play": (
-        "It defines no play(view)",
+        "Has no function play(view)",
         "Define a function play(view), or a class Bot with play(self, view).",
     ),
     "load_failed": (
-        "It failed to start",
+        "Failed to start",
         "Fix the error in the details. Code outside functions runs when the bot is loaded.",
     ),
     "start_time": (
-        "It was not ready within the start time",
+        "Took too long to load",
         "Make the bot load faster: do less work outside its functions.",
     ),
     "kept_failing": (
-        "It kept hanging or dying",
+        "Kept hanging or crashing",
         "The bot hung or exited so often that it was stopped. Fix its most common fault.",
     ),
 }

@@ -179,7 +179,7 @@ class Instance:
         """Return the timeout failure for a process that did not answer within `limit`."""
         limits = self._setup.limits
         if self.phase is Phase.STARTING:
-            advice = "Make it do less while it loads, or raise --start-time."
+            advice = "Make it do less while it loads."
             cause = Cause(
                 "start_time",
                 f"The bot did not finish loading within {limits.start_time:g} s. {advice}",
@@ -187,7 +187,7 @@ class Instance:
         elif self._bank and self._left_in_bank() < limits.move_time:
             cause = self._bank.used_up
         else:
-            advice = "Look for a loop that never ends, or raise --move-time."
+            advice = "Look for a loop that never ends."
             cause = Cause(
                 "move_time", f"The bot gave no answer within {limits.move_time:g} s. {advice}"
             )

@@ -21,7 +21,7 @@ from arena.workbench.tune.plan import (
 
 
 @click.command("tune", cls=Command)
-@click.argument("names", nargs=-1, metavar="BOT")
+@click.argument("names", nargs=-1, metavar="[BOT]")
 @options.declared(TunePlan)
 @options.output_format
 @options.conditions

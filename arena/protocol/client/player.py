@@ -182,7 +182,7 @@ class Player:
             return move
         detail = (
             f"The bot took {took:.3f} s for one move, but the limit is {limit:g} s. Make it think "
-            "less, or raise --move-time."
+            "less."
         )
         return Answer(fault="timeout", detail=detail)
 
