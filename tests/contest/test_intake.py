@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
+from unittest.mock import Mock
 
 import psutil
 import pytest
@@ -11,11 +12,15 @@ from support.project import FIRST, LAST, is_alive, wait_until
 
 from arena.contest import intake, jobs, ladder, store
 from arena.contest.intake import Intake
+from arena.contest.settings import Settings
 from arena.contest.store import accounts, practices, submissions
 from arena.errors import HarnessError
+from arena.records.matches import MatchResult
 from arena.referee.check import STEPS, Step
 from arena.results.ratings import Comparison
 from arena.results.store.versions import stored_bytes
+from arena.roster.bundle import Bundle
+from arena.runs import check
 from arena.runs.listener import Listener
 
 
@@ -49,6 +54,11 @@ def never_ends(*_):
     yield
 
 
+def passes(_, upload):
+    yield jobs.Unpacked(Bundle(upload.name, {"bot.py": upload.content}, True), [])
+    yield from (jobs.StepDone(Step(name, "ok").row()) for name in STEPS)
+
+
 def test_a_check_that_never_ends_is_rejected_at_its_deadline(contest, monkeypatch):
     monkeypatch.setattr(jobs, "check_upload", never_ends)
     sent = contest.send(contest.invite("Ann"))
@@ -77,13 +87,10 @@ def test_an_upload_stays_queued_for_as_long_as_the_host_fails(contest, monkeypat
     def fail(*_):
         raise failure
 
-    def passes(*_):
-        return [Step(name, "ok").row() for name in STEPS]
-
     sent = contest.send(contest.invite("Ann"), FIRST.encode())
     with staffed(contest) as staff:
         with monkeypatch.context() as broken:
-            broken.setattr(jobs, "check_bundle", fail)
+            broken.setattr(jobs, "check_upload", fail)
             for tries in range(1, 6):
                 staff.work_until(
                     lambda n=tries: (
@@ -92,8 +99,29 @@ def test_an_upload_stays_queued_for_as_long_as_the_host_fails(contest, monkeypat
                 )
                 assert staff.status(sent) == "queued"
                 staff.now += 61
-        monkeypatch.setattr(jobs, "check_bundle", passes)
+        monkeypatch.setattr(jobs, "check_upload", passes)
         staff.work_until(lambda: staff.status(sent) == "active")
+
+
+def test_the_organiser_gets_a_new_forecast_as_entrants_arrive(contest, monkeypatch):
+    said = []
+    monkeypatch.setattr(jobs, "check_upload", passes)
+    monkeypatch.setattr(Listener, "notice", lambda _, text: said.append(text))
+    with staffed(contest) as staff:
+        for name in ("Ann", "Bob", "Cy", "Di", "Ed"):
+            contest.send(contest.invite(name))
+        staff.work_until(lambda: not submissions.waiting(staff.db))
+    assert [text[:14] for text in said if "whole clock" in text] == ["If 5 finalists"]
+
+
+def test_with_a_cluster_an_upload_is_checked_on_a_worker_and_not_on_the_host(tmp_path, monkeypatch):
+    workers = Mock(collect=lambda _: [MatchResult(played=[], check_steps=[{"step": "remote"}])])
+    monkeypatch.setattr(check, "open_workers", lambda *_: nullcontext(workers))
+    monkeypatch.setattr(check, "Pool", Mock(side_effect=AssertionError("It ran on the host")))
+    conditions = Settings(cluster="tcp://127.0.0.1:1").conditions(tmp_path / "arena.db")
+    unpacked, step = jobs.check_upload(conditions, jobs.Upload("Ann", "a.py", FIRST.encode(), 999))
+    assert workers.submit.call_args.args[0].check == unpacked.bundle.entrant
+    assert step.row == {"step": "remote"}
 
 
 def test_an_entrants_stored_bytes_are_bounded(contest):

@@ -4,15 +4,17 @@ import re
 from typing import get_args
 
 import pytest
-from simulated_contest import INSTANT, Bot
+from simulated_contest import INSTANT, PATH, Bot, FakeWorkers, enter
 from support.contests import Unstaffed, play_for, signed_in
 from support.web_site import Page
 
 from arena.contest import store
+from arena.contest.final import play_final
 from arena.contest.store import accounts, news, submissions
 from arena.records.causes import Cause, CauseKind
 from arena.results.leaderboard import run_board
 from arena.roster.bundle import Bundle
+from arena.runs.listener import Listener
 
 TERMINAL_ADVICE = re.compile(r"arena [a-z]+|\s--[a-z]|[Ii]nstall |more deals")
 
@@ -104,3 +106,28 @@ def test_an_upload_has_the_same_number_on_the_page_and_in_the_api(tmp_path):
     sent = contest.send(token).json
     assert sent["id"] == sent["number"] == 2
     assert set(re.findall(r"Upload (\d+)", signed_in(contest, token).get("/me").text)) == {"2"}
+
+
+def test_the_finals_page_gives_the_round_its_latest_end_and_why_each_bot_was_dropped(tmp_path):
+    contest = Unstaffed(tmp_path, max_time=300)
+    bots = {name: Bot(0, 0.2) for name in ("ann", "bob", "cy", "di", "ed")} | {
+        "weak": Bot(-0.4, 0.2)
+    }
+    during = []
+
+    class Visitor(Listener):
+        def notice(self, text):
+            if text.startswith("Round 2"):
+                during.append(Page(contest.app.test_client().get("/final").text).text)
+
+    with contest.opened() as db:
+        store.change(db, seed="fixed")
+        for name in bots:
+            enter(db, name)
+        store.close_entries(db)
+        play_final(db, PATH, Visitor(), FakeWorkers(bots, "final").host)
+    (text,) = during
+    assert re.search(r"Round 2 of 2 is being played.* at the latest at about \d{4}-", text)
+    assert re.search(
+        r"Ruled out by the games[^:]*: weak\.\s*Dropped for lack of time[^:]*: \w+\.", text
+    )

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.contests import Unstaffed, fill_in, signed_in
+from support.project import ROOT
 
 from arena.contest import names, store
 from arena.contest.refusals import Refused
@@ -225,6 +226,24 @@ def test_a_locked_database_refuses_uploads_in_words_and_pages_still_work(contest
         page = fill_in(browser, "/me", source="my_work = 1")
         assert page.status_code == 503 and "my_work = 1" in page.text
         assert browser.get("/").status_code == 200
+
+
+def test_a_full_database_refuses_an_upload_in_words_and_stores_none_of_it(contest, monkeypatch):
+    token, receive = contest.invite("Ann"), submissions.receive
+
+    def without_room(db, *upload):
+        db.execute("PRAGMA max_page_count = 1")  # SQLite takes the present size instead
+        return receive(db, *upload)
+
+    monkeypatch.setattr(submissions, "receive", without_room)
+    answer = contest.send(token, b"x" * 500_000)
+    assert answer.status_code == 503 and "not saved" in answer.json["error"]
+    with contest.opened() as db:
+        assert submissions.waiting(db) == []
+
+
+def test_no_sql_needs_the_returning_clause_which_sqlite_3_34_lacks():
+    assert [p.name for p in (ROOT / "arena").rglob("*.py") if b"RETURNING" in p.read_bytes()] == []
 
 
 def test_a_double_click_makes_one_account_and_one_upload(contest):

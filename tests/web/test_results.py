@@ -110,6 +110,13 @@ def test_the_list_and_the_replay_say_which_version_played(term, term_games):
         assert all(bot.version in pages(path).text for bot in game.seats)
 
 
+def test_a_replay_says_when_it_has_no_output_to_show(term, term_games):
+    client = LiveSite(term.db, SiteSettings(include=frozenset({"output"}))).app.test_client()
+    for has_output in (True, False):
+        game = next(game for game in term_games if bool(game.output) == has_output)
+        assert ("no output to show" in client.get(f"game/{game.id}.html").text) != has_output
+
+
 def test_a_bots_history_draws_each_runs_own_average(term):
     html = LiveSite(term.db, SiteSettings()).app.test_client().get("bot/example_ben.html").text
     rows = html.partition('id="history"')[2].partition("</table>")[0].split("<tr>")[2:]
