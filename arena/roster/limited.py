@@ -21,6 +21,7 @@ from arena import system
 from arena.errors import ArenaError, HarnessError
 from arena.roster.bundle import UnusableBot
 from arena.sandbox.paths import python_arguments
+from arena.sandbox.starter import HOSTS_ERRORS, refused
 
 SECONDS: Final = 3.0
 """The CPU time for one call. Each megabyte of its arguments adds as much again."""
@@ -93,6 +94,8 @@ class _Reader:
             self._running = True
             self._connection.recv_bytes()
         except (EOFError, OSError) as error:
+            if isinstance(error, OSError) and error.errno in HOSTS_ERRORS:
+                raise refused(error.errno) from None
             raise HarnessError(
                 f"Could not start the process that reads bots' files ({error!r}). "
                 "Run `arena doctor` to check this computer."

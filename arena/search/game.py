@@ -115,6 +115,11 @@ class Game:
         """Always None, because a simulated game has no clock."""
 
     @property
+    def increment(self) -> float:
+        """Always 0, because a simulated game has no clock."""
+        return 0.0
+
+    @property
     def seat(self) -> int:
         """The seat on turn."""
         return self._state.turn

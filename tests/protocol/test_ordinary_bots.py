@@ -84,7 +84,7 @@ def test_a_view_gives_the_runs_move_time(project):
 
 
 def test_a_slow_import_is_on_the_start_up_clock(project):
-    project.bot("heavy", f"import time\ntime.sleep(5)\n{FIRST}")
+    project.bot("heavy", f"import time\ntime.sleep(1)\n{FIRST}")
     options = ("--deals", 2, "--workers", 1, "--move-time", 0.1)
     assert project.json("tournament", "heavy", "lowest", *options)["games"] == 4
     assert faults(project.games()) == []

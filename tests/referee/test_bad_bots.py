@@ -69,7 +69,7 @@ def test_a_lost_process_costs_one_game_and_the_others_keep_their_notes(tmp_path_
         project = Project(tmp_path_factory.mktemp("notes"))
         project.bot("keeper", NOTE_KEEPER.format(failure))
         options = ("--deals", 150, "--seed", "notes", "--players", players)
-        result = project.json("tournament", "keeper", "chance", "counter", *options)
+        result = project.json("tournament", "keeper", "chance", "highest", *options)
         assert result["benched"] == []
         games = project.games()
         anonymous = comparable(game | {"deal": None, "seats": None} for game in games)
@@ -134,7 +134,7 @@ def test_the_bench_rule(deals, benched):
         ("import nowhere\n", "line 1, in <module>"),
         ("def helper():\n    pass\n", "not a bot"),
         ("import os\nos._exit(0)\n", "exit status 0"),
-        ("while True: pass\n", "--start-time"),
+        ("while True: pass\n", "loading within 0.5 s"),
         (FIRST.encode("utf-16"), "Save it as UTF-8"),
     ],
 )

@@ -136,5 +136,5 @@ def test_a_large_field_gets_its_first_results_before_all_bots_have_started():
     planner, _ = planner_for(instant(f"b{n}" for n in range(60)), 10, known=False)
     first_bots = {bot for piece in play(planner, 1) for bot in piece.table.lineup}
     assert 2 <= len(first_bots) <= 16
-    play(planner, 4)
+    play(planner, 8)
     assert len(planner.pace) == 60

@@ -24,8 +24,8 @@ PYTHON = {
     "segfaults": ("ctypes.string_at(0)", "crash", ["Segmentation", '"segfaults.py", line 7']),
     "loops": ("while True: pass", "timeout", ["no answer within", '"loops.py", line 7']),
     "loops_in_c": ("sum(range(10**14))", "timeout", ["no answer within"]),
-    "sleeps": ("time.sleep(600)", "timeout", ["--move-time"]),
-    "just_late": ("time.sleep(view.move_time + 0.005)", "timeout", ["--move-time"]),
+    "sleeps": ("time.sleep(600)", "timeout", ["within 0.3 s"]),
+    "just_late": ("time.sleep(view.move_time + 0.005)", "timeout", ["0.3 s"]),
     "asks": ("input('card?')", "crash", ["no keyboard"]),
     "recurses": ("recurse()", "crash", ["keeps calling itself"]),
     "eats": (

@@ -34,6 +34,7 @@ def typing(laptop, answer, *arguments):
     return process.returncode, shown
 
 
+@pytest.mark.slow
 def test_the_tutorial(project):
     project.write("arena.toml", TRUST)
     follow_tutorial(Project(project.folder, (*without_proc(), *UNCONFINED)))

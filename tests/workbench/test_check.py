@@ -1,8 +1,9 @@
 import pytest
-from arena.workbench.check import STEPS, check_bot
 from support.toolchains import CLIENT, require
 
 from arena.records.limits import Limits
+from arena.referee.check import STEPS
+from arena.runs.check import check_bot
 from arena.runs.conditions import Conditions
 from arena.runs.listener import Listener
 

@@ -105,6 +105,6 @@ def test_faults_and_upcards_are_situations_too(here):
 def test_with_nothing_to_explain_it_says_why(here):
     here.run("tournament", "twin", "lowest", "--deals", 2, *QUICK)
     assert "arena compare NEW OLD" in here.run("diff", status=1).stderr
-    assert "compares no two bots" in here.run("diff", "--run", 1, status=1).stderr
+    assert "does not compare two bots" in here.run("diff", "--run", 1, status=1).stderr
     compared(here, "none", 10)
     assert "the same on all of 10 deals" in here.run("diff").stdout

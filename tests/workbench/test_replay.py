@@ -81,7 +81,7 @@ def test_a_game_can_be_held_to_a_run(project):
     taken_over = {game["id"] for game in project.games("--run", 3)}
     shared, own = min(taken_over), min(ids - taken_over)
     assert project.run("replay", shared, "--run", 3).stdout.startswith(f"Game {shared} of run 1")
-    assert "not of run 3" in project.run("replay", own, "--run", 3, status=1).stderr
+    assert "not to run 3" in project.run("replay", own, "--run", 3, status=1).stderr
     refused = project.run("debug", shared, "--bot", "chance", "--run", 2, status=1)
     assert "not of run 2" in refused.stderr
 

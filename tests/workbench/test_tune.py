@@ -178,7 +178,7 @@ def test_time_too_short_for_a_round_is_explained(here):
 @pytest.mark.parametrize(
     ("arguments", "status", "words"),
     [
-        (["mine"], 1, "--against counter"),
+        (["mine"], 2, "--against counter"),
         (["mine", "highest"], 2, "put --against before"),
         (["plain", "--against", "highest"], 1, "It declares none"),
         (["mine", "--against", "highest", "--only", "car"], 1, "Did you mean"),

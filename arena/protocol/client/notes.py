@@ -182,11 +182,16 @@ class NotesWatch:
         elif reader := _READERS.get(kind.__name__):
             self._readings.append((place, partial(reader, value)))
             parts = [reader(value)]
-        elif issubclass(kind, io.IOBase) or kind.__module__ == "logging":
+        elif issubclass(kind, io.IOBase) or self._is_logger(kind):
             parts = []
         else:
             parts = self._contents(value, place)
         return [(part, place) for part in parts]
+
+    def _is_logger(self, kind: type) -> bool:
+        """Return whether this is a class of `logging`, or a library's subclass of one."""
+        is_own = kind.__module__ in self._modules
+        return not is_own and any(base.__module__ == "logging" for base in kind.__mro__)
 
     def _contents(self, value: Any, place: str) -> list[object]:
         with suppress(Exception):
