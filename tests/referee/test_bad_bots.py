@@ -69,7 +69,7 @@ def test_a_lost_process_costs_one_game_and_the_others_keep_their_notes(tmp_path_
         project = Project(tmp_path_factory.mktemp("notes"))
         project.bot("keeper", NOTE_KEEPER.format(failure))
         options = ("--deals", 150, "--seed", "notes", "--players", players)
-        result = project.json("tournament", "keeper", "chance", "highest", *options)
+        result = project.json("tournament", "keeper", "chance", "counter", *options)
         assert result["benched"] == []
         games = project.games()
         anonymous = comparable(game | {"deal": None, "seats": None} for game in games)

@@ -83,7 +83,7 @@ def test_a_game_can_be_held_to_a_run(project):
     assert project.run("replay", shared, "--run", 3).stdout.startswith(f"Game {shared} of run 1")
     assert "not to run 3" in project.run("replay", own, "--run", 3, status=1).stderr
     refused = project.run("debug", shared, "--bot", "chance", "--run", 2, status=1)
-    assert "not of run 2" in refused.stderr
+    assert "not to run 2" in refused.stderr
 
 
 def test_a_seat_sees_only_its_own_cards_and_those_laid_open(played, game):
