@@ -2,7 +2,6 @@
 
 import ctypes
 import signal
-import time
 
 import dask.config
 import pytest
@@ -307,7 +306,7 @@ def test_a_run_that_is_cut_short_leaves_no_process(project, cluster, client, end
     class RunsOutOfTime(Heard):
         def progress(self, progress):
             if match_has_begun():
-                monkeypatch.setattr(coordinator, "monotonic", lambda: time.monotonic() + 900)
+                monkeypatch.setattr(coordinator.Coordinator, "_time_left", lambda _: 0.0)
 
     wait_for_empty(cluster, client)
     project.bot("first", FIRST)

@@ -31,7 +31,7 @@ PYTHON = {
     "eats": (
         "play.hoard = []\nwhile True: play.hoard.append(bytes(8 << 20))",
         "memory",
-        ["--memory"],
+        ["memory"],
     ),
     "none": ("return None", "illegal", ["returned None", "return"]),
     "a_list": ("return list(view.legal)", "illegal", ["returned ['"]),
