@@ -218,7 +218,8 @@ def grade(
         Warnings().warning(
             "Grading stopped at max_time, before it was finished. Call grade() again to continue."
         )
-    shown = ("bot", *(f"{name}_score" for name in book.baselines), "passed", "faults", "status")
+    verdict = "mark" if book.rubric.total else "passed"
+    shown = ("bot", *(f"{name}_score" for name in book.baselines), verdict, "faults", "status")
     return Rows(rows_with_marks(book), shown, book.run.id, outcome.changes)
 
 

@@ -1,5 +1,6 @@
 """`arena adjust`: the teacher's lasting exceptions for one student or group."""
 
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -90,9 +91,13 @@ def _find(assignment: Assignment, who: str) -> tuple[str, Person | None]:
     if found:
         several = "; ".join(f"{person.title} {person.id} (the bot {bot})" for bot, person in found)
         raise ArenaError(f"{who} fits several students. Give a number or a bot's name: {several}.")
+    hint = suggestion(who, [*students, *assignment.edits])
+    word = who.casefold()
+    if near := [(b, p) for b, p in behind if word in re.split(r"[\s,]+", p.name.casefold())]:
+        hint = f" Did you mean {' or '.join(f'{p.title} (the bot {b})' for b, p in near)}?"
     raise ArenaError(
-        f"{assignment.name} has no student or bot called {who!r}."
-        f"{suggestion(who, [*students, *assignment.edits])} For a student who handed in nothing, "
+        f"{assignment.name} has no student or bot called {who!r}.{hint} Give a bot's name, or a "
+        "student's full name, number or email. For a student who handed in nothing, "
         "import with --roster first, or type the mark into the course site."
     )
 

@@ -56,9 +56,14 @@ def column_for(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
         sheet.rows[sheet.header].append(wanted)
         return len(headings)
     offered = [headings[place] for place in fitting or fitting_columns(sheet, None)]
+    problem = ""
+    if wanted:
+        how_many = "More than one column" if fitting else "No column for marks"
+        problem = f"{how_many} is called {wanted!r}. "
     raise ArenaError(
-        f"Say with --column which column of {sheet.path} takes the marks of {assignment.name}."
-        f"{suggestion(wanted or '', offered)} It has: {'; '.join(offered) or 'no assignment'}."
+        f"{problem}Say with --column which column of {sheet.path} takes the marks of "
+        f"{assignment.name}. Give the column's whole name, in quotes, or Canvas's number for it."
+        f"{suggestion(wanted or '', offered)} The choices are: {'; '.join(offered) or 'none'}."
     )
 
 

@@ -105,10 +105,10 @@ def _delivery(grade: Grade, has_groups: bool) -> Delivery:
     match student.site:
         case "canvas" if student.attachment and student.handed_in and is_senders:
             prefix = "_".join(filter(None, [student.name, student.id, student.attachment]))
-            return Delivery(bot, student.name, f"{prefix}_feedback.txt", None)
+            return Delivery(bot, student.title, f"{prefix}_feedback.txt", None)
         case "canvas":
             why = "Canvas can add feedback only to a file that the student handed in"
-            return Delivery(bot, student.name, by_hand, why)
+            return Delivery(bot, student.title, by_hand, why)
         case "moodle" if number := _moodle_number(student, has_groups):
             who = f"{bot_name(student.title).replace('_', '-')}_{number}"
             return Delivery(bot, student.title, f"{who}_assignsubmission_file_/feedback.txt", None)

@@ -14,7 +14,7 @@ from arena.classroom.copies import flag_copies
 from arena.classroom.games import Played, planned_run, play_against_baselines
 from arena.classroom.gradebook import Grade, Gradebook, gradebook_of
 from arena.classroom.history import runs_of_gradebook, same_test
-from arena.classroom.points import rows_with_marks
+from arena.classroom.points import write_gradebook
 from arena.classroom.rubric import points_text
 from arena.classroom.settings import AssignmentSettings, check_out, settled, starters_mark
 from arena.classroom.term import Term
@@ -23,9 +23,7 @@ from arena.errors import ArenaError, OptionError
 from arena.records import seeds
 from arena.records.bots import Entrant, labels
 from arena.records.causes import Cause
-from arena.records.files import write_whole
 from arena.records.options import Option, check_options
-from arena.records.rows import csv_text
 from arena.results.kinds import GradeKind
 from arena.results.store import runs
 from arena.results.store.database import open_database
@@ -80,8 +78,7 @@ def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> 
         before, assignment.out = None, None
     out = options.out or (term.path_of(assignment.out) if assignment.out else None)
     if out:
-        table = csv_text([*book.columns, "mark"], rows_with_marks(book))
-        write_whole(out.resolve(), table.encode())
+        write_gradebook(book, out)
     changes = list(_changes(before, book)) if before else []
     return GradeOutcome(book, played.games, monotonic() - began, changes, out)
 

@@ -163,8 +163,8 @@ class Gradebook(Struct, kw_only=True):
             given = (g for g in self.grades if g.copy_of == "the starter" and name in g.results)
             if any(grade.results[name].passed for grade in given):
                 yield (
-                    f"The unchanged starter passes against {name}. To tell work from no work, use "
-                    "--baseline starter."
+                    f"The unchanged starter passes against {name}, so a student can pass without "
+                    "doing any work. Choose a stronger --baseline, or a higher --pass."
                 )
 
     def rows(self) -> list[dict[str, Any]]:

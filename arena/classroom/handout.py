@@ -69,6 +69,11 @@ def write_handout(
     """Store the assignment's settings, and write the zip that its students need."""
     check_options(options)
     check_own_zip(out, conditions.db, "handout.zip", _STAMP)
+    if (wheel := _wheel(options.install)) and not wheel.is_file():
+        raise ArenaError(
+            f"There is no wheel at {wheel}. To build a wheel, run `pip wheel --no-deps .` in the "
+            "arena's source folder. Then give --install the path of the new .whl file."
+        )
     with open_if_any(conditions.db) as db:
         term = open_term(db, conditions.db, conditions.bots)
         assignment = _chosen_assignment(term, options.assignment)
@@ -176,15 +181,18 @@ def _sample(name: str) -> Bundle | None:
     return next((sample for sample in samples() if sample.name == name), None)
 
 
+def _wheel(install: str | None) -> Path | None:
+    """Return the wheel file that --install names, or None if it names no local wheel."""
+    return Path(install) if install and install.endswith(".whl") and "://" not in install else None
+
+
 def _files(
     settings: PublicSettings, outcome: HandoutOutcome, private: list[str], install: str | None
 ) -> dict[str, bytes]:
     setup, starter = settings.setup, _sample("starter")
     assert starter is not None
     files = {"bots/mybot.py": starter.files[MAIN_FILE]}
-    if install and install.endswith(".whl") and "://" not in install:
-        if not (wheel := Path(install)).is_file():
-            raise ArenaError(f"There is no wheel at {wheel}. Check --install.")
+    if wheel := _wheel(install):
         files[wheel.name], install = wheel.read_bytes(), wheel.name
     template = Path(__file__).with_name("handout.md").read_text(encoding="utf-8")
     environment = Environment(

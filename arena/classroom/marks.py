@@ -20,7 +20,7 @@ from arena.classroom.hand_marks import (
     record_written,
 )
 from arena.classroom.people import people_behind
-from arena.classroom.points import mark_of
+from arena.classroom.points import mark_of, write_gradebook
 from arena.classroom.register import Student, write_register
 from arena.classroom.rubric import MAX_POINTS, RubricOptions, points_text
 from arena.classroom.settings import check_out
@@ -77,6 +77,7 @@ class MarksOutcome(Struct, frozen=True):
     rows: list[Marked]
     warnings: list[str]
     held: list[str]  # the bots whose marks wait for the teacher's decision
+    gradebook: Path | None  # the file of `arena grade --out`, if its marks were updated
 
 
 def fill_marks(
@@ -117,7 +118,20 @@ def fill_marks(
         write_register(folder, term.register)
     held = (r.grade for r in rows if mark_of(book, r.grade, r.person).basis == "held")
     names = sorted({grade.entry.name for grade in held if grade})
-    return MarksOutcome(assignment.name, sheet.headings[column], marked, warnings, names)
+    gradebook = _gradebook_file(term, assignment, source, out)
+    if gradebook:
+        try:
+            write_gradebook(book, gradebook)
+        except (ArenaError, OSError) as error:  # for example, it is open in a spreadsheet
+            warnings.append(f"The gradebook {gradebook} still has the old marks: {error}")
+            gradebook = None
+    return MarksOutcome(assignment.name, sheet.headings[column], marked, warnings, names, gradebook)
+
+
+def _gradebook_file(term: Term, assignment: Assignment, *sheets: Path) -> Path | None:
+    """Return the file that `arena grade --out` wrote, unless it is gone or is one of the sheets."""
+    path = term.path_of(assignment.out) if assignment.out else None
+    return path if path and path.is_file() and not any(map(path.samefile, sheets)) else None
 
 
 def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignment:
@@ -216,7 +230,8 @@ def _keep_hand_marks(
             if row.cell != EXCUSED:
                 yield (
                     f"{row.person.title} has {row.cell} in the sheet, which the arena did not "
-                    "write. It is kept as a mark set by hand. `arena adjust --clear` undoes that."
+                    "write. It is kept as a mark set by hand. To replace all such marks with the "
+                    "arena's own, run this command again with --overwrite."
                 )
     assignment.sheets_read.add(digest)
 

@@ -1,11 +1,14 @@
 """Works out a student's mark, for the course site's sheet and for the feedback alike."""
 
+from pathlib import Path
 from typing import Any, Literal
 
 from msgspec import Struct
 
 from arena.classroom.gradebook import BaselineResult, Grade, Gradebook
 from arena.classroom.register import Person
+from arena.records.files import write_whole
+from arena.records.rows import csv_text
 
 MarkBasis = Literal[
     "rubric", "by_hand", "excused", "missing", "unusable", "broken", "held", "not_graded"
@@ -89,6 +92,12 @@ def held_because(book: Gradebook, grade: Grade) -> str | None:
     if grade.plays and grade.is_unread:
         return "its code could not be checked for copying"
     return None
+
+
+def write_gradebook(book: Gradebook, path: Path) -> None:
+    """Write the gradebook, with its marks, as a CSV file."""
+    table = csv_text([*book.columns, "mark"], rows_with_marks(book))
+    write_whole(path.resolve(), table.encode())
 
 
 def rows_with_marks(book: Gradebook) -> list[dict[str, Any]]:

@@ -369,3 +369,24 @@ def test_pseudonyms_stay_on_and_a_lost_key_is_not_replaced(course):
         assert "key of this class's pseudonyms is missing" in course.run(*command, status=1).stderr
     assert not shows_names("--new-pseudonyms")
     assert [shows_names("--no-pseudonyms"), shows_names()] == [True, True]
+
+
+def test_the_gradebook_file_gets_the_marks_that_the_sheet_gets(course):
+    gradebook = course.folder / "grades.csv"
+    course.run("grade", "--out", "grades.csv")
+    course.run("adjust", "examplebob", "--mark", 3)
+    marks(course, as_csv(CANVAS), "--points", "lowest=9")
+    found = {row[0]: row[-1] for row in cells_of(gradebook.read_bytes())[1:]}
+    assert (float(found["exémplezoë"]), float(found["examplebob"])) == (9, 3)
+    course.run("marks", "sheet.csv", "--out", "grades.csv")
+    assert cells_of(gradebook.read_bytes())[0] == CANVAS[0]
+    gradebook.unlink()
+    marks(course, as_csv(CANVAS))
+    assert not gradebook.exists()
+
+
+def test_students_are_shown_and_suggested_by_their_names_on_the_class_list(course):
+    course.write("sheet.csv", as_csv(CANVAS))
+    assert "Example, Bob" in course.run("import", "submissions.zip", "--roster", "sheet.csv").stdout
+    refusal = course.run("adjust", "bob", "--mark", 3, status=1).stderr
+    assert "Did you mean Example, Bob (the bot examplebob)?" in refusal

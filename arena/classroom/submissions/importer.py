@@ -120,6 +120,7 @@ def import_submissions(
     rows, changed = _add_work(term, assignment, works)
     enrolment = enrol(term, assignment)
     for row in rows:
+        row.student = assignment.students[row.bot].title  # the class list has the real name
         row.late = assignment.students[row.bot].is_late
         if assignment.students[row.bot].is_draft:
             row.warn("Moodle says that this is only a draft, so its mark will wait for you.")

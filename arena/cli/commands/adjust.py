@@ -34,7 +34,7 @@ def command(student: str | None, output_format: str, bots: Path, db: Path, **cho
         cells = ([row.student or "", row.bot or "", _in_words(row)] for row in rows)
         print_table(("student", "bot", "exception"), cells)
     else:
-        say("It has no exceptions.")
+        say("This assignment has no exceptions.")
     if student:
         say("To pass a change on to the course site, run `arena marks` and `arena feedback` again.")
 

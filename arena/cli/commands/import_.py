@@ -47,7 +47,7 @@ def command(source: Path, output_format: str, bots: Path, db: Path, **chosen: An
     counts = Counter(row.status for row in done.students)
     tally = ", ".join(f"{count:,} {status}" for status, count in sorted(counts.items()))
     ending = " Nothing was changed, because this is a dry run." * chosen["dry_run"]
-    say(f"{counted(len(done.students), 'student')} for {bots}: {tally}.{ending}")
+    say(f"Found {counted(len(done.students), 'submission')}: {tally}.{ending}")
     if counts["unusable"] == len(done.students):
         raise ArenaError("No submission could be used. The reasons are above.")
     if not chosen["dry_run"]:

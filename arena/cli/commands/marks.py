@@ -56,4 +56,6 @@ def command(
         say(f"To mark held work like any other, run: {accept}. Or give it a mark with --mark N.")
     for warning in done.warnings:
         say(f"Warning: {warning}")
+    if done.gradebook:
+        say(f"Updated the marks in the gradebook {done.gradebook}.")
     say(f"Wrote {out}, with {counted(len(rows) - len(left), 'mark')} under {done.column}.")
