@@ -33,7 +33,7 @@ _BIT_OF: Final = {text: 1 << number for text, number in ORDER.items()}
 
 
 def set_of(cards: Iterable[str]) -> int:
-    """Return the set of bits that stands for these cards."""
+    """Return the cards as a bit set: an int with one bit for each card."""
     return sum(map(_BIT_OF.__getitem__, cards))
 
 
@@ -54,7 +54,7 @@ LAID: Final = {
 
 
 def trick_of(plays: Iterable[int]) -> tuple[tuple[int, Card], ...]:
-    """Return plays as (seat, card) pairs."""
+    """Decode plays, each a card's number plus 64 times the seat, into (seat, card) pairs."""
     trick: tuple[tuple[int, Card], ...] = ()
     for play in plays:  # quicker than `map` for so few
         trick += LAID[play]

@@ -28,7 +28,11 @@ def shuffled(cards: Sequence[T], key: bytes) -> list[T]:
 
 
 def reshuffle_by(key: bytes, label: bytes = b"") -> Reshuffle:
-    """Return a reshuffle that depends only on `key`, so copies of a game have equal luck."""
+    """Return a function that shuffles the discards into a new stock, with `key` as its seed.
+
+    Copies of a game therefore have equal luck. `label` is mixed into the seed, to keep these
+    shuffles independent of other uses of the same key.
+    """
     return partial(_reshuffled, label, key)
 
 

@@ -101,7 +101,7 @@ class Engine(Position):
     def deal(self) -> int:
         """Deal the hands from the stock, which must hold the whole deck.
 
-        Return the upcard, or NONE.
+        Return the number of the card that is turned face up, or `NONE` if the rules have no upcard.
         """
         hand_size: int = self.rules.hand_size
         for _ in range(hand_size):
@@ -123,7 +123,10 @@ class Engine(Position):
             self.pile[at], self.pile[other] = self.pile[other], self.pile[at]
 
     def advance(self, card: int, announce: bool) -> None:
-        """Play `card`, unless it is `NONE`; then make forced moves until a seat has a choice."""
+        """Play `card`, unless it is `NONE`; then make forced moves until a seat has a choice.
+
+        `announce` says whether the player calls "Page One" with `card`.
+        """
         seat = self.turn
         while True:
             if card != NONE:
@@ -170,7 +173,10 @@ class Engine(Position):
             self.advance(NONE, True)
 
     def leave(self, kind: int) -> None:
-        """Remove seat `turn` after a fault. Its cards go face up onto the discards."""
+        """Remove the current player after a fault, and put its cards face up on the discards.
+
+        `kind` is the fault's index in `FAULT_KINDS`.
+        """
         seat = self.turn
         self._record(FAULTED | seat << 6 | kind)
         while self.cards[seat]:
@@ -194,7 +200,7 @@ class Engine(Position):
                 self.after[other] = following
 
     def sharers(self) -> int:
-        """Return a bit for each seat that shares the point, or would if the game stopped now."""
+        """Return a bit for each seat that won or tied, or that would tie if the game ended now."""
         return 1 << self.turn if self.end == "out" else self.seats
 
     def share(self, seat: int) -> float:
@@ -206,7 +212,10 @@ class Engine(Position):
         self.follow(code)
 
     def _play_last_cards(self, seat: int, card: int, announce: bool) -> bool:
-        """Handle a play that left one card or none. Return False if the game is over."""
+        """Record that `seat` played `card` and now holds one card or none.
+
+        `announce` says whether the seat called "Page One". Return False if the game is over.
+        """
         if not self.counts[seat]:
             self.events.append(PLAYED | seat << 6 | card)
             self._finish("out")
@@ -221,9 +230,9 @@ class Engine(Position):
         return self.end is None
 
     def _draw_until(self, wanted: int) -> int:
-        """Draw for seat `turn` until a card in the set `wanted` comes, and return it as a set.
+        """Draw cards for the current player until a card in the bit set `wanted` comes.
 
-        The result is empty if there was nothing left to draw, which ends the game.
+        Return that card as a bit set, or 0 if there was nothing left to draw, which ends the game.
         """
         seat = self.turn
         while self.stock_size or self._restock():

@@ -71,13 +71,16 @@ SEEN_BY: Final = [_tokens_for(seat) for seat in _SEATS]
 
 
 def tokens(log: Iterable[int], seat: int | None = None) -> list[str]:
-    """Return the log as the tokens that `seat` saw. Without a seat, every card is shown."""
+    """Return each event code in `log` as a short text, such as "p0QS", as `seat` saw it.
+
+    Without a seat, every card is shown.
+    """
     table = _TOKENS if seat is None else SEEN_BY[seat]
     return [table[code] for code in log]
 
 
 def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, ...]:
-    """Return the history with the events for some further tokens added."""
+    """Return `history` followed by the events in `heard`, which are texts such as "p0QS"."""
     found = [*map(_event, heard)]
     if all(found):
         return history + tuple(found)  # type: ignore[arg-type]
@@ -97,7 +100,7 @@ def history_of(log: Iterable[int], seat: int | None = None) -> list[Event]:
 
 
 def tokens_of(event: Event) -> list[str]:
-    """Return the tokens that stand for an event, for a history that was written by hand."""
+    """Encode an event of a hand-written history as short texts, such as "p0QS"."""
     if event.type == "reshuffle":
         return ["r"]
     if event.type == "fault":
@@ -109,7 +112,10 @@ def tokens_of(event: Event) -> list[str]:
 
 @cache
 def _event(token: str) -> Event | None:
-    """Return a token's event, or None for the upcard and for the cards that a faulted seat left."""
+    """Return the `Event` for a token, which is an event's short text, such as "p0QS".
+
+    Return None for the tokens of the upcard and of the cards that a player left after a fault.
+    """
     letter = token[0]
     if letter in "ux":
         return None

@@ -37,7 +37,7 @@ def below(limit: int, index: int) -> int:
 
 
 def row(size: int, value: int) -> list[int]:
-    """Return a list that takes the place of a C array in plain Python."""
+    """Return a list of `size` copies of `value`, which replaces a C array in plain Python."""
     return [value] * size
 
 
@@ -46,7 +46,7 @@ def prefetch(thing: object, size: int) -> None:
 
 
 def prefetch_end(numbers: "Numbers") -> None:
-    """Start loading the place of the next number into the CPU's cache."""
+    """Start loading into the CPU's cache the memory that the next append to `numbers` writes."""
 
 
 def check_signals() -> None:
@@ -126,13 +126,19 @@ class Dice:
 
 
 def tokens_for(log: Numbers, start: int, seat: int) -> str:
-    """Return the tokens that `seat` may be shown for a log, from event number `start` on."""
+    """Return the events of `log` from index `start` on, as text such as "p0QS p1KS".
+
+    Cards that `seat` may not see are hidden.
+    """
     tokens = SEEN_BY[seat]
     return " ".join([tokens[code] for code in log.items[start:]])
 
 
 def _by_byte(cards: Iterable[tuple[Card, ...]]) -> list[tuple[Card, ...]]:
-    """Return the cards for each value of one byte of a set, given each bit's cards."""
+    """Build a table that maps one byte of a bit set to the cards that the byte stands for.
+
+    `cards` gives the cards of each bit, lowest bit first.
+    """
     table: list[tuple[Card, ...]] = [()]
     for added in cards:
         table += [lower + added for lower in table]
@@ -150,8 +156,8 @@ def cards_in(cards: int) -> tuple[Card, ...]:
 
 
 def by_lot(cards: Sequence[T], lots: bytes) -> list[T]:
-    """Return the cards sorted by their lots, which are little-endian numbers of eight bytes each.
+    """Return the cards sorted by random numbers. Cards with equal numbers keep their order.
 
-    Cards with equal lots keep their order.
+    `lots` holds one number for each card, as eight bytes in little-endian order.
     """
     return sorted(cards, key=partial(next, iter(struct.unpack(f"<{len(cards)}Q", lots))))

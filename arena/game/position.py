@@ -109,9 +109,10 @@ class Position:
             self.led = card & 3
 
     def take(self, seat: int) -> None:
-        """Record that a seat draws a card.
+        """Record that `seat` draws a card, and so lacks the suit that was led.
 
-        A penalty card may be of any suit, so it clears a known void.
+        A penalty card may be of any suit, so after a penalty the seat is not known to lack any
+        suit.
         """
         self.counts[seat] += 1
         if seat == self.penalised:
@@ -140,7 +141,7 @@ class Position:
         self.discarded = 0
 
     def gain_of(self, seat: int) -> int:
-        """Return the cards that a seat has drawn minus those it has shown, so far."""
+        """Return how many cards `seat` has drawn so far, minus how many it has laid down."""
         return self.counts[native.below(MAX_PLAYERS, seat)]
 
     def void_of(self, seat: int) -> str | None:

@@ -10,16 +10,17 @@ from arena.game.state import IllegalMove, State
 
 
 class BrokenLog(ValueError):
-    """The log is not a game under these rules."""
+    """A game's log of events describes something that the game's rules do not allow."""
 
 
 def replay(
     rules: Rules, hands: Sequence[Sequence[str]], upcard: str | None, log: Sequence[int]
 ) -> Iterator[State]:
-    """Yield the state at every decision, and last where the log stops.
+    """Replay a logged game, and yield its state before each decision and at the end of `log`.
 
-    It is one state that moves on: `copy` it to keep a position. No seed is needed, because the
-    log names every card drawn; cards that were never drawn lie in an arbitrary order.
+    `hands` and `upcard` are the cards as dealt. The same `State` object is yielded each time, so
+    `copy` it to keep a position. No seed is needed, because the log names every card drawn. Cards
+    that were never drawn lie in an arbitrary order.
     """
     logged = tokens(log)
     draws = _draws_per_stock(logged)
@@ -45,9 +46,9 @@ def replay(
 def choices(
     rules: Rules, hands: Sequence[Sequence[str]], upcard: str | None, log: Sequence[int]
 ) -> Iterator[tuple[State, str | Move | None]]:
-    """Yield the state at every decision, as `replay` does, with the move made.
+    """Replay a logged game, and yield the state before each decision with the move that was made.
 
-    A fault gives None.
+    `hands` and `upcard` are the cards as dealt. The move is None if the player had a fault.
     """
     logged = tokens(log)
     for state in replay(rules, hands, upcard, log):

@@ -68,7 +68,10 @@ class Rules(Struct, frozen=True, omit_defaults=True):
         rules = structs.replace(CLASSIC)
         for option, value in msgspec.json.decode(key).items():
             if option not in Rules.__struct_fields__:
-                raise RulesError(f"These games use the rule {option!r}. Upgrade the arena.")
+                raise RulesError(
+                    f"These games use the rule {option!r}, which this version of the arena does "
+                    "not know. Upgrade the arena."
+                )
             structs.force_setattr(rules, option, value)
         return rules
 

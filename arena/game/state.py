@@ -57,9 +57,9 @@ class State(Engine):
         return state
 
     def resume(self, position: Position, hands: Sequence[Iterable[str]], turn: int) -> None:
-        """Set up a game in the middle of play.
+        """Set up a game in the middle of play, with seat `turn` to move. Call `settle` afterwards.
 
-        Seats without cards have left. Then call `settle`.
+        `position` is the public part of the game. A seat whose hand is empty has left the game.
         """
         self.match_position(position)
         self.hold(hands)
@@ -116,7 +116,10 @@ class State(Engine):
         return native.cards_in(self.cards[native.below(self.players, seat)])
 
     def tokens_for(self, seat: int, start: int = 0) -> str:
-        """Return the tokens that `seat` may be shown, from event number `start` of the log on."""
+        """Return the game's events from index `start` on, as text such as "p0QS p1KS".
+
+        Cards that `seat` may not see are hidden.
+        """
         return native.tokens_for(self.events, start, native.below(self.players, seat))
 
     @property
@@ -133,7 +136,7 @@ class State(Engine):
 
     @property
     def held(self) -> list[int]:
-        """Each hand, as a set."""
+        """Each seat's hand, as a bit set of cards."""
         return [self.cards[seat] for seat in range(self.players)]
 
     @property
@@ -159,7 +162,7 @@ class State(Engine):
 
     @property
     def laid(self) -> list[int]:
-        """This trick's plays."""
+        """The plays of the current trick, each as the card's number plus 64 times the seat."""
         return [self.plays[at] for at in range(self.played)]
 
     @property
@@ -193,7 +196,7 @@ class State(Engine):
 
     @property
     def winners(self) -> tuple[int, ...]:
-        """The seats that share the point."""
+        """The seat that won the game, or the seats that tied."""
         return () if self.end is None else self._seats_in(self.sharers())
 
     @property

@@ -20,7 +20,7 @@ _seed_with_number: Final = Random.__mro__[1].seed  # type: ignore[attr-defined]
 
 
 class Memory:
-    """Holds what one seat has been told about one game. It is decoded only if the bot reads it."""
+    """The events that one seat has seen in one game, as text that is decoded only on demand."""
 
     __slots__ = (
         "_decoded",
@@ -66,7 +66,7 @@ class Memory:
         return take_back
 
     def history(self, length: int) -> tuple[Event, ...]:
-        """Return the game's events up to the moment when `tokens` had this length."""
+        """Return the events in the first `length` characters of the encoded history, `tokens`."""
         if length < self._decoded:
             return self.copy_with(self.tokens[:length]).history(length)
         if length > self._decoded:
@@ -75,7 +75,10 @@ class Memory:
         return self._history
 
     def position(self, length: int) -> Position:
-        """Return the table at the moment when `tokens` had this length. Later calls update it."""
+        """Return the position after the first `length` characters of the encoded history.
+
+        Later calls may change the returned object.
+        """
         if length < self._followed:
             return self.copy_with(self.tokens[:length]).position(length)
         if self._position is None:
@@ -93,7 +96,10 @@ class Memory:
         return position
 
     def copy_with(self, tokens: str) -> "Memory":
-        """Return a memory with only these tokens, so that an old view shows its own moment."""
+        """Return a copy of this memory whose encoded history is `tokens`.
+
+        An old view uses such a copy to show the game as it was when the view was made.
+        """
         memory = Memory(self.seed)
         memory.tokens, memory.early_discards = tokens, self.early_discards
         return memory
@@ -171,15 +177,19 @@ class View(Struct, dict=True, eq=False):
 def view_of(
     state: State, seat: int, *, seed: int = 0, move_time: float = 1.0, game: int = 0
 ) -> View:
-    """Return what `seat` sees of a game.
+    """Return the `View` that `seat` has of the game in `state`.
 
-    When it is another seat's turn, there are no legal cards.
+    `seed` seeds `view.rng`, `move_time` is the seconds allowed for a move, and `game` is the game's
+    id. When it is another seat's turn, the view has no legal cards.
     """
     return view_with(Memory(seed), state, seat, move_time, game)
 
 
 def view_with(memory: Memory, state: State, seat: int, move_time: float, game: int) -> View:
-    """Return what `seat` sees of a game, using a new `memory` that the caller has made."""
+    """Return the `View` that `seat` has of `state`, and store its history in the empty `memory`.
+
+    `move_time` is the seconds allowed for a move, and `game` is the game's id.
+    """
     memory.tokens = state.tokens_for(seat)
     memory._position, memory._followed = Position(), len(memory.tokens)
     memory._position.match_position(state)
@@ -204,7 +214,10 @@ def view_with(memory: Memory, state: State, seat: int, move_time: float, game: i
 
 
 def memory_of(view: View) -> tuple[Memory, int]:
-    """Return a view's memory and its length at that decision, honouring a history set by hand."""
+    """Return the `Memory` behind a view, and the length of its `tokens` when the view was made.
+
+    If `view.history` was set by hand, the result is a new memory built from that history.
+    """
     memory: Memory = view._memory
     if "history" not in view.__dict__:
         return memory, view._tokens_length

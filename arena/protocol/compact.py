@@ -21,7 +21,8 @@ _CARDS = (*TEXTS, None)
 def add_decision(lines: bytearray, state: State, game: int, seed: int, first_event: int) -> None:
     """Append a line of JSON to `lines` that describes what the current player can see.
 
-    The line includes the game's events from number `first_event` on.
+    The line includes the game's id `game`, the player's random `seed`, and the game's events from
+    number `first_event` on.
     """
     seat = state.turn
     lines += encode(

@@ -138,7 +138,11 @@ _replies: Final = msgspec.json.Decoder(Reply)
 def encode_decide(
     id: int, lines: bytes | bytearray, finished: list[int], *, compact: bool
 ) -> bytes:
-    """Build a `Decide` message from compact decisions that are already encoded, one per line."""
+    """Build the `Decide` message number `id` from `lines`, which has one encoded decision a line.
+
+    `finished` lists the ids of games that have ended. With `compact`, each decision stays a JSON
+    array. Otherwise it is converted to a JSON object with named fields.
+    """
     array = b"[%b]" % bytes(lines)[:-1].replace(b"\n", b",")
     if not compact:
         array = encode([*map(_keyed, _compact_decisions.decode(array))])

@@ -91,7 +91,7 @@ _PYTHONS_OWN: Final = frozenset(
 
 
 class Cause(Struct, frozen=True):
-    """Why a bot faulted or was benched.
+    """Why a bot lost a game through an error, or was removed from a run.
 
     `title` and `fix` can be shown to anyone. `detail` and `origin` may quote the bot's code, so
     they are only for its author.
@@ -104,9 +104,10 @@ class Cause(Struct, frozen=True):
 
     @classmethod
     def of(cls, kind: CauseKind, detail: str, exception: str = "", origin: str = "") -> "Cause":
-        """Make a cause from text that a bot produced, cut to a safe length.
+        """Make a `Cause` from text that a bot produced, cut to a safe length.
 
-        An exception's name is kept only if it is built into Python, since a bot can choose any
+        `detail` is the error's text, and `origin` is the line that failed, as in "bot.py:12". The
+        name in `exception` is kept only if it is built into Python, since a bot can choose any
         other name.
         """
         known = exception if exception in _PYTHONS_OWN else ""
@@ -125,9 +126,12 @@ class Cause(Struct, frozen=True):
 
 
 def shared_notes_advice(place: str) -> str:
-    """Return the advice for a bot that keeps notes in `place`. Put the bot's name before it."""
+    """Return the advice for a bot whose games share data, such as a global variable.
+
+    `place` names that data. The text has no subject, so put the bot's name before it.
+    """
     return (
         f"changes {place} while it plays, and all of its games share that. So it plays one game "
-        "at a time, which gives the same results but is slower. To be quicker, keep the notes on "
+        "at a time, which gives the same results but is slower. To be quicker, keep that data on "
         "`self` in a class Bot."
     )

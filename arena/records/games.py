@@ -119,7 +119,7 @@ class StoredGame(Struct, frozen=True):
         ]
 
     def as_seen_by(self, name: str) -> "StoredGame":
-        """Return a copy of the game without the printed output and tracebacks of other bots."""
+        """Return a copy of the game that has the output and tracebacks of the bot `name` only."""
         own = {seat for seat, bot in enumerate(self.seats) if bot.name == name}
         faults = (
             f

@@ -73,7 +73,7 @@ class MatchSpec(Struct, kw_only=True):
         return {*self.try_out, *playing, *filter(None, [self.check])}
 
     def among(self, bots: Container[Entrant]) -> "MatchSpec":
-        """Return a copy of this match with only the work that involves none but the given bots."""
+        """Return a copy of this match without the work that involves a bot outside `bots`."""
         pieces = [piece for piece in self.pieces if all(b in bots for b in piece.table.lineup)]
         return structs.replace(self, pieces=pieces, try_out=[b for b in self.try_out if b in bots])
 

@@ -139,7 +139,11 @@ def with_trick_limit(rules: Rules | None, trick_limit: int) -> Rules:
 
 
 def refuse_changes(given: Collection[str], kept: Iterable[str], advice: str = "") -> None:
-    """Raise `OptionError` if the user gave an option that cannot change when a run is resumed."""
+    """Raise `OptionError` if the user gave an option that cannot change when a run is resumed.
+
+    `given` names the options that the user gave, and `kept` names those that cannot change.
+    `advice` is added to the end of the message.
+    """
     if flags := [flag_of(name) for name in kept if name in given]:
         raise OptionError(
             f"A run continues with the settings that it was started with, so leave out "
@@ -155,7 +159,10 @@ def flag_of(name: str) -> str:
 def check_range(
     what: str, value: float, lowest: float, highest: float, *, above_lowest: bool = False
 ) -> None:
-    """Raise `OptionError` unless the value lies in the range. `what` begins the message."""
+    """Raise `OptionError` unless `value` is from `lowest` to `highest`.
+
+    With `above_lowest`, `lowest` itself is not allowed. `what` names the value in the message.
+    """
     if not lowest <= value <= highest or (above_lowest and value == lowest):
         allowed = "more than {} and at most {}" if above_lowest else "from {} to {}"
         ends = (f"{end:,.10g}" for end in (lowest, highest))
@@ -163,7 +170,10 @@ def check_range(
 
 
 def check_text(flag: str, text: str | None) -> None:
-    """Raise `ArenaError` if the text is empty, too long or has a character that cannot be seen."""
+    """Raise `ArenaError` if the text is empty, too long or has a character that cannot be seen.
+
+    `flag` names the option in the message. A `text` of None is allowed.
+    """
     if text is None:
         return
     invisible = next((c for c in text[:MAX_TEXT_LENGTH] if not c.isprintable()), None)

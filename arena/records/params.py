@@ -126,7 +126,10 @@ def param(
 
 
 def value_in_use(declared: Param, values: object) -> Value:
-    """Return a parameter's default, or the value that replaces it in the `values` of `param`."""
+    """Return the value that `values` sets for the parameter `declared`, or else its default.
+
+    `values` is the argument of that name that the bot passed to `param()`.
+    """
     written = values.get(declared.name) if isinstance(values, Mapping) else None
     if isinstance(written, Mapping):
         written = written.get("now") if written.get("was") == declared.default else None
@@ -171,7 +174,7 @@ def _check_numbers(name: str, default: object, ends: list[float]) -> None:
             raise BadParam(f"{name} needs ordinary numbers, not {number!r}.")
     if isinstance(default, int) and any(end != int(end) for end in ends):
         raise BadParam(
-            f"{name} takes whole numbers, because its default is one, but its range has a "
+            f"{name} takes whole numbers, because its default is an int, but its range has a "
             f"fraction. Write the default as {default}.0."
         )
 

@@ -18,20 +18,24 @@ def new_seed() -> str:
 
 
 def stream(seed: str, family: RunFamily, names: Iterable[str]) -> bytes:
-    """Return the secret from which a table's deals are made.
+    """Return the secret from which the deals for one group of bots are made.
 
-    It depends on the bots' names and not on their versions, so an edited bot meets the same cards.
+    It is a hash of the run's `seed`, the kind of run (`family`) and the bots' `names`. Versions are
+    left out, so an edited bot meets the same cards.
     """
     return _digest("stream", seed, family, sorted(names))
 
 
 def deal_key(stream: bytes, number: int) -> bytes:
-    """Return the random seed of one numbered deal at a table."""
+    """Return the random seed of deal `number`, made from a table's secret `stream`."""
     return b"%s%d" % (stream, number)
 
 
 def table_key(stream: bytes, rules: Rules, lineup: Lineup) -> str:
-    """Return a public id that two tables share only if they would play exactly the same games."""
+    """Return a public id that two tables share only if they would play exactly the same games.
+
+    `stream` is the secret from which the table's deals are made, and `lineup` lists its bots.
+    """
     bots = [(bot.name, bot.version) for bot in lineup]
     return _digest("table", stream, msgspec.Raw(rules.key), bots)[:8].hex()
 

@@ -119,7 +119,11 @@ class Tally(Struct):
 
 @cache
 def _points(seating: str, winners: str) -> tuple[int, ...]:
-    """Return the points that each bot got in one game, indexed by its place in the lineup."""
+    """Return the points that each bot got in one game, indexed by its place in the lineup.
+
+    Both arguments are strings of digits. `seating` has the lineup place of each seat's bot, and
+    `winners` has the winning seats.
+    """
     points = [0] * len(seating)
     for seat in winners:
         points[int(seating[int(seat)])] = POINT // len(winners)

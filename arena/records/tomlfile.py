@@ -43,14 +43,17 @@ def parse_toml(data: bytes, source: str) -> dict[str, Any]:
                 f"Line {line} holds an invisible character, U+{ord(invisible[0]):04X}: retype it."
             )
         elif text.lstrip().startswith("```"):
-            hint = "Remove the lines of backticks, which were copied along."
+            hint = "Remove the lines that start with backticks (```). They are not part of TOML."
         raise ArenaError(f"{source} is not TOML: {clipped(str(error), 200)}. {hint}") from None
     _check_sizes(table, source, 0)
     return table
 
 
 def _check_sizes(value: object, source: str, depth: int) -> None:
-    """Refuse values that are too deep or too large to be shown in a message."""
+    """Raise `ArenaError` if a TOML value is too deep or too large to be shown in a message.
+
+    `source` names the file, and `depth` is how deeply `value` is nested in it.
+    """
     if depth > _DEEPEST:
         raise ArenaError(f"{source} is nested more than {_DEEPEST} levels deep. Simplify it.")
     if isinstance(value, int) and abs(value) >= _LARGEST:

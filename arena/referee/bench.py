@@ -16,7 +16,7 @@ TOLERATED_SHARE: Final = 0.01
 
 
 def strikes_allowed(games: int) -> int:
-    """Return the number of strikes (hangs or deaths) that benches a bot within this many games."""
+    """Return how many hangs or crashes in this many games get a bot removed from the run."""
     return FREE_STRIKES + int(TOLERATED_SHARE * games)
 
 

@@ -37,7 +37,7 @@ class BuiltIn:
             self.voids[seat] = NONE
 
     def choose(self, game: Engine) -> int:
-        """Return the number of the card that the sample plays."""
+        """Return the number of the card that the sample bot would play now in `game`."""
         cards = game.choices
         if self.sample == COUNTER:
             return policies.as_counter(game, self._read_voids(game))
@@ -54,7 +54,10 @@ class BuiltIn:
         return native.lowest(winners if winners else cards)
 
     def _read_voids(self, game: Engine) -> int:
-        """Work out which suits the opponents lack, as `counter` does, for `policies.as_counter`."""
+        """Work out which suits the opponents lack, in the same way as the sample bot `counter`.
+
+        The result has four bits for each suit, which count the opponents that lack that suit.
+        """
         if game.turned != NONE and self.suit == NONE:
             self.suit = _suit_of(game.turned)
         for at in range(self.events_read, game.events.size):

@@ -43,15 +43,20 @@ class BotFailure(Exception):
         self.printed = ""
 
     def explain(self, more: str, origin: str = "") -> None:
-        """Add a line to the failure's explanation."""
+        """Add the text `more` to the failure's explanation, on a new line.
+
+        If `origin` is given, it is recorded as the line that failed, as in "bot.py:12".
+        """
         cause = self.cause
         detail = f"{cause.detail}\n{more}".rstrip()
         self.cause = Cause.of(cause.kind, detail, cause.exception, origin or cause.origin)
 
     def add_last_words(self, output: str, folder: str, *, ready: bool) -> None:
-        """Add the process's last output to the explanation.
+        """Add the last `output` of the bot's process to the failure's explanation.
 
-        For a Python bot that output is a dump of its stack, which is shown as a traceback.
+        A Python bot's stack dump is shown as a traceback, with paths relative to the bot's
+        `folder`. `ready` says that the bot had finished loading. Ordinary output is then left out
+        of a timeout's explanation.
         """
         heading = _STACK_HEADING.search(output)
         self.printed = output[: heading.start()] if heading else output
@@ -74,26 +79,29 @@ class BotFailure(Exception):
 
 
 class GamesMixedUp(Exception):
-    """A bot changed something that its games share, while its process had several games in play.
+    """A bot changed data that its games share, while its process had several games in play.
 
-    This is no fault. Those games have to be played again, one at a time.
+    The bot is not penalised, but those games have to be played again, one at a time.
     """
 
 
 def broke_protocol(how: object) -> BotFailure:
-    return BotFailure("protocol", Cause.of("protocol", f"It broke the protocol: {how}."))
+    return BotFailure("protocol", Cause.of("protocol", f"The bot broke the protocol: {how}."))
 
 
 def death(exit_code: int, last_words: str) -> BotFailure:
-    """Return the failure for a process that ended by itself with this exit code."""
+    """Return the failure for a process that ended by itself with this exit code.
+
+    `last_words` is the end of its output, which shows whether it ran out of memory.
+    """
     if exit_code >= _WINDOWS_CRASHES:
-        detail = f"Its process crashed with status 0x{exit_code:X}."
+        detail = f"The bot's process crashed with status 0x{exit_code:X}."
     elif exit_code >= 0:
-        detail = f"Its process ended with exit status {exit_code} before it had answered."
+        detail = f"The bot's process ended with exit status {exit_code} before it had answered."
     else:
         name = signal.strsignal(-exit_code) or "unknown"
-        detail = f"Its process was ended by signal {-exit_code} ({name})."
+        detail = f"The bot's process was ended by signal {-exit_code} ({name})."
     if _OUT_OF_MEMORY.search(last_words):
-        detail += " It ran out of memory. Make it store less data."
+        detail += " The bot ran out of memory. Make it store less data."
         return BotFailure("memory", Cause("memory", detail))
     return BotFailure("crash", Cause("died", detail), maybe_ours=exit_code in system.HOSTS_EXITS)

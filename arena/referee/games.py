@@ -103,7 +103,8 @@ class Queue:
 def _prefetch(far: "_Game", nearer: "_Game", nearest: "_Game") -> None:
     """Load the data of upcoming games into the CPU's cache, which cannot hold all games.
 
-    This takes three steps, because each needs an address that the step before has loaded.
+    Of the three games, `nearest` is played first and `far` last. A game is loaded in three steps as
+    it comes closer, because each step needs an address that the step before has loaded.
     """
     native.prefetch(far, 192)
     native.prefetch(far.state, _STATE_SIZE)
@@ -138,10 +139,11 @@ class Games:
     def begin_deals(
         self, table: int, stream: bytes, numbers: range, queues: Sequence[Sequence[Queue]]
     ) -> None:
-        """Start the games of these deals, one game for each rotation of the seats.
+        """Start the deals `numbers` at the table with id `table`: one game for each seat rotation.
 
-        `queues` has one row for each rotation, indexed by place in the lineup, so no queue sees the
-        same deal twice. The rows take turns at the rotations, so each queue plays in every seat.
+        `stream` is the secret from which the cards are shuffled. `queues` has one row for each
+        rotation, indexed by place in the lineup, so no queue sees the same deal twice. The rows
+        take turns at the rotations, so each queue plays in every seat.
         """
         seats: dict[tuple[int, Seating], tuple[Queue, ...]] = {}  # shared, to stay in the cache
         for number in numbers:
@@ -156,13 +158,19 @@ class Games:
                 self._move_on(game)
 
     def begin_game(self, key: bytes, queues: Sequence[Queue]) -> int:
-        """Start a single game that is part of no table, and return its id. `drop` removes it."""
+        """Start a single game that is part of no table, and return its id. `drop` removes it.
+
+        `key` is the seed of the deal, and `queues` has the queue of each seat's player.
+        """
         game = self._game(Deal(self._rules, self._players, key), tuple(queues), None)
         self._move_on(game)
         return game.id
 
     def begin_recorded(self, start: State, seeds: Sequence[int], queues: Sequence[Queue]) -> int:
-        """Start a game from a stored game's first position and random seeds, and return its id."""
+        """Start a stored game again from its first position `start`, and return the new game's id.
+
+        `seeds` has each seat's random seed, and `queues` has the queue of each seat's player.
+        """
         game = self._game(Deal(self._rules, self._players, b""), tuple(queues), None)
         game.state = start.copy()
         for seat in range(self._players):

@@ -135,7 +135,10 @@ class Instance:
         self.due = len(self.queue)
 
     def start(self, params: Values | None = None) -> bytes:
-        """Prepare for a new process, and return the `start` message to send to it."""
+        """Prepare for a new process, and return the `start` message to send to it.
+
+        `params` gives values for the bot's tunable parameters.
+        """
         setup, limits = self._setup, self._setup.limits
         self.phase, self._conversation = Phase.STARTING, Conversation()
         self._finished()
@@ -176,10 +179,10 @@ class Instance:
                 self.phase = Phase.IDLE
 
     def late(self, seconds: float) -> BotFailure:
-        """Return the timeout failure for a process that did not answer within `limit`."""
+        """Return the timeout failure for a process that has used `seconds` without answering."""
         limits = self._setup.limits
         if self.phase is Phase.STARTING:
-            advice = "Make it do less while it loads."
+            advice = "Make the bot do less while it loads."
             cause = Cause(
                 "start_time",
                 f"The bot did not finish loading within {limits.start_time:g} s. {advice}",
@@ -300,18 +303,20 @@ class Instance:
         return float("inf")
 
     def _excuse(self, game: int, failure: BotFailure) -> bool:
-        """Return whether to retry: once per game, if the computer may have caused the failure."""
+        """Return whether to ask for the move in `game` again, instead of blaming the bot.
+
+        That is done once per game, and only if the computer may have caused `failure`.
+        """
         if not failure.maybe_ours or game in self._excused:
             return False
         self._excused.add(game)
         return True
 
     def _count_uncharged(self, failure: BotFailure) -> None:
-        """Count a lost process that no game was blamed for, and bench the bot if there are too
-        many.
+        """Count a lost process that no game was blamed for, and remove a bot that loses too many.
 
-        Without this, a bot that always dies just after answering would never be removed from the
-        run.
+        Without this count, a bot that always dies just after answering would never be removed from
+        the run.
         """
         bot_state = self.bot_state
         bot_state.uncharged += 1

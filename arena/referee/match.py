@@ -185,7 +185,10 @@ class MatchRunner:
         return bool(self._games.deals_in_play)
 
     def _begin(self, seated: _Seated, count: int) -> None:
-        """Start the first `count` deals of the next piece of work."""
+        """Take the first range of deals from the waiting list, and start `count` of its deals.
+
+        `seated` holds that range's table and its bots' queues. The rest of the range keeps waiting.
+        """
         piece, table = self._pieces.popleft(), seated.table
         numbers = range(piece.start, piece.start + count)
         self._games.begin_deals(table.id, table.stream, numbers, seated.rows)
@@ -322,7 +325,10 @@ class MatchRunner:
                         self._leave_out([lineup[place]], give_back=True)
 
     def _leave_out(self, bots: Iterable[Entrant], *, give_back: bool = False) -> None:
-        """Stop these bots' processes, and abandon the deals at their tables."""
+        """Stop these bots' processes, and abandon the deals at their tables.
+
+        With `give_back`, those deals are reported as unplayed, so that they can be scheduled again.
+        """
         if not (out := set(bots)):
             return
         tables = {id for id, seated in self._tables.items() if out & {*seated.table.lineup}}
@@ -372,7 +378,7 @@ class MatchRunner:
 
 
 def _is_new(instance: Instance) -> bool:
-    """Return whether the bot's pace is still unknown. It gets no more deals until it is known."""
+    """Return whether the bot's speed is still unknown. Until it is known, it gets no new deals."""
     return instance.bot_state.time.decisions < _WORTH_WAITING
 
 

@@ -20,11 +20,11 @@ Record = dict[int, list[Turn]]
 def practise(
     referee: WatchedReferee, instance: Instance, lengths: Mapping[int, float], record: Record
 ) -> Iterator[Turn]:
-    """Play test games at the same time, and yield each of the bot's turns.
+    """Let the bot `instance` play several test games at once, and yield each of its turns.
 
     `lengths` maps each game's number to the most moves that the bot makes in it. The same number
-    always gives the same cards and opponents. The turns are also added to `record`. Raise
-    `CannotPlay` if the bot cannot run.
+    always gives the same cards and opponents. The turns are also stored in `record`, by game
+    number. Raise `CannotPlay` if the bot cannot run.
     """
     games, rules, players = referee.games, referee.setup.rules, referee.setup.players
     opponents = games.queue()

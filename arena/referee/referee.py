@@ -19,7 +19,11 @@ class Referee:
     def __init__(
         self, pool: Pool, setup: Setup | None = None, cancelled: Callable[[], bool] = lambda: False
     ) -> None:
-        """`setup` can give other rules or seats than the pool's. `cancelled` is for `Pool.wait`."""
+        """Create a referee whose bots run in `pool`.
+
+        `setup` replaces the pool's rules and number of seats. Waiting for a bot is given up as soon
+        as `cancelled()` returns True.
+        """
         self.pool = pool
         self.setup = setup or pool.setup
         self.games = Games(self.setup.rules, self.setup.players)
@@ -34,7 +38,7 @@ class Referee:
         """Ask these bots for all the moves that are waiting for them, and apply their answers.
 
         The bots think at the same time. A bot with no move to make is only started, and a bot that
-        gets benched is not asked again. No new request is sent after `seconds`.
+        is removed for failing is not asked again. No new request is sent after `seconds`.
         """
         busy: list[Instance] = []
         deadline = monotonic() + seconds

@@ -69,7 +69,10 @@ class WatchedReferee(Referee):
             self.pool.stop(instance)
 
     def seat(self, bot: Entrant, *, batches: bool = False) -> Instance:
-        """Create a copy of the bot, which is stopped when this referee's `with` block ends."""
+        """Create a copy of the bot, which is stopped when this referee's `with` block ends.
+
+        With `batches`, the copy may be asked for several moves in one request.
+        """
         self.bot_states.setdefault(bot, BotState(one_at_a_time=not batches))
         self._instances.append(self.instance(bot))
         return self._instances[-1]

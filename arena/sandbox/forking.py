@@ -92,7 +92,7 @@ class ForkingStarter:
             reason = said[1:].decode()
             return HarnessError(f"The sandbox could not be set up: {reason}. Run `arena doctor`.")
         return HarnessError(
-            "A process ended before any of its bot's code ran, perhaps because no thread was free. "
+            "A bot's process ended before the bot's code ran, perhaps because no thread was free. "
             f"Raise {capacity.process_room().limit}, use fewer --workers, or give it more "
             f"--memory than {launch.memory} MB."
         )

@@ -54,7 +54,11 @@ def main() -> None:
 
 
 def _obey(control: socket.socket, children: set[int]) -> bool:
-    """Carry out one order from the launcher. Return False once the launcher has gone."""
+    """Read one command from the launcher's socket `control`, and carry it out.
+
+    `children` has the ids of the running child processes, and is kept up to date. Return False once
+    the launcher has gone.
+    """
     data, descriptors, _, _ = socket.recv_fds(control, ORDER.size, 5)
     if not data:
         return False
@@ -86,7 +90,10 @@ def _kill_group(pid: int) -> None:
 
 
 def _fork(control: socket.socket, descriptors: list[int]) -> int:
-    """Fork a bot's process. Return its id, or the negated error number."""
+    """Fork a bot's process. Return its id, or the negated error number.
+
+    The child closes the server's `control` socket, and takes over `descriptors`.
+    """
     server = os.getpid()
     try:
         pid = os.fork()
@@ -106,9 +113,10 @@ def _fork(control: socket.socket, descriptors: list[int]) -> int:
 
 
 def _become_bot(descriptors: list[int], server: int) -> NoReturn:
-    """Confine this new child process, and run the bot in it.
+    """Put this new child process in the sandbox, and run the bot in it.
 
-    `descriptors` are the socket for its orders, the three standard streams, and perhaps a listener.
+    `descriptors` are the socket on which its `Launch` arrives, the three standard streams, and
+    perhaps a listening socket. `server` is the process id of its parent.
     """
     orders = _arrange(descriptors)
     try:
@@ -146,9 +154,10 @@ def _become_bot(descriptors: list[int], server: int) -> NoReturn:
 
 
 def _arrange(descriptors: list[int]) -> socket.socket:
-    """Move the streams and the listener to their descriptors, and return the socket for orders.
+    """Give the bot's streams and listening socket their usual descriptor numbers.
 
-    Every other descriptor is closed.
+    The first of `descriptors` is the socket to the launcher, which is returned. The three standard
+    streams follow, and perhaps a listening socket. Every other descriptor is closed.
     """
     orders, *inherited = descriptors
     parked = os.dup2(orders, max(descriptors) + 1, inheritable=False)

@@ -22,7 +22,7 @@ class CannotRun(Exception):
 
 
 class Starter(Protocol):
-    """One system's way to start and stop processes. `Launcher` documents each method."""
+    """One operating system's way to start and stop processes. `Launcher` documents each method."""
 
     def start(self, launch: Launch, descriptors: Sequence[int]) -> int: ...
 

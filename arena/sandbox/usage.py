@@ -8,18 +8,22 @@ from arena.sandbox.confine import MEGABYTE, TEMPORARY_BYTES, TEMPORARY_FILES, TH
 
 
 def excess(pid: int, used: system.Footprint, memory: int, tmpdir: str) -> str | None:
-    """Return a message about a limit that the process has passed, or None if it has passed none."""
+    """Return a message about a limit that process `pid` has exceeded, or None if there is none.
+
+    `used` is its measured memory and threads, `memory` is its limit in megabytes, and `tmpdir` is
+    its temporary folder.
+    """
     if used.memory > memory * MEGABYTE:
         return (
-            f"It used {used.memory // MEGABYTE} MB of memory, and the limit is {memory} MB. "
+            f"The bot used {used.memory // MEGABYTE} MB of memory, and the limit is {memory} MB. "
             "Make it store less data."
         )
     if used.threads > THREADS:
-        return f"It ran {used.threads} threads, and the limit is {THREADS}."
+        return f"The bot ran {used.threads} threads, and the limit is {THREADS}."
     if overfull(tmpdir, [pid]):
         return (
-            f"It kept more than {TEMPORARY_BYTES // MEGABYTE} MB or {TEMPORARY_FILES:,} files "
-            "in TMPDIR. Delete what it no longer needs."
+            f"The bot kept more than {TEMPORARY_BYTES // MEGABYTE} MB or {TEMPORARY_FILES:,} files "
+            "in TMPDIR. Make it delete files that it no longer needs."
         )
     return None
 

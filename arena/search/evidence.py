@@ -38,9 +38,10 @@ _NO_SUIT: Final = 4  # the suit number of a joker
 
 
 class Evidence:
-    """The places, the pieces and the places that each piece fits, for one view.
+    """What one view reveals about where each hidden card can be.
 
-    Cards and suits are the engine's numbers.
+    A place is one card that another seat was dealt or drew, or one position in the stock. A piece
+    is a card that can fill a place. Cards and suits are stored as the engine's numbers.
     """
 
     def __init__(self, view: View) -> None:
@@ -67,7 +68,10 @@ class Evidence:
         self._weigh_kept_cards()
 
     def log(self, pieces: Numbers) -> list[int]:
-        """Return the engine's log of the game, given the piece in each place."""
+        """Return the game's event codes, with each hidden draw replaced by a guessed card.
+
+        `pieces` is the guess: for each unknown card, it has an index into `self.cards`.
+        """
         drawn = iter(pieces.tolist()[self._first_draw :])
         return [
             code - HIDDEN + self.cards[next(drawn)] if code & 63 == HIDDEN else code
@@ -119,7 +123,11 @@ class Evidence:
     def _end_drawing(
         self, seat: int, suit: int, draws: list[tuple[int, int]], played_joker: bool
     ) -> None:
-        """Record which of the seat's cards can be of the suit that it has just drawn for."""
+        """Record which of the cards that `seat` has just drawn can belong to `suit`, the led suit.
+
+        `draws` has a pair for each card: its index among the hidden cards, and the number of the
+        stock that it came from. `played_joker` says whether the seat then played a joker.
+        """
         keep_drawing = self.view.rules.keep_drawing
         possible = 0 if played_joker and not keep_drawing else 1 << draws[-1][0]
         if keep_drawing:

@@ -17,14 +17,14 @@ _STEPS_PER_PLACE: Final = 12  # a longer walk is undone, which bounds the time a
 
 
 class LongShot(NamedTuple):
-    """Pieces that fit a place but are unlikely there, so their weight is below 1."""
+    """Pieces (cards) that may fill one place, but are unlikely to. Their `weight` is below 1."""
 
     pieces: Set[int]
     weight: float
 
 
 class NoMatching(Exception):
-    """The pieces cannot all be placed."""
+    """There is no way to give every piece (card) a place that it fits."""
 
 
 def members(places: int) -> list[int]:
@@ -42,10 +42,10 @@ def members(places: int) -> list[int]:
 
 
 class Matching:
-    """An assignment of pieces to places that can be changed at random, and always stays valid.
+    """A valid assignment of pieces (cards) to places in hands or the stock, changed at random.
 
     `pieces` holds the piece in each place. `rivals` are pairs of places, of which at most one may
-    hold a long shot.
+    hold a piece that a `LongShot` marks as unlikely there.
     """
 
     def __init__(
@@ -66,9 +66,10 @@ class Matching:
         self._is_long_shot = Numbers([place in long_shots for place in range(len(options))])
 
     def loosen(self, pieces: Iterable[int], regions: Sequence[int]) -> None:
-        """Prepare for `stir` to move these pieces.
+        """Find the groups of places among which `stir` will move `pieces` at random.
 
-        Moves within one region are skipped as useless.
+        Each of `regions` is a bit set of places, such as one seat's hand. A group that lies within
+        one region is skipped, because moving cards within it changes nothing.
         """
         place_of = {piece: place for place, piece in enumerate(self._solution)}
         examined = stirred = 0
@@ -104,10 +105,11 @@ class Matching:
             pieces[place], pieces[other] = pieces[other], pieces[place]
 
     def _walk(self, dice: Dice, group: Numbers) -> None:
-        """Move a piece to a place where it fits, then the piece that it displaces, and so on.
+        """Move a random piece (card) to a place where it fits, then the displaced one, and so on.
 
-        The walk ends when the first hole is filled. It is as likely as its own reverse, weights
-        apart, so in the long run every solution comes up in proportion to its weight.
+        The first piece is taken from one of the places in `group`, and the walk ends when that
+        place is filled again. Apart from the weights, a walk is as likely as its reverse, so in the
+        long run every solution comes up in proportion to its weight.
         """
         self._trial.assign(self.pieces)
         pieces, fits, fits_of = self._trial.items, self._fits.items, self._fits_of.items
@@ -167,7 +169,10 @@ class Matching:
         return None
 
     def _solve(self) -> list[int]:
-        """Return a first valid assignment, without long shots if possible. Raise `NoMatching`."""
+        """Return a first valid assignment, as a list of the piece (card) in each place.
+
+        Unlikely pieces are avoided if possible. Raise `NoMatching` if no assignment is valid.
+        """
         attempts = [(), tuple(self._long_shots)]
         while attempts:
             barred = attempts.pop()

@@ -50,7 +50,7 @@ def choose(game: Engine, policy: int, dice: Dice) -> int:
 
 
 def as_counter(game: Engine, lacking: int) -> int:
-    """Return the card that bots/counter.py would play, for the reasons that it gives.
+    """Return the number of the card that bots/counter.py would play. That file explains why.
 
     `lacking` has four bits for each suit, which count the other seats that lack that suit.
     """

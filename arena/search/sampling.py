@@ -58,7 +58,7 @@ def playouts(
     if tricks is not None:
         _check_number("tricks", tricks, 0)
     if isinstance(moves, str | Move):
-        raise PositionError(f"moves must be several moves, as in [{moves!r}].")
+        raise PositionError(f"moves must be a list, as in [{moves!r}].")
     if moves is None:
         moves = [*view.legal, DRAW] if view.can_draw else view.legal
     trials = {move: _Trial(view, move) for move in moves}
@@ -145,7 +145,10 @@ class Sampler:
                 trial.points += game.share(seat)
 
     def _guess(self, state: State, dice: Dice) -> None:
-        """Give the hidden cards to a copy of `known`. The stock is left to be shuffled."""
+        """Deal the hidden cards at random into `state`, which must be a copy of `self.known`.
+
+        The caller still has to shuffle the stock.
+        """
         self.matching.stir(dice, _WALKS)
         pieces, owners, cards = self.matching.pieces.items, self._owners.items, self._cards.items
         state.stock_size = 0
@@ -163,7 +166,9 @@ def _check_view(view: View) -> None:
             f"Sampling needs a view, not a {type(view).__name__}. For a game, pass game.view()."
         )
     if not view.legal:
-        raise PositionError("This view has no move to make. Sample from the seat on turn.")
+        raise PositionError(
+            "This view has no move to make. Use the view of the seat whose turn it is."
+        )
 
 
 def _check_number(name: str, number: object, least: int) -> None:

@@ -24,7 +24,11 @@ def new_game(
     rules: Rules | str = "classic",
     seed: int | str = 0,
 ) -> Game:
-    """Return a game at its first choice. `stock` names the top cards, and `seed` deals the rest."""
+    """Return a new game at its first choice, with any cards that you name in place.
+
+    `hands` has each seat's cards, `stock` has the top cards of the stock, and `upcard` is the card
+    that is turned up. All other cards are shuffled, with `seed` as the random seed.
+    """
     rules = _rules(rules)
     if isinstance(hands, str):
         raise PositionError('hands needs one entry for each seat, as in ["2C 9H", "4D AS"].')
@@ -37,7 +41,9 @@ def new_game(
     rng = Random(seed)
     rng.shuffle(rest)
     if len(rest) < (0 if dealt else players * rules.hand_size) + (rules.upcard and not turned):
-        raise PositionError("Too few cards are left to deal. Name fewer in stock or hands.")
+        raise PositionError(
+            "Too few cards are left to deal. List fewer cards in `stock` or `hands`."
+        )
     while len(dealt) < players:
         dealt.append(sorted(rest.pop() for _ in range(rules.hand_size)))
     if rules.upcard and not turned:
@@ -133,7 +139,7 @@ def _table_size(rules: Rules, players: int | None, listed: int | None) -> int:
         raise PositionError(f"players must be a whole number, not {players!r}.")
     if listed not in (None, players):
         raise PositionError(
-            f"players is {players}, but {listed} hands are given. Leave players out."
+            f"players is {players}, but {listed} hands are given. Leave out the `players` argument."
         )
     rules.check_table(players)
     return players
@@ -145,25 +151,28 @@ def _check_sizes(sizes: Sequence[int], seat: int, held: int, unseen: int) -> Non
     if sizes[seat] != held:
         raise PositionError(
             f"hand_sizes gives seat {seat} {sizes[seat]} cards, but hand has {held}. "
-            "Change one of them, or seat."
+            "Change `hand_sizes`, `hand` or `seat` so that they agree."
         )
     others = sum(sizes) - held
     if not others:
-        raise PositionError("No other seat has cards, so the game is over. Raise hand_sizes.")
+        raise PositionError("No other seat has cards, so the game is over. Increase `hand_sizes`.")
     if others > unseen:
         raise PositionError(
             f"The other seats hold {others} cards, but only {unseen} are unseen. "
-            "Lower hand_sizes, or discard fewer."
+            "Lower `hand_sizes`, or list fewer `discards`."
         )
 
 
 def _plays(played: list[Card], suit: str | None, sizes: Sequence[int], turn: int) -> list[int]:
-    """Return the event codes of the cards played to this trick."""
+    """Return the event codes for the cards `played` to the current trick before seat `turn`.
+
+    `suit` is the suit to follow, and `sizes` has each seat's number of cards.
+    """
     others = [seat for seat in (*range(turn + 1, len(sizes)), *range(turn)) if sizes[seat]]
     if len(played) > len(others):
         raise PositionError(
             f"trick has {len(played)} cards, but only {len(others)} can come before yours. "
-            "Shorten the trick, or raise players."
+            "Shorten the trick, or increase `players`."
         )
     for card in played:
         if card.suit not in (suit, None):
@@ -182,15 +191,19 @@ def _check_draws(rules: Rules, suit: str | None, held: list[Card], drawn: list[C
     before = held.copy()
     for card in drawn:
         if card not in before:
-            raise PositionError(f"{card} is in drawn but not in hand. Put it in both.")
+            raise PositionError(f"{card} is in `drawn` but not in `hand`. Put it in both.")
         before.remove(card)
     if not before:
         raise PositionError("The seat held nothing before it drew. Add a card to hand.")
     if suit is None or any(card.suit == suit for card in before):
-        raise PositionError("Only a seat that cannot follow suit draws. Leave drawn out.")
+        raise PositionError(
+            "Only a seat that cannot follow suit draws. Leave out the `drawn` argument."
+        )
     passed_over = [card for card in drawn[:-1] if card.suit == suit]
     if len(passed_over) > rules.keep_drawing:
-        raise PositionError(f"Drawing stops at {passed_over[-1]}. Make it the last of drawn.")
+        raise PositionError(
+            f"Drawing stops at {passed_over[-1]}. Make it the last card in `drawn`."
+        )
 
 
 def _find_legal_cards(state: State) -> None:
@@ -199,7 +212,8 @@ def _find_legal_cards(state: State) -> None:
     if state.suit and all(card.suit not in (state.suit, None) for card in hand):
         raise PositionError(
             f"hand has no card of suit {state.suit} and no joker, so the referee would draw "
-            "before it asks. Add such a card to hand, and to drawn if it has just come."
+            "cards before it asks the bot. Add such a card to `hand`, and also to `drawn` if it "
+            "was just drawn."
         )
     trial = state.copy()
     trial.settle()

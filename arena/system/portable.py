@@ -74,9 +74,9 @@ def _idle_seconds() -> float:
 
 
 def group(leader: int) -> Iterator[int]:
-    """Yield a process and its descendants.
+    """Yield the id of process `leader`, and the ids of its descendants.
 
-    An orphan is missed, but is still killed with the rest.
+    A process whose parent has ended is not found, but is still killed with the others.
     """
     yield leader
     with suppress(*_UNKNOWN):

@@ -155,9 +155,9 @@ class Outgoing:
 
 
 class Listener:
-    """A listening socket for a child process, which gets the descriptor `theirs`.
+    """A listening socket in `folder` for a child process, which gets the descriptor `theirs`.
 
-    Only we connect.
+    Only this process connects to the socket.
     """
 
     def __init__(self, folder: str) -> None:
@@ -170,9 +170,9 @@ class Listener:
             self.theirs = listening.detach()
 
     def dialled(self) -> None:
-        """Note that we have begun to connect.
+        """Note that this process has begun to connect to the socket.
 
-        Nobody else can here, as the socket's folder is private.
+        Nothing needs doing on POSIX, because the socket's private folder keeps other processes out.
         """
 
     def answered(self) -> None:
@@ -188,7 +188,10 @@ def is_terminal(descriptor: int) -> bool:
 
 
 def read_keyboard(most: int, seconds: float) -> bytes | None:
-    """Read from standard input. Return None if nothing comes in time, and b"" at its end."""
+    """Read up to `most` bytes from standard input.
+
+    Return None if nothing arrives within `seconds`, and b"" at the end of the input.
+    """
     return os.read(0, most) if select.select([0], [], [], seconds)[0] else None
 
 

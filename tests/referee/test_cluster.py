@@ -224,7 +224,7 @@ def test_a_task_run_twice_or_a_killed_pool_changes_no_game(project, cluster, alt
     alter("arena.referee.workers.cluster.remote:_RemoteRun", "play", twice)
     heard = Heard(kill_pools)
     play(with_bots(project), cluster.address, heard)
-    assert "ran one match twice" in heard.text and "runs its bots failed" in heard.text
+    assert "ran one match twice" in heard.text and "process for bots failed" in heard.text
     assert comparable(project.games()) == local_games
 
 

@@ -67,7 +67,7 @@ def test_a_stopped_playout_is_a_tie():
         ({"count": 0}, "count must be a whole number"),
         ({"tricks": -1}, "tricks must be a whole number"),
         ({"policy": "best"}, "Use one of: random"),
-        ({"moves": "2H"}, "several moves"),
+        ({"moves": "2H"}, "must be a list"),
         ({"moves": ["AS"]}, "Choose from 2H TH JK"),
         ({"moves": [DRAW]}, "Choose from 2H TH JK"),
     ],

@@ -166,7 +166,7 @@ def test_any_real_position_can_be_written_by_hand(rules, players):
         ("2H", {"hand_sizes": [1, -2]}, "0 or more"),
         ("2H", {"hand_sizes": [1, 53]}, "only 52 are unseen"),
         ("2H", {"hand_sizes": [1, 2], "players": 3}, "players is 3"),
-        ("2H 3C", {"trick": "5H", "drawn": "4H"}, "not in hand"),
+        ("2H 3C", {"trick": "5H", "drawn": "4H"}, "not in `hand`"),
         ("2H", {"trick": "5H", "drawn": "2H"}, "held nothing"),
         ("2H 3C", {"trick": "5H", "drawn": "3C"}, "cannot follow suit"),
         ("2H 3C 4C", {"trick": "5H", "drawn": "2H 3C"}, "Drawing stops at 2H"),

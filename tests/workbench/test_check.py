@@ -74,8 +74,8 @@ def test_each_mistake_fails_its_own_step(project, body, step, words):
         ("def play(hand):\n    return max(hand)", "The hand is view.hand"),
         ("def play(hand, table):\n    return hand[0]", "play gets one argument"),
         ("class Bot:\n    def play(view):\n        return view.legal[0]", "takes self first"),
-        ("open('weights.json')", "Its folder has 'Weights.json'"),
-        ("open('weight.json')", "Its folder has 'Weights.json'"),
+        ("open('weights.json')", "The bot's folder has 'Weights.json'"),
+        ("open('weight.json')", "The bot's folder has 'Weights.json'"),
     ],
 )
 def test_a_beginners_mistake_is_named(project, source, words):

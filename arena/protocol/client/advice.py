@@ -22,7 +22,11 @@ _MOST: Final = 10  # pieces of advice from one process
 
 
 def advise(folder: str, installed: Iterable[str], tell: Callable[[str], None]) -> None:
-    """From now on, `tell` once of each such thing that this process does."""
+    """From now on, warn when this process does something that the sandbox would deny.
+
+    `tell` is called once with each warning. The bot may read its own `folder` and the paths in
+    `installed`.
+    """
     advisor = _Advisor(folder, installed, tell)
     sys.addaudithook(advisor.hear)
 
@@ -79,12 +83,19 @@ class _Advisor:
 
 
 def _real(path: str) -> str:
-    """Ends in a separator, so that a folder is the start of just the paths inside it."""
+    """Return the real path with a separator at its end.
+
+    A folder's path is then a prefix only of the paths inside that folder.
+    """
     return os.path.join(os.path.normcase(os.path.realpath(path)), "")
 
 
 def _is_socketpair() -> bool:
-    """Windows makes one over loopback, for asyncio. The sandbox allows that."""
+    """Return whether the caller is running inside `socket.socketpair`.
+
+    On Windows, asyncio makes such a pair with a loopback connection. The sandbox allows socket
+    pairs, so that connection needs no warning.
+    """
     frame: Any = sys._getframe(1)
     while frame and not frame.f_code.co_name.endswith("socketpair"):
         frame = frame.f_back

@@ -43,7 +43,10 @@ class Explanation(NamedTuple):
 
 
 def exception(error: BaseException, folder: str) -> Explanation:
-    """Explain an exception with a traceback that starts in the bot's own file, and a hint."""
+    """Describe a bot's exception with a hint and a traceback that starts in the bot's own code.
+
+    `folder` holds the bot's files, whose paths are shown relative to it.
+    """
     frames = error.__traceback__
     while frames and frames.tb_frame.f_globals.get("__package__") == __package__:
         frames = frames.tb_next
@@ -72,7 +75,10 @@ def _about_missing_file(wanted: str, folder: str) -> str:
     files = {path.lower(): path for path in (os.path.relpath(path, folder) for path in paths)}
     relative = wanted.removeprefix(folder + os.sep)
     if near := difflib.get_close_matches(relative.lower(), files, n=1, cutoff=0.7):
-        return f"Its folder has {files[near[0]]!r}. A name has to match exactly, letter case too."
+        return (
+            f"The bot's folder has {files[near[0]]!r}. Use exactly that name, in the same "
+            "letter case."
+        )
     return "A bot can read only the files in its own folder. Put the file next to bot.py."
 
 
@@ -80,7 +86,7 @@ def not_a_move(returned: object) -> str:
     """Return the message for a value that `play` returned and that is not a move."""
     text = f"play returned {reprlib.repr(returned)}, which is not a move."
     if returned is None:
-        text += " Check that every branch of it ends in `return`."
+        text += " Check that every branch of play ends in `return`."
     return encodable(f"{text} It must return one of the cards in view.legal, a Move or DRAW.")
 
 

@@ -25,9 +25,10 @@ class LoadedBot(NamedTuple):
 
 
 def load(path: str, *, with_folder: bool) -> LoadedBot:
-    """Run a bot's file, and return its way of playing. Raise `NotABot` if it has none.
+    """Run a bot's file, and return its play functions. Raise `NotABot` if it has none.
 
-    The module is always called `bot`, so a file named random.py does not hide Python's `random`.
+    `with_folder` lets the bot import the modules next to its file. The bot's module is always
+    called `bot`, so a file named random.py does not hide Python's `random`.
     """
     sys.argv = [os.path.basename(path)]
     module = sys.modules["bot"] = ModuleType("bot")
@@ -38,7 +39,9 @@ def load(path: str, *, with_folder: bool) -> LoadedBot:
     with open(path, "rb") as source:  # as bytes, so that Python honours a BOM or a coding line
         code = source.read()
     if code.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise NotABot("its file is saved as UTF-16, which Python cannot read. Save it as UTF-8.")
+        raise NotABot(
+            "the bot's file is saved as UTF-16, which Python cannot read. Save it as UTF-8."
+        )
     exec(compile(code, path, "exec", dont_inherit=True), vars(module))
 
     bot_class: Any = getattr(module, "Bot", None)

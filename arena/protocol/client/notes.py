@@ -62,7 +62,10 @@ class NotesWatch:
         return _SECONDS_BETWEEN_CHECKS * (_FIXED_COST + self._size)
 
     def change(self, *, with_files: bool) -> str:
-        """Return a description of shared data that the bot has changed, or "" if there is none."""
+        """Return a description of shared data that the bot has changed, or "" if there is none.
+
+        With `with_files`, changes to the bot's files count too.
+        """
         if with_files and self._stamps() != self._file_stamps:
             return _IN_FILE
         with suppress(Exception):  # comparing two different arrays, for example, raises
@@ -132,7 +135,10 @@ class NotesWatch:
             self._baseline = self._state()
 
     def _watch_library(self, title: str, namespace: Mapping[str, Any]) -> None:
-        """Watch the attributes of a library's module or class in which the bot could store data."""
+        """Watch the attributes of a library's module or class in which the bot could store data.
+
+        `namespace` holds the attributes, and `title` names the module or class in messages.
+        """
         place, size = f"an attribute of {title}", len(namespace)
         self._counted.append(namespace)
         self._parts.append((place, partial(_added_since, size, namespace), []))
@@ -152,7 +158,11 @@ class NotesWatch:
             waiting += self._visit(value, place)
 
     def _visit(self, value: Any, place: str) -> list[tuple[object, str]]:
-        """Start watching one object if it can change, and return the objects that it refers to."""
+        """Start watching `value` if it can change, and return the objects that it refers to.
+
+        `place` says where `value` is stored, for messages. Each returned object has such a text
+        too.
+        """
         kind = type(value)
         if issubclass(kind, ModuleType | type):
             name = value.__name__ if issubclass(kind, ModuleType) else value.__module__

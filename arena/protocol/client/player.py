@@ -46,7 +46,12 @@ class Player:
         stopwatch: Stopwatch,
         watch: NotesWatch | None,
     ) -> None:
-        """`watch` detects data that the bot shares between games. With None, nothing checks."""
+        """Prepare to play `bot`, whose files are in `folder`, with the settings in `start`.
+
+        `send` passes moves to the referee. `chance` gives each game its own random numbers,
+        `capture` collects what the bot prints, and `stopwatch` times its moves. `watch` detects
+        data that the bot shares between games. If `watch` is None, that is not checked.
+        """
         self._watch = watch
         self._shared_notes = ""  # what the watch has found, until the referee has been told
         self._bot = bot

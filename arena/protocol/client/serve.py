@@ -51,7 +51,10 @@ def over_pipes(requests: int, replies: int) -> Link:
 
 
 def serve(orders: PythonBot, stopwatch: Stopwatch, link: Link) -> None:
-    """Load the bot and answer the referee until it ends this process."""
+    """Load the bot that `orders` describes, and answer the referee's requests over `link`.
+
+    `stopwatch` times the bot's moves. This runs until the referee ends the process.
+    """
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     faulthandler.enable(2, all_threads=False)
     system.show_stack_on_request()

@@ -67,7 +67,10 @@ class Clock:
         return self._unexplained > self._notable
 
     def excuse(self, listened: float) -> None:
-        """Ignore idle time since the last reading, when the bot may have waited for us."""
+        """Do not charge the bot for idle time since the last reading: it may have waited for us.
+
+        `listened` is the total seconds that the referee has spent waiting for messages so far.
+        """
         self._last = self._last._replace(listened=listened)
 
     def explain(self, kept_waiting: float) -> None:

@@ -95,7 +95,8 @@ class Pool:
     def make_room(self, wanted: Collection[Instance], *, needed: bool = True) -> bool:
         """Stop unused processes to make room for the `wanted` bots, and return whether they fit.
 
-        With `needed`, they may exceed this pool's share, as long as the computer has the memory.
+        If `needed` is true, the bots may exceed this worker's allowance of processes and memory, as
+        long as the computer has the memory.
         """
         missing = [instance for instance in wanted if instance not in self._processes]
         if not missing and monotonic() < self._next_weighing:

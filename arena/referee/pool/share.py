@@ -34,7 +34,8 @@ def of_host(workers: int) -> Share:
 def workers_with_processes(wanted: int, players: int, warn: Callable[[str], None]) -> int:
     """Return how many of the `wanted` workers fit within the computer's limit on processes.
 
-    Raise `ArenaError` if not even one worker fits.
+    `players` is the number of seats in a game. Call `warn` with a message if fewer workers fit than
+    were wanted, and raise `ArenaError` if none fits.
     """
     room, each = capacity.process_room(), players**2 * _THREADS_PER_PROCESS + _THREADS_PER_WORKER
     why = (
@@ -51,9 +52,9 @@ def workers_with_processes(wanted: int, players: int, warn: Callable[[str], None
 
 
 def table_memory(sizes: Iterable[int], players: int) -> int:
-    """Return the bytes that one worker needs for a table of the bots that use the most memory.
+    """Return the bytes that one worker needs for a table of the `players` largest bots.
 
-    Each bot has one process for each seat.
+    `sizes` has the bytes that one process of each bot uses. A bot has one process for each seat.
     """
     return players * sum(sorted(sizes)[-players:])
 

@@ -94,7 +94,11 @@ class LocalWorkers:
     def __init__(
         self, setup: Setup, vet: Callable[[list[Bundle]], None], warn: Callable[[str], None]
     ) -> None:
-        """`vet` is called with bots that are added later, and raises if they may not run here."""
+        """Prepare to play matches in worker processes on this computer, with the settings `setup`.
+
+        `vet` is called with bots that are added later, and raises an error if they may not run
+        here. `warn` is called with each warning for the user.
+        """
         self._slots = share.workers_with_processes(setup.workers, setup.players, warn)
         self._bundles = dict(setup.bundles)
         self._setup = structs.replace(
@@ -240,9 +244,10 @@ def assignment(spec: bytes, bots: bytes) -> bytes:
 
 
 def _fork(setup: Setup, name: str, others: list[Connection]) -> tuple[_Process, Connection]:
-    """Start a worker by forking, and return its process and the connection to it.
+    """Fork a worker process called `name`, and return it with the connection to it.
 
-    With fork, the user's script needs no `__main__` guard, and nothing is imported twice.
+    `others` are the connections to other workers, which the new process closes. With fork, the
+    user's script needs no `__main__` guard, and nothing is imported twice.
     """
     ours, theirs = multiprocessing.Pipe()
     process = multiprocessing.get_context("fork").Process(
@@ -286,7 +291,10 @@ def _work_here(setup: Setup, connection: Connection, inherited: list[Connection]
 
 
 def work(setup: Setup, connection: Connection, admit: Callable[[Raw], None]) -> None:
-    """Run a worker process: receive matches, play them, and send back results or an error text."""
+    """Run a worker process: receive matches, play them, and send back results or an error text.
+
+    Before each match, `admit` is called with the encoded changes to the worker's set of bots.
+    """
     for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):
         signal.signal(request_to_stop, signal.SIG_IGN)  # it is for the coordinator to handle
     system.run_as_batch()

@@ -33,7 +33,10 @@ def prepare(layers: list[str]) -> None:
 
 
 def confine(launch: Launch, launcher: socket.socket) -> None:
-    """Lock the calling process down. This runs before any of a bot's code does."""
+    """Put the calling process in the sandbox that `launch` describes, before any bot code runs.
+
+    A build's chmod calls are passed to the parent process with the help of the socket `launcher`.
+    """
     layers = launch.policy.layers
     if "rlimits" in layers and kernel.LINUX:  # elsewhere the referee's watch has to do
         _limit(resource.RLIMIT_DATA, launch.memory * MEGABYTE)  # RLIMIT_AS would break Node

@@ -41,9 +41,9 @@ _KNOWN_BITS: Final = Rights(files=17, network=4, scopes=2)
 
 @cache
 def handled() -> Rights:
-    """Return the rights that this kernel can deny.
+    """Return the access rights that this kernel's Landlock can deny.
 
-    Each is tried, as backports misreport their ABI.
+    Each right is tested, because kernels with backported features report the wrong version.
     """
     masks = (
         sum(1 << bit for bit in range(bits) if _accepts(Rights(**{kind: 1 << bit})))

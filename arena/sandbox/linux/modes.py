@@ -44,7 +44,7 @@ class ModeRequests:
         self._folders = tuple(folders)
 
     def answer(self) -> None:
-        """Let one waiting process go on, if there is one."""
+        """Answer one waiting chmod call, if there is one, so that its process can continue."""
         waiting = select.poll()
         waiting.register(self._listener, select.POLLIN)
         if not any(events & select.POLLIN for _, events in waiting.poll(0)):

@@ -142,7 +142,11 @@ def refer_modes() -> int:
 
 
 def restrict(profile: SandboxProfile, *, modes_are_referred: bool) -> None:
-    """Load the filter for this profile. Call this once, in the process that is to be confined."""
+    """Load the system call filter for `profile`. Call this once, in the process to confine.
+
+    `modes_are_referred` says that `refer_modes` already passes a build's chmod calls to the
+    launcher. Otherwise those calls succeed without doing anything.
+    """
     from pyseccomp import EQ, ERRNO, MASKED_EQ, Arg
 
     rules = prepared()
@@ -187,7 +191,10 @@ def _number(name: str | int) -> int:
 
 
 def _add(rules: Any, name: str | int, *conditions: Any, fails_with: int | None = None) -> None:
-    """Add a rule that allows a call, or that skips it and gives the error number `fails_with`."""
+    """Add a rule to the filter `rules` that allows the system call `name` if `conditions` hold.
+
+    With `fails_with`, the call is skipped instead, and gives that error number.
+    """
     import pyseccomp
 
     if (number := _number(name)) >= 0:

@@ -74,7 +74,7 @@ def may_write(path: os.PathLike[str]) -> bool:
 
 
 def replace(new: os.PathLike[str], old: os.PathLike[str]) -> None:
-    """Replace a file, and retry briefly if it is open, as it may be in a virus scanner."""
+    """Move the file `new` over `old`. Retry briefly if one is open, as in a virus scanner."""
     for pause in (0.01, 0.05, 0.2, 0.5, 0):
         with suppress(PermissionError):
             return os.replace(new, old)

@@ -71,7 +71,8 @@ def _call(function: str, *arguments: object) -> int:
 class Job(subprocess.Popen[bytes]):
     """A process and all that it starts. None of them outlives `kill`, this object or this process.
 
-    `memory` is in bytes, for all of them together. It inherits the `handles` and no others.
+    `memory` is the limit in bytes for all of them together. The new process inherits `handles`, and
+    no other handles.
     """
 
     def __init__(

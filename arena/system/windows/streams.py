@@ -35,7 +35,11 @@ _STRANGERS_AT_ONCE: Final = 16
 
 
 def _pipe(overlapped: tuple[bool, bool]) -> tuple[int, int]:
-    """Return a new pipe's handles for reading and for writing. Only our end is overlapped."""
+    """Return a new pipe's handles for reading and for writing.
+
+    `overlapped` says, for each handle, whether it uses asynchronous I/O. Only the handle that this
+    process keeps should do so.
+    """
     from asyncio.windows_utils import pipe  # slow to import, and bots do not need it
 
     return pipe(duplex=True, overlapped=overlapped, bufsize=PIPE_BYTES)
@@ -105,9 +109,9 @@ class Outgoing:
 
 
 class Listener:
-    """A port on loopback.
+    """A listening TCP port on 127.0.0.1 for a child process.
 
-    We connect before the child starts, and then it is closed to all others.
+    This process connects before the child starts, and after that no other connection is let in.
     """
 
     def __init__(self, folder: str) -> None:

@@ -22,17 +22,23 @@ def packed(bundle: Bundle) -> bytes:
 
 
 def lacking(folder: Path, digests: Iterable[str]) -> list[str]:
-    """Return the digests whose files are not in the cache."""
+    """Return those hashes in `digests` for which the cache in `folder` has no bot's files."""
     return sorted({digest for digest in digests if not (folder / digest).exists()})
 
 
 def store(folder: Path, digest: str, files: bytes) -> None:
-    """Write a bot's files in one step, since a process of another run may be reading them."""
+    """Save a bot's packed `files` in the cache `folder`, under their hash `digest`.
+
+    The write is atomic, since a process of another run may be reading the same file.
+    """
     write_whole(folder / digest, files)
 
 
 def prune(folder: Path, in_use: Collection[str]) -> None:
-    """Delete the oldest unused versions until they take at most `SPARE_BYTES`."""
+    """Delete the oldest unused bots in the cache `folder`, until the rest fit in `SPARE_BYTES`.
+
+    `in_use` has the hashes of the bots that are in use. They are neither deleted nor counted.
+    """
     digests = {name for name in os.listdir(folder) if name.isalnum()}.difference(in_use)
     spare = [(e.stat(), e.path) for e in os.scandir(folder) if e.name in digests]
     kept = 0
@@ -43,7 +49,7 @@ def prune(folder: Path, in_use: Collection[str]) -> None:
 
 
 class CachedBundles(Mapping[Entrant, Bundle]):
-    """Reads a bot when it is asked for, so that no slot holds a whole class in memory."""
+    """Reads a bot's files from disk only when they are needed, which saves memory."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -63,7 +69,7 @@ class CachedBundles(Mapping[Entrant, Bundle]):
         bundle = Bundle(bot.name, files, listing.single_file, listing.executable)
         if bundle.digest != listing.digest:
             path.unlink(missing_ok=True)  # so that it is sent again
-            raise HarnessError(f"Its copy of {bot} was lost or damaged: check its disk.")
+            raise HarnessError(f"The worker's copy of {bot} was lost or damaged. Check its disk.")
         return bundle
 
     def __iter__(self) -> Iterator[Entrant]:

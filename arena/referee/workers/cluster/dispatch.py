@@ -65,7 +65,11 @@ class Dispatcher:
         patience: float,
         news: SimpleQueue[News],
     ) -> None:
-        """`patience` is how many seconds to wait while there is no worker."""
+        """Prepare to send a run's settings (`orders`) and its bots' files (`bundles`) to workers.
+
+        `at_once` limits how many matches are played at the same time, and `patience` is how many
+        seconds to wait while there is no worker. Results, warnings and errors are put in `news`.
+        """
         self.slots = 1
         self.layers: tuple[str, ...] | None = None  # of every worker that was ever admitted
         self.threads: list[int] = []  # of each worker that is admitted now
@@ -127,7 +131,10 @@ class Dispatcher:
                 self._start(worker, worker.cancel(self._cancelled_up_to))
 
     def _call_roll(self, client: Client, present: dict[str, int]) -> None:
-        """Dismiss the workers that have left, and start admitting the new ones."""
+        """Dismiss the workers that have left the cluster, and start admitting the new ones.
+
+        `present` maps the address of each worker that is connected now to its number of threads.
+        """
         for address in self._workers.keys() - present.keys():
             self._anyone_left = True
             self._warn(f"Worker {address} has left. Its matches are played again.")
@@ -152,9 +159,9 @@ class Dispatcher:
                 self._warn(f"The cluster has no workers. Waiting {self._patience:g} s for one.")
         if monotonic() - self._alone_since > self._patience:
             remedy = (
-                "Its workers are busy with other tasks, or slow to receive the bots."
+                "The workers are busy with other tasks, or slow to receive the bots."
                 if self._workers
-                else f"Start one with `dask worker {scheduler}`."
+                else f"Start a worker with `dask worker {scheduler}`."
             )
             raise HarnessError(
                 f"No worker of the cluster was ready within {self._patience:g} s. {remedy} To "

@@ -35,7 +35,7 @@ class Unfit(ArenaError):
 
 
 class WorkerFailed(ArenaError):
-    """The worker is there, but could not play a match."""
+    """A worker is still connected, but could not play a match."""
 
 
 class WorkerHandle:

@@ -125,4 +125,7 @@ async def _diagnosis(address: str, error: Exception) -> str:
         return f"TLS failed ({detail}). Both ends need certificates from the same authority."
     if isinstance(error, RuntimeError | ImportError):  # Dask's settings, or its own release
         return clipped(str(error), 300)
-    return f"what listens there does not answer like one. {check} With TLS, write tls://."
+    return (
+        f"the program at that address does not answer like a Dask scheduler. {check} "
+        "If it uses TLS, start the address with tls://."
+    )

@@ -45,7 +45,10 @@ def open_run(packed_orders: bytes) -> bytes:
 
 
 def lacking(run: str, in_use: list[str]) -> list[str]:
-    """Record which bots a run now uses, and return the digests that this worker still needs."""
+    """Record that the run with id `run` uses the bots whose hashes are `in_use`.
+
+    Return the hashes of the bots whose files this worker does not have yet.
+    """
     with _opening:
         _runs[run].in_use = in_use
         kept = {digest for other in list(_runs.values()) for digest in other.in_use}
@@ -67,7 +70,7 @@ def play(packed_ticket: bytes, assignment: bytes) -> bytes:
 
 
 def cancel(run: str, up_to: int) -> None:
-    """End the matches with tickets up to this number, whether they have begun or not."""
+    """End the matches of `run` whose ticket numbers are at most `up_to`, begun or not."""
     if found := _runs.get(run):
         found.cancelled_up_to = up_to
 
@@ -102,7 +105,8 @@ class _RemoteRun:
             if slot:
                 slot.close()
             return msgspec.msgpack.encode(
-                f"The process that runs its bots failed ({error!r}): is the host short of memory?"
+                f"The worker's process for bots failed ({error!r}). Check that its host has "
+                "enough memory."
             )
         with self._lock:
             if not self._closed:

@@ -33,7 +33,10 @@ class Briefing(Struct, frozen=True):
 
 
 class Slot:
-    """A handle on one such child process. Only one thread may use it at a time."""
+    """A handle on a Dask worker's child process that plays the matches of one run.
+
+    Only one thread may use the handle at a time.
+    """
 
     def __init__(self, briefing: Briefing) -> None:
         self.pools_on_host = briefing.pools_on_host

@@ -70,7 +70,10 @@ class ClusterWorkers:
         self._thread.start()
 
     def connect(self, max_time: float | None) -> list[int]:
-        """Wait until there are workers to play on, and return each worker's number of threads."""
+        """Wait until there are workers to play on, and return each worker's number of threads.
+
+        `max_time` is the run's time limit in seconds. Raise `ArenaError` if it runs out first.
+        """
         began = monotonic()
         while not self._dispatcher.threads:
             self.collect(_LOOK)
