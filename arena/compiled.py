@@ -63,7 +63,10 @@ class _Finder:
 
 
 def use_if_built() -> None:
-    """Make imports load the compiled modules, if they exist. Call this before importing any."""
+    """Make imports load the compiled modules, if they exist.
+
+    Call this function before importing any module that has a compiled version.
+    """
     if not switched_off() and (files := built_files()):
         sys.meta_path.insert(0, _Finder(files))
 
@@ -89,9 +92,10 @@ def warn_if_plain(name: str) -> None:
 
 
 def built_files() -> dict[str, str]:
-    """Return each module's compiled file for this source and this Python.
+    """Return the path of each module's compiled file, by module name.
 
-    The result is empty unless all of them load, because they call each other directly as C.
+    Only files built from the current source for the running Python count. The result is empty
+    unless all of them load, because they call each other directly as C.
     """
     folder = os.path.join(_PACKAGE, BUILDS, build_name())
     files = {f"arena.{module}": os.path.join(folder, file_name(module)) for module in MODULES}

@@ -98,12 +98,15 @@ def given_options() -> frozenset[str]:
 
 
 def given(name: str) -> bool:
-    """Return whether the user gave this option of the running command."""
+    """Return whether the user gave the option `name` of the running command."""
     return name in given_options()
 
 
 def shared_setting(name: str) -> str | None:
-    """Return the value at the top of arena.toml, which every command uses, or None."""
+    """Return the setting `name` from the top of arena.toml, or None if it is not set there.
+
+    Settings at the top of the file, above any [section], apply to every command.
+    """
     value = read_toml(FILE).get(name) if FILE.exists() else None
     return None if value is None else str(value)
 
@@ -126,7 +129,10 @@ def _key(option: click.Parameter | None) -> str:
 
 
 def _as_typed(option: click.Option, key: str, value: Any) -> Any:
-    """Convert a value from arena.toml to text, so that it is checked like a typed option."""
+    """Convert `value` from arena.toml to text, so that it is checked as if the user typed it.
+
+    `key` is the name of `option` in the file, for the error message.
+    """
     values = value if option.multiple and isinstance(value, list) else [value]
     for one in values:
         if isinstance(one, list | dict) or (isinstance(one, bool) and not option.is_flag):

@@ -9,7 +9,10 @@ from arena.cli.config import given, shared_setting
 
 
 def command_line(name: str, *arguments: object) -> str:
-    """Return a command to suggest, with the --bots and --db that it needs to work as shown."""
+    """Return the text `arena NAME ARGUMENTS`, to suggest as the user's next command.
+
+    The running command's --bots and --db are added where the suggestion needs them.
+    """
     ctx = click.get_current_context()
     group = ctx.find_root().command
     assert isinstance(group, click.Group)

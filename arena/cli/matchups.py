@@ -58,7 +58,10 @@ def _print_figures(names: list[str], grid: list[list[Matchup | None]]) -> None:
 
 
 def _print_map(names: list[str], grid: list[list[Matchup | None]], columns: int) -> None:
-    """Print one character for each pair of bots, split into several tables if one is too wide."""
+    """Print `grid`, the results of each bot against each other, with one character per pair.
+
+    The grid is split into several tables if there are more than `columns` bots.
+    """
     signs = [
         "".join("\\" if i == j else _SIGNS[m.verdict] if m else "?" for j, m in enumerate(row))
         for i, row in enumerate(grid)

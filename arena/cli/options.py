@@ -101,7 +101,10 @@ def option(*names: str, **settings: Any) -> Callable[[F], F]:
 
 
 def rule_options(*, default: str | None, help: str) -> Callable[[Callback], Callback]:
-    """Return a decorator that adds --rules and --trick-limit as one `rules` argument."""
+    """Return a decorator that adds --rules and --trick-limit as one `rules` argument.
+
+    `default` and `help` are the default value and the help text of --rules.
+    """
     named = option("--rules", type=RuleSet(), default=default, metavar="NAME-or-FILE", help=help)
     limit = option(
         "--trick-limit",
@@ -128,10 +131,10 @@ PLAYERS: Final = click.IntRange(MIN_PLAYERS, MAX_PLAYERS)
 def declared(
     owner: type[Struct], *names: str, defaults: Struct | None = None
 ) -> Callable[[Callback], Callback]:
-    """Return a decorator that gives a command the options that a struct declares.
+    """Return a decorator that gives a command the options that the struct `owner` declares.
 
-    It adds the named options, or all of them. Each reaches the command as a keyword argument.
-    `defaults` replaces the struct's own default values.
+    It adds the options in `names`, or all if `names` is empty. Each reaches the command as a
+    keyword argument. `defaults` replaces the struct's own default values.
     """
     known = declared_options(owner)
     chosen = [known[name] for name in names or known]

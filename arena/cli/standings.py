@@ -54,7 +54,10 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
 
 
 def say_basis(board: Board) -> None:
-    """Print the notes about which games were used to standard error, to keep JSON and CSV clean."""
+    """Print the notes that say which games `board` includes.
+
+    They go to standard error, so that they do not mix with JSON or CSV output.
+    """
     for note in board.basis.notes:
         say(note)
 

@@ -25,7 +25,7 @@ def reference_text(limits: Limits | None = None, packages: list[str] | None = No
 
 
 def starter_text() -> str:
-    """Return the code that a browser's editor opens with. It plays like the level `starter`."""
+    """Return the bot code that the web editor first shows. It plays like the bot `starter`."""
     return _templates().get_template("starter.txt").render()
 
 

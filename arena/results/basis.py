@@ -49,7 +49,7 @@ class Basis(Struct, frozen=True, kw_only=True):
         which = f"Run {runs} is" if len(self.unfinished) == 1 else f"Runs {runs} are"
         waiting = (
             f" Another {self.waiting:,} will count when the deals before them have finished. "
-            "Counting them now would favour short games."
+            "Counting those games now would favour short games."
         )
         so_far = f"{which} not finished, so these results use only {counted(self.games, 'game')}."
         return so_far + (waiting if self.waiting else "")

@@ -98,7 +98,10 @@ class Duel(Struct, frozen=True, kw_only=True):
 
 
 def difference_text(result: Comparison, margin: float) -> str:
-    """Format the difference in score with its 95% confidence interval."""
+    """Format the difference in score with its 95% confidence interval.
+
+    `margin` is the difference below which bots count as equal. A small margin adds decimals.
+    """
     digits = _digits(result, margin)
     difference, low, high = (
         f"{x:+.{digits}f}" for x in (result.difference, result.low, result.high)
@@ -107,7 +110,11 @@ def difference_text(result: Comparison, margin: float) -> str:
 
 
 def _digits(result: Comparison, margin: float) -> int:
-    """Return how many decimals to print so that neither end of the interval is rounded to zero."""
+    """Return how many decimals to print, from 3 to 6.
+
+    There are enough that neither `margin` nor an end of `result`'s confidence interval is rounded
+    to zero.
+    """
     nearest = min(abs(result.low), abs(result.high), margin) or 1
     return min(max(3, math.ceil(-math.log10(nearest))), 6)
 

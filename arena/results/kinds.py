@@ -174,7 +174,10 @@ class TuningKind(Kind, kw_only=True, tag="tune"):
 
     @property
     def verdict_purpose(self) -> str:
-        """The text that seeds the deals of the final test. A longer search gets different deals."""
+        """The text that seeds the deals on which the best values are tested after the search.
+
+        A search with more rounds gets another text, and so other deals.
+        """
         return f"confirming after {self.rounds}"
 
 

@@ -81,10 +81,10 @@ class Board(Struct, frozen=True):
 
     @property
     def method(self) -> RatingMethod:
-        """The method for rating these games, which is normally the run's own method.
+        """The method for rating these games, which is normally the method of `self.run`.
 
-        If any included run gave extra deals to close tables ("steered"), the method allows for
-        that.
+        If any included run gave extra deals to the tables whose results were close, the method
+        corrects for the unequal numbers of deals.
         """
         own = self.run.kind.rating_method
         steering = {run.id for run in self.pool if run.kind.rating_method.steered}
@@ -148,7 +148,12 @@ def current_board(
     all_versions: bool = False,
     without: Collection[Entrant] = (),
 ) -> Board:
-    """Return all games among the latest tournament's bots, or only the games of `run` if given."""
+    """Return all games among the latest tournament's bots, or only the games of `run` if given.
+
+    `run` is a run's id or label. `rules` and `players`, if given, must match the tournament's.
+    `all_versions` adds the games of older bot versions, and applies only without `run`. Games in
+    which a bot of `without` played are left out.
+    """
     with snapshot(db):
         if run is None:
             latest = runs.latest_tournament(db, rules, players)
@@ -176,10 +181,13 @@ def chosen_run(db: Database, id_or_label: str, rules: Rules | None, players: int
 def board_of(
     db: Database, run: Run, all_versions: bool = False, *, with_later_runs: bool = True
 ) -> Board:
-    """Return all rated games among a tournament's bots, including games from other runs.
+    """Return all rated games among the bots of `run`, including their games in other runs.
 
-    A run that was started with `--alone` gets only its own games. With `all_versions`, the games of
-    older versions are included too, and the latest run without `--alone` replaces such a run.
+    Runs that began after `run` count only if `with_later_runs` is true. `all_versions` adds the
+    games of older bot versions.
+
+    If `run` was started with `--alone`, only its own games are returned. But with `all_versions`,
+    the latest run without `--alone`, if there is one, is used in its place.
     """
     with snapshot(db):
         alike = (other for other in runs.list_runs(db) if other.fits(run.rules, run.players))
@@ -202,7 +210,10 @@ def run_board(db: Database, run: Run) -> Board:
 
 
 def refresh_ratings(db: Database, rules: Rules, players: int) -> tuple[Board, Standings] | None:
-    """Update the database's table `ratings`. Return None if there is nothing left to rate."""
+    """Recompute the stored ratings for these `rules` and this number of `players`.
+
+    Return the games used and the rating table, or None if there is nothing left to rate.
+    """
     try:
         board = current_board(db, rules=rules, players=players)
     except NoResults:

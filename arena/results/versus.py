@@ -113,7 +113,7 @@ def matchup_row(matchup: Matchup) -> dict[str, Any]:
 
 
 def _absent(db: Database, board: Board, versions: list[Entrant]) -> ArenaError:
-    """Return an error that explains why a bot has no games on the board."""
+    """Return an error that explains why none of a bot's `versions` has games in `board`."""
     name = str(versions[0]) if len(versions) == 1 else versions[0].name
     run = board.run
     again = "tournament --update" if run.kind.is_rated else run.kind.family

@@ -56,11 +56,12 @@ def build(
     compiler_cache: Files,
     keep_cache: Callable[[Files], None],
 ) -> Files:
-    """Run a bot's build, and return the files in its folder afterwards.
+    """Run the build command of `recipe` on the bot `bundle`, and return the bot's files after it.
 
-    Raise `UnusableBot` if the build fails, and `HarnessError` if the host is to blame. The build
-    finds `compiler_cache` in its ~/.cache. `keep_cache` is called with what it leaves there, even
-    after a failure, so that the next edit does not start with an empty cache.
+    Raise `UnusableBot` if the build fails, and `HarnessError` if this computer is to blame. The
+    files of `compiler_cache` are put in the build's ~/.cache. `keep_cache` is called with the files
+    that the build leaves there, even after a failure, so that the bot's next build does not start
+    with an empty cache.
     """
     root = Path(launcher.new_folder())
     folder, tmpdir = root / "bot", root / "tmp"
@@ -119,7 +120,7 @@ def _cache_in(folder: Path, limits: BuildLimits) -> Files:
 
 
 class _Clock:
-    """Adds up the CPU time of a changing group of processes, and the time in which all slept."""
+    """Measures a build's processes: their total CPU time, and how long all of them were idle."""
 
     def __init__(self) -> None:
         self.computed = self.idle = 0.0
@@ -176,7 +177,9 @@ class _Build:
         referee = multiprocessing.parent_process()
         while (exit_code := self._launcher.poll(pid)) is None:
             if referee and not referee.is_alive():
-                raise HarnessError("The run that wanted this build has ended.")
+                raise HarnessError(
+                    "The build was stopped, because the run that needed it has ended."
+                )
             if not self._read(output, _LOOK_EVERY):
                 time.sleep(_LOOK_EVERY)
             members, now = [*system.group(pid)], time.monotonic()
@@ -207,7 +210,10 @@ class _Build:
         return None
 
     def _read(self, output: system.Incoming, wait: float) -> bool:
-        """Read what the build has printed. Return False if its pipe has been closed."""
+        """Wait up to `wait` seconds for the build's `output`, and keep what arrives.
+
+        Return False if the build has closed its output.
+        """
         chunk = output.read() if output.wait(wait) else None
         if chunk is None:
             return True
@@ -218,7 +224,10 @@ class _Build:
 
 
 def _await_end_of_group(leader: int) -> None:
-    """Wait until a killed group of processes has gone, since one may still be writing."""
+    """Wait until the killed process group of process `leader` has ended.
+
+    Until then, one of its processes may still be writing files.
+    """
     deadline = time.monotonic() + _DYING
     while any(system.footprint(pid).memory for pid in system.group(leader)):
         if time.monotonic() > deadline:
@@ -227,7 +236,10 @@ def _await_end_of_group(leader: int) -> None:
 
 
 def _collect(folder: Path, limits: BuildLimits) -> Files:
-    """Return the files in a folder. Raise `UnusableBot` for a link, which could lead anywhere."""
+    """Return the files that a build left in `folder`.
+
+    Raise `UnusableBot` if they exceed `limits`, or include a link, which could lead anywhere.
+    """
     files: Files = {}
     folders, room, seen = [folder], limits.result * MEGABYTE, 0
     try:

@@ -75,7 +75,11 @@ class Bundle(Struct, dict=True):
 
 
 def seal(folder: Path) -> None:
-    """Prepare an unpacked folder for several processes, so that they cannot signal through it."""
+    """Set the access time of `folder` and everything in it to the year 2100.
+
+    Reading a file then leaves that time unchanged, so copies of a bot that share the folder cannot
+    use it to signal to each other.
+    """
     for path in (*folder.rglob("*"), folder):
         os.utime(path, (_YEAR_2100, path.lstat().st_mtime))
 
@@ -104,10 +108,10 @@ def freeze(name: str, path: Path) -> Bundle:
 
 
 def files_in(root: Path, *, follow_links: bool) -> dict[str, Path]:
-    """Return the files that a version of this folder holds, by relative path.
+    """Return the files in the bot folder `root` that belong to the bot, by relative path.
 
-    A link to a folder is listed like a file, unless it is followed. No link is followed out of
-    `root`. Raise `UnusableBot` if the folder passes a limit.
+    With `follow_links`, a link to a folder inside `root` is searched too. Any other link is listed
+    like a file. Raise `UnusableBot` if there are too many files, or a path is not allowed.
     """
     found: dict[str, Path] = {}
     folders, seen = [(root, False)], 0
@@ -131,7 +135,7 @@ def files_in(root: Path, *, follow_links: bool) -> dict[str, Path]:
 
 
 def _link_out(root: Path, relative: str) -> str | None:
-    """Return an error message if the path is a link that leads out of `root`.
+    """Return an error message if `root / relative` is a link that leads out of `root`, or None.
 
     Following such a link would give the bot a rival's code, or the user's files.
     """

@@ -30,9 +30,11 @@ class NotConstant(Exception):
 
 
 class Constants:
-    """Evaluates literals, arithmetic, f-strings and the names that the file assigns only once.
+    """Evaluates expressions in a bot's Python file, given as the syntax `tree`, without running it.
 
-    With `traced`, a value that comes straight from a literal has that literal as its `node`.
+    It supports literals, arithmetic, f-strings and names that the file assigns only once. With
+    `traced`, a value that comes straight from a literal gets an attribute `node`, which is that
+    literal's syntax node.
     """
 
     def __init__(self, tree: ast.AST, *, traced: bool = False) -> None:
@@ -45,7 +47,10 @@ class Constants:
         self._steps = 0
 
     def value(self, node: ast.expr, scope: Scope) -> Any:
-        """Return the value of an expression. Raise `NotConstant` if that needs a running bot."""
+        """Return the value of the expression `node`, given the loop variables in `scope`.
+
+        Raise `NotConstant` if the value cannot be found without running the bot.
+        """
         try:
             value = self._value(node, scope)
         except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
@@ -58,7 +63,7 @@ class Constants:
         return value
 
     def turns(self, target: ast.expr, items: ast.expr, scope: Scope) -> Iterator[Scope]:
-        """Yield the loop's variables for each turn of `for target in items`."""
+        """Yield `scope` plus the loop's variables, for each iteration of `for target in items`."""
         try:
             for item in self.value(items, scope):
                 self._steps += 1

@@ -19,10 +19,11 @@ _CARGO_SETTINGS: Final = ((CARGO_FOLDER, "config.toml"), (CARGO_FOLDER, "config"
 
 
 def held(paths: Iterable[str]) -> list[str]:
-    """Return the paths that belong to a bot, which is all except dot-files and Python's caches.
+    """Return the `paths` that count as a bot's files: all but dot-files and Python's caches.
 
-    A vendored Rust crate cannot be built without its dot-files and Cargo's settings, so these are
-    kept if both are present. No other bot's version may depend on a dot-file.
+    There is one exception. A vendored Rust crate cannot be built without its dot-files and Cargo's
+    settings file, so these are kept if the bot has both such a crate and that file. For any other
+    bot, a dot-file must not affect the version hash.
     """
     parts = {path: tuple(path.split("/")) for path in paths}
     plain = {path for path, names in parts.items() if not any(map(is_hidden, names))}
@@ -64,7 +65,7 @@ def problem_with_listing(paths: Collection[str], size: int) -> str | None:
         return problem
     folders = {str(folder) for path in paths for folder in PurePosixPath(path).parents[:-1]}
     if both := folders.intersection(paths):
-        return f"{min(both)} is both a file and a folder. Rename one."
+        return f"{min(both)} is the name of both a file and a folder. Rename one of them."
     if strays := set(paths).difference(held(paths)):
         return f"{min(strays)} is a hidden file, which a bot cannot hold. Rename it."
     if MAIN_FILE not in paths and MANIFEST not in paths:

@@ -46,7 +46,10 @@ def find_bots(folder: Path) -> dict[str, Path]:
 
 
 def copy_samples(folder: Path) -> list[str]:
-    """Copy the default samples that `folder` lacks into it, and return their names."""
+    """Copy the default sample bots into `folder`, and return the names of those copied.
+
+    A sample that `folder` already has is skipped.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     missing = [name for name in DEFAULT_SAMPLES if name not in find_bots(folder)]
     for name in missing:

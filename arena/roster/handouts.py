@@ -26,6 +26,10 @@ def samples() -> list[Bundle]:
 
 @cache
 def handouts() -> dict[bytes, str]:
-    """Return what to call each starter and sample, by its fingerprint."""
+    """Return a description, such as "the sample counter", of each bot that the arena provides.
+
+    These are the sample bots and the bots that `arena new` writes. The keys are their `fingerprint`
+    hashes.
+    """
     found = {fingerprint(bundle): f"the sample {bundle.name}" for bundle in samples()}
     return found | {fingerprint(bundle): "the starter" for bundle in starters()}

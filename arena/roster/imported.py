@@ -19,7 +19,7 @@ def imported_names(folder: Path) -> set[str]:
 
 
 def read_import_record(path: Path, kind: type[_Record]) -> _Record | None:
-    """Return the content of a file that `arena import` wrote, or None if there is no such file."""
+    """Read a file that `arena import` wrote as an object of type `kind`. Return None if missing."""
     try:
         return msgspec.json.decode(path.read_bytes(), type=kind) if path.exists() else None
     except (msgspec.DecodeError, UnicodeError) as error:

@@ -14,20 +14,26 @@ from arena.roster.bundle import Bundle, UnusableBot, files_in, freeze
 
 
 def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
-    """Return the bots that `install` would replace, so that the caller can store them first.
+    """Return the bots in `folder` that installing `bundle` would replace.
 
-    Raise `ArenaError` if something is in the way that cannot be stored as a version.
+    The caller can then store them first. Raise `ArenaError` if something is in the way that cannot
+    be stored as a version.
     """
     file, home = _places(folder, bundle.name)
     for path, fits in ((file, file.is_file), (home, home.is_dir)):
         if path.is_symlink():
-            raise ArenaError(f"{path} is a link, and nothing is written through one. Remove it.")
+            raise ArenaError(
+                f"{path} is a link, and the arena does not write through links. Remove the link."
+            )
         if path.exists() and not fits():
-            raise ArenaError(f"{path} is in the way. Move it.")
+            raise ArenaError(f"{path} is in the way of the bot's files. Move it somewhere else.")
     for relative in bundle.files:
         target = home / relative
         if target.is_dir() and not target.is_symlink() and _holds_dot_files(target):
-            raise ArenaError(f"The folder {target} holds dot-files, and is in the way. Move it.")
+            raise ArenaError(
+                f"The folder {target} holds dot-files, and a file of the bot would replace it. "
+                "Move the folder somewhere else."
+            )
     try:
         versioned = files_in(home, follow_links=False) if home.is_dir() else {}
         for relative in bundle.files:
@@ -42,7 +48,10 @@ def occupants(folder: Path, bundle: Bundle) -> list[Bundle]:
 
 
 def install(folder: Path, bundle: Bundle) -> Path:
-    """Write the bot into `folder`, and return its file or folder. Store its `occupants` first."""
+    """Write the bot `bundle` into `folder`, and return the path of its file or folder.
+
+    Any bot of the same name is overwritten, so first store the bots that `occupants` returns.
+    """
     file, home = _places(folder, bundle.name)
     if home.is_dir():
         for relative, path in files_in(home, follow_links=False).items():
@@ -74,12 +83,19 @@ def _places(folder: Path, name: str) -> tuple[Path, Path]:
 
 
 def _refuse_to_lose(home: Path, relative: str, versioned: dict[str, Path]) -> None:
-    """Raise `ArenaError` if writing this path would overwrite a file that is in no version."""
+    """Raise `ArenaError` if writing `home / relative` would destroy a file that cannot be restored.
+
+    `home` is the bot's folder. `versioned` has the files in it that a stored version includes, by
+    relative path.
+    """
     for step in (*reversed(PurePosixPath(relative).parents[:-1]), PurePosixPath(relative)):
         if str(step) in versioned:
             return
         if (home / step).is_symlink() or (home / step).is_file():
-            raise ArenaError(f"{home / step} is in no version, and is in the way. Move it.")
+            raise ArenaError(
+                f"{home / step} would be overwritten, and no stored version has a copy of it. "
+                "Move it somewhere else."
+            )
 
 
 def _holds_dot_files(home: Path) -> bool:
@@ -87,7 +103,10 @@ def _holds_dot_files(home: Path) -> bool:
 
 
 def _prune(home: Path) -> None:
-    """Delete .pyc files, which would outlive their sources, and the folders that are left empty."""
+    """Delete the .pyc files in the bot folder `home`, and any folders that are left empty.
+
+    Otherwise a .pyc file would remain after its source file was removed.
+    """
     for path in list(home.iterdir()):
         if path.is_dir() and not (path.is_symlink() or path.name.startswith(".")):
             _prune(path)

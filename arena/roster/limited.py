@@ -34,11 +34,11 @@ _is_reader = False
 
 
 class ReadingFailed(UnusableBot):
-    """Reading a bot's files passed a limit, or failed in a way that no parser expected."""
+    """Parsing a bot's files took too much time or memory, or raised an unexpected error."""
 
 
 def limited(what: str, function: Callable[..., _Result], *arguments: Any) -> _Result:
-    """Return `function(*arguments)`, computed in another process under the limits.
+    """Return `function(*arguments)`, computed in another process with limited time and memory.
 
     `function` must be defined at the top level of one of the arena's modules, and its arguments and
     result must be picklable. Changes that it makes to its arguments are lost. An `ArenaError` from
@@ -66,7 +66,7 @@ _OUT_OF_MEMORY: Final = "failed", f"reading took more than {MEMORY >> 20} MB of 
 
 
 class _Reader:
-    """Starts, watches and replaces the reading process."""
+    """Starts and monitors the process that parses bots' files, and replaces it when it fails."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -126,12 +126,15 @@ class _Reader:
 
 @cache
 def _reader_of(pid: int) -> _Reader:
-    """Return a process's own reader. A forked worker must not use its parent's."""
+    """Return the helper that parses bots' files for the process `pid`.
+
+    Each process gets its own, because a forked worker must not use its parent's.
+    """
     return _Reader()
 
 
 def main() -> None:
-    """Answer calls until the process that started this one has ended."""
+    """Run the function calls that the parent process sends, until the parent has ended."""
     global _is_reader
     _is_reader = True
     for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):

@@ -63,8 +63,8 @@ def _read(content: bytes, paths: frozenset[str]) -> Manifest:
     params = _params(options.get("params", {}))
     if "params" in options and "command" not in options and MAIN_FILE in paths:
         raise UnusableBot(
-            f"{MANIFEST}: [params] is for a bot with a command. Declare them in {MAIN_FILE} "
-            "instead, with arena.param.",
+            f"{MANIFEST}: [params] is for a bot with a command. Declare this bot's parameters "
+            f"in {MAIN_FILE} instead, with arena.param.",
             "manifest",
         )
     is_python = options.keys() == {"build"} and MAIN_FILE in paths
@@ -77,7 +77,10 @@ def _read(content: bytes, paths: frozenset[str]) -> Manifest:
 
 
 def without_params(bundle: Bundle) -> Bundle:
-    """Return the bot without its [params] table, so that one build serves all values."""
+    """Return the bot with the [params] table removed from its bot.toml.
+
+    Versions that differ only in their parameter values can then share one build.
+    """
     text = limited(MANIFEST, _without_params, bundle.files[MANIFEST])
     return structs.replace(bundle, files=bundle.files | {MANIFEST: text})
 
@@ -96,7 +99,10 @@ def _params(table: Any) -> tuple[Param, ...]:
             if name in _KEYS:
                 raise BadParam(f"move {name} above the line [params].")
             if "default" not in given or not given.keys() <= _PARAM_KEYS:
-                raise BadParam(f"{name} takes default, and low and high or choices, {usual}.")
+                raise BadParam(
+                    f"{name} needs a default, and may also have either low and high, or choices. "
+                    f"Write it {usual}."
+                )
         return tuple(Param.checked(name, **given) for name, given in terms.items())
     except BadParam as error:
         raise UnusableBot(f"{MANIFEST}: {error}", "manifest") from None
@@ -131,6 +137,9 @@ def _command(options: dict[str, Any], key: str, paths: frozenset[str]) -> tuple[
 
 
 def _with_slashes(word: str, paths: frozenset[str]) -> str:
-    """Return a command's word with forward slashes, if it is a Windows path to a bot's file."""
+    """Return `word` of a command with forward slashes, if it is a Windows path to a bot's file.
+
+    `paths` are the relative paths of the bot's files. Any other word is returned unchanged.
+    """
     slashed = word.replace("\\", "/")
     return slashed if word.startswith(".\\") or slashed in paths else word

@@ -48,10 +48,11 @@ class PythonFile:
         return [declared for call in self._calls for declared in call.params]
 
     def with_values(self, values: Values) -> bytes:
-        """Return the file with `values` as its defaults. Everything else stays byte for byte.
+        """Return the file's source with the parameters' defaults changed to `values`.
 
-        The defaults of a loop are changed where they are written, such as in a dictionary, if that
-        has no other effect. Otherwise the call gets the argument `values`.
+        Everything else stays byte for byte. If a loop declares parameters, their defaults are
+        changed where they are written, such as in a dictionary, if that has no other effect.
+        Otherwise a `values=` argument is added to the `param` call.
         """
         wanted = [structs.replace(p, default=values.get(p.name, p.default)) for p in self.params]
         edits: list[_Edit] = []
@@ -95,7 +96,11 @@ class PythonFile:
         return [(call.arguments["default"], _literal(*wanted.values()))]
 
     def _edits_of_literals(self, call: _Call, values: Values) -> list[_Edit]:
-        """Return edits of the literals that a loop takes its defaults from, or [] if not safe."""
+        """Return the source edits that make `values` the defaults of a `param` call inside a loop.
+
+        The edits replace the literals from which the loop takes its defaults. Return [] if that is
+        not possible, or could affect other code.
+        """
         if not call.loops or "values" in call.arguments:
             return []
         traced, default = Constants(self._tree, traced=True), call.arguments["default"]
@@ -113,7 +118,7 @@ class PythonFile:
         ]
 
     def _used_elsewhere(self, call: _Call, literals: list[ast.expr]) -> bool:
-        """Return whether code other than the call may read the literals."""
+        """Return whether code other than `call` and its loops may read the values in `literals`."""
         own = [call.node, *(loop.iter for loop in call.loops)]
         inside = {node for part in own for node in ast.walk(part)}
         holders = {self._constants.name_holding(literal) for literal in literals}
@@ -149,15 +154,20 @@ class PythonFile:
         except NotConstant as error:
             raise BadParam(
                 f"{where}: the arena reads parameters without running the bot, so it cannot tell "
-                f"what {clipped(ast.unparse(error.args[0]), 60)} is. Give param literals, "
-                "constants of the same file, or the variables of a loop over those."
+                f"what {clipped(ast.unparse(error.args[0]), 60)} is. The arguments of param() "
+                "must be literals such as 10.0, constants defined in the same file, or the "
+                "variables of a loop over such values."
             ) from None
         except BadParam as error:
             raise BadParam(f"{where}: {error}") from None
         return _Call(node, arguments, [one for one, _ in pairs], [one for _, one in pairs], needed)
 
     def _param(self, arguments: dict[str, ast.expr], scope: Scope) -> tuple[Param, Param]:
-        """Return a parameter with its default as written, and with the value that it really has."""
+        """Return the parameter that a `param` call with these `arguments` declares, in two forms.
+
+        The first has the default as written. In the second, the call's `values` argument, if any,
+        overrides the default. `scope` holds the variables of the loops around the call.
+        """
         given = {key: self._constants.value(node, scope) for key, node in arguments.items()}
         values = given.pop("values", None)
         declared = Param.checked(**given)
@@ -165,7 +175,11 @@ class PythonFile:
 
 
 def _scopes(constants: Constants, loops: list[_Loop], outer: Scope) -> Iterator[Scope]:
-    """Yield the loops' variables for each turn of the innermost loop."""
+    """Yield the variables of the nested `loops`, for each iteration of the innermost loop.
+
+    Each result also includes the variables in `outer`. `constants` evaluates what the loops iterate
+    over.
+    """
     if not loops:
         yield outer
         return
@@ -188,7 +202,11 @@ def _spellings(tree: ast.AST) -> set[str]:
 def _calls(
     node: ast.AST, spellings: set[str], loops: tuple[_Loop, ...]
 ) -> Iterator[tuple[ast.Call, tuple[_Loop, ...]]]:
-    """Yield each call of `param` with the loops around it, the outermost loop first."""
+    """Yield each call of `arena.param` in `node` with the loops around it, the outermost first.
+
+    `spellings` are the names by which the file calls that function. `loops` are the loops around
+    `node` itself.
+    """
     if isinstance(node, ast.Call) and ast.unparse(node.func) in spellings:
         yield node, loops
     loops += (node,) if isinstance(node, ast.For) else tuple(getattr(node, "generators", ()))

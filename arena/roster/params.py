@@ -34,12 +34,18 @@ def _declared(bundle: Bundle) -> dict[str, Param]:
     for _, file in _python_files(bundle):
         for param in file.params:
             if found.setdefault(param.name, param) != param:
-                raise BadParam(f"{bundle.name} declares {param.name} in two ways. Rename one.")
+                raise BadParam(
+                    f"{bundle.name} declares {param.name} in two ways. "
+                    "Make the declarations the same, or rename one of the parameters."
+                )
     return found
 
 
 def checked_values(bundle: Bundle, given: Mapping[str, Value]) -> Values:
-    """Check values, which may be text, and return them in the types that the bot declares."""
+    """Convert the parameter values in `given`, which may be text, to the types the bot declares.
+
+    Raise `BadParam` for an unknown parameter, or a value that is not allowed.
+    """
     params = declared(bundle)
     for name in given:
         if name not in params:
@@ -79,7 +85,11 @@ def _changed_files(bundle: Bundle, values: Values) -> dict[str, bytes]:
 
 
 def _read(bundle: Bundle, function: Callable[..., _Result], *arguments: object) -> _Result:
-    """Call `function` under limits, with only the files that can declare parameters."""
+    """Return `function(bundle, *arguments)`, computed with limited time and memory.
+
+    Files that cannot declare parameters are emptied in the copy of `bundle` that is passed. Raise
+    `BadParam` if a limit is exceeded.
+    """
     files = {
         path: content if path == MANIFEST or _may_declare(path, content) else b""
         for path, content in bundle.files.items()
@@ -99,11 +109,12 @@ def on_offer(params: Mapping[str, Param]) -> str:
     """Return a sentence that lists a bot's parameters, or says how to declare one."""
     if not params:
         return (
-            'It declares none. Write VOID = param("void", 10.0, low=0, high=30) after '
-            f"`from arena import param`, or [params] in the {MANIFEST} of another language."
+            "The bot declares no parameters. To declare one in Python, write "
+            'VOID = param("void", 10.0, low=0, high=30) after `from arena import param`. '
+            f"In another language, add a [params] table to {MANIFEST}."
         )
     listed = [f"{name} ({param.allowed})" for name, param in params.items()]
-    return f"It has {', '.join(listed[:_LISTED])}{', ...' * (len(listed) > _LISTED)}."
+    return f"Its parameters are {', '.join(listed[:_LISTED])}{', ...' * (len(listed) > _LISTED)}."
 
 
 def _python_files(bundle: Bundle) -> Iterator[tuple[str, PythonFile]]:

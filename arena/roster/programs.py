@@ -126,10 +126,11 @@ class Programs:
         )
 
     def _built(self, bundle: Bundle, recipe: Recipe, tools: "_Tools") -> Files:
-        """Return the bot's files after its build, from the cache if possible.
+        """Return the bot's files after building it with `recipe` and `tools`, cached if possible.
 
-        A build can leave anything in a compiler's cache. So that cache, and everything built with
-        it, serves only one bot's folder, and never another bot that has the same files.
+        A build can put anything into the compiler's cache. So the compiler's cache, and any build
+        that used it, is reused only for the same bot folder, and never for another bot that has the
+        same files.
         """
         host = (
             tools.identity(),
@@ -184,9 +185,11 @@ class _Tools:
     def resolved(
         self, command: tuple[str, ...], bundle: Bundle, memory: int, lacking: str
     ) -> tuple[str, ...]:
-        """Return the command with its program's full path.
+        """Return `command` with its first word replaced by the path of the program to run.
 
-        Raise `UnusableBot` if it cannot be run.
+        The program is an installed tool or a file of `bundle`. Java is limited to `memory`
+        megabytes. Raise `UnusableBot` if the program cannot be run. If it is missing, the message
+        starts with the text `lacking`.
         """
         first, *arguments = command
         if first in self._named:

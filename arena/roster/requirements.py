@@ -25,7 +25,10 @@ _INCLUDE: Final = re.compile(r"(?:-r|--requirement)[\s=]*(.+)")
 
 
 def unmet_requirements(files: Mapping[str, bytes]) -> str:
-    """Return a message about the packages that are missing, or "" if none is."""
+    """Return a message about the packages that a bot's requirements.txt needs but cannot get.
+
+    `files` are the bot's files, by path. Return "" if there is no problem.
+    """
     if not any(path.lower() == FILE for path in files):
         return ""
     # Any small file could be named by -r. For a large file, it is enough to see that it is large.
@@ -64,7 +67,7 @@ def _unmet(files: Mapping[str, bytes]) -> str:
 
 
 def _lines(files: Mapping[str, bytes]) -> Iterator[str]:
-    """Yield the lines that should each name a package, including those in files that -r names."""
+    """Yield the package lines of requirements.txt in `files`, and of files it includes by -r."""
     paths, room = [path for path in files if path.lower() == FILE], _MOST_BYTES
     for path in paths:
         data = files[path]

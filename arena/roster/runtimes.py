@@ -51,9 +51,10 @@ class Runtime(Struct, frozen=True):
 
 
 def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
-    """Find the installed program that a command starts with.
+    """Find the installed program `word`, which is the first word of a command in a bot.toml.
 
-    Raise `UnusableBot` if it is unusable.
+    Raise `UnusableBot` if it is not installed, or if the sandbox `policy` does not let a bot run
+    it.
     """
     if word in OWN_PYTHON:  # so that it finds the packages that a plain Python bot does
         return Runtime(sys.executable, (os.path.realpath(sysconfig.get_path("include")),))
@@ -63,7 +64,8 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
     if found is None or not os.path.isfile(found):
         raise UnusableBot(
             f"{clipped(word, 200)} is not installed here, or not on PATH. Install it, or change "
-            f"{MANIFEST}. A program in the bot's own folder is written ./{clipped(name, 200)}.",
+            f"{MANIFEST}. If the program is in the bot's own folder, "
+            f"write ./{clipped(name, 200)}.",
             "runtime",
         )
     readable = _extra_folders()
@@ -80,7 +82,10 @@ def find_runtime(word: str, policy: SandboxPolicy) -> Runtime:
 
 
 def is_denied(program: str, readable: Iterable[str], policy: SandboxPolicy) -> bool:
-    """Return whether the sandbox would stop a bot from running this program."""
+    """Return whether the sandbox would stop a bot from running this program.
+
+    `readable` are the paths that the bot may read in addition to the system's folders.
+    """
     real = Path(os.path.realpath(program))
     granted = paths.without(policy.closed, (*paths.shared(), *readable))
     return "landlock" in policy.layers and not any(map(real.is_relative_to, granted))
@@ -104,9 +109,10 @@ def search_path(runtimes: Iterable[Runtime]) -> str:
 
 
 def fitted(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
-    """Return the command with options that fit Java into `memory`. Other commands are unchanged.
+    """Return `command` with options that keep Java within `memory` megabytes.
 
-    Without them, Java sizes its heap by the host's memory and prints warnings on standard output.
+    Commands other than Java's are unchanged. Without them, Java sizes its heap by the host's memory
+    and prints warnings on standard output.
     """
     program, *arguments = command
     prefix = {"java": "", "javac": "-J", "jar": "-J"}.get(Path(program).name.removesuffix(".exe"))
@@ -134,10 +140,10 @@ def _extra_folders() -> list[str]:
 
 
 def _behind_shim(found: str) -> str:
-    """Return the real program behind a version manager's shim, such as pyenv's.
+    """Return the real program that the path `found` runs, if it is a shim such as pyenv's.
 
-    The manager runs outside the sandbox. It is given only a language's name, and no file of the
-    bot.
+    The version manager that owns the shim is asked. It runs outside the sandbox, so it is given
+    only a language's name, and no file of the bot.
     """
     manager, name = _manager_of(Path(found)), os.path.basename(found)
     if manager is None:
@@ -179,7 +185,10 @@ def _manager_of(found: Path) -> str | None:
 
 
 def _own_files(executable: str, hidden: Iterable[str]) -> list[str]:
-    """Return the parts of a runtime's installation that a bot may read."""
+    """Return the paths that a bot may read in the installation of the runtime `executable`.
+
+    An installation folder is left out if it contains the user's home or any path in `hidden`.
+    """
     real = Path(executable).resolve()
     private = [*map(Path, hidden), Path.home().resolve(), (Path.home() / ".local").resolve()]
     files = [real]

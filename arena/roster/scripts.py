@@ -14,7 +14,11 @@ _INTERPRETER: Final = re.compile(rb"#![ \t]*([^ \t\n]+)[ \t]*([^\n]*)")
 
 
 def check_script(path: str, content: bytes, can_run: Callable[[str], bool]) -> None:
-    """Raise `UnusableBot` for a script that is certain to fail. Compiled programs pass."""
+    """Raise `UnusableBot` if the file `path` with this `content` is a script that cannot start.
+
+    `can_run` says whether a bot can run the interpreter on the script's #! line. Compiled programs
+    are always accepted.
+    """
     if problem := _problem(content[:_HEAD], can_run):
         raise UnusableBot(f"{clipped(path, 200)} cannot be executed: {problem}.", "runtime")
 

@@ -23,9 +23,11 @@ _POLL: Final = 0.2  # seconds
 def check_bot(
     conditions: Conditions, name: str, listener: Listener, games: int | None = None
 ) -> Iterator[Step]:
-    """Check the named bot, and yield each step as soon as it is done.
+    """Check the bot `name`, and yield the result of each step as soon as it is done.
 
-    If the user gave rules or a table size, only those are tried. Otherwise all usual ones are.
+    `games` is the number of test games for each number of players. If the user gave rules or a
+    number of players, only those are tried. Otherwise both rule sets and every number of players
+    are tried.
     """
     conditions.check()
     with open_if_any(conditions.db) as db:

@@ -102,7 +102,7 @@ class Coordinator:
     def admit(self, bundles: Iterable[Bundle]) -> None:
         """Store these bot versions and add them to the run.
 
-        A bot that fails to load is benched when it is first started.
+        A bot that fails to load is removed from the run (benched) when it is first started.
         """
         assert self._writer is not None
         new = {b.entrant: b for b in bundles if b.entrant not in self._field.bundles}
@@ -135,8 +135,9 @@ class Coordinator:
     def add_tables(self, tables: Iterable[tuple[Lineup, bytes]]) -> list[Table]:
         """Add tables to the run. Each is given as its bots and the secret seed of its deals.
 
-        A new table gets `run.deals` deals, and a table that was in the run before keeps its number.
-        Add tables that share a seed in one call, so that each gets its own bot processes.
+        A new table is scheduled for `run.deals` deals. A table that was in the run before keeps its
+        number of deals. Add tables that share a seed in one call, so that each gets its own bot
+        processes.
         """
         added = runs.add_tables(self._db, self.run, tables)
         self._seat([table for table in added if table.id not in self._tables])

@@ -67,8 +67,10 @@ class Driver:
         self.is_idle = True  # whether the workers had nothing to do at the last look
 
     def announce(self, plan: str, stored: int | None = None) -> None:
-        """Tell the user what the run will play, how many games are stored, and which sandbox it
-        has.
+        """Tell the user what the run will play, and which sandbox protections it has.
+
+        `plan` is the text that describes the games. `stored` is how many of them are stored
+        already, and is counted here if it is None.
         """
         if stored is None:
             states = self.coordinator.planner.states()
@@ -140,9 +142,10 @@ def drive(
 ) -> Iterator[Driver]:
     """Start the workers for a run, yield its `Driver`, and stop the workers when the block ends.
 
-    If `start` is a stored run, its bots are added to `field`. Otherwise every bot of `field` is
-    tried out first, and `start` is called to describe the new run. It may raise `ArenaError`, for
-    example because too few bots have loaded, and then nothing is stored.
+    `field` holds the run's bots. If `start` is a stored run, its bots are added to `field`.
+    Otherwise every bot of `field` is started once as a test, and then `start` is called to describe
+    the new run. `start` may raise `ArenaError`, for example because too few bots have loaded, and
+    then nothing is stored. Simulations pass a `host` with fake workers and a fake clock.
     """
     if isinstance(start, Run):
         field.add_entries(runs.entries_of(db, start))

@@ -16,9 +16,7 @@ from arena.runs.finder import BotFinder
 
 
 class Field(BotFinder):
-    """The bots of one run, with a snapshot of each bot's files, and the reasons why any cannot
-    play.
-    """
+    """The bots of one run, with a snapshot of their files and the reason why any cannot play."""
 
     def __init__(self, folder: Path, db: Database | None) -> None:
         super().__init__(folder, db)

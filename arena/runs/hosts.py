@@ -122,7 +122,11 @@ def _check_may_run(
     field: Field,
     listener: Listener,
 ) -> None:
-    """Raise `ArenaError` if this computer has no sandbox and these bots are not trusted."""
+    """Raise `ArenaError` if the bots in `bundles` would have no sandbox and are not trusted.
+
+    `layers` names the sandbox protections that this computer has. Nothing is checked with --sandbox
+    off. The user may be asked through `listener` whether the bots are their own.
+    """
     if conditions.sandbox != "off" and not confines(layers):
         check_trust(bundles, field, conditions.db, listener, lack())
 

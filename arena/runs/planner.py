@@ -86,7 +86,11 @@ class Planner:
     """Divides the missing deals of a run's tables into matches (batches) for the workers."""
 
     def __init__(self, core_seconds: float | None = None) -> None:
-        """`core_seconds` is the run's time limit multiplied by the number of workers."""
+        """Create a planner with no tables.
+
+        `core_seconds` is the run's time limit multiplied by the number of workers, or None if there
+        is no limit.
+        """
         self.pace: dict[Entrant, TimeUsed] = {}
         self._core_seconds = core_seconds
         self._demands: dict[int, _Demand] = {}  # by table id
@@ -160,11 +164,11 @@ class Planner:
                     tier.turn.appendleft(demand)
 
     def next_match(self, slots: int, played_for: float, held: Iterable[Piece] = ()) -> list[Piece]:
-        """Return the next deals for a worker to play. `held` are the deals that it is still
-        playing.
+        """Return the next batch of deals for a worker to play, or [] if there is none for it now.
 
-        The list is empty if there is nothing for that worker now. Matches are short while
-        `played_for`, the seconds since the run began, is small, so that progress shows early.
+        `slots` is how many batches can run at the same time. `held` are the deals that this worker
+        is still playing. Batches are short while `played_for`, the seconds since the run began, is
+        small, so that progress shows early.
         """
         self._sort()
         if trials := self._trial_deals():
@@ -275,9 +279,10 @@ class Planner:
         return Piece(demand.table, deals.start, deals.stop)
 
     def _seconds_by_tier(self, pieces: Iterable[Piece]) -> list[float]:
-        """Estimate the seconds of play in these pieces, for each tier.
+        """Estimate the seconds needed to play `pieces`, for each tier (tables of similar speed).
 
-        No deal counts for more than a match, or one very slow bot would leave the workers idle.
+        No deal counts for more than `MATCH_SECONDS`. Otherwise one very slow bot would leave the
+        workers idle.
         """
         deals: Counter[Table] = Counter()
         for piece in pieces:

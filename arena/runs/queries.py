@@ -70,7 +70,8 @@ def _left_out(db: Database, selection: Selection) -> list[Entrant]:
 def _board_for(db: Database, selection: Selection, versions: list[Entrant]) -> Board:
     """Return the games for `arena versus` to use, which are normally those of `arena ratings`.
 
-    If there is no tournament, or the bot is not in it, use the latest comparison or grading run.
+    `versions` are the versions of the bot that the user asked about, if any. If there is no
+    tournament, or that bot is not in it, the latest comparison or grading run is used.
     """
     rules, players = selection.rules, selection.players
     if selection.run is not None:

@@ -24,7 +24,11 @@ def next_look(deals: int) -> int:
 def next_goal(
     tables: Sequence[Table], depths: Mapping[int, int], standings: Standings, *, top_only: bool
 ) -> Goal | None:
-    """Return what `--until-settled` plays next, or None if more deals would not help."""
+    """Return what `--until-settled` plays next, or None if more deals would not help.
+
+    `depths` has each table's current number of deals, by table id. With `top_only`, only the tables
+    that affect an uncertain rank in `standings` get more deals. Otherwise all tables do.
+    """
     status = f"{counted(len(standings.open_pairs), 'pair')} unsettled"
     if top_only:
         more = deeper(tables, depths, standings)
@@ -43,8 +47,9 @@ def deeper(
 ) -> dict[int, int]:
     """Return a higher number of deals for each table that affects an uncertain rank, by table id.
 
-    A score is an average over all of a bot's tables, so all those tables get more deals together.
-    When the order of two bots is uncertain, the bot with fewer deals catches up first.
+    `depths` has each table's current number of deals. A score is an average over all of a bot's
+    tables, so all those tables get more deals together. When the order of two bots is uncertain,
+    the bot with fewer deals catches up first.
     """
     tables = list(tables)
     level: dict[Entrant, int] = {}

@@ -68,7 +68,9 @@ class Plan(Struct, frozen=True, kw_only=True):
     ] = None
     seed: Annotated[str | None, SEED] = None
     label: Annotated[str | None, LABEL] = None
-    gauntlet: Annotated[str | None, Option("Play only the games of this bot.", "BOT")] = None
+    gauntlet: Annotated[
+        str | None, Option("Play only the games in which the named bot takes part.", "BOT")
+    ] = None
     until_settled: Annotated[
         bool, Option("Play more deals until the order of the bots is certain.")
     ] = False
@@ -99,7 +101,10 @@ class Plan(Struct, frozen=True, kw_only=True):
         return self.deals or (DEFAULT_DEALS_WITH_TOP if self.top else DEFAULT_DEALS)
 
     def check(self, given: frozenset[str]) -> None:
-        """Raise `OptionError` if an option is out of range, or does not go with the others."""
+        """Raise `OptionError` if an option is out of range, or does not go with the others.
+
+        `given` has the names of the options that the user gave.
+        """
         check_options(self)
         if self.resume and self.update:
             raise OptionError("Give --resume or --update, not both.")
@@ -203,7 +208,11 @@ def _with_stored_options(run: Run, conditions: Conditions, plan: Plan) -> tuple[
 def _prepare(
     conditions: Conditions, plan: Plan, field: Field, kept: list[Lineup], listener: Listener
 ) -> Callable[[], NewRun]:
-    """Add the bots to `field`, and return a function that describes the run after they load."""
+    """Add the plan's bots to `field`, and return a function that builds the new run's settings.
+
+    Call that function after the bots have been loaded, so that it can leave out any that failed.
+    `kept` has the tables of the tournament that is being updated, which are reused if possible.
+    """
     seed, players = plan.seed or seeds.new_seed(), conditions.players
     if field.uses_samples and not plan.bots:
         listener.notice(
@@ -300,7 +309,8 @@ def _play(driver: Driver, plan: Plan) -> None:
 def _goals(driver: Driver, plan: Plan) -> Iterator[Goal]:
     """Yield a goal for the stored schedule, then with --until-settled, goals for more deals.
 
-    Each goal is stored before it is played, so --resume finishes it before looking again.
+    Each goal is stored before it is played, so --resume finishes that goal before it checks the
+    ranking again.
     """
     yield Goal(is_last=not plan.until_settled)
     db, run = driver.db, driver.run

@@ -29,10 +29,11 @@ _ELSEWHERE: Final = "use WSL 2, a Linux virtual machine, or a Linux worker throu
 def check_trust(
     bundles: Iterable[Bundle], field: Field, db: Path, listener: Listener, lack: str
 ) -> None:
-    """Raise `ArenaError` unless every bot is a sample or the user's own.
+    """Raise `ArenaError` unless every bot in `bundles` is a sample or the user's own.
 
-    This may ask the user, and save the answer in arena.toml. `lack` is a sentence that says why
-    there is no sandbox.
+    `field` and the database path `db` show where the bots came from. The user may be asked through
+    `listener`, and the answer saved in arena.toml. `lack` is a sentence that says why there is no
+    sandbox.
     """
     bundles = [bundle for bundle in bundles if not is_unchanged_sample(bundle)]
     if not bundles:
@@ -67,7 +68,9 @@ def check_trust(
 def _doubt(bundle: Bundle, field: Field, db: Path, folders: list[Path]) -> str | None:
     """Return a reason why the bot may be someone else's code, or None if there is no such reason.
 
-    A stored version is judged by the bot that now has its name.
+    `folders` are the folders that hold the user's own code. Files beside the bot or beside the
+    database `db` show whether it was imported or uploaded. A version from the database is judged by
+    the bot in `field`'s folder that now has its name.
     """
     listed = field.found.get(bundle.name) if field.folder.is_dir() else None
     source = Path(ast.literal_eval(bundle.origin)) if bundle.origin else listed

@@ -31,10 +31,11 @@ def play_to_verdict(
 ) -> None:
     """Play more and more deals at `tables` until `judge` says which bot is better.
 
-    `judge` is called after each number of deals in `looks`. These numbers are fixed in advance, so
-    the verdict does not depend on the workers or on games that were already stored. The run is
-    marked as finished unless --max-time ran out. Raise `ArenaError` if a bot is benched or broken,
-    because a verdict on such a bot would mislead.
+    `judge` is called after each number of deals in `looks`, but its verdict ends play only from
+    `min_deals` deals on. The numbers are fixed in advance, so the verdict does not depend on the
+    workers or on games that were already stored. The run is marked as finished unless --max-time
+    ran out. Raise `ArenaError` if a bot keeps failing, because a verdict on such a bot would
+    mislead.
     """
 
     def goals() -> Iterator[Goal]:

@@ -103,7 +103,7 @@ class Reader:
     """Lists and reads the files of one download, and counts the bytes read against a limit."""
 
     def __init__(self, encoding: str | None) -> None:
-        """`encoding` is used for the file names that are not in UTF-8."""
+        """Create a reader that decodes file names with `encoding` if they are not in UTF-8."""
         self.encoding = encoding
         self._bytes_left = 2 * MAX_BYTES  # an inner zip counts, and so does what it holds
 
@@ -117,7 +117,10 @@ class Reader:
         return _within_limits(items, str(root))
 
     def download(self, file: io.RawIOBase, name: str) -> list[Item]:
-        """Return the files in a zip. `file` has to stay open while the items are read."""
+        """Return the files in the zip `file`, which has to stay open while they are read.
+
+        `name` is the zip's name, for error messages.
+        """
         if file.seek(0, os.SEEK_END) > MAX_BYTES:
             raise _too_large(name, f"is larger than {MAX_BYTES >> 20} MB")
         try:
@@ -128,9 +131,9 @@ class Reader:
             ) from None
 
     def unpack(self, item: Item) -> list[Item]:
-        """Return the files of an inner archive, as if it were a folder.
+        """Return the files in `item`, which is a zip or tar archive inside a submission.
 
-        Raise `Unreadable` if not.
+        Raise `Unreadable` if the archive is damaged, too large or nested too deeply.
         """
         if item.nesting >= MAX_NESTING:
             raise Unreadable(f"archives are opened only {MAX_NESTING} deep")
@@ -252,7 +255,12 @@ def _entry(
     load: Callable[[], bytes],
     problem: str | None = None,
 ) -> Item | None:
-    """Return the archive entry as a file, or None if it is a folder or clutter such as __MACOSX."""
+    """Return the archive entry as a file, or None if it is a folder or clutter such as __MACOSX.
+
+    `outer` is the archive that holds the entry, or None at the top level. `mode` is the entry's
+    Unix file mode, and `load` reads its content. `problem` is a reason, if one is known already,
+    why the file cannot be used.
+    """
     name = name.replace("\\", "/")
     parts = tuple(part for part in name.split("/") if part not in ("", "."))
     if name.endswith("/") or not parts or _is_clutter(parts):
@@ -273,7 +281,7 @@ def _entry(
 
 
 def _tar_entries(packed: io.BytesIO, outer: Item) -> list[Item]:
-    """Return the files of a tar archive.
+    """Return the files of the tar archive `outer`, whose content is in `packed`.
 
     A tar has no index, so it is unpacked whole, up to the size limit for a bot.
     """
@@ -304,7 +312,10 @@ def _unpacked(archive: ZipFile, info: ZipInfo) -> bytes:
 
 
 def _unicode_path(extra: bytes, raw: bytes) -> str | None:
-    """Return the UTF-8 name that some zip tools store beside a legacy name, if there is one."""
+    """Return the UTF-8 file name that some zip tools store in an entry's `extra` field, or None.
+
+    The name is used only if its checksum matches `raw`, the bytes of the entry's ordinary name.
+    """
     while len(extra) >= 4:
         tag, length = struct.unpack_from("<HH", extra)
         field, extra = extra[4 : 4 + length], extra[4 + length :]

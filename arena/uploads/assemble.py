@@ -27,7 +27,11 @@ class Assembled(Struct, frozen=True):
 
 
 def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None) -> Assembled:
-    """Make a bot from one Python file, notebook or archive, or raise `UnusableBot`."""
+    """Make a bot from one Python file, notebook or archive, or raise `UnusableBot`.
+
+    `name` and `content` are those of the uploaded file. Files that are left out of the bot are
+    added to `unused`, if it is given.
+    """
     return assemble([Item.of(name, content)], Reader(None), [] if unused is None else unused)
 
 
@@ -141,7 +145,10 @@ class _Assembly:
         return inner
 
     def _as_python(self, item: Item) -> list[Item]:
-        """Return the Python files in a notebook, its export or a text file, or else the item."""
+        """Extract the Python files from a notebook, a notebook saved as .py, or a .txt file.
+
+        Return `[item]` if there is nothing to extract, and [] if the notebook cannot be read.
+        """
         name = f"{item.name.rpartition('.')[0]}.py"
         files: Mapping[str, bytes] = {}
         if item.suffix == ".ipynb":
@@ -234,7 +241,7 @@ class _Assembly:
                 f"Name the right one {MAIN_FILE}, and submit it again."
             )
         if likeliest:
-            return f"no file defines play or Bot: {_listed(likeliest)}."
+            return f"no file defines play or Bot. These files were checked: {_listed(likeliest)}."
         reasons = [
             f"{left.file.rstrip('/').rpartition('/')[2]}: {left.reason}"
             for left in self._unused[:3]
@@ -299,9 +306,11 @@ def _has_manifest(item: Item, items: list[Item]) -> bool:
 def _skipped_part(
     path: tuple[str, ...], held: bool, environments: set[tuple[str, ...]]
 ) -> tuple[int, str] | None:
-    """Find a hidden folder or a virtual environment in the path.
+    """Find a hidden folder or a virtual environment in `path`, a file's path split into parts.
 
-    Return how many parts of the path are below it and why it is skipped, or None if there is none.
+    Return how many parts come after that folder and why it is skipped, or None if there is none.
+    `environments` are the paths of the virtual environments. `held` says that the file belongs to
+    the bot even if it is hidden, as in a vendored Rust crate.
     """
     for depth, part in enumerate(path, 1):
         if not held and contents.is_hidden(part):

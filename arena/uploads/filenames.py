@@ -55,10 +55,11 @@ def with_fixed_name(item: Item) -> Item:
 
 
 def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
-    """Return Canvas's uploads, oldest first, without marks such as the -1 of bot-1.py.
+    """Return `items`, oldest first, without the copy marks that Canvas adds to file names.
 
-    `code` is the submission's source. It tells a real weights-2.json from a second weights.json.
-    The files were handed in together, so two get the same name only if the code needs that name.
+    A copy mark is a suffix such as the -1 of bot-1.py. `code` is the submission's source code,
+    which shows whether weights-2.json is a real name or a second upload of weights.json. The files
+    were submitted together, so two get the same name only if the code needs that name.
     """
     families = defaultdict(set)
     for item in items:
@@ -71,9 +72,10 @@ def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
 
 
 def _meant(name: str, family: set[str], code: bytes) -> str:
-    """Return the name that the author gave a file.
+    """Return the name that the author gave the file `name`, before any copy mark such as -1.
 
-    `family` has the names that differ only in marks.
+    `family` has the submitted names that differ from `name` only in such marks. A name that is
+    quoted in `code`, the submission's source code, is preferred.
     """
     forms = _forms(name)
     if split_suffixes(name)[1].lower().startswith((".py", ".toml")):
@@ -95,7 +97,7 @@ def _is_quoted(name: str, code: bytes) -> bool:
 
 
 def _forms(name: str) -> list[str]:
-    """Return the name, followed by what is left of it as each copy mark is removed."""
+    """Return `name`, then its shorter forms as each copy mark (the -1 of bot-1.py) is removed."""
     forms = [name]
     while len(forms) <= 5 and (shorter := _COPY_MARK.sub("", forms[-1], count=1)) != forms[-1]:
         forms.append(shorter)

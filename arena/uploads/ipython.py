@@ -44,7 +44,7 @@ _JUPYTER_MAGIC: Final = re.compile(r"^get_ipython\(\)\.(?:run_\w+_magic|magic|sy
 
 
 def python_of_cell(cell: str) -> str:
-    """Return plain Python that defines what a notebook's code cell defines."""
+    """Convert a notebook's code cell to plain Python, without IPython's special commands."""
     cell = textwrap.dedent(cell)
     if _PROMPT.match(cell.lstrip("\n")):
         cell = _PROMPT.sub("", cell)
@@ -120,7 +120,7 @@ def _replacement(found: re.Match[str]) -> str:
 
 
 def _python_of_command(command: str) -> str | None:
-    """Return the Python that has the same effect as a command, or None if a bot can do without."""
+    """Return Python code with the effect of an IPython `command`, or None if a bot needs none."""
     if command[0] in "/,;":  # IPython's ways to call a function without brackets
         name, _, rest = command[1:].strip().partition(" ")
         words = rest.split()

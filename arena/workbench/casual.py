@@ -35,7 +35,11 @@ class Person(Protocol):
     def begin(
         self, cut: Cut, bots: Sequence[Entrant], hand: Sequence[str], upcard: str | None
     ) -> None:
-        """Show the start of the game. In `cut` the person is player 0, and the bots follow."""
+        """Show the start of the game: the seating, the person's `hand` and the `upcard`, if any.
+
+        `cut` is the draw of cards that decided the seats. In it, the person is player 0, and `bots`
+        are players 1, 2 and so on.
+        """
 
     def see(self, events: Sequence[Event]) -> None:
         """Show what has happened. `events` is the whole history so far."""
@@ -43,21 +47,26 @@ class Person(Protocol):
     def choose(self, view: View) -> Choice: ...
 
     def calls_in_time(self, card: str) -> bool:
-        """Return whether the person, who played `card` without the call, calls before the next
-        card.
+        """Return whether the person calls "Page One" before the next card is played.
+
+        They have just played `card`, which leaves them one card, and have not called yet.
         """
 
     def calls_before_leading(self, card: str, last: str) -> bool:
-        """Return whether the person, whose `card` takes the trick, calls before leading `last`."""
+        """Return whether the person calls "Page One" before leading `last`, their last card.
+
+        They have just won the trick with `card`, so the next card to be played is their own.
+        """
 
 
 @contextmanager
 def open_table(
     conditions: Conditions, names: Sequence[str], listener: Listener
 ) -> Iterator[tuple[Pool, list[Entrant]]]:
-    """Start a pool for the named bots, and yield it with a bot for each seat but the person's.
+    """Start processes for the named bots, to play against a person.
 
-    The bots are repeated, in order, until the table is full.
+    Yield the pool of processes, and one bot for each seat except the person's. The bots are
+    repeated, in order, until the table is full.
     """
     conditions.check()
     with open_if_any(conditions.db) as db:
@@ -69,7 +78,10 @@ def open_table(
 
 
 def play_game(pool: Pool, bots: Sequence[Entrant], person: Person, key: bytes) -> State:
-    """Cut, deal and play to the end."""
+    """Play one game between `person` and `bots`, which run in `pool`, and return its final state.
+
+    `key` is the random seed that decides the seats and the cards.
+    """
     players = len(bots) + 1
     cut = cut_for_deal(players, lambda deck, number: shuffled(deck, b"cut %d " % number + key))
     deal, own_seat = Deal(pool.setup.rules, players, key), cut.seating.index(0)
@@ -93,10 +105,11 @@ def play_game(pool: Pool, bots: Sequence[Entrant], person: Person, key: bytes) -
 
 
 def take_turn(state: State, person: Person) -> list[Answer]:
-    """Ask the person for a move, and return the answers to give the engine.
+    """Ask the person for a move, and return the answers to give the game engine.
 
-    A person may call "Page One" until the next card is played, even their own lead. The engine
-    needs the call together with the play, so the play is held back until that time is up.
+    A person may call "Page One" until the next card is played, even if they lead that card
+    themselves. The engine needs the call together with the move, so the move is returned only after
+    the person has called or the time to call has passed.
     """
     seat = state.turn
     move, called = person.choose(view_of(state, seat))

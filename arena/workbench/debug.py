@@ -36,9 +36,9 @@ class StoredChoice(Struct, frozen=True):
 
 
 class Rerun:
-    """A stored game that is replayed for one bot.
+    """Replays a stored game, and asks one bot what it would choose in each of its positions.
 
-    It follows the stored moves, whatever the bot says.
+    The game always continues with the stored move, whatever the bot chooses.
     """
 
     def __init__(
@@ -80,7 +80,7 @@ class Rerun:
 
 
 def _action_at(log: Sequence[int], index: int) -> Event:
-    """Return the choice that led to the log's entries from `index` on."""
+    """Return the player's move, such as a card or a draw, that produced the event `log[index]`."""
     event = history_of(log[index : index + 1])[0]
     return Event("draw") if event.type in ("draw", "reshuffle") else event
 
@@ -100,7 +100,11 @@ def open_rerun(
     seat: int | None = None,
     terminal: bool = False,
 ) -> Iterator[Rerun]:
-    """Yield a `Rerun` of a stored game, under the rules and memory limit of that game's run."""
+    """Yield a `Rerun` of a stored game for the bot `name`, with that game's rules and memory limit.
+
+    If `run` is given, the game must belong to it. The bot takes `seat`, or by default the seat that
+    it had in the game. `terminal` connects the bot to this terminal, so that breakpoint() works.
+    """
     with open_database(conditions.db) as db:
         game = stored_game(db, game_id, run)
         seeds, played_in = seat_seeds(db, game), find_run(db, str(game.run))

@@ -112,9 +112,10 @@ _Part = tuple[list[_Case], frozenset[str]]
 
 
 def diff(db_path: Path, wanted: str | None = None) -> Diff:
-    """Group the differences of the latest comparison, or of the run `wanted`.
+    """Find where the two bots of a comparison chose different moves, and group those by situation.
 
-    A tuning counts too.
+    `wanted` is the id or label of an `arena compare` or `arena tune` run. The default is the latest
+    such run.
     """
     with open_database(db_path) as db, snapshot(db):
         run = _chosen(db, wanted)
@@ -180,7 +181,10 @@ def _tuned(db: Database, run: Run) -> _Sides:
 def _cases(
     db: Database, new: tuple[Entrant, Table], old: tuple[Entrant, Table], deals: range
 ) -> Iterator[_Case]:
-    """Yield a case for each deal on which the two bots score differently."""
+    """Yield the score gap and first differing move of each deal where two bots' scores differ.
+
+    `new` and `old` each give a bot and the table at which it played `deals`.
+    """
     (bot, ours), (other, theirs) = new, old
     place, reader = ours.lineup.index(bot), GameReader(db)
     points = np.array(points_by_deal(db, ours, deals, place))
@@ -214,6 +218,7 @@ def _first_parting_between(
 ) -> tuple[int, Parting]:
     """Return the seat and the decision at which two bots' games of a deal first differ.
 
+    `games` are the new bot's games and `others` the old bot's, both ordered by that bot's seat.
     Only the seats whose two games ended differently are considered.
     """
     pairs = enumerate(zip(games, others, strict=True))
@@ -234,9 +239,11 @@ def _parts(cases: list[_Case]) -> Iterator[_Part]:
 
 
 def _split_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part]:
-    """Split a group by the question on which its gain differs most, and repeat.
+    """Split `cases` into groups by yes-or-no questions about the situation, such as "leading?".
 
-    A group is split only if the difference is clear, or one mistake would scatter over many groups.
+    Each split uses the question whose two answers differ most in the new bot's gain. Each group is
+    yielded with the questions used for it, which start with `asked`. A split is made only if the
+    difference is clear, because otherwise one mistake would be scattered over many groups.
     """
     sides: defaultdict[str, tuple[list[_Case], list[_Case]]] = defaultdict(lambda: ([], []))
     for case in cases:

@@ -65,7 +65,7 @@ class Finding(Struct, frozen=True):
 
 
 def examine() -> list[Finding]:
-    """Return, for each layer of the sandbox, whether this host has it and what got through."""
+    """Test each sandbox protection: whether this computer has it, and what a test bot could do."""
     layers = host_layers()
     leaks = _try_out(tuple(layer.name for layer in layers if layer.missing is None))
     return [

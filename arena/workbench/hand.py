@@ -106,7 +106,10 @@ class Hand:
         self._state = self._opponents.move(None)
 
     def play(self, move: str, *, called: bool) -> None:
-        """Make the person's move, and let the bots answer. Raise `NotAllowed` if it is illegal."""
+        """Make the person's `move`, and then the bots' moves. Raise `NotAllowed` if it is illegal.
+
+        `called` says whether the person called "Page One" with the move.
+        """
         if problem := self._why_not(move):
             raise NotAllowed(problem)
         self._state = self._opponents.move(Answer(move, called))
@@ -115,7 +118,7 @@ class Hand:
         self._opponents.close()
 
     def seen(self) -> dict[str, Any]:
-        """Return all that the person may know, in the form that the page draws."""
+        """Return everything that the person may know about the game, as data for the web page."""
         state, deal, seat = self._state, self._deal, self._seat
         view, rules = view_of(state, seat), deal.rules
         winners = (

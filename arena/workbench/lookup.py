@@ -40,7 +40,11 @@ def newest_games(
     faults: bool = False,
     max_tricks: int | None = None,
 ) -> Iterator[StoredGame]:
-    """Yield the matching games, the newest first. `folder` is needed to resolve `NAME@prev`."""
+    """Yield the stored games that match all given filters, the newest first.
+
+    `lost` keeps only the games that `bot` lost, and `faults` only those with a fault, such as a
+    crash. `folder` is the bots folder, which is needed to resolve a name such as `NAME@prev`.
+    """
     wanted: dict[GameResult, bool] = {"lost": lost, "fault": faults}
     search = GameSearch(
         run=None if run is None else find_run(db, run),
@@ -52,9 +56,9 @@ def newest_games(
 
 
 class Decision(NamedTuple):
-    """A stored choice.
+    """One move that a bot chose in a stored game, with what the bot could see.
 
-    A list of these loads into a pandas DataFrame, with a column for each field.
+    A list of decisions loads into a pandas DataFrame, with a column for each field.
     """
 
     view: View
@@ -81,7 +85,11 @@ class Decision(NamedTuple):
 def decisions(
     db: Database, folder: Path, *, run: str | None, bot: str | None
 ) -> Iterator[Decision]:
-    """Yield the stored choices in the order of the deals, so any first part is a fair sample."""
+    """Yield the moves chosen in stored games, only those of `run` and `bot` if these are given.
+
+    They come in deal order, so stopping early still gives an unbiased sample. `folder` is the bots
+    folder, which is needed to resolve a name such as `NAME@prev`.
+    """
     from arena.rl import action_of, move_of  # here, because most commands do not need NumPy
 
     bots = None if bot is None else BotFinder(folder, db).stored_versions(bot)

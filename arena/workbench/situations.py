@@ -16,7 +16,7 @@ _FEW_CARDS: Final = 4
 
 
 class Situation(Struct, frozen=True):
-    """What the deciding seat knew, and what the new bot did that the old did not."""
+    """A position in which two bots chose different moves: what they knew, and how they differed."""
 
     leading: bool
     choice: str
@@ -43,9 +43,10 @@ _FEWEST_TO_DESCRIBE: Final = 5  # situations, or they would share facts by chanc
 
 
 def described(situations: Sequence[Situation], asked: Collection[str]) -> str:
-    """Describe what all these situations have in common.
+    """Return a short text that says what all `situations` have in common.
 
-    Something that they all lack is mentioned only if its question is in `asked`.
+    A feature that they all lack is mentioned only if it is in `asked`, the names of the features by
+    which they were grouped.
     """
     first = situations[0]
     words = ["leading" if first.leading else "following"]
@@ -92,7 +93,11 @@ def deciding_seat(game: StoredGame, shared: int) -> int:
 
 
 def parting(game: StoredGame, other: StoredGame, shared: int) -> Parting:
-    """Describe the decision after the first `shared` events. The new bot makes it in `game`."""
+    """Describe the first decision at which `game` and `other`, two games of one deal, differ.
+
+    Their first `shared` events are the same. The new bot makes the decision in `game`, and the old
+    bot in `other`.
+    """
     state = _state_at(game, shared)
     new, old = (history_of(one.log[shared : shared + 2]) for one in (game, other))
     hand = state.hand_of(state.turn)

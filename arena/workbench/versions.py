@@ -51,9 +51,10 @@ class Restored(Struct, frozen=True):
 def list_bots(
     folder: Path, db_path: Path, name: str | None = None, run: str | None = None
 ) -> list[Listed]:
-    """Return the folder's bots and all stored versions, sorted by name.
+    """Return the bots in `folder` and all versions stored in the database, sorted by name.
 
-    Each bot's present files come first, and then its stored versions from the newest on.
+    For each bot, the row for its current files comes first, followed by its stored versions, newest
+    first. `name` keeps only that bot, and `run` only the versions in that run.
     """
     with open_if_any(db_path) if run is None else open_database(db_path) as db:
         field = Field(folder, db)
@@ -79,12 +80,16 @@ def list_bots(
 
 
 def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, Entrant | None]:
-    """Store a version and give it a label. Return it, and the version that had the label before."""
+    """Store the version of a bot that `name` refers to, and give that version the `label`.
+
+    Return the version, and the version that had the label before, or None. `folder` is the bots
+    folder.
+    """
     check_text("A label", label)
     if label == PREVIOUS or re.search("[@/]|:.*=", label) or label != label.strip():
         raise ArenaError(
-            f"{label!r} cannot be a label: `{PREVIOUS}` is taken, and a label has no @, / or "
-            ":NAME=VALUE in it and no space around it. Try one like v1."
+            f"{label!r} cannot be a label. A label must not be `{PREVIOUS}`, contain @, / or "
+            ":NAME=VALUE, or start or end with a space. Try a label such as v1."
         )
     with open_if_any(db_path) as db:  # a mistyped name should not leave a database behind
         Field(folder, db).add(name)
@@ -101,7 +106,11 @@ def tag(folder: Path, db_path: Path, name: str, label: str) -> tuple[Entrant, En
 
 
 def restore(folder: Path, db_path: Path, wanted: str, new_name: str | None = None) -> Restored:
-    """Put a stored version into the bots folder. What was there is stored first."""
+    """Write a stored bot version into the bots `folder`, after storing the files that it replaces.
+
+    `wanted` is NAME@VERSION, or NAME:PARAM=VALUE to write parameter values into a bot. With
+    `new_name`, the version is saved as a bot of that name.
+    """
     name, _, version = wanted.rpartition("@")
     has_values = bool(split_name(wanted)[1])
     if not (has_values or (name and version)):

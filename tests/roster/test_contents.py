@@ -57,5 +57,5 @@ def test_a_vendored_crate_is_restored_whole_and_over_no_unstored_file(tmp_path):
         occupants(tmp_path, bundle)
         assert freeze("bot", install(tmp_path, bundle)).files == bundle.files
     (tmp_path / "bot/.cargo/config.toml").write_text("mine")
-    with pytest.raises(ArenaError, match=r"config\.toml is in no version"):
+    with pytest.raises(ArenaError, match=r"config\.toml would be overwritten"):
         occupants(tmp_path, vendored)

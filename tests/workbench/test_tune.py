@@ -110,7 +110,7 @@ def test_stopped_and_resumed_on_one_worker_it_ends_the_same_and_is_applied(proje
     here.run("report", "--out", "site")
 
     path.write_text(TUNABLE + "# edited\n")
-    assert "present files" in here.run("tune", "--resume", "--apply", status=1).stderr
+    assert "current files" in here.run("tune", "--resume", "--apply", status=1).stderr
     edited = here.json("tune", "--resume", "--workers", 1)
     assert edited["best"].startswith(f"{edited['start']}:care=")
     advice = here.run("tune", "--resume", "--workers", 1).stderr
@@ -180,7 +180,7 @@ def test_time_too_short_for_a_round_is_explained(here):
     [
         (["mine"], 2, "--against counter"),
         (["mine", "highest"], 2, "put --against before"),
-        (["plain", "--against", "highest"], 1, "It declares none"),
+        (["plain", "--against", "highest"], 1, "declares no parameters"),
         (["mine", "--against", "highest", "--only", "car"], 1, "Did you mean"),
         (["mine", "--against", "highest", "--only", "fixed"], 1, "low and high"),
         (["mine:care=2", "--against", "highest"], 1, "from 0 to 1"),

@@ -50,7 +50,7 @@ from arena.workbench.casual import open_table, play_game
     metavar="S",
     help="Seconds between two moves, in a terminal.",
 )
-@options.option("--web", is_flag=True, help="Play in a browser, and not in this terminal.")
+@options.option("--web", is_flag=True, help="Play in a browser instead of this terminal.")
 @options.option(
     "--port",
     type=click.IntRange(0, 65535),
@@ -78,7 +78,7 @@ def command(
     bots: Path,
     db: Path,
 ) -> None:
-    """Play a game yourself, against counter or the named bots. These games are not stored."""
+    """Play a game yourself, against the named bots or the sample `counter`. Nothing is stored."""
     names = names or ("counter",)
     if players is not None and players <= len(names):
         raise click.UsageError(f"You and these bots need --players {len(names) + 1} or more.")

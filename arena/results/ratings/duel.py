@@ -36,18 +36,20 @@ class Comparison(Struct, frozen=True):
 
 
 def score_range(tally: Tally, place: int) -> tuple[float, float, float]:
-    """Return the score of the bot at `place`, and the two ends of its 95% confidence interval.
+    """Return one bot's score, and the two ends of its 95% confidence interval.
 
-    The interval is valid only if the number of deals was chosen before playing.
+    `tally` holds one table's results, and `place` is the bot's index in that table's lineup. The
+    interval is valid only if the number of deals was chosen before playing.
     """
     return _score_with_interval(tally, place, z_fixed())
 
 
 def comparison(tally: Tally, place: int, *, margin: float = DEFAULT_MARGIN) -> Comparison:
-    """Decide whether the bot at `place` is better than the bot whose copies fill the other seats.
+    """Decide whether one bot is better than the bot whose copies fill the table's other seats.
 
-    The confidence interval stays valid however often this is called during a run, so the run may
-    stop at the first clear verdict.
+    `tally` holds the table's results, and `place` is the first bot's index in the lineup. The bots
+    are equal if their difference is certainly within `margin`. The confidence interval stays valid
+    however often it is checked during a run, so the run may stop at the first clear verdict.
     """
     ranged = _score_with_interval(tally, place, z_sequential(max(tally.deals, 1)))
     difference, low, high = (score - 1 / tally.players for score in ranged)
@@ -55,7 +57,11 @@ def comparison(tally: Tally, place: int, *, margin: float = DEFAULT_MARGIN) -> C
 
 
 def verdict_of(low: float, high: float, margin: float) -> Verdict:
-    """Return the verdict for a difference in score whose confidence interval is `low` to `high`."""
+    """Return the verdict for a difference in score whose confidence interval is `low` to `high`.
+
+    The verdict is "better" or "worse" if the interval excludes zero. Otherwise it is "equal" if the
+    interval lies within `margin` of zero, and "undecided" if not.
+    """
     if low > 0:
         return "better"
     if high < 0:

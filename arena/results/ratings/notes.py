@@ -17,7 +17,9 @@ def notes(
 ) -> list[str]:
     """Return the notes to print under a rating table.
 
-    `played` is the number of tables (combinations of bots) with games, out of `possible`.
+    `calls` are the neighbouring `rows` of which neither is clearly better. Scores that differ by
+    less than `margin` count as equal. `played` is the number of tables (combinations of bots) with
+    games, out of `possible`.
     """
     names = list(labels(row.entrant for row in rows).values())
 

@@ -11,7 +11,10 @@ Scores = NDArray[np.float64]
 
 
 def mean_range(differences: Scores, z: float) -> tuple[float, float, float]:
-    """Return the mean of per-deal score differences, and both ends of its confidence interval."""
+    """Return the mean of per-deal score differences, and both ends of its confidence interval.
+
+    The interval reaches about `z` standard errors to each side.
+    """
     deals = len(differences)
     if not deals:
         return 0.0, -1.0, 1.0
@@ -34,7 +37,9 @@ def score_range(scores: Scores) -> tuple[float, float, float]:
 def paired_comparison(new: Scores, old: Scores, *, games: int, margin: float) -> Comparison:
     """Decide from their per-deal scores whether the new bot is better than the old bot.
 
-    The verdict stays valid however often it is checked during a run.
+    The verdict stays valid however often it is checked during a run. A difference that is certainly
+    within `margin` counts as equal. `games`, the number of games behind the scores, is only copied
+    into the result.
     """
     difference, low, high = mean_range(new - old, z_sequential(max(len(new), 1)))
     return Comparison(verdict_of(low, high, margin), difference, low, high, games)

@@ -27,7 +27,9 @@ class Depth(NamedTuple):
 def provisional_bots(depths: Mapping[Lineup, Depth], *, steered: bool) -> frozenset[Entrant]:
     """Return the bots that have played too few deals at some of their tables to be ranked yet.
 
-    Bots are set aside until none of the remaining tables lags far behind.
+    `depths` has the deals played and scheduled at each table. Bots are set aside one by one until
+    no remaining table has far fewer deals than is typical. `steered` says that close tables got
+    extra deals on purpose, so a fixed number of deals is then always enough.
 
     The result is empty if more than half of the bots would be set aside, as at the start of a run.
     """

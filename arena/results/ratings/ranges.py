@@ -20,17 +20,18 @@ _NORMAL: Final = NormalDist()
 
 
 def z_fixed(claims: int = 1) -> float:
-    """Return the z value with which `claims` intervals are all right with 95% probability.
+    """Return the z value (half-width in standard errors) for 95% confidence intervals.
 
-    The number of deals must be chosen before playing.
+    `claims` is the number of intervals that must all contain their true values. The number of deals
+    must be chosen before playing.
     """
     return -_NORMAL.inv_cdf(ERROR_RATE / 2 / max(claims, 1))
 
 
 def z_opposite(z: float) -> float:
-    """Return the z value for one side of a 95% interval whose other side is `z` wide.
+    """Return how many standard errors one side of a lopsided 95% confidence interval needs.
 
-    `z` must be larger than `z_fixed()`.
+    The other side is `z` standard errors wide. `z` must be larger than `z_fixed()`.
     """
     return -_NORMAL.inv_cdf(ERROR_RATE - _NORMAL.cdf(-z))
 
@@ -38,8 +39,8 @@ def z_opposite(z: float) -> float:
 def z_sequential(deals: float, claims: int = 1) -> float:
     """Return the z value for 95% intervals that stay valid however often they are checked.
 
-    This is Robbins's normal mixture bound. `claims` is the number of intervals that must all be
-    right.
+    `deals` is the number of deals played so far. `claims` is the number of intervals that must all
+    contain their true values. The formula is Robbins's normal mixture bound.
     """
     growth = math.log1p(deals / _MIXTURE_DEALS)
     return math.sqrt((1 + _MIXTURE_DEALS / deals) * (growth + 2 * math.log(claims / ERROR_RATE)))

@@ -39,9 +39,10 @@ def standings(
     method: RatingMethod = RatingMethod(),  # noqa: B008
     provisional: Set[Entrant] = frozenset(),
 ) -> Standings:
-    """Rate and rank every bot that has played a deal.
+    """Rate and rank every bot that has played a deal in `evidence`, the results by table.
 
-    The `provisional` bots are listed last. The other bots are ranked without those bots' games.
+    The `provisional` bots, which have played too few deals, are listed last. The other bots are
+    ranked without those bots' games.
     """
     everyone = _ranked(evidence, method)
     if not provisional:
@@ -118,7 +119,8 @@ class _Group:
         """Yield the pairs of bots whose order is still uncertain.
 
         Only neighbours in the ranking are checked. With `top`, each bot in the first `top` places
-        is checked against every bot below it instead.
+        is checked against every bot below it instead. A pair whose scores certainly differ by at
+        most `margin` is equal, and is not yielded.
         """
         reach = np.abs(self.leads) + np.sqrt(self.doubts.sum(axis=0))
         is_open = ~(self.ahead | self.ahead.T) & (reach > margin)
@@ -158,7 +160,11 @@ class _Group:
             )
 
     def close_call(self, index: int, upper: int, lower: int, margin: float) -> CloseCall | None:
-        """Return a `CloseCall` for two neighbours, or None if one of them is clearly better."""
+        """Return a `CloseCall` for two neighbours, or None if one of them is clearly better.
+
+        `upper` and `lower` are the two bots' numbers in the group, and `index` is the row of
+        `upper` in the rating table. Scores within `margin` of each other count as equal.
+        """
         if self.ahead[upper, lower] or self.ahead[lower, upper]:
             return None
         gap = abs(float(self.leads[upper, lower]))

@@ -79,17 +79,18 @@ class Scores:
     def doubts(self, z: float) -> Floats:
         """Return the uncertainty of the difference between each two bots' scores, in three parts.
 
-        The array is indexed [part][i][j], and the parts add up to the squared half-width of the
-        confidence interval. They come from the luck of the deals, from outcomes not seen yet (as in
-        `bounds`), and from unplayed tables. With x times as many deals, the first part shrinks by
-        x, the second by x squared, and the third not at all.
+        The array is indexed [part][i][j], and the parts add up to the squared half-width of a
+        confidence interval of `z` standard errors. They come from the luck of the deals, from
+        outcomes not seen yet (as in `bounds`), and from unplayed tables. With x times as many
+        deals, the first part is divided by x and the second by x squared, and the third stays the
+        same.
         """
         step = _of_differences(self._reach) * np.maximum.outer(self._step, self._step) / 2
         luck, schedule = _of_differences(self._luck), _of_differences(self._schedule(z))
         return np.array([z**2 * luck, (z**2 * step) ** 2, z**2 * schedule])
 
     def luck_matters(self, i: int, j: int) -> bool:
-        """Return whether more deals would make the difference between two bots more certain."""
+        """Return whether more deals would make the score gap of bots `i` and `j` more certain."""
         weights = np.zeros(len(self.observed))
         weights[[i, j]] = 1, -1
         scaled = weights * self._surprise
@@ -98,7 +99,10 @@ class Scores:
         return bool(weights @ self._luck @ weights + unseen > _NEGLIGIBLE_LUCK * schedule)
 
     def _schedule(self, z: float) -> Floats:
-        """Return the covariance of the scores that is caused by the unplayed tables."""
+        """Return the part of the scores' covariance that comes from tables that were not played.
+
+        `z` is the z value of the confidence interval for which the covariance will be used.
+        """
         spread = self._surprise * _student(z, self._freedom) / z
         covariance = np.outer(spread, spread) * self._unplayed + np.outer(self._bias, self._bias)
         return covariance.astype(np.float64)
@@ -126,8 +130,9 @@ class _Fit:
     def surprise(self) -> tuple[Floats, Floats, Floats]:
         """Measure how far each bot's results differ from the model by more than luck explains.
 
-        Return three arrays, indexed by bot: that standard deviation, its degrees of freedom, and
-        the bias that `_curve` found.
+        Return three arrays, indexed by bot: the standard deviation of that extra difference, its
+        degrees of freedom, and the bias in the bot's score from assuming that score is linear in
+        strength.
         """
         sums, centre = self.sums, self.centre
         leverage = centre @ sums.at_tables(self.inverse) @ centre

@@ -97,7 +97,9 @@ def _corrections(
 ) -> tuple[Floats, Floats]:
     """Return TrueSkill's corrections to the mean (v) and the variance (w) for each result.
 
-    The first `wins` results are wins, and the rest are draws.
+    `leads` holds each result's difference in skill, and `margins` its draw margin, both divided by
+    the standard deviation of the difference in performance. The first `wins` results are wins, and
+    the rest are draws.
     """
     lead, margin = leads.clip(-_FARTHEST, _FARTHEST).tolist(), margins.tolist()
     won, level = (lead[:wins], margin[:wins]), (lead[wins:], margin[wins:])

@@ -83,7 +83,11 @@ def head_to_head(evidence: Tallies, *, sequential: bool = False) -> HeadToHead:
 
 
 def profile(evidence: Tallies, entrant: Entrant, *, sequential: bool = False) -> Profile:
-    """Return one bot's results by opponent and by seat. Both lists are empty if it has no games."""
+    """Return one bot's results by opponent and by seat. Both lists are empty if it has no games.
+
+    `evidence` holds the results by table. With `sequential`, the confidence intervals stay valid
+    however often they are checked.
+    """
     own = {lineup: tally for lineup, tally in played(evidence).items() if entrant in lineup}
     if not own:
         return Profile(entrant, 0, 0, 0, 0, 0, [], [])
@@ -148,9 +152,10 @@ def _shares(sums: Sums) -> Iterator[tuple[Entrant, Entrant, float, float, float,
 
 
 def _shortest_cycle(start: Entrant, beats: dict[Entrant, list[Entrant]]) -> tuple[Entrant, ...]:
-    """Return a shortest cycle of bots that beat each other and include `start`, or () if none.
+    """Return a shortest cycle (A beats B beats C beats A) that includes `start`, or () if none.
 
-    The cycle is rotated to begin with the bot that sorts first.
+    `beats` maps each bot to the bots that it beats. The cycle is rotated to begin with the bot that
+    sorts first.
     """
     paths: list[tuple[Entrant, ...]] = [(start,)]
     reached = {start}

@@ -24,9 +24,10 @@ _Json = dict[str, Any]
 
 
 def move_gradebooks_into_assignments(db: Database) -> None:
-    """Make an assignment of each gradebook, and leave only the games' settings in its runs.
+    """Migrate an older database: move grading data out of its grading runs into assignments.
 
-    The bots folder is not known here. `classroom.upgrade` does the rest when it first sees it.
+    Each run keeps only the settings of its games. The steps that need the bots folder are left to
+    `classroom.upgrade`, because the folder is not known here.
     """
     records: list[_Json] = []
     tests: dict[int, object] = {}  # by assignment id, what its whole class last played
@@ -52,7 +53,10 @@ def move_gradebooks_into_assignments(db: Database) -> None:
 
 
 def _continued(records: list[_Json], run: _Json, old: _Json) -> _Json | None:
-    """Return the assignment that an old run belongs to, or None if it began a new one."""
+    """Return the assignment in `records` that a grading run belongs to, or None if it began one.
+
+    `run` is the run's database row, and `old` is its options in the format before the migration.
+    """
     latest_first = records[::-1]
     if run["label"]:
         return next((one for one in latest_first if one["name"] == run["label"]), None)

@@ -120,7 +120,10 @@ def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
 
 
 def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[bytes]:
-    """Yield the packed events of each game, sorted by deal and then by the seat of bot `place`."""
+    """Yield the packed events of each game of these `deals` at `table`.
+
+    The games are sorted by deal, and then by the seat of the bot at index `place` in the lineup.
+    """
     rows = db.execute(
         f"SELECT log FROM games WHERE {_STRETCH} ORDER BY deal, instr(seating, :place)",
         _stretch(table, deals) | {"place": str(place)},

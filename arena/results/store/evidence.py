@@ -111,7 +111,9 @@ def _sample(
 def _before(db: Database, table_id: int, ranges: Ranges, whole: Tally, stop: int) -> Tally:
     """Return the tally of a table's stored deals that come before deal number `stop`.
 
-    It adds up the earlier games or subtracts the later games from `whole`, whichever are fewer.
+    `ranges` are all of the table's stored deals, and `whole` is their tally. If fewer deals come
+    after `stop` than before it, the later ones are subtracted from `whole`, which is changed in
+    place.
     """
     early, late = _between(ranges, 0, stop), _between(ranges, stop, ranges[-1][1])
     missed_calls = any(whole.missed_calls)

@@ -35,7 +35,11 @@ def fingerprint(db: Database) -> str:
 def first_games(
     db: Database, table_id: int, version_id: int, result: GameResult, limit: int
 ) -> list[tuple[int, int, bool]]:
-    """Return a bot's first games with this result, as (game id, number of events, had a fault)."""
+    """Return up to `limit` games at one table in which a bot version had this `result`.
+
+    The earliest deals come first. Each game is (game id, number of events, whether any bot made a
+    fault).
+    """
     rows = db.execute(
         "SELECT id, length(log) / 2, EXISTS (SELECT 1 FROM faults WHERE game_id = games.id) "
         "FROM places CROSS JOIN games USING (table_id) "
@@ -49,7 +53,11 @@ def first_games(
 def latest_faults(
     db: Database, version_id: int, deals: Mapping[int, int], limit: int
 ) -> list[StoredFault]:
-    """Return a version's newest faults. `deals` says how many deals count at each table."""
+    """Return up to `limit` of a bot version's faults, the newest first.
+
+    `deals` maps table ids to numbers of deals. Only that many first deals of each table are
+    searched.
+    """
     rows = db.execute(
         "SELECT table_id, deal, game_id, length(log) / 2, seat, cause, detail, exception, origin "
         "FROM faults CROSS JOIN games ON id = game_id "

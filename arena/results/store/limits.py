@@ -19,5 +19,8 @@ def limit_columns(limits: Limits) -> dict[str, Any]:
 
 
 def limits_in(row: Mapping[str, Any]) -> Limits:
-    """Return the limits of a stored run. A limit that is newer than the run has its default."""
+    """Return the limits stored in a run's database `row`.
+
+    A limit that did not exist yet when the run was stored gets its default value.
+    """
     return msgspec.convert({**row, **msgspec.json.decode(row["more_limits"])}, Limits)

@@ -66,7 +66,7 @@ def drop_files(db: Database, bots: Collection[Entrant]) -> None:
 
 
 def drop_unused_versions(db: Database, keep: Collection[Entrant]) -> None:
-    """Delete the files of versions that have no label and are in no run, except those to `keep`.
+    """Delete the files of bot versions that have no label, are in no run and are not in `keep`.
 
     A version that has no games either is deleted altogether.
     """

@@ -25,7 +25,8 @@ def is_read_only(path: Path) -> bool:
 def connect_read_only(path: Path, migrate: _Migrate) -> Iterator[sqlite3.Connection]:
     """Open the database without writing to it or its folder.
 
-    A database in an older format is first copied to the temporary folder and migrated there.
+    A database in an older format is first copied to the temporary folder, and `migrate` is called
+    to upgrade the copy.
     """
     with _in_place(path.resolve()) as connection:
         if connection.execute("PRAGMA user_version").fetchone()[0] >= schema.VERSION:

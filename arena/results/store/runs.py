@@ -43,17 +43,17 @@ class Run(Struct, kw_only=True):
     release: str = __version__
 
     def kind_as(self, expected: type[_K]) -> _K:
-        """Return the run's kind, which the caller knows to be of this type."""
+        """Return `self.kind`, which the caller knows to be an instance of `expected`."""
         assert isinstance(self.kind, expected)
         return self.kind
 
     def fits(self, rules: Rules | None, players: int | None) -> bool:
-        """Return whether the run has these rules and seats. None matches any."""
+        """Return whether the run has these `rules` and number of `players`. None matches any."""
         return rules in (None, self.rules) and players in (None, self.players)
 
 
 class Entry(Struct, frozen=True):
-    """One bot in one run. It has no `entrant` if its files could not be read."""
+    """One bot in one run. `entrant`, its name and version, is None if its files were unreadable."""
 
     name: str
     entrant: Entrant | None
@@ -102,9 +102,9 @@ def set_dismissed(db: Database, run: Run, bot: Entrant, *, dismissed: bool) -> N
 
 
 def add_tables(db: Database, run: Run, tables: Iterable[tuple[Lineup, bytes]]) -> list[Table]:
-    """Add tables to a run's schedule. Each is given as a lineup and its stream of deals.
+    """Add tables to a run's schedule. Each is given as its bots and the secret seed of its deals.
 
-    Raise `ArenaError` if another run has one of these tables under other limits.
+    Raise `ArenaError` if another run has one of these tables with other time or memory limits.
     """
     added = {}
     with writing(db):
@@ -117,7 +117,11 @@ def add_tables(db: Database, run: Run, tables: Iterable[tuple[Lineup, bytes]]) -
 
 
 def add_table(db: Database, run: Run, key: str, lineup: Lineup, stream: bytes) -> int:
-    """Put one table on a run's schedule, and return its id. Call this inside `writing`."""
+    """Put one table on a run's schedule, and return its id. Call this inside `writing`.
+
+    `lineup` is the table's bots, and `stream` is the secret seed of its deals. If a table with the
+    same `key` (see `table_key`) is stored already, that table is reused.
+    """
     db.conn.execute("INSERT OR IGNORE INTO tables VALUES (NULL, ?, ?)", (key, stream))
     table_id: int = db.conn.execute("SELECT id FROM tables WHERE key = ?", (key,)).fetchone()[0]
     db.conn.executemany(
@@ -168,7 +172,7 @@ def list_runs(db: Database) -> list[Run]:
 
 
 def find_run(db: Database, id_or_label: str) -> Run:
-    """Return the run with this id or label. Of several runs with one label, it is the latest."""
+    """Return the run with this id or label. If several runs have the label, return the latest."""
     runs = list_runs(db)
     for run in reversed(runs):
         if id_or_label in (str(run.id), run.label):

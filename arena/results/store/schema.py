@@ -180,9 +180,10 @@ def create_tables(db: Database) -> None:
 
 @migrations()
 def store_causes_as_kinds(db: Database) -> None:
-    """Add columns for the kind, exception and origin of each fault, and fill them from its text.
+    """Add columns for the kind, exception and origin of each fault, and fill them in.
 
-    `faults.detail` and `entries.benched` still hold the text.
+    The values are parsed from the error messages in `faults.detail` and `entries.benched`. Those
+    two columns are kept.
     """
     for table in ("faults", "entries"):
         for column in ("cause", "exception", "origin"):
@@ -214,8 +215,8 @@ def open_the_field(db: Database) -> None:
 def correct_derived_figures(db: Database) -> None:
     """Correct two errors in databases of format 1.
 
-    Their ratings counted games that came after a missing deal, and `slowest` left out moves that
-    timed out.
+    The stored ratings counted games that came after a missing deal. The column `slowest`, a bot's
+    longest time for a move, left out moves that timed out.
     """
     with_gaps = db.execute(
         "SELECT rules, players FROM tallies JOIN runs ON runs.id = run_id "
@@ -274,7 +275,10 @@ def mark_provisional_and_house_bots(db: Database) -> None:
 
 @migrations()
 def forgive_overdrawn_banks(db: Database) -> None:
-    """Stop counting a used-up time bank towards removing a bot. The bot still loses that game."""
+    """Migrate stored faults so that running out of a game's total time never removes a bot.
+
+    The bot still loses the game in which its time ran out.
+    """
     db.execute("UPDATE faults SET strike = 0 WHERE cause = 'game_time'")
 
 

@@ -135,7 +135,9 @@ def _by_deal(
 ) -> Iterator[StoredGame]:
     """Yield the matching games in deal order: deal 0 of every table, then deal 1, and so on.
 
-    An index already has each table's games in order, so the tables are merged instead of sorted.
+    `where` is an SQL condition on games, with its `parameters`. If `run` is given, only its tables
+    are read. An index already has each table's games in order, so the tables are merged instead of
+    sorted.
     """
     tables = db.execute(
         "SELECT DISTINCT key, id FROM tables JOIN run_tables ON table_id = id "

@@ -31,7 +31,7 @@ def games_by_version(db: Database) -> dict[int, int]:
 
 
 def time_at(db: Database, bot: Entrant, tables: Collection[int]) -> TimeUsed:
-    """Return the bot's total thinking time in the runs that played at these tables."""
+    """Return the bot's total thinking time in the runs that played at `tables`, given by id."""
     row = db.execute(
         "SELECT total(decisions), total(seconds), coalesce(max(slowest), 0) FROM entries "
         "WHERE version_id = ? AND run_id IN "

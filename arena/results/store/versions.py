@@ -108,7 +108,7 @@ def list_versions(db: Database, name: str | None = None) -> list[Version]:
 def names_by_values(db: Database) -> dict[Entrant, str]:
     """Return a name such as `mybot:void=3` for each version that was made by setting parameters.
 
-    Versions that have been in the bots folder themselves are left out.
+    A version is left out if its exact files have ever been in the bots folder.
     """
     rows = db.execute("SELECT bot, version, params FROM versions WHERE params != '{}'")
     return {Entrant(bot, version): f"{bot}:{spelled_out(_values(p))}" for bot, version, p in rows}
@@ -152,7 +152,7 @@ def version_ids(db: Database) -> dict[Entrant, int]:
 
 
 def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
-    """Save the versions in `folder` that installing `bundle` would overwrite, and return them."""
+    """Store the bots in `folder` that installing `bundle` would overwrite, and return them."""
     replaced = [old for old in occupants(folder, bundle) if old.digest != bundle.digest]
     for old in replaced:
         save_version(db, old, present=True)

@@ -12,8 +12,9 @@ _WINDOW: Final = 4096  # tables searched for the next one, which keeps the cost 
 def in_blocks(lineups: Sequence[Sequence[Any]]) -> list[int]:
     """Return indexes into `lineups`, ordered so that neighbouring tables share bots.
 
-    Bots are numbered as they first appear, and not by name. A grade shuffles its tables so that
-    the order of its games does not reveal who has which pseudonym, and that has to last.
+    The order depends on where each bot first appears in `lineups`, and never on its name. A grading
+    run shuffles its tables so that the order of its games does not reveal who has which pseudonym,
+    and sorting by name would undo that.
     """
     bots_in_order = dict.fromkeys(bot for bots in lineups for bot in bots)
     number = {bot: i for i, bot in enumerate(bots_in_order)}
@@ -30,7 +31,11 @@ def in_blocks(lineups: Sequence[Sequence[Any]]) -> list[int]:
 
 
 def _snake(numbers: list[int]) -> list[int]:
-    """Return a sort key that reverses every second row, so that the rows join end to end."""
+    """Return a sort key for a table's bot `numbers` that orders the tables in a zigzag.
+
+    The direction of sorting flips after each odd number, as in (0, 2), (0, 3), (1, 3), (1, 2).
+    Neighbouring tables then differ little.
+    """
     key, sign = [], 1
     for number in numbers:
         key.append(sign * number)
@@ -39,7 +44,7 @@ def _snake(numbers: list[int]) -> list[int]:
 
 
 def _walk(tables: list[list[int]]) -> list[int]:
-    """Return an order of the tables in which each shares as many bots as possible with the last."""
+    """Return indexes into `tables`, ordered so that each shares many bots with the one before."""
     seats: defaultdict[int, int] = defaultdict(int)  # by bot, a bit for each of its tables
     for i, table in enumerate(tables):
         for bot in table:

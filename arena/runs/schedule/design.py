@@ -45,9 +45,10 @@ class Design:
         return sorted(bots, key=lambda _: self.rng.random())
 
     def completed(self, seated: Sequence[int], candidates: Sequence[int]) -> list[int]:
-        """Fill a table's empty seats with the candidates that have met its bots least often.
+        """Return the bots in `seated`, plus enough `candidates` to fill a table.
 
-        In a tie, the earlier candidate is chosen.
+        The candidates that have met the table's bots least often are chosen. In a tie, the earlier
+        candidate is chosen.
         """
         table, waiting = list(seated), [bot for bot in candidates if bot not in seated]
         meetings = [0] * len(waiting)
@@ -93,7 +94,8 @@ def balanced(
 ) -> list[Combination]:
     """Return `count` different tables of `size` bots, in which all bots play about equally often.
 
-    `count` must be large enough to seat every bot, and with `connected`, to link them all.
+    `bots` is the number of bots. With `connected`, all bots are linked through shared opponents.
+    `count` must be large enough to seat every bot, and to link them if that is asked for.
     """
     total = comb(bots, size)
     if 2 * count > total:
@@ -141,7 +143,11 @@ def _replaced(table: Combination, leaving: int, coming: int) -> Combination:
 
 
 def _even_out_seats(design: Design, fixed: set[Combination]) -> None:
-    """Move seats from the most used bots to the least used, until they differ by at most one."""
+    """Replace busy bots at tables with less busy ones, until all play about equally often.
+
+    The aim is that the bots' numbers of tables differ by at most one. The tables in `fixed` are not
+    changed.
+    """
     seats = design.seats
     while max(seats) - min(seats) > 1:
         idle = seats.index(min(seats))
@@ -163,7 +169,8 @@ def _even_out_seats(design: Design, fixed: set[Combination]) -> None:
 def _even_out_pairs(design: Design, fixed: set[Combination]) -> None:
     """Swap bots between tables so that all pairs of bots meet about equally often.
 
-    A swap is made if it does not raise the sum of the squared numbers of meetings.
+    A swap is made if it does not raise the sum of the squared numbers of meetings. The tables in
+    `fixed` are not changed.
     """
     tables = [table for table in design.tables if table not in fixed]
     if design.size <= 2 or len(tables) < 2:

@@ -137,7 +137,7 @@ def _tunable(bundle: Bundle, only: Sequence[str]) -> tuple[str, ...]:
 def _begun(
     db: Database, conditions: Conditions, field: Field, plan: TunePlan, reporter: Reporter
 ) -> Run:
-    """Return the stored run with this search and seed, or else start a new run."""
+    """Return the stored tuning run with the same search settings and seed, or start a new run."""
     search, seed = _search_of(field, plan), plan.seed or seeds.new_seed()
     for run in runs.list_runs(db):
         same_deals = run.seed == seed and run.fits(conditions.rules, conditions.players)
@@ -174,18 +174,25 @@ def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
             continue
         only = plan.only and _tunable(names.find(str(search.start))[0], plan.only)
         if plan.deals not in (None, search.deals) or only not in ((), search.params):
-            raise ArenaError(f"Run {run.id} keeps its own --deals and --only. Leave them out.")
+            raise ArenaError(
+                f"Run {run.id} keeps its own --deals and --only when it is resumed. "
+                "Leave out those options."
+            )
         field.add_stored([search.start, *search.opponents])
         return run
     which = "No stored run is" if plan.run is None else f"Run {found[0].id} is not"
     raise NoResults(
-        f"{which} a tuning{' of those bots' * bool(bot or against)}. `arena runs` lists the runs, "
-        "and without --resume a new tuning starts."
+        f"{which} a tuning{' of those bots' * bool(bot or against)}. Run `arena runs` to list "
+        "the stored runs, or leave out --resume to start a new tuning."
     )
 
 
 def _settings(db: Database, run: Run, plan: TunePlan, *, timed: bool) -> TuningKind:
-    """Apply the options that a resumed tuning may change, and store them."""
+    """Update a tuning `run` with the rounds, margin and deal limit of `plan`, and store it.
+
+    Return the updated settings. `timed` says that --max-time was given, in which case time can
+    decide the number of rounds.
+    """
     saved = run.kind_as(TuningKind)
     played = len(rounds_of(db, run))
     saved.wanted = plan.rounds or saved.wanted
@@ -220,9 +227,10 @@ def _version(field: Field, name: str) -> Entrant | None:
 
 
 def _name(field: Field, bot: str, start: Bundle, values: Values) -> str:
-    """Return a name for the tuned bot, such as mybot:rank=0.5.
+    """Return a name, such as mybot:rank=0.5, for the version `start` with the tuned `values`.
 
-    The name includes the starting version if the bot's files have been edited since.
+    `bot` is the name that the user gave, and is looked up in `field`. The result includes the hash
+    of `start` if the bot's files have been edited since the tuning began.
     """
     bare, given = split_name(bot)
     name = f"{bare}:{spelled_out(given | values)}"
@@ -232,7 +240,11 @@ def _name(field: Field, bot: str, start: Bundle, values: Values) -> str:
 
 
 def _was_edited(field: Field, bot: str, start: Bundle, values: Values) -> bool:
-    """Return whether restoring the tuned version would lose anything in the bot's present files."""
+    """Return whether restoring the tuned version would undo an edit to the bot's current files.
+
+    The tuned version is `start` with the parameter `values`. `bot` is the name that the user gave,
+    and `field` finds its current files.
+    """
     present = field.present(start.name)
     if present is None:
         return False
@@ -245,17 +257,19 @@ def _was_edited(field: Field, bot: str, start: Bundle, values: Values) -> bool:
 
 
 def _home(field: Field, bot: str, start: Bundle, values: Values) -> Path:
-    """Return the folder in which `--apply` writes.
+    """Return the folder into which `--apply` writes the version `start` with the tuned `values`.
 
-    Raise `ArenaError` if that would undo an edit.
+    `bot` is the name that the user gave, and is looked up in `field`. Raise `ArenaError` if writing
+    would undo an edit to the bot's files, or if the bot has no files of its own.
     """
     bare, _ = split_name(bot)
     path = field.find(bare)[1] if _version(field, bare) else None
     unedited = _version(field, bot) in (start.entrant, with_values(start, values).entrant)
     if path is None or not unedited or path in sample_paths().values():
         raise ArenaError(
-            f"--apply would change the bot's present files, which are not {start.entrant}. Leave "
-            f"it out. `arena restore {start.name}:NAME=VALUE,...` writes values into any version."
+            f"--apply would change the bot's current files, but the version being tuned is "
+            f"{start.entrant}. Leave out --apply. To write values into the bot afterwards, run "
+            f"`arena restore {start.name}:NAME=VALUE,...`."
         )
     occupants(path.parent, start)
     return path.parent

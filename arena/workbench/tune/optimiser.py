@@ -57,9 +57,9 @@ class Optimiser:
 
     @property
     def best(self) -> Point:
-        """The best point so far: the search's centre, averaged over the last rounds.
+        """The best parameter values so far, as a point: the search's mean over its last rounds.
 
-        The candidate with the top score is not used, because it was mostly lucky.
+        The candidate with the top score is not used, because its lead is mostly luck.
         """
         latest = self._means[-max(1, math.ceil(self.rounds * _AVERAGED)) :]
         return list(np.mean(latest, axis=0).round(6).tolist())

@@ -24,12 +24,14 @@ class TunePlan(Struct, frozen=True, kw_only=True):
         tuple[str, ...],
         Option("One or more opponents. `self` is the bot with its starting values.", "BOT..."),
     ] = ()
-    apply: Annotated[bool, Option("Write the values into the bot if they are better.")] = False
+    apply: Annotated[
+        bool, Option("Write the tuned values into the bot if they beat its starting values.")
+    ] = False
     only: Annotated[tuple[str, ...], Option("Tune only these parameters.", "NAME,...")] = ()
     rounds: Annotated[
         int | None,
         Option(
-            "How many rounds of candidates to try in all.",
+            "The total number of search rounds. Each round tries several sets of values.",
             "N",
             (1, MAX_ROUNDS),
             default_text=f"{DEFAULT_ROUNDS}, or as many as fit in --max-time",
@@ -38,7 +40,7 @@ class TunePlan(Struct, frozen=True, kw_only=True):
     deals: Annotated[
         int | None,
         Option(
-            "Deals for each candidate and opponent in the first round.",
+            "How many deals each set of values plays against each opponent in the first round.",
             "N",
             (1, MAX_ROUND_DEALS),
             default_text=str(DEFAULT_DEALS),
@@ -47,7 +49,7 @@ class TunePlan(Struct, frozen=True, kw_only=True):
     max_deals: Annotated[
         int | None,
         Option(
-            "The most deals to play for the verdict.",
+            "The most deals for the final test of the tuned values against the starting values.",
             "N",
             (1, MAX_DEALS),
             default_text=str(DEFAULT_MAX_DEALS),
@@ -64,7 +66,10 @@ class TunePlan(Struct, frozen=True, kw_only=True):
     label: Annotated[str | None, LABEL] = None
 
     def check(self, given: frozenset[str]) -> None:
-        """Raise `OptionError` if an option is out of range, or does not go with the others."""
+        """Raise `OptionError` if an option is out of range, or does not go with the others.
+
+        `given` has the names of the options that the user gave.
+        """
         check_options(self)
         if self.resume:
             refuse_changes(given, (*KEPT_CONDITIONS, "label"))

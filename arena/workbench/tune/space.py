@@ -7,10 +7,10 @@ from arena.records.params import Param, Value, Values
 
 
 class Space:
-    """Converts between parameter values and points.
+    """Converts between parameter values and the optimiser's points, whose coordinates are 0 to 1.
 
-    Each parameter is one axis. Words have no order, so a choice of three or more gets an axis per
-    word.
+    Each parameter has one coordinate. The exception is a choice among three or more words, which
+    has one coordinate per word, because words have no order.
     """
 
     def __init__(self, params: Iterable[Param]) -> None:
@@ -21,7 +21,10 @@ class Space:
         return [place for param in self.params for place in _places_of_default(param)]
 
     def values_at(self, point: Sequence[float]) -> Values:
-        """Return the values that a point stands for. A point outside the cube is moved onto it."""
+        """Return the parameter values that `point` stands for.
+
+        A coordinate below 0 or above 1 gives the value at that end of the parameter's range.
+        """
         values, places = Values(), iter(point)
         for param in self.params:
             if words := _words(param):

@@ -26,7 +26,7 @@ from arena.runs.listener import Listener, Progress
 
 
 class Reporter(Listener):
-    """Passes on a tuning's progress as one count of games, and each message only once."""
+    """Forwards a tuning's messages to `listener`, each only once, and its total of games played."""
 
     def __init__(self, listener: Listener) -> None:
         self.games = 0  # of the coordinators that are done
@@ -49,7 +49,11 @@ class Reporter(Listener):
 
 
 class _OnlyProgress(Listener):
-    """Passes on progress but no warnings, which would name candidates by unstored hashes."""
+    """Forwards progress to `listener`, but drops notices and warnings.
+
+    Those would name candidates by version hashes that are not stored, so the user could not look
+    them up.
+    """
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener
@@ -61,9 +65,10 @@ class _OnlyProgress(Listener):
 def seatings(
     bot: Entrant, opponents: Sequence[Entrant], players: int, seed: str, purpose: str
 ) -> list[tuple[Lineup, bytes]]:
-    """Return a table for the bot against copies of each opponent.
+    """Return one table for each opponent, at which copies of that opponent play against `bot`.
 
-    Each purpose gets its own deals.
+    A table is its `players` bots and the seed of its deals. That seed comes from `seed` and the
+    text `purpose`, so each step of a tuning can have its own deals.
     """
     return [
         (
@@ -99,7 +104,10 @@ class Trials:
         seed: str,
         reporter: Reporter,
     ) -> None:
-        """`workers` must have been opened for `field`, which holds the opponents."""
+        """Prepare to play candidates against `opponents`, on deals that come from `seed`.
+
+        `workers` must have been opened for `field`, which holds the opponents' files.
+        """
         self._workers = workers
         self._conditions = conditions
         self._field = field
@@ -110,9 +118,11 @@ class Trials:
     def play(
         self, bundles: Sequence[Bundle], purpose: str, deals: int, deadline: float | None
     ) -> list[Scores] | None:
-        """Return each version's score on each deal. A version that gets benched scores 0.
+        """Play each bot version in `bundles` for `deals` deals, and return its score on each deal.
 
-        Return None if the deadline passed, after which these workers play no more.
+        `purpose` is text that seeds the deals, so another text gives other deals. A version that is
+        removed for failing scores 0. Return None if `deadline` passed, after which the workers
+        cannot be used again.
         """
         guests = {b.entrant: b for b in bundles if b.entrant not in self._field.bundles}
         self._workers.admit(guests.values())

@@ -42,18 +42,28 @@ _SPARE_TIME: Final = 1.5  # over an estimate, since games that are cut short cou
 
 
 def deals_in_round(search: Search, rounds_before: int) -> int:
-    """Return the deals for each candidate. Later candidates are more alike, and so need more."""
+    """Return how many deals each candidate plays in the round after `rounds_before` rounds.
+
+    The number grows, because later candidates are more alike and harder to tell apart.
+    """
     return min(search.deals + search.deals * rounds_before // 10, MAX_ROUND_DEALS)
 
 
 def confirming_looks(deals: int, max_deals: int) -> Iterator[int]:
-    """Yield the deal counts at which to look for a verdict. `deals` is that of the first round."""
+    """Yield the numbers of deals after which to check whether the tuned values are better.
+
+    They start at a multiple of `deals`, the number of deals in the search's first round, then
+    double, and end with `max_deals`.
+    """
     yield from takewhile(max_deals.__gt__, (_FIRST_LOOK * deals << n for n in count()))
     yield max_deals
 
 
 class Tuner:
-    """Runs the steps of a stored tuning. Each step opens new workers, as a deadline closes them."""
+    """Runs a tuning's steps: the search, the final test, and measuring each parameter's effect.
+
+    Each step starts new workers, because workers are stopped when a step's deadline passes.
+    """
 
     def __init__(
         self,
@@ -86,7 +96,7 @@ class Tuner:
         return self._space.values_at(self._optimiser.best) if self.rounds else self.start_values
 
     def search(self, deadline: float | None) -> None:
-        """Play rounds until enough are stored, or until the next round would not end in time."""
+        """Play search rounds until all are stored, or the next would end after `deadline`."""
         if self.rounds >= self.saved.rounds:
             return
         told = monotonic()
@@ -117,7 +127,10 @@ class Tuner:
         if best.entrant == search.start:
             return stored_confirmation(db, self.run)
         self._reporter.status = "confirming"
-        self._reporter.notice(f"After {counted(self.rounds, 'round')}, confirming on fresh deals.")
+        self._reporter.notice(
+            f"The search ended after {counted(self.rounds, 'round')}. "
+            "The best values are now tested on new deals."
+        )
         # The tables of an earlier verdict stay, as deep as they got.
         stored = {table.id: deals_in_a_row(db, table) for table in runs.tables_of(db, self.run)}
         runs.set_depths(db, self.run, stored)
@@ -130,9 +143,9 @@ class Tuner:
                 self._reporter.games += driver.coordinator.games
 
     def measure_effects(self, deadline: float | None) -> None:
-        """Measure each changed parameter's effect, by setting only that one back.
+        """Measure each changed parameter's effect, by resetting only it to its starting value.
 
-        The effects stay unknown if time runs out.
+        The effects stay unknown if `deadline` passes first.
         """
         values, search = self.best_values, self._search
         changed = [name for name in values if values[name] != self.start_values[name]]
@@ -172,7 +185,7 @@ class Tuner:
             )
 
     def _time_to_go(self, deadline: float | None) -> str:
-        """Return a sentence that estimates the rest of the search from the last round's pace."""
+        """Return a sentence that estimates the search's time left from its last round's speed."""
         rounds = range(self.rounds, min(self.saved.rounds, MAX_ROUNDS))
         deals = sum(deals_in_round(self._search, number) for number in rounds)
         seconds = self._seconds_a_game * self._games(deals) * self._optimiser.population

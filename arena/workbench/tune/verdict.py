@@ -51,11 +51,12 @@ class Confirmation(Struct, frozen=True):
         if self.sides:
             best, start = self.scores
             return verdict, (
-                f"Over {counted(self.result.games, 'game')} on fresh deals, they score {best:.3f} "
-                f"and the starting values {start:.3f}: {difference_text(self.result, self.margin)}."
+                f"Over {counted(self.result.games, 'game')} on fresh deals, the tuned values score "
+                f"{best:.3f} and the starting values {start:.3f}. The difference is "
+                f"{difference_text(self.result, self.margin)}."
             )
         if self.result.verdict == "equal":
-            return "No gain.", "The search came back to the starting values."
+            return "No gain.", "The best values that the search found are the starting values."
         return verdict, "No deal has been finished yet."
 
 
