@@ -32,6 +32,11 @@ from arena.runs.listener import Listener
 SETTINGS_FILE: Final = Path("assignment.json")
 
 _STAMP: Final = b"Page One Arena handout"
+# The build compiles nothing if CC names no compiler.
+_HOW_TO_BUILD: Final = (
+    "To build a wheel for every computer, run `CC=none pip wheel --no-deps .` in the arena's "
+    "source folder. Then give --install the path of the new .whl file."
+)
 
 
 class HandoutOptions(AssignmentSettings, frozen=True, kw_only=True):
@@ -70,9 +75,11 @@ def write_handout(
     check_options(options)
     check_own_zip(out, conditions.db, "handout.zip", _STAMP)
     if (wheel := _wheel(options.install)) and not wheel.is_file():
-        raise ArenaError(
-            f"There is no wheel at {wheel}. To build a wheel, run `pip wheel --no-deps .` in the "
-            "arena's source folder. Then give --install the path of the new .whl file."
+        raise ArenaError(f"There is no wheel at {wheel}. {_HOW_TO_BUILD}")
+    if wheel and not wheel.stem.endswith("-any"):
+        listener.warning(
+            f"{wheel.name} installs only on the system and Python version in its name, so some "
+            f"students may not be able to use it. {_HOW_TO_BUILD}"
         )
     with open_if_any(conditions.db) as db:
         term = open_term(db, conditions.db, conditions.bots)

@@ -115,3 +115,11 @@ def test_the_handout_lets_a_student_estimate_a_mark_and_keeps_the_teachers_secre
         "use `arena grade`"
         in project.run("handout", "--out", "h.zip", "--deals", 9, status=1).stderr
     )
+
+
+@pytest.mark.parametrize(("tag", "warns"), [("py3-none-any", False), ("cp311-cp311-win32", True)])
+def test_the_handout_warns_of_a_wheel_that_only_some_students_can_install(project, tag, warns):
+    wheel = f"pageone_arena-1-{tag}.whl"
+    project.write(wheel, "")
+    done = project.run("handout", "--baseline", "lowest", "--install", wheel, "--out", "out.zip")
+    assert ("installs only on" in done.stderr) == warns
