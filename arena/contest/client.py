@@ -83,7 +83,9 @@ class Client:
         except ValueError:
             parts = urlsplit("")
         if parts.scheme not in ("http", "https") or not parts.netloc:
-            raise ArenaError(f"{flag} must be the contest's address, as in https://example.org.")
+            raise ArenaError(
+                f"{flag} must be the contest's address, starting with http:// or https://."
+            )
         token = token_in(token).strip("\"'")
         if not re.fullmatch(r"[!-~]+", token):
             raise ArenaError(
@@ -154,7 +156,8 @@ class Client:
             response = self._http.request(method, self.url + path, **request)
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise _Away(
-                f"Cannot reach {self.url}: {error}. Check {self._flag} and your network."
+                f"Cannot reach {self.url}: {error}. Check {self._flag} and your network. If both "
+                "are right, the contest's server may be down, so try again later."
             ) from None
         status = response.status_code
         with suppress(msgspec.DecodeError):

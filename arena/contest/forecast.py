@@ -31,8 +31,8 @@ class Forecast(Struct, frozen=True):
     max_time: float
 
     def text(self) -> str:
-        """Return the forecast in words, with the options that would change it."""
-        start = f"If {counted(self.finalists, 'finalist')} use their whole clock, "
+        """Return the forecast in words, with advice if the final would miss a small lead."""
+        start = f"If {counted(self.finalists, 'finalist')} use all of their thinking time, "
         if self.least_seconds > self.max_time:
             length = (
                 f"the final takes about {duration_text(self.least_seconds)}, although --max-time "
@@ -41,14 +41,19 @@ class Forecast(Struct, frozen=True):
         else:
             length = f"the final takes up to {duration_text(self.max_time)}."
         if self.lead > 0.25:
-            power = "That is too few games to find a winner."
+            power = "Such slow bots would play too few games to find a winner."
         else:
-            power = f"It can find a winner whose score is {self.lead:.3f} ahead of the next bot's."
-        return (
-            f"{start}{length} {power} To find a lead of {SMALL_LEAD}, it needs "
-            f"{duration_text(self.seconds_for_small_lead)}. You can change this with --max-time, "
-            "--game-time, --increment, --workers or --cluster."
-        )
+            power = (
+                "The best bot then usually wins alone if its score (its share of the wins) is at "
+                f"least {self.lead:.3f} above the next bot's."
+            )
+        text = f"{start}{length} {power} Faster bots play more games, so a smaller lead is enough."
+        if round(self.lead, 3) > SMALL_LEAD:
+            text += (
+                f" To detect a lead of {SMALL_LEAD} between slow bots, the final needs "
+                f"{duration_text(self.seconds_for_small_lead)}: raise --max-time, or add cores."
+            )
+        return text
 
 
 def forecast(settings: Settings, finalists: int) -> Forecast:

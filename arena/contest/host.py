@@ -108,7 +108,10 @@ def finish(path: Path, listener: Listener) -> None:
     with store.open_contest(path, "edit") as db:
         store.close_entries(db)
     if not _is_over(path):
-        listener.notice("Entries are closed. Waiting for the final to be played.")
+        listener.notice(
+            "Entries are closed, and the final is being played. While the server runs, the page "
+            "Final shows the progress."
+        )
         parts = {
             "intake": partial(run_intake, path, listener),
             "final": partial(_play, path, listener),

@@ -156,3 +156,5 @@ def test_the_forecast_tells_a_hopeless_final_from_the_default_one():
     old = Settings(workers=2, max_time=3600, limits=type(Settings().limits)(game_time=10))
     assert "although --max-time is shorter" in forecast(old, 30).text()
     assert "too few games" in forecast(old, 30).text()
+    assert "raise --max-time" in forecast(old, 30).text()
+    assert "raise --max-time" not in forecast(Settings(workers=2), 6).text()

@@ -111,7 +111,7 @@ def test_the_organiser_gets_a_new_forecast_as_entrants_arrive(contest, monkeypat
         for name in ("Ann", "Bob", "Cy", "Di", "Ed"):
             contest.send(contest.invite(name))
         staff.work_until(lambda: not submissions.waiting(staff.db))
-    assert [text[:14] for text in said if "whole clock" in text] == ["If 5 finalists"]
+    assert [text[:14] for text in said if "thinking time" in text] == ["If 5 finalists"]
 
 
 def test_with_a_cluster_an_upload_is_checked_on_a_worker_and_not_on_the_host(tmp_path, monkeypatch):

@@ -256,7 +256,7 @@ def play_final(
 def _print_result(finalists: list[places.Finalist], output_format: str) -> None:
     if output_format == "table":
         print_table(
-            ("place", "bot", "last round", "score there", "95% range", "games", "outcome"),
+            ("place", "bot", "last round", "score", "95% range", "games", "outcome"),
             (
                 [
                     *(str(one.place or "-"), one.row.bot, str(one.round), f"{one.row.score:.3f}"),
@@ -266,6 +266,7 @@ def _print_result(finalists: list[places.Finalist], output_format: str) -> None:
                 for one in finalists
             ),
         )
+        say("Each score is the bot's share of the wins in the last round that it played.")
     else:
         rows = [one.summary(rank) for rank, one in enumerate(finalists, 1)]
         print_rows(output_format, places.COLUMNS, rows)

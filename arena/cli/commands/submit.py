@@ -3,7 +3,7 @@
 import os
 from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Final
 
 import click
 from msgspec import structs
@@ -18,6 +18,8 @@ from arena.text import counted, gist
 
 if TYPE_CHECKING:
     from arena.contest.client import Client
+
+_WIDEST_USEFUL_RANGE: Final = 0.3  # of a score; a wider range covers both weak and strong bots
 
 
 @click.command("submit", cls=Command)
@@ -91,6 +93,8 @@ def _follow(
             f"{rank}. It scores {row.score:.3f} (95% range {row.score_low:.3f} to "
             f"{row.score_high:.3f}) in {counted(row.games, 'game')}."
         )
+        if row.provisional or row.score_high - row.score_low > _WIDEST_USEFUL_RANGE:
+            say("That is too few games to judge the bot. Look at the site again in a few minutes.")
     elif submission["status"] == "active":
         say("It has no rating yet." + " To wait for one, add --wait 2m." * (not wait))
 
@@ -103,11 +107,11 @@ def _report_practice(result: dict[str, Any], output_format: str) -> None:
     if result["status"] == "failed":
         raise ArenaError(f"The practice run could not be played: {result['cause']}")
     if output_format == "table":
-        words = {"better": "better than", "worse": "worse than"}
+        verdicts = {"better": "Your bot is better.", "worse": "Your bot is worse."}
         print_paragraph(
             f"Against {result['opponent']}, the bot scores {result['score']:.3f} (95% range "
             f"{result['low']:.3f} to {result['high']:.3f}) in {counted(result['games'], 'game')}. "
-            f"That is {words.get(result['verdict'], 'too close to call against')} its opponent."
+            f"{verdicts.get(result['verdict'], 'The two bots are too close to call.')}"
         )
     for fault in result["faults"]:
-        say(f"It lost {counted(fault['count'], 'game')} by this error:\n{fault['cause']}")
+        say(f"It lost {counted(fault['count'], 'game')} because of this error:\n{fault['cause']}")
