@@ -7,8 +7,6 @@ from collections.abc import Callable
 from multiprocessing.process import BaseProcess
 from typing import Final
 
-from arena.sandbox.linux.kernel import die_with_parent
-
 LADDER_NICENESS: Final = 5
 """The ladder runs at a lower priority than the site and the checks of uploads."""
 PRACTICE_NICENESS: Final = 8
@@ -31,6 +29,9 @@ def stop(process: BaseProcess) -> None:
 
 
 def _run(job: Callable[[], object], parent: int) -> None:
+    # Imported here, so that other systems can import this module and explain why they cannot host.
+    from arena.sandbox.linux.kernel import die_with_parent
+
     for request_to_stop in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(request_to_stop, signal.SIG_IGN)  # the first process handles these
     die_with_parent()

@@ -15,7 +15,7 @@ FREE_STRIKES: Final = 10
 TOLERATED_SHARE: Final = 0.01
 
 
-def strikes_allowed(games: int) -> int:
+def strike_limit(games: int) -> int:
     """Return how many hangs or crashes in this many games get a bot removed from the run."""
     return FREE_STRIKES + int(TOLERATED_SHARE * games)
 
@@ -26,7 +26,7 @@ def is_out(strikes: Strikes) -> bool:
     That is so if it ever reached 10 strikes plus one for every hundred games played until then.
     """
     return any(
-        count >= strikes_allowed(strikes.games_per_deal * (deal + 1))
+        count >= strike_limit(strikes.games_per_deal * (deal + 1))
         for count, deal in enumerate(sorted(strikes.deals), 1)
     )
 

@@ -320,7 +320,7 @@ class Instance:
         """
         bot_state = self.bot_state
         bot_state.uncharged += 1
-        if bot_state.uncharged >= bench.strikes_allowed(bot_state.games):
+        if bot_state.uncharged >= bench.strike_limit(bot_state.games):
             bot_state.benched = bench.reason(failure.kind, failure.cause.detail)
 
     def _finished(self) -> list[int]:

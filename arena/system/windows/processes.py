@@ -90,7 +90,8 @@ class Job(subprocess.Popen[bytes]):
             if command[0] != sys.executable:
                 env = {**env, "__PYVENV_LAUNCHER__": sys.executable}
         self._job = _call("CreateJobObjectW", None, None)
-        weakref.finalize(self, _winapi.CloseHandle, self._job)
+        # Windows closes the handle at exit, and other exit handlers may still call `kill`.
+        weakref.finalize(self, _winapi.CloseHandle, self._job).atexit = False
         limits = _Limits(flags=_KILL_ON_CLOSE | _NO_CRASH_DIALOG, job_memory=memory)
         limits.flags |= _JOB_MEMORY if memory else 0
         size = ctypes.sizeof(limits)

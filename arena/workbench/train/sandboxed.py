@@ -58,7 +58,7 @@ class SandboxedOpponent:
         self._faults += 1
         self._strikes += fault.strike
         broken = self._faults >= max(BROKEN_SHARE * self._games, FEWEST_TO_CALL_BROKEN)
-        if broken or self._strikes >= bench.strikes_allowed(self._games):
+        if broken or self._strikes >= bench.strike_limit(self._games):
             raise ArenaError(
                 f"The opponent {self._bot.name} keeps failing, so there is nothing to learn from "
                 f"it. Fix it first: `arena check` helps. Its last fault:\n{fault.cause}"
