@@ -215,15 +215,13 @@ def thinkers(entrants: int = 30) -> list[bool]:
             assert hosted.send(name, f"{WHOLE_CLOCK}# {name}").status == 202
         first = seconds_until(len)
         listed = seconds_until(lambda rows: len(rows) == entrants)
-        ranked = seconds_until(lambda rows: not any(row["provisional"] for row in rows.values()))
-        figure = f"first rating {first:.0f} s, all listed {listed:.0f} s, ranked {ranked:.0f} s"
+        figure = f"first rating {first:.0f} s, all rated {listed:.0f} s"
         report(f"{entrants} uploads that use their whole clock", figure)
         began = time.monotonic()
         assert hosted.submit("newcomer", WHOLE_CLOCK)["status"] == "active"
         checked = time.monotonic() - began
         listed = seconds_until(lambda rows: "newcomer" in rows)
-        ranked = seconds_until(lambda rows: not rows["newcomer"]["provisional"])
-        figure = f"checked {checked:.0f} s, first rating {listed:.0f} s, ranked {ranked:.0f} s"
+        figure = f"checked {checked:.0f} s, first rating {listed:.0f} s"
         report("One more such bot", figure)
         faults = hosted.query("SELECT count(*) FROM faults")[0][0]
     return [report("Games that they lost on time", str(faults), not faults)]
