@@ -112,6 +112,8 @@ def _ask_each_decision(rerun: Rerun, interactive: bool) -> None:
             break
     print_text(
         f"\nThe bot now chooses a different move in {changed} of {counted(asked, 'decision')}."
+        if asked
+        else "\nThe bot had no decision to show here, because forced moves are made for it."
     )
 
 

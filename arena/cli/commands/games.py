@@ -13,7 +13,7 @@ from arena.cli.hints import command_line
 from arena.cli.output import print_rows
 from arena.records.games import StoredGame
 from arena.results.store.database import open_database
-from arena.text import gist
+from arena.text import counted, gist
 from arena.workbench.lookup import newest_games
 
 _IN_A_TABLE: Final = 20
@@ -78,7 +78,8 @@ def command(
         print_rows(output_format, (*_SHORT, "faults") if any_faults else _SHORT, rows)
     if more:
         say(
-            f"Only the newest {limit:,} games are listed. Raise --limit to see more, or run "
+            f"The list stops after the newest {counted(limit, 'game')}. Raise --limit to see "
+            "more, or run "
             "`arena export` to get them all."
         )
     if not rows:
