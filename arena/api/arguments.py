@@ -71,11 +71,10 @@ class Warnings(Listener):
 
 @contextmanager
 def playing(options: PlayOptions, plan: msgspec.Struct) -> Iterator[Conditions]:
-    """Turn the keywords of a function that plays games into its `Conditions`.
+    """Yield the `Conditions` that the keyword `options` of a function such as `tournament` give.
 
-    `plan` holds the function's other keywords, where a default value means "not given". Inside
-    the block, SIGTERM and SIGHUP end the caller's process only after its games are stored.
-    """
+    `plan` holds that function's other keywords, where a default value means "not given". Inside the
+    `with` block, SIGTERM and SIGHUP end the caller's process only after its games are stored."""
     values = _common(options, {*declared_options(Conditions), "trick_limit"})
     own = declared_options(type(plan)).items()
     chosen = {name for name, option in own if getattr(plan, name) != option.default}
@@ -136,7 +135,9 @@ def _with_keywords(error: OptionError) -> OptionError:
 
 
 def _common(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
-    """Refuse unknown keywords, load the rules, and convert folder and file names to paths."""
+    """Return the keyword `options`, with the rules loaded and `bots` and `db` as paths.
+
+    Raise `TypeError` for a keyword that is not in `known`."""
     for key in options.keys() - known:
         raise TypeError(f"Unexpected keyword argument {key!r}.{suggestion(key, known)}")
     values = dict(options)

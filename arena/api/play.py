@@ -224,7 +224,7 @@ def grade(
 
 
 def _by_baseline(value: object) -> list[tuple[str, object]]:
-    """Convert a dictionary by baseline, or one value for all baselines, to a list of pairs."""
+    """Convert a dictionary keyed by baseline, or one value for all, to (baseline, value) pairs."""
     if isinstance(value, Mapping):
         return list(value.items())
     return [] if value is None else [(EVERY_BASELINE, value)]

@@ -41,7 +41,7 @@ class AdjustOptions(Struct, frozen=True, kw_only=True):
 
 
 class Adjusted(Struct, kw_only=True):
-    """One exception. The fields are the JSON keys and CSV columns of `arena adjust`."""
+    """A teacher's adjustment to a mark. The fields are the JSON and CSV keys of `arena adjust`."""
 
     student: str | None
     bot: str | None
@@ -56,7 +56,9 @@ class Adjusted(Struct, kw_only=True):
 def adjust(
     who: str | None, folder: Path, db: Path, options: AdjustOptions
 ) -> tuple[str, list[Adjusted]]:
-    """Change one student's exceptions. Return the assignment's name, and all of its exceptions."""
+    """Adjust the mark of the student `who` as `options` say, or change nothing if `who` is None.
+
+    Return the assignment's name, and all of its adjustments. `folder` is the bots folder."""
     check_options(options)
     changes = options != AdjustOptions(assignment=options.assignment)
     if options.mark is not None and options.excuse:
@@ -75,7 +77,9 @@ def adjust(
 
 
 def _find(assignment: Assignment, who: str) -> tuple[str, Person | None]:
-    """Return the bot that the text means, and the person unless it means a whole group."""
+    """Return the name of the bot, and the person, that the typed text `who` refers to.
+
+    The person is None if `who` names a group's bot, or a bot that the teacher added."""
     students = assignment.students
     if who in students:
         return who, None if students[who].group else students[who].people[0]

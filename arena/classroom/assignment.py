@@ -53,7 +53,7 @@ class Setup(Struct, frozen=True, kw_only=True):
 
 
 class Adjustment(Struct, kw_only=True, omit_defaults=True):
-    """An exception that the teacher made for a bot, or for one person."""
+    """A teacher's change to the marking of one bot or person, such as a mark set by hand."""
 
     bot: str | None = None  # None for one member of a group, or for a person who has no bot
     person: Person | None = None
@@ -106,11 +106,13 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def label(self) -> str | None:
-        """The label of its runs. A number cannot be a label, as it would pass for a run's id."""
+        """The label for the assignment's runs: the name that the teacher gave it, or None.
+
+        A name of digits only gives None, because it would be mistaken for a run's id."""
         return self.name if self.is_named and not self.name.isdigit() else None
 
     def version_of(self, bot: str) -> str | None:
-        """Return the version that earns this bot's mark, or None if there is nothing to grade."""
+        """Return the version of `bot` that is graded, or None if there is nothing to grade."""
         student = self.students.get(bot)
         if bot in self.edits or student is None:
             return self.edits.get(bot)
@@ -119,7 +121,9 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
         return (student.earlier or None) if self.rubric.count_earlier else None
 
     def adjustment_for(self, bot: str | None, person: Person | None) -> Adjustment:
-        """Return all exceptions for this bot and person as one. A person's own mark comes first."""
+        """Return the teacher's adjustments for `bot` and `person`, merged into one.
+
+        A mark that was set for the person overrides a mark that was set for the whole bot."""
         found = [one for one in self.adjustments if one.is_for(bot, person)]
         found.sort(key=lambda one: one.person is None)
         decided = next((one for one in found if one.mark is not None or one.excused), Adjustment())
@@ -132,7 +136,10 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
         )
 
     def own_adjustment(self, bot: str | None, person: Person | None) -> Adjustment:
-        """Return the stored exception of exactly this person or group. Add one if there is none."""
+        """Return the stored adjustment for `bot` and `person`. Add an empty one if there is none.
+
+        Unlike the result of `adjustment_for`, this object can be changed to update the
+        assignment."""
         for one in self.adjustments:
             if one.is_for(bot, person):
                 one.bot, one.person = bot or one.bot, person or one.person

@@ -57,7 +57,7 @@ class _Token(NamedTuple):
 
 
 def facts_about(bundle: Bundle) -> CodeFacts:
-    """Return the bot's fingerprint, and the sample that it copies."""
+    """Return the fingerprint of the bot's code, and which sample bot it copies, if any."""
     own = fingerprint(bundle)
     phrases, files = phrases_of(bundle), set(bundle.files.values())
     for sample, (data, code) in _sample_marks().items():
@@ -107,7 +107,9 @@ def aligned(
 
 @cache
 def _sample_marks() -> dict[str, tuple[set[bytes], set[Phrase]]]:
-    """Return the weights and the phrases by which each substantial sample is recognised."""
+    """Return, by sample bot, the weight files and token sequences that identify a copy of it.
+
+    A sample is left out if it has no weights, and adds too little code to the starter."""
     given = {phrase for starter in starters() for phrase in phrases_of(starter)}
     marks = {}
     for sample in samples():

@@ -20,7 +20,7 @@ OWN_COLUMN: Final = "Points"
 
 
 def fitting_columns(sheet: Sheet, wanted: str | None) -> list[int]:
-    """Return the columns that can take marks and that have this name, or all if it is None."""
+    """Return the columns that can take marks: those called `wanted`, or all if it is None."""
     names = {place: {heading.casefold()} for place, heading in enumerate(sheet.headings)}
     if sheet.site == "canvas":
         found = ((p, CANVAS_ASSIGNMENT.fullmatch(h)) for p, h in enumerate(sheet.headings))
@@ -32,13 +32,17 @@ def fitting_columns(sheet: Sheet, wanted: str | None) -> list[int]:
 
 
 def is_column_of(assignment: Assignment, heading: str) -> bool:
-    """Return whether the assignment's marks went under this heading. Canvas's number decides."""
+    """Return whether `heading` names the column that the assignment's marks were written to.
+
+    Two Canvas headings are compared only by the assignment number that they contain."""
     own, other = (CANVAS_ASSIGNMENT.fullmatch(text) for text in (assignment.column or "", heading))
     return own["id"] == other["id"] if own and other else assignment.column == heading
 
 
 def column_for(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
-    """Return the column to fill. The teacher's own list gets a new column if it needs one."""
+    """Return the index of the column for the assignment's marks. `wanted` is the --column value.
+
+    If the sheet is the teacher's own list, and not a course site's, a missing column is added."""
     headings, is_own_list = sheet.headings, not SITES[sheet.site].imports_sheet
     if sheet.site == "moodle" and wanted is None:
         if sheet.grade_column is None:
@@ -68,7 +72,9 @@ def column_for(sheet: Sheet, assignment: Assignment, wanted: str | None) -> int:
 
 
 def check_maximum(sheet: Sheet, column: int, rubric: Rubric) -> list[str]:
-    """Return a warning if a mark can pass the sheet's maximum. Raise if the site would skip it."""
+    """Return a warning if the rubric allows a mark above the sheet's maximum for `column`.
+
+    Raise `ArenaError` instead if the course site would ignore such a mark, or grades on a scale."""
     most, first = max(rubric.total, rubric.missing or 0), min(sheet.people)
     if sheet.site == "moodle":
         stated = sheet.cell(first, _maximum_column(sheet, column))
@@ -86,7 +92,8 @@ def check_maximum(sheet: Sheet, column: int, rubric: Rubric) -> list[str]:
     )
     if SITES[sheet.site].skips_over_maximum:
         raise ArenaError(
-            f"{fact} {sheet.site.title()} would silently skip such a mark. Lower the points."
+            f"{fact} {sheet.site.title()} would silently skip a mark above the maximum. "
+            "Lower the points."
         )
     return [fact]
 
@@ -109,10 +116,10 @@ def has_decimal_commas(sheet: Sheet) -> bool:
 
 
 def defuse_formulas(sheet: Sheet, column: int) -> Iterator[str]:
-    """Put ' before each name that looks like a formula, and yield a warning for it.
+    """Put ' before each name that a spreadsheet would run as a formula, and yield a warning.
 
-    The sites match students by number, so they ignore the change.
-    """
+    Course sites match students by number, so they ignore the change. `column` is the column of
+    marks: in Moodle's worksheet, the columns before it are checked too."""
     columns = {*sheet.columns("name", "first", "last", "group")}
     if sheet.site == "moodle":
         columns |= {*range(1, column)}
@@ -121,7 +128,10 @@ def defuse_formulas(sheet: Sheet, column: int) -> Iterator[str]:
             name = sheet.rows[row][place]
             if name.strip("- ") and name[0] != "'" and csv_cell(name).startswith("'"):
                 sheet.rows[row][place] = f"'{name}"
-                yield f"{name} now starts with ', or a spreadsheet would run it as a formula."
+                yield (
+                    f"An apostrophe (') was put before the name {name}, so that a spreadsheet "
+                    "does not run it as a formula."
+                )
 
 
 def sheet_content(sheet: Sheet) -> bytes:

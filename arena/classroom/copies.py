@@ -70,7 +70,7 @@ def _code_facts(db: Database, bots: Iterable[Entrant]) -> dict[str, CodeFacts]:
 
 
 def _choices(db: Database, result: BaselineResult, bot: Entrant) -> tuple[bytes, bool]:
-    """Return a hash of all its games, and whether the bot played exactly like the baseline."""
+    """Return a hash of the bot's games in `result`, and whether it played as the baseline does."""
     lineup = result.table.lineup
     logs = logs_of(db, result.table, result.deals, lineup.index(bot))
     digest, mirrors = sha256(), True

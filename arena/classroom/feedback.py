@@ -33,7 +33,7 @@ _SLASH_COMMENTS: Final = (".c", ".h", ".cpp", ".js", ".rs", ".go", ".java")
 
 
 class Delivery(Struct, frozen=True):
-    """The fields are the JSON keys and CSV columns of `arena feedback`."""
+    """One student's report. The fields are the JSON keys and CSV columns of `arena feedback`."""
 
     bot: str
     student: str | None
@@ -42,7 +42,7 @@ class Delivery(Struct, frozen=True):
 
 
 class FeedbackOptions(RubricOptions, frozen=True, kw_only=True):
-    """The rubric's options change only these reports. They are not stored."""
+    """The options of `arena feedback`. Rubric options apply to its reports, and are not stored."""
 
     assignment: Annotated[str | None, ASSIGNMENT] = None
     run: Annotated[str | None, Option("Choose the assignment by one of its runs.", "ID")] = None
@@ -85,7 +85,11 @@ def write_feedback(out: Path, folder: Path, db: Path, options: FeedbackOptions) 
 
 
 def check_own_zip(out: Path, db: Path, example: str, stamp: bytes) -> None:
-    """Refuse to write anything but a zip, or to replace a zip that lacks this comment."""
+    """Raise `ArenaError` unless a zip can safely be written to the path `out`.
+
+    An existing file is replaced only if it ends with `stamp`, the zip comment that marks the
+    calling command's own output. `out` must not be the database `db`. `example` is a file name to
+    suggest in the error message."""
     check_out(out, db, example)
     if out.suffix.lower() != ".zip":
         raise ArenaError(f"This command writes a zip. Give a name such as {example}, not {out}.")
@@ -122,10 +126,10 @@ def _delivery(grade: Grade, has_groups: bool) -> Delivery:
 
 
 def _moodle_number(student: Student, has_groups: bool) -> str:
-    """Return the number by which Moodle delivers a file, or "" if there is none.
+    """Return the number that Moodle needs to deliver feedback to `student`, or "" if unknown.
 
-    In group work Moodle goes by the group's number, so a participant's could reach another group.
-    """
+    If the assignment `has_groups`, Moodle reads the number as a group's. A participant's number is
+    then not used, because it could send the file to another group."""
     if student.handed_in and not student.owner:
         return student.id
     people = () if has_groups else student.members
@@ -133,7 +137,9 @@ def _moodle_number(student: Student, has_groups: bool) -> str:
 
 
 def _dressed(report: str, shown_as: str) -> bytes:
-    """Return the report as a file of this name's type, because Canvas shows it under that name."""
+    """Return `report` as the content of a valid file of the type that the name `shown_as` has.
+
+    Canvas shows feedback under the name of the student's upload, such as bot.zip or bot.py."""
     name, text = shown_as.lower(), report.encode()
     if name.endswith(".zip"):
         return zipped({"feedback.txt": text})

@@ -96,7 +96,9 @@ def try_on_other_deals(
     listener: Listener,
     seed: str | None = None,
 ) -> Gradebook:
-    """Return the gradebook of one bot on deals of its own. Nothing is kept."""
+    """Play `bot` against `baselines` in a temporary database, and return its gradebook.
+
+    Each baseline is met on `deals` deals, which come from `seed`, or from a new random seed."""
     with TemporaryDirectory() as folder, open_database(Path(folder, "trial.db"), "play") as db:
         conditions = structs.replace(conditions, db=Path(folder, "trial.db"))
         field = Field(conditions.bots, db)
@@ -110,7 +112,7 @@ def try_on_other_deals(
 
 
 class _WithoutNotices(Listener):
-    """Passes on everything but the notices, which would speak of a run that is not kept."""
+    """A listener for a temporary run. It forwards all but notices, which assume a stored run."""
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener

@@ -73,7 +73,7 @@ def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> 
     if played.run.kind_as(GradeKind).assignment is None:
         listener.warning(
             "These bots played other baselines, deals or rules than the class did. So their "
-            f"grades stand apart, and the gradebook of {assignment.name} is unchanged."
+            f"grades are kept separate, and the gradebook of {assignment.name} is unchanged."
         )
         before, assignment.out = None, None
     out = options.out or (term.path_of(assignment.out) if assignment.out else None)
@@ -135,7 +135,10 @@ def _play(
     options: GradeOptions,
     listener: Listener,
 ) -> tuple[Played, Assignment]:
-    """Play the games. Also return the assignment, or a copy of it if the run is only a trial."""
+    """Play the assignment's games, and return the played run and the assignment.
+
+    If only some bots play, under other settings than the class had, the run is a trial. A copy of
+    the assignment is then returned, so that the stored one stays unchanged."""
     earlier, stored = term.last_run(assignment), assignment.setup
     known = {name.rpartition("@")[0] for name in stored.baselines} if stored else set()
     if options.bots and known.issuperset(options.baselines):
@@ -160,7 +163,10 @@ def _play(
     assignment.setup = structs.replace(now.setup, baselines=tuple(map(str, baselines)))
     assignment.rubric = rubric
     for bot in chosen if kind.assignment is not None else ():
-        listener.notice(f"From now on, {bot} earns the mark of {bot.name} in {assignment.name}.")
+        listener.notice(
+            f"From now on, the mark of {bot.name} in {assignment.name} is based on the version "
+            f"{bot}."
+        )
     assignment.edits |= {bot.name: bot.version for bot in chosen}
     if options.out and kind.assignment is not None:
         key = term.path_key(options.out)
@@ -190,7 +196,10 @@ def _add_pupils(
     names: tuple[str, ...],
     baselines: list[Entrant],
 ) -> tuple[list[Entrant], list[Entrant]]:
-    """Add the bots to grade. Return them, and those that were named in place of a submission."""
+    """Add the bots to grade to `field`: those in `names`, or else all bots of the assignment.
+
+    Return two lists: all added bots, and the versions among them that `names` chose to be graded
+    instead of a student's current version."""
     students, unreadable = assignment.students, term.take_edits(assignment)
     own = {*students, *assignment.edits, *unreadable}
     taught = {bot.name for bot in baselines} - students.keys()

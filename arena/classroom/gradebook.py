@@ -114,9 +114,11 @@ class Grade(Struct, kw_only=True):
         if self.copy_of:
             causes.append(f"It is {self.copy_of}, unchanged.")
         elif self.near_copy_of:
-            causes.append(f"It is a near copy of the sample {self.near_copy_of}.")
+            causes.append(f"The bot is a near copy of the sample {self.near_copy_of}.")
         elif self.is_unread:
-            causes.append("Its code could not be read in time, so it was not checked for copying.")
+            causes.append(
+                "Reading the bot's code took too long, so it was not checked for copying."
+            )
         return " ".join(causes) or None
 
 
@@ -141,8 +143,8 @@ class Gradebook(Struct, kw_only=True):
     def doubts_about_baselines(self) -> Iterator[str]:
         """Yield a warning for each baseline that had faults. Raise `ArenaError` if one is broken.
 
-        The share of all games decides, so a single bot that trips a baseline cannot void the rest.
-        """
+        A baseline is broken only if it had faults in a large share of all its games. So one
+        student's bot that makes a baseline fail cannot cancel the grades of the class."""
         games = sum(grade.games for grade in self.grades)
         seats = games * (self.run.players - 1) / len(self.baselines)
         for name in self.baselines:

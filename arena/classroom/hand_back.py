@@ -52,7 +52,7 @@ def graded_run(term: Term, assignment: Assignment) -> Run:
 def book_to_hand_back(
     db: Database, term: Term, assignment: Assignment, options: RubricOptions
 ) -> tuple[Gradebook, list[str]]:
-    """Apply the options to the assignment's rubric. Return its gradebook, and any warnings."""
+    """Apply `options` to the assignment's rubric. Return the gradebook, and any warnings."""
     run = graded_run(term, assignment)
     baselines = gradebook_of(db, run, assignment).baselines
     names = [*dict.fromkeys([*baselines, *(bot.name for bot in baselines.values())])]

@@ -39,7 +39,9 @@ def cell_value(text: str) -> str:
 
 
 def notice_hand_marks(book: Gradebook, rows: list[SheetRow]) -> list[SheetRow]:
-    """Store each mark in a fresh sheet that was set by hand. Return the rows that have one."""
+    """Store the marks in `rows` that the teacher typed by hand. Return the rows that have one.
+
+    `rows` must come from a sheet that has not been read before."""
     assignment = book.assignment
     histories = [_history(assignment, row) for row in rows]
     was_uploaded = any(
@@ -71,16 +73,18 @@ def forget_sheet_marks(assignment: Assignment) -> None:
 
 
 def _history(assignment: Assignment, row: SheetRow) -> list[str]:
-    """Return the row's remembered values.
+    """Return the values that the row's mark cell is known to have held, the oldest first.
 
-    After an upgrade, they are stored under the bot's name.
-    """
+    Earlier releases stored these values under the bot's name, so that name is tried too."""
     by_bot = assignment.cells.get(row.grade.entry.name) if row.grade else None
     return assignment.cells.get(row.key) or by_bot or [""]
 
 
 def _store_exception(book: Gradebook, row: SheetRow, history: list[str]) -> bool:
-    """Make the cell's value an exception, if it is one. Return whether it is."""
+    """Store the row's cell as an adjustment if it overrides the earned mark. Return whether so.
+
+    `history` lists the cell's earlier values. It shows whether a mark from `arena adjust` has
+    reached the sheet yet."""
     assignment, grade, number = book.assignment, row.grade, number_in(row.cell)
     bot = grade.entry.name if grade else None
     current = assignment.adjustment_for(bot, row.person)

@@ -157,7 +157,10 @@ def estimate(
     seed: str | None,
     listener: Listener,
 ) -> Gradebook:
-    """Return the gradebook of one bot against the public baselines, on deals of its own."""
+    """Play the bot `name` against the handout's baselines, and return its gradebook.
+
+    The deals come from `seed`, or are random. If `deals` is None, the assignment's number is
+    used."""
     with open_if_any(conditions.db) as db:
         field = Field(conditions.bots, db)
         bot = field.bundles[field.add(name)]

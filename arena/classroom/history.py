@@ -9,7 +9,9 @@ from arena.results.store.runs import Run
 
 
 def table_for(run: Run, bot: Entrant, baseline: Entrant) -> tuple[Lineup, bytes]:
-    """Return the bot's table against a baseline. The deals do not depend on the bot."""
+    """Return the lineup of `bot` against copies of `baseline`, and the seed of their deals.
+
+    The seed does not depend on `bot`, so every student gets the same deals."""
     lineup = tuple(sorted([bot, *[baseline] * (run.players - 1)]))
     return lineup, seeds.stream(run.seed, "grade", [baseline.name])
 
@@ -40,7 +42,7 @@ def last_runs(stored: Sequence[Run]) -> dict[int, Run]:
 
 
 def latest_gradebook(stored: Sequence[Run]) -> Run | None:
-    """Return the last run of the newest assignment. Regrading an older one does not change it."""
+    """Return the last run of the newest graded assignment, even if an older one was regraded."""
     last = last_runs(stored)
     return last[max(last)] if last else None
 

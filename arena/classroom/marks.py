@@ -147,8 +147,8 @@ def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignme
     unmarked = [one for one in term.started if one.column is None and term.last_run(one)]
     if sheet.site == "canvas" and len(places) == 1 and any(one is not newest for one in unmarked):
         raise ArenaError(
-            f"Say with --assignment whose marks go under {sheet.headings[places[0]]}. The "
-            f"assignments are {', '.join(one.name for one in term.started)}."
+            f"Use --assignment to say which assignment the column {sheet.headings[places[0]]} "
+            f"is for. The assignments are {', '.join(one.name for one in term.started)}."
         )
     return newest
 
@@ -220,7 +220,9 @@ def _match_rows(
 def _keep_hand_marks(
     book: Gradebook, rows: list[SheetRow], source: Path, *, overwrite: bool
 ) -> Iterator[str]:
-    """Store the marks that were set by hand in the sheet, and yield a warning for each."""
+    """Store the marks that were set by hand in the sheet, and yield a warning for each.
+
+    `rows` were read from the file `source`. With `overwrite`, such marks are forgotten instead."""
     assignment, digest = book.assignment, sha256(source.read_bytes()).hexdigest()[:16]
     if overwrite:
         forget_sheet_marks(assignment)
@@ -312,7 +314,10 @@ def _doubts(sheet: Sheet, book: Gradebook) -> Iterator[str]:
     ):
         yield "--late-penalty took nothing off, because no work is known to be late."
     if SITES[sheet.site].names_one_member and any(s.has_unknown_members for s in students):
-        yield "Canvas names one member of a group. For the rest, import with --roster GROUPS.csv."
+        yield (
+            "Canvas's download names only one member of each group. To give marks to the other "
+            "members, import it again with --roster GROUPS.csv."
+        )
     for grade in book.grades:
         if twins := sorted(book.baselines.keys() & {*grade.same_code, *grade.same_choices}):
             yield f"{grade.label} plays exactly like the baseline {twins[0]}."

@@ -29,7 +29,9 @@ def is_participant_word(name: str) -> bool:
 
 @lru_cache(4096)
 def _name_forms(name: str) -> frozenset[str]:
-    """Return the spellings that Ann Example, "Example, Ann" and Canvas's exampleann share."""
+    """Return normalised spellings of `name`, so that different ways of writing it overlap.
+
+    For example, "Ann Example", "Example, Ann" and Canvas's "exampleann" share a spelling."""
     words = _words(name)
     return frozenset("".join(words[at:] + words[:at]) for at in range(len(words)))
 
@@ -56,10 +58,10 @@ def people_called(text: str, people: Iterable[Person]) -> list[Person]:
 
 
 def people_behind(students: Register, people: Sequence[Person]) -> dict[str, list[int]]:
-    """Return, for each bot, the positions in `people` of those who are behind it.
+    """Return, for each bot in `students`, the indexes in `people` of its authors.
 
-    Nobody gets two bots. Bots that were handed in for this assignment choose first.
-    """
+    Nobody is matched to two bots. Bots that were handed in for this assignment are matched before
+    bots from earlier assignments."""
     found: dict[str, list[int]] = {bot: [] for bot in students}
     free = dict(enumerate(people))
 
@@ -97,7 +99,7 @@ def people_behind(students: Register, people: Sequence[Person]) -> dict[str, lis
 
 
 def _identities(student: Student) -> list[list[Person]]:
-    """Return, for each person behind the bot, every record of them that is known."""
+    """Return, for each author of the student's bot, every known record of that person."""
     own = Person("" if student.anonymous else student.name, student.site, student.id)
     if not student.group:
         return [[own, *student.members]]
@@ -111,10 +113,11 @@ def _only_pairs(
     free: dict[int, Person],
     same: Callable[[Person, Person], bool],
 ) -> list[tuple[_Seeker, int]]:
-    """Return the pairs in which neither side fits anybody else.
+    """Match `seekers` to the people in `free`, and return the unambiguous pairs of their keys.
 
-    A seeker who fits anybody is removed from `seekers`, so that no weaker test is tried on them.
-    """
+    `seekers` holds all known records of each person to look for, and `same` tests whether two
+    records match. A seeker who matches anybody is removed from `seekers`, so that no weaker test is
+    tried on them later."""
     pairs = [
         (seeker, place)
         for seeker, identities in seekers.items()

@@ -23,10 +23,9 @@ class Mark(Struct, frozen=True):
 
 
 def mark_of(book: Gradebook, grade: Grade | None, person: Person | None = None) -> Mark:
-    """Return a person's mark, with the teacher's exceptions.
+    """Return the mark of `person`, with any adjustments that the teacher has made.
 
-    `grade` is None if they have no bot.
-    """
+    `grade` is the result of that person's bot, or None if they have no bot."""
     exception = book.assignment.adjustment_for(grade.entry.name if grade else None, person)
     if exception.excused:
         return Mark(None, "excused", "excused")

@@ -29,11 +29,11 @@ _ANIMALS: Final = (
 
 
 def use_pseudonyms(folder: Path, db: Path, wanted: bool | None, *, new_key: bool = False) -> bool:
-    """Return whether the site uses pseudonyms, and remember the answer.
+    """Return whether the results site uses pseudonyms, and store the answer in `db`.
 
-    `wanted` is what the teacher asked for, if anything. Once a class has had pseudonyms, they stay
-    on until the teacher turns them off.
-    """
+    `wanted` is the teacher's choice, or None if none was given. Once a class has had pseudonyms,
+    they stay on until the teacher turns them off. Their key is kept in the bots `folder`, and
+    `new_key` allows a lost key to be replaced."""
     with open_if_any(db) as results:
         stored = store.uses_pseudonyms(results) if results else None
     has_key = (folder / KEY_FILE).exists()
@@ -47,7 +47,9 @@ def use_pseudonyms(folder: Path, db: Path, wanted: bool | None, *, new_key: bool
 
 
 def ensure_key(folder: Path, *, had_key: bool) -> None:
-    """Make the folder's key if it has none. Raise `ArenaError` if an earlier key has been lost."""
+    """Create the secret key for pseudonyms in the bots `folder`, unless it is there already.
+
+    `had_key` says that the class had a key before. A missing key then raises `ArenaError`."""
     path = folder / KEY_FILE
     if had_key and not path.exists():
         raise ArenaError(

@@ -82,7 +82,7 @@ class Student(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def people(self) -> tuple[Person, ...]:
-        """The people behind the bot, with their names from the class list."""
+        """The authors of this student's or group's bot, with their names from the class list."""
         if self.members and (self.group or self.owner or not self.id or self.missed):
             return self.members
         name = self.members[0].name if self.members else ""

@@ -42,7 +42,7 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.partial_from.get(baseline, self.partial_from.get(EVERY_BASELINE))
 
     def for_baselines(self, baselines: Collection[str]) -> "Rubric":
-        """Return this rubric without what it says about other baselines."""
+        """Return a copy of this rubric that keeps only the entries for `baselines`."""
         known = {*baselines, EVERY_BASELINE}
         kept = {
             field: {name: value for name, value in getattr(self, field).items() if name in known}
@@ -186,7 +186,9 @@ class RubricOptions(Struct, frozen=True, kw_only=True):
     ] = None
 
     def applied_to(self, rubric: Rubric, baselines: Collection[str]) -> Rubric:
-        """Return the rubric with these options. Raise `ArenaError` if one names no baseline."""
+        """Return `rubric` with these options applied.
+
+        Raise `ArenaError` if an option names a baseline that is not in `baselines`."""
         for name, _ in (*self.pass_mark, *self.points, *self.partial_from):
             if name and name not in baselines:
                 raise ArenaError(
@@ -205,5 +207,7 @@ class RubricOptions(Struct, frozen=True, kw_only=True):
 
 
 def _updated(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Return the stored values with the given ones. A value for every baseline replaces all."""
+    """Return the values by baseline in `stored`, updated with those in `given`.
+
+    If `given` has a value that applies to every baseline, all stored values are dropped."""
     return given if EVERY_BASELINE in given else stored | given

@@ -78,7 +78,10 @@ def starters_mark(
 
 
 def check_out(out: Path, db: Path, example: str) -> None:
-    """Refuse a file that cannot be written, or that is likely to be somebody's work."""
+    """Raise `ArenaError` if `out` cannot be written, is the database `db`, or may be a bot.
+
+    `example` is a file name to suggest in the error message. A .py or .zip file counts as a
+    possible bot, unless `example` has the same suffix."""
     if out.is_dir() or not out.parent.is_dir():
         raise ArenaError(f"Cannot write {out}. Give --out a file in a folder that exists.")
     if out.suffix in {".py", ".zip"} - {Path(example).suffix} or out.resolve() == db.resolve():

@@ -133,8 +133,8 @@ def _recognised(path: Path, text: str) -> Sheet:
                 found.append((known, -header, sheet))
     if not found:
         raise ArenaError(
-            f"{path} has no heading that says who a row is. Give Canvas's gradebook, Moodle's "
-            "grading worksheet, or a CSV with a column called Name, ID or Email."
+            f"{path} has no column that identifies the students. Give Canvas's gradebook, "
+            "Moodle's grading worksheet, or a CSV with a column called Name, ID or Email."
         )
     sheet = max(found, key=lambda candidate: candidate[:2])[2]
     headings = sheet.headings
@@ -169,7 +169,9 @@ def _grade_column(sheet: Sheet) -> int | None:
 
 
 def _by_maximum(sheet: Sheet) -> int | None:
-    """Return the grade's column. It comes just before the maximum, which is equal for everyone."""
+    """Find the grade column of a Moodle worksheet from its cells. Return its index, or None.
+
+    The grade column comes just before the maximum grade, which is the same number in every row."""
     for column in reversed(range(2, len(sheet.headings))):
         maxima = {sheet.cell(row, column) for row in sheet.body()}
         grades = {sheet.cell(row, column - 1) for row in sheet.body()} - {""}

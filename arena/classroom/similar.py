@@ -38,7 +38,7 @@ _FEWEST_USUAL: Final = 4
 
 
 class AlikePair(Struct, frozen=True):
-    """The fields are the JSON keys and CSV columns of `arena similar`."""
+    """Two bots and their likeness. The fields are the JSON and CSV keys of `arena similar`."""
 
     bot: str
     other: str
@@ -84,7 +84,10 @@ def similar_pairs(
     starter: Sequence[str] = (),
     only: str | None = None,
 ) -> Likenesses:
-    """Return the pairs that share any code. With `only`, return just the pairs of that bot."""
+    """Return the pairs of bots that share any code, the most alike first.
+
+    `starter` names bots whose code was handed out, and is ignored. If `only` names a bot, just the
+    pairs with that bot are returned. `folder` is the bots folder."""
     with open_if_any(db) as results:
         group = _Class(open_term(results, db, folder), assignment)
         left_out = [group.find(name) for name in starter]
@@ -110,7 +113,9 @@ def similar_pairs(
 def side_by_side(
     folder: Path, db: Path, assignment: str | None, bot: str, other: str
 ) -> tuple[str | None, list[tuple[CodeLine | None, CodeLine | None]]]:
-    """Return the assignment's name, and two bots' lines with matching lines side by side."""
+    """Return the assignment's name, and the lines of `bot` and `other`, paired where they match.
+
+    `folder` is the bots folder."""
     with open_if_any(db) as results:
         group = _Class(open_term(results, db, folder), assignment)
         left, right = (limited(name, lines_of, group.find(name)) for name in (bot, other))
@@ -137,7 +142,9 @@ def _pairs_of_classmates(bots: dict[str, set[Phrase]]) -> Iterator[AlikePair]:
 def _pairs_with_samples(
     bots: dict[str, set[Phrase]], handed_out: set[Phrase]
 ) -> Iterator[AlikePair]:
-    """Yield each bot's likeness to each sample. It counts fully, however many bots share it."""
+    """Yield the likeness of each bot to each sample bot, ignoring the code in `handed_out`.
+
+    Code from a sample counts in full, even if many bots contain it."""
     for sample in samples():
         sample_phrases = phrases_of(sample) - handed_out
         for name, phrases in bots.items():
@@ -150,6 +157,9 @@ def _is_sample(bundle: Bundle) -> bool:
 
 
 def _pair(bot: str, other: str, shared: float, size: float, other_size: float) -> AlikePair:
-    """Return the pair with its cosine, which padding lowers less than it lowers plain overlap."""
+    """Return the likeness of two bots with `size` and `other_size` phrases, `shared` in common.
+
+    Likeness is cosine similarity, which added filler code lowers less than it lowers plain
+    overlap."""
     whole = math.sqrt(max(size, FEWEST_PHRASES) * max(other_size, FEWEST_PHRASES))
     return AlikePair(bot, other, round(shared / whole, 3))

@@ -8,7 +8,7 @@ from arena.classroom.register import CourseSite
 
 
 class Site(Struct, frozen=True, kw_only=True):
-    """One site's habits. No field has a default, so that a new site must state them all."""
+    """How one course site behaves. No field has a default, so that a new site must state all."""
 
     # A person's number is the site's, for good or for one assignment, or is the teacher's own.
     numbers: Literal["lasting", "per_assignment", "teachers"]
@@ -44,7 +44,7 @@ SITES: Final[dict[CourseSite, Site]] = {
 
 
 def numbers_last(site: CourseSite) -> bool:
-    """Return whether a person keeps one number for good, whatever their name is."""
+    """Return whether `site` gives a person one permanent number, even if their name changes."""
     return SITES[site].numbers == "lasting"
 
 

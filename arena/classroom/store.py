@@ -61,7 +61,7 @@ def set_pseudonyms(db: Database, on: bool) -> None:
 def first_losses(
     db: Database, table: Table, deals: range, bot: Entrant, count: int
 ) -> list[StoredGame]:
-    """Return the first games that the bot lost at this table, in the order of their deals."""
+    """Return the first `count` games in `deals` that `bot` lost at `table`, in order of deal."""
     return GameReader(db).select(
         "table_id = :table AND deal < :deals AND NOT instr(winners, instr(seating, :place) - 1) "
         "ORDER BY deal, rotation LIMIT :count",

@@ -98,7 +98,9 @@ def score_lines(
 
 
 def _shared_mark(book: Gradebook, grade: Grade) -> tuple[Mark, list[str]]:
-    """Return the mark to explain, and sentences about it. A group never sees one member's mark."""
+    """Return the mark for a bot's report, and sentences that explain it.
+
+    A group's report never shows a mark that was set for only one of its members."""
     student, assignment = grade.student, book.assignment
     people = (student.people if student else None) or [None]
     marks = {mark_of(book, grade, person) for person in people}

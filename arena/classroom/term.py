@@ -61,7 +61,9 @@ class Term:
 
     @property
     def newest(self) -> Assignment | None:
-        """The newest assignment with any work. One that used this bots folder comes first."""
+        """The newest assignment that has any work, or None.
+
+        If any assignments used this bots folder, only those are considered."""
         here = [one for one in self.started if one.folder == self.folder_key] or self.started
         return here[-1] if here else None
 
@@ -143,7 +145,7 @@ class Term:
         return [bot for bot, bundle in present.items() if not (bundle or bot in self.register)]
 
     def keep(self, bundles: Iterable[Bundle]) -> None:
-        """Have `save` store these versions."""
+        """Remember these bot versions, so that the next call of `save` stores them."""
         self._unsaved |= {b.entrant: b for b in bundles if b.entrant not in self._stored_versions}
 
     def bundle(self, bot: Entrant) -> Bundle | None:

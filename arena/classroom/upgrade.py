@@ -21,7 +21,9 @@ from arena.results.kinds import GradeKind
 
 
 def open_term(db: Database | None, db_path: Path, folder: Path) -> Term:
-    """Return the class's assignments, completed from the bots folder where that is needed."""
+    """Return the class's assignments in `db`, which is the open database at `db_path`, or None.
+
+    Assignments from earlier releases are completed from their runs and from the bots `folder`."""
     term = Term(db, db_path, folder)
     migrated = [one for one in term.started if one.folder is None]
     for assignment in migrated:
@@ -32,7 +34,9 @@ def open_term(db: Database | None, db_path: Path, folder: Path) -> Term:
 
 
 def _complete(term: Term, assignment: Assignment) -> None:
-    """Fill in a migrated assignment from its gradebook, so that it gives the marks that it gave."""
+    """Complete an assignment that an earlier release stored, using its last run.
+
+    The assignment then gives the same marks as it gave before the upgrade."""
     assignment.folder = term.folder_key
     run = term.last_run(assignment)
     if run is None or term.db is None:
@@ -71,7 +75,9 @@ def _complete(term: Term, assignment: Assignment) -> None:
 
 
 def _take_register(term: Term, migrated: list[Assignment]) -> None:
-    """Add the last import, which only the register and the folder hold, to the right assignment."""
+    """Add an earlier release's last import to one of the `migrated` assignments, or to a new one.
+
+    Those releases kept an import only in the register of students and in the bots folder."""
     work: Register = {
         bot: structs.replace(student) for bot, student in term.register.items() if student.handed_in
     }

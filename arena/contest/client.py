@@ -146,12 +146,17 @@ class Client:
             sleep(1)
 
     def games_after(self, game_id: int | None) -> GamesPage:
-        """Return the entrant's next games. With None, return only what describes the contest."""
+        """Return the next page of the entrant's games after the game `game_id`.
+
+        If `game_id` is None, the page describes the contest, and holds no games."""
         query = {} if game_id is None else {"after": game_id}
         return self._ask("GET", "api/games", GamesPage, params=query)
 
     def _ask(self, method: str, path: str, expected: type[_T], **request: Any) -> _T:
-        """Send a request, and return its answer. Redirects are refused, to keep the token safe."""
+        """Send a request, and return its JSON answer as the type `expected`.
+
+        `request` holds further arguments for httpx. Redirects are refused, to keep the token
+        safe."""
         try:
             response = self._http.request(method, self.url + path, **request)
         except (httpx.HTTPError, httpx.InvalidURL) as error:

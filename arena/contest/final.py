@@ -83,7 +83,7 @@ def _bots_of_next_round(
 
 
 class _Round:
-    """Plays one round in steps, and asks `rounds.next_step` after each."""
+    """Plays one round of the final, in batches of deals that `rounds.next_step` chooses."""
 
     def __init__(self, driver: Driver) -> None:
         self._driver, self._db, self._coordinator = driver, driver.db, driver.coordinator

@@ -22,7 +22,7 @@ _LEAD_TIMES_ROOT_OF_DEALS: Final = 2.7
 
 
 class Forecast(Struct, frozen=True):
-    """What a final can do if every finalist uses its whole clock."""
+    """How long a final takes and how small a lead it detects, if all bots use all their time."""
 
     finalists: int
     least_seconds: float  # for the first deals, which are played whatever the time limit

@@ -37,7 +37,9 @@ Part = Callable[[], None]
 
 
 def set_up(path: Path, asked: Settings, given: Collection[str], listener: Listener) -> Contest:
-    """Create a contest, or change a stored one. Only the options in `given` are changed."""
+    """Create a contest in the database at `path`, or change the contest that is stored there.
+
+    Only the options whose names are in `given` are taken from `asked`."""
     if missing := [layer.warning() for layer in host_layers() if layer.missing]:
         raise ArenaError(
             f"A contest runs strangers' code, so it needs the whole sandbox. {' '.join(missing)} "
@@ -57,7 +59,10 @@ def change_settings(
     *,
     reload_house: bool = False,
 ) -> Contest:
-    """Store the options in `given`, all of them or none. A running server applies them itself."""
+    """Store the options of `asked` that are named in `given`. If one is refused, none is stored.
+
+    With `reload_house`, the house bots are read again from their files. A running server notices
+    the changes by itself."""
     with writing(db):
         contest = store.load(db)
         settings = merged(contest.settings, asked, given)
@@ -86,10 +91,10 @@ def only_server(path: Path) -> Iterator[None]:
 
 
 def serve(path: Path, site: Part, close_port: Part, listener: Listener) -> None:
-    """Run the site, the intake and the games until Ctrl-C.
+    """Run the web `site`, the upload checks and the games, each in a process, until Ctrl-C.
 
-    The processes that are not the site call `close_port` first, so that only the site holds it.
-    """
+    `path` is the contest's database. The other two processes call `close_port` first, so that only
+    the site's process keeps the listening port open."""
 
     def without_port(part: Callable[[Path, Listener], None]) -> None:
         close_port()
@@ -141,10 +146,10 @@ def _keep_running(
     listener: Listener,
     until: Callable[[], bool] | None = None,
 ) -> None:
-    """Run each part in a process, and restart any that stops.
+    """Run each function in `parts` in its own process, and restart any that stops.
 
-    This process has no thread and no open database, so that it can fork at any time.
-    """
+    Return when `until` returns True, or never if it is None. `path` is the contest's database. The
+    calling process has no thread and no open database, so that it can fork at any time."""
     running: dict[str, BaseProcess] = {}
     due, failures = dict.fromkeys(parts, 0.0), 0
     try:

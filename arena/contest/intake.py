@@ -69,7 +69,7 @@ def run_intake(path: Path, listener: Listener) -> None:
 
 
 def silence_allowed(settings: Settings, steps_done: int) -> float:
-    """Return the seconds that a check may take for its next step."""
+    """Return the seconds that an upload's check may take for the step after `steps_done` steps."""
     limits = settings.limits
     game = min(
         LONG_GAME * limits.move_time, (limits.game_time or 1e9) + LONG_GAME * limits.increment
@@ -168,7 +168,10 @@ class Intake:
                 self._start("check", submission, partial(jobs.check_upload, conditions, upload))
 
     def _start_practice(self) -> None:
-        """Start the next practice run, unless a quick one is running or all cores are in use."""
+        """Start the next waiting practice run, if there is room.
+
+        There is room if all running practice runs have turned out to be slow, and they are fewer
+        than the cores, or than two."""
         running = self._running("practice")
         if len(running) >= max(2, self._cores) or not all(map(self._is_slow, running)):
             return
@@ -248,7 +251,10 @@ class Intake:
             self._give_up(job, "it took too long")
 
     def _try_again(self, job: _Job, cause: str, *, by_host: bool) -> None:
-        """Retry a failed job after a pause. An upload stays queued as long as the host fails."""
+        """Retry a failed job after a pause, or give up after too many tries. `cause` is logged.
+
+        `by_host` says that the contest's computer failed. An upload's check is then never given
+        up."""
         self._tries[job.key] += 1
         tries, subject = self._tries[job.key], job.subject
         self._not_before[job.key] = self._clock() + min(2.0**tries, _LONGEST_PAUSE)

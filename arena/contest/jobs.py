@@ -98,7 +98,9 @@ def check_upload(conditions: Conditions, upload: Upload) -> Iterator[Finding]:
 def compare_with_last(
     conditions: Conditions, new: Bundle, old: Bundle, asked: AgainstLast
 ) -> Iterator[Finding]:
-    """Play a new version against the version that it replaced, and yield which is better."""
+    """Play the version `new` against the version `old` that it replaced, and yield the result.
+
+    The result is a copy of the pending comparison `asked`, with the outcome filled in."""
     with _unrated_run(conditions, new, old) as driver:
         db, run = driver.db, driver.run
         try:

@@ -57,11 +57,10 @@ def play_ladder(db: Database, path: Path, listener: Listener, host: Host = REAL_
 
 
 def next_depths(tables: Sequence[TableState], standings: Standings, deepest: int) -> dict[int, int]:
-    """Return the new number of deals for each table that needs more, by table id.
+    """Return the new number of deals, at most `deepest`, for each table that needs more, by id.
 
     Every table gets its first deals. After that, a table gets more only if it can change an
-    uncertain rank. A bot's tables advance together, but no table waits for a much slower table.
-    """
+    uncertain rank. A bot's tables advance together, but no table waits for a much slower table."""
     stored = {state.table.id: state.stored for state in tables}
     wanted = dict.fromkeys(stored, FIRST_DEALS)
     for tier in {state.tier for state in tables}:
@@ -73,7 +72,7 @@ def next_depths(tables: Sequence[TableState], standings: Standings, deepest: int
 
 
 class Ladder:
-    """Keeps the run's bots equal to the active submissions, and says what to play next."""
+    """Keeps the ladder's bots in step with the active submissions, and chooses what to play."""
 
     def __init__(self, driver: Driver, conditions: Conditions) -> None:
         self._driver, self._conditions = driver, conditions
@@ -127,7 +126,10 @@ class Ladder:
         self._rated_at = -1
 
     def _seat_all(self) -> None:
-        """Add the missing tables. Their deals are random, so a returning version meets new ones."""
+        """Add the tables that the active bots still need.
+
+        Each table gets random deals, so a version that becomes active again does not replay old
+        deals."""
         coordinator, run = self._coordinator, self._driver.run
         run.kind = LadderKind(house=accounts.house_names(self._db))
         runs.update_run(self._db, run)

@@ -65,8 +65,8 @@ class RoundResult(Struct, frozen=True):
 def round_sizes(bots: int, entrants: int, players: int) -> list[int]:
     """Return the planned number of bots in this round and in each later one.
 
-    `bots` counts the house bots too. They leave after one round, unless a table needs them.
-    """
+    `bots` counts the `entrants` and the house bots. House bots leave after one round, unless they
+    are needed to fill a table of `players` seats."""
     last, sizes, left = max(_LAST_ROUND_SIZE, players), [bots], entrants
     while left > last:
         half = math.ceil(left / 2)
@@ -78,13 +78,17 @@ def round_sizes(bots: int, entrants: int, players: int) -> list[int]:
 
 
 def time_shares(sizes: Sequence[int]) -> list[float]:
-    """Return each round's share of the time that is left."""
+    """Return each round's share of the time that is left.
+
+    `sizes` has the number of bots in each remaining round."""
     weights = [*(size + _EXTRA_WEIGHT for size in sizes[:-1]), _LAST_ROUND_WEIGHT]
     return [weight / sum(weights) for weight in weights]
 
 
 def first_deals(tables_each: float) -> int:
-    """Return the deals that each table of a round gets, even if that exceeds the time limit."""
+    """Return the least number of deals for each table, if each bot plays at `tables_each` tables.
+
+    These deals are played even if they exceed the time limit."""
     return max(_FIRST_DEALS_A_TABLE, math.ceil(_FIRST_DEALS_EACH / tables_each))
 
 
@@ -98,7 +102,9 @@ def next_step(state: RoundState) -> PlayOn | RoundResult:
     contenders = [b for b in ranked if len(state.entrants & beaten_by.get(b, frozenset())) < PODIUM]
 
     def advance(kept: Sequence[Entrant]) -> RoundResult | None:
-        """Return the result that keeps these bots, if there is time for their round."""
+        """Return a result in which the `kept` bots advance, with runners-up to fill a table.
+
+        Return None if no bot would drop out, or if there is no time for another round."""
         others = [bot for bot in ranked if bot not in kept]
         kept = [*kept, *others[: max(0, state.players - len(kept))]]
         if len(kept) == state.bots or not _can_afford(state, kept):

@@ -24,7 +24,10 @@ _STATE_SIZE: Final = _VIEW_SIZE + (MAX_PLAYERS + 1) * _HAND.stop + MAX_PLAYERS
 
 
 class EverySeatEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ignore[misc]
-    """An agent acts whenever a bot would be asked. Its reward is its points for the game."""
+    """A PettingZoo environment with an agent in each seat.
+
+    An agent acts whenever a bot would be asked for a move. Its reward is its points for the
+    game."""
 
     def __init__(self, players: int, rules: Rules, version: int, render_mode: str | None) -> None:
         super().__init__()

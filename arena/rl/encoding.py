@@ -119,7 +119,9 @@ def _tracker_of(view: View) -> Tracker:
 def observe_all(
     states: list[State], seats: list[int], trackers: list[Tracker] | None
 ) -> Observation:
-    """Return what each seat sees of its game, in version 2 if `trackers` are given."""
+    """Return an observation and action mask for each game in `states`, seen from its `seats` entry.
+
+    The encoding is version 2 if `trackers` are given, and otherwise version 1."""
     rows, size = len(states), _SIZE if trackers is None else _SIZE_2
     vectors, masks = np.zeros((rows, size), np.float32), np.zeros((rows, _ACTIONS), np.int8)
     if rows:
@@ -145,7 +147,9 @@ def _write_mask(out: Any, at: int, state: State, seat: int) -> None:
 
 
 def _write_vector(out: Any, at: int, state: State, seat: int) -> None:
-    """Write version 1 of what `seat` can see into `out`, which must hold zeros from `at` on."""
+    """Write what `seat` can see, in encoding version 1, into `out` from index `at` on.
+
+    `out` must hold zeros there."""
     hand = state.cards[native.below(state.players, seat)]
     table = 0 if state.turned == NONE else ONE << state.turned
     for place in range(state.played):

@@ -20,10 +20,15 @@ _DRAW: Final = len(ACTIONS) - 1
 
 
 class Episodes:
-    """Each row has its own random numbers, so its games depend only on its seed and its moves."""
+    """A batch of games for training, with one game in each row.
+
+    Each row has its own random numbers, so its games depend only on its seed and its moves."""
 
     def __init__(self, rules: Rules, players: int, rows: int, built_in: list[int]) -> None:
-        """Each opponent has an entry in `built_in`: an engine policy, or `NONE` for the caller."""
+        """Create `rows` games of `players` seats.
+
+        `built_in` has an entry for each opponent: the number of a policy that the engine plays
+        itself, or `NONE` if the caller makes that opponent's moves."""
         self.states = [State(rules, players) for _ in range(rows)]
         self.seats = [0] * rows  # the learner's seat in each row
         self.lineups = [0] * (rows * MAX_PLAYERS)  # the opponent in each seat of each row
@@ -77,10 +82,9 @@ class Episodes:
                 state.advance(action, True)
 
     def play_built_in(self, rows: list[int]) -> list[list[int]]:
-        """Let the engine's policies play.
+        """Make the moves of the opponents that the engine plays itself, in the games `rows`.
 
-        Return the rows that then wait for each other opponent.
-        """
+        Return a list for each opponent, of the rows in which the caller must now move for it."""
         waiting: list[list[int]] = [[] for _ in self._built_in]
         for row in rows:
             state: State = self.states[row]
@@ -96,7 +100,7 @@ class Episodes:
         return waiting
 
     def over(self, rows: list[int], tricks: int) -> list[int]:
-        """Return the rows whose game has ended, or has lasted that many tricks."""
+        """Return those of `rows` whose game has ended, or has lasted at least `tricks` tricks."""
         found = []
         for row in rows:
             state: State = self.states[row]

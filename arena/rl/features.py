@@ -48,7 +48,7 @@ def write_features(out: Any, at: int, state: State, seat: int, tracker: Tracker)
 
 
 def _nearest_to_winning(state: State, seat: int) -> int:
-    """Return the other seat with the fewest cards. Of equals, the one that plays soonest."""
+    """Return the opponent of `seat` with the fewest cards. In a tie, the one that plays soonest."""
     rival = state.after[seat]
     for step in range(1, state.players):
         other = (seat + step) % state.players
@@ -58,7 +58,9 @@ def _nearest_to_winning(state: State, seat: int) -> int:
 
 
 def _write_suit(out: Any, at: int, state: State, seat: int, suit: int, unseen: int) -> None:
-    """Write 57 numbers: where the suit's cards can be seen, and who last drew for the suit."""
+    """Write 57 numbers from `out[at]` on: where `seat` sees cards of `suit`, and who drew for it.
+
+    `unseen` is the bit set of cards that `seat` cannot see."""
     cards = CLUBS << suit
     _mark_ranks(out, at, state.cards[seat] & cards)
     if state.played:
@@ -76,7 +78,9 @@ def _write_suit(out: Any, at: int, state: State, seat: int, suit: int, unseen: i
 def _write_estimates(
     out: Any, at: int, state: State, seat: int, suit: int, rival: int, tracker: Tracker
 ) -> None:
-    """Write 31 numbers: who probably holds the suit, and what the others know of the viewer."""
+    """Write 31 numbers from `out[at]` on: who probably holds `suit`, and what is known of `seat`.
+
+    `seat` is the viewer, and `rival` is the other seat with the fewest cards."""
     in_stock = lacking = highest = 0.0
     all_lack = 1.0
     for rank in range(13):
@@ -114,7 +118,9 @@ def _write_estimates(
 
 
 def _write_holding(out: Any, at: int, seat: int, suit: int, tracker: Tracker) -> None:
-    """Write how likely a seat is to lack the suit, and how many cards and high cards it has."""
+    """Write 3 estimates at `out[at]` about the cards of `suit` that `seat` holds.
+
+    They are the chance that it has none, and its expected numbers of cards and of high cards."""
     cards = high = 0.0
     for rank in range(13):
         cards += tracker.holds[seat * PILE + rank * 4 + suit]
@@ -135,7 +141,10 @@ def _write_cards(
     waiting: int,
     tracker: Tracker,
 ) -> None:
-    """Write 8 traits for each card of the suit in the viewer's hand, from the highest down."""
+    """Write 8 features, from `out[at]` on, for each card of `suit` that `seat` holds.
+
+    `unseen` is the bit set of cards that `seat` cannot see. `waiting` has a bit for each other seat
+    that has yet to play in this trick."""
     hand = state.cards[seat] & CLUBS << suit
     in_stock = above_in_stock = held_above = 0.0
     unbeaten = 1.0  # the probability that no seat that has yet to play holds a higher card
@@ -162,7 +171,9 @@ def _write_cards(
 
 
 def _write_table(out: Any, at: int, state: State, seat: int, unseen_jokers: int) -> None:
-    """Write 18 numbers: the jokers, the kind of decision, and the sizes of two hands."""
+    """Write 18 numbers from `out[at]` on: jokers, kind of decision, and hand and stock sizes.
+
+    The hands are those of `seat` and the next seat. `seat` cannot see `unseen_jokers` jokers."""
     out[at] = state.cards[seat] >> JOKER_NUMBER > 0
     out[at + 1] = state.best == JOKER_NUMBER
     out[at + 2] = state.discarded >> JOKER_NUMBER > 0
@@ -178,7 +189,10 @@ def _write_table(out: Any, at: int, state: State, seat: int, unseen_jokers: int)
 def _write_players(
     out: Any, at: int, state: State, seat: int, rival: int, waiting: int, tracker: Tracker
 ) -> None:
-    """Write 46 numbers: the other players, the rules, and how far the game has come."""
+    """Write 46 numbers from `out[at]` on: the other players, the rules, and the game's progress.
+
+    `seat` is the viewer, and `rival` is the other seat with the fewest cards. `waiting` has a bit
+    for each other seat that has yet to play in this trick."""
     for step in range(2, state.players):
         size_at = at + (step - 2) * 5
         _write_size(out, size_at, size_at + 4, state.counts[(seat + step) % state.players])
@@ -211,7 +225,9 @@ def _write_players(
 
 
 def _write_size(out: Any, flags_at: int, size_at: int, size: int) -> None:
-    """Write a hand's size, and a flag if it has exactly 1, 2, 3 or 4 cards."""
+    """Write a hand's `size`, scaled, at `out[size_at]`.
+
+    If the size is 1 to 4, also set the matching one of the four flags that start at `flags_at`."""
     if 0 < size <= 4:
         out[flags_at + size - 1] = 1
     out[size_at] = size / 16

@@ -96,7 +96,9 @@ def mean_of_suits(layer: Array) -> Array:
 
 
 def padded(weights: Weights) -> Weights:
-    """Return the weights with zeros for any inputs that they lack, as those of `learned` do."""
+    """Return `weights` padded with zeros to the current number of inputs.
+
+    A network with fewer inputs, such as the sample bot `learned`, then plays as it did before."""
     width = len(weights["own"])
     shapes = {
         "suit": (SHAPES["suits"][1], width),

@@ -24,7 +24,10 @@ _ROUNDS: Final = 3  # of rescaling the probabilities
 
 
 class Tracker:
-    """Follows one game. The arrays have `PILE` entries for each place, or 4 for `lacks`."""
+    """Follows the public events of one game, and estimates where the hidden cards are.
+
+    A place is a seat's hand or the stock. For each place, `holds` has `PILE` probabilities, one for
+    each card, and `lacks` has 4, one for each suit."""
 
     def __init__(self, players: int, hand_size: int, jokers: int) -> None:
         if not native.COMPILED:
@@ -63,7 +66,9 @@ class Tracker:
             self.events_read += 1
 
     def follow(self, code: int) -> None:
-        """Take note of one event. Which card was drawn is never looked at."""
+        """Update the tracker with the event that `code` encodes.
+
+        The value of a drawn card is never looked at, because it is not public."""
         kind, seat, card = code >> 9 << 9, native.below(MAX_PLAYERS, code >> 6 & 7), code & 63
         if kind == DREW:
             self._draw(seat)
@@ -90,7 +95,10 @@ class Tracker:
         self.sizes[seat] += 1
 
     def _give_up(self, seat: int, card: int) -> None:
-        """Remove the held card that is likeliest to be `card`: the one with fewest candidates."""
+        """Remove from the hand of `seat` the hidden card that was most likely the revealed `card`.
+
+        Among the hidden cards that could be `card`, that is the one with the fewest possible
+        values."""
         if not self.sizes[seat]:
             return  # only in a view that was made by hand
         first = seat * PILE
@@ -115,11 +123,12 @@ class Tracker:
                 self.candidates[at] &= ~(ONE << card)
 
     def estimate(self, state: State, viewer: int, unseen: int, jokers: int) -> None:
-        """Fill `holds` and `lacks` for a viewer who cannot see the set `unseen` and some jokers.
+        """Fill `holds` and `lacks` with the probabilities as the seat `viewer` sees them.
 
-        The probabilities are rescaled in turn so that each place has its number of cards, and so
-        that each card is in one place. This is called iterative proportional fitting.
-        """
+        `unseen` is the bit set of plain cards that the viewer cannot see, and `jokers` is the
+        number of unseen jokers. The probabilities are rescaled in turn so that each hand and the
+        stock have their numbers of cards, and so that each card is in one place. This is called
+        iterative proportional fitting."""
         if jokers > 0:
             unseen |= ONE_JOKER
         self._form_groups(state, viewer, unseen)
@@ -163,7 +172,10 @@ class Tracker:
         self._group_sizes[at] += size
 
     def _spread(self, players: int) -> None:
-        """Spread each group's cards over its candidates. `holds` still lacks the cards' scales."""
+        """Recompute `holds`, by spreading each group of hidden cards over its possible values.
+
+        A group is the cards in one hand, or in the stock, that have the same possible values. The
+        results have yet to be multiplied by each card's factor in `_scales`."""
         for at in range(players * PILE):
             self.holds[at] = 0.0
         for at in range(STOCK * PILE, (STOCK + 1) * PILE):

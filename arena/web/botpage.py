@@ -98,10 +98,10 @@ def _tables(db: Database, site: SiteState, bot: Entrant, *, counted: bool) -> di
 def _examples(
     db: Database, summary: RunSummary, bot: Entrant, version_id: int, tables: dict[int, Lineup]
 ) -> Iterator[tuple[GameResult, int]]:
-    """Yield the result and id of each game to recommend for watching.
+    """Yield the result and id of each game of `bot` that its page recommends for watching.
 
-    For each result, the games come from the bot's hardest table, its easiest, and one in between.
-    """
+    For each kind of result, the games come from the hardest of the bot's `tables`, the easiest, and
+    one in between. `version_id` is the bot's id in the database."""
     evidence = summary.board.evidence
     ideal = _EVENTS_PER_SEAT * summary.run.players
 

@@ -71,10 +71,10 @@ def _read_list(folder: Path) -> Hashes:
 
 
 def _check(folder: Path, path: str, earlier: Hashes) -> list[str]:
-    """Return a list with the hash of the file at `path`, or an empty list if there is no file.
+    """Return a list with the hash of the file `path` in `folder`, or [] if there is no file.
 
-    Raise `ArenaError` if that file is not an unchanged part of an earlier report.
-    """
+    `earlier` has the hashes of the earlier report's files, by path. Raise `ArenaError` if the file
+    is not among them, or was edited."""
     target = folder / path
     parent = target.parent
     if parent != folder and (parent.is_symlink() or (parent.exists() and not parent.is_dir())):

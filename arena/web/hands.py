@@ -62,6 +62,9 @@ class OpenHands:
 
 
 def _field(name: str) -> str:
-    """Return a field of the request's JSON. Other sites cannot send JSON here without asking."""
+    """Return the field `name` of the request's JSON body, or "" if it is missing.
+
+    Requiring JSON stops forged requests: a browser lets no other site send it without
+    permission."""
     fields = request.get_json()
     return str(fields.get(name, "")) if isinstance(fields, dict) else ""

@@ -15,7 +15,9 @@ from arena.web.state import SiteState
 
 
 class GameNumbers:
-    """Shows every stored game, and uses its id in the database as its number."""
+    """Decides which games a site shows, and under which numbers.
+
+    This base class shows every stored game, and uses its id in the database as its number."""
 
     def shown(self, game_id: int) -> int:
         """Return the number that visitors see for a stored game."""
@@ -34,7 +36,10 @@ class GameNumbers:
     def next_to(
         self, db: Database, search: GameSearch, number: int, limit: int, *, newer: bool
     ) -> list[StoredGame]:
-        """Return the matching games on one side of a number, the nearest first."""
+        """Return up to `limit` games that match `search`, starting next to the game `number`.
+
+        The games are later than that game if `newer` is true, and otherwise earlier. The nearest
+        comes first."""
         games = find_games(db, search, "finished" if newer else "newest", beyond=number, page=limit)
         return list(islice(games, limit))
 

@@ -32,7 +32,9 @@ OVERVIEWS: Final[tuple[str, ...]] = ("index.html", "versus.html", "progress.html
 
 
 def content_policy(*, live: bool) -> str:
-    """Return a content policy that allows no inline script or style, and no other host."""
+    """Return a Content-Security-Policy that allows no inline script or style, and no other host.
+
+    `live` is true for pages from a server, and false for a report that may be opened as files."""
     own = "'self'" if live else "'self' file:"  # browsers differ on what 'self' is for a file
     served = "connect-src 'self'; form-action 'self'; frame-ancestors 'none'"
     return (
@@ -111,14 +113,19 @@ class Pages:
         )
 
     def hand(self, opponents: Mapping[str, str], seats: int, section: str = "play") -> str:
-        """Return the page for playing a hand. `opponents` has a description for each name."""
+        """Return the page on which a visitor plays a game against bots, at a table of `seats`.
+
+        `opponents` has a description for each bot's name. `section` is the menu item to
+        highlight."""
         return self.render("hand.html", "/", opponents=opponents, seats=seats, section=section)
 
     def rules(self, rules: Rules, players: int) -> str:
         return self.text("Rules", "rules", guide.rules_text(rules, players))
 
     def text(self, heading: str, section: str, source: str) -> str:
-        """Return a page for one of the arena's own Markdown texts."""
+        """Return a page that shows the trusted Markdown `source` under `heading`.
+
+        `section` is the menu item to highlight."""
         html = Markup(markdown(source, extensions=["tables", "fenced_code"]))
         return self.render("text.html", "/", heading=heading, section=section, html=html)
 

@@ -53,10 +53,10 @@ def charted_runs(site: SiteState) -> list[RunSummary]:
 
 
 def track(runs: list[RunSummary], name: str, label: str, version: Entrant | None = None) -> Track:
-    """Return one bot's results in these runs.
+    """Return the results in `runs` of the bot whose real name is `name`.
 
-    If a run has several versions of the bot, `version` is taken, or else the best ranked version.
-    """
+    `label` is the name that visitors see. If a run has several versions of the bot, `version` is
+    taken, or else the best ranked version."""
     found = (run.lines_of(name) for run in runs)
     return Track(label, [min(f, key=lambda ln: ln.entrant != version, default=None) for f in found])
 
@@ -68,10 +68,10 @@ def field_tracks(site: SiteState, runs: list[RunSummary]) -> list[Track]:
 
 
 def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
-    """Yield a bot's result in each run that it entered, the oldest first.
+    """Yield the result of the bot `name` in each run that it entered, the oldest first.
 
-    A comparison only tries versions out, so it is never marked as an edit.
-    """
+    A result is marked as edited if the bot's version has changed. Results of `arena compare` are
+    never marked, because a comparison only tries versions out."""
     versions: list[str] = []
     for summary in site.summaries.values():
         lines = [] if name in summary.carried else summary.lines_of(name)
@@ -104,7 +104,7 @@ def newcomers(site: SiteState, summary: RunSummary) -> set[str]:
 
 
 def rank_changes(before: RunSummary, after: RunSummary) -> dict[str, RankChange]:
-    """Return each bot's change of rank, by label. Only bots ranked in both tables are counted."""
+    """Return each bot's change of rank, by label. Only bots that both runs rank are counted."""
     pairs = _in_both(before, after)
     then = _ranks_among(before, {old for old, _ in pairs})
     now = _ranks_among(after, {new for _, new in pairs})

@@ -92,10 +92,9 @@ class SiteState:
         return self.front.board.head_to_head()
 
     def once(self, name: str, caller: Callable[[], str]) -> str:
-        """Render a part of a template once, and return the same HTML for all later requests.
+        """Return the HTML that `caller` renders, and cache it under `name` for all later requests.
 
-        Use it with `{% call %}` around a large part that is the same for every visitor.
-        """
+        Use it with Jinja's `{% call %}` around a large part that is the same for every visitor."""
         if name not in self._rendered:
             self._rendered[name] = caller()
         return self._rendered[name]
@@ -122,10 +121,9 @@ class SiteState:
         return latest_gradebook(fitting) or fitting[-1]
 
     def _is_shown(self, run: Run, first: Run) -> bool:
-        """Return whether the site shows a run.
+        """Return whether the site shows `run`, when its first page shows the run `first`.
 
-        With `--run`, later runs and grades are left out, since the user may want them private.
-        """
+        With `--run`, later runs and grades are left out, since the user may want them private."""
         alike = run.kind.is_rated and run.fits(first.rules, first.players)
         return self.settings.run is None or run.id == first.id or (alike and run.id < first.id)
 

@@ -228,7 +228,7 @@ def _score_in(row: Row) -> LineScore:
 
 
 def comparable(summaries: Iterable[RunSummary], like: RunSummary) -> list[RunSummary]:
-    """Return the tournaments with the same rules and seats in which the whole field met."""
+    """Return the tournaments, except gauntlets, that have the same rules and seats as `like`."""
     return [
         summary
         for summary in summaries

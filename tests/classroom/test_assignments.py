@@ -293,7 +293,7 @@ def test_marks_never_go_into_another_assignments_column_or_worksheet(project):
         project.run("grade", *EXAM)
     project.write("sheet.csv", as_csv(site.sheet(1)))
     fill = ("marks", "sheet.csv", "--out", "marks.csv", "--points", "lowest=1", *site.column(1))
-    assert "Say with --assignment" in project.run(*fill, status=1).stderr
+    assert "Use --assignment to say" in project.run(*fill, status=1).stderr
     project.run(*fill, "--assignment", "a1")
     assert "holds the marks of a1" in project.run(*fill, "--assignment", "a3", status=1).stderr
     assert (

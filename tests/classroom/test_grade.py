@@ -151,7 +151,7 @@ def test_a_regrade_updates_the_gradebook_with_the_settings_that_it_had(project):
     assert (project.folder / "all.csv").read_text().count("\n") == 4
 
     apart = project.run("grade", "cat", "--deals", 2)
-    assert "stand apart" in apart.stderr
+    assert "are kept separate" in apart.stderr
     assert (project.folder / "all.csv").read_text().count("\n") == 4
 
     (project.folder / "bots/cat.py").unlink()

@@ -98,7 +98,7 @@ def test_a_mistake_is_named_and_nothing_is_overwritten(course):
         (as_csv([["Name"], ["Nobody Example"]]), points, "Nobody in"),
         (f"Name\n{name_of(10)[8:]}".encode("cp1251"), points, "cp1251 gives Пример"),
         (b"Name,ID\nExample, Ann,1\n", points, "row 2 has more cells"),
-        (b"a,b\n1,2\n", points, "no heading"),
+        (b"a,b\n1,2\n", points, "no column that identifies"),
         (zipped({"xl/workbook.xml": ""}), points, "save it as CSV UTF-8"),
     ]:
         assert cause in marks(course, content, *options, status=1)

@@ -119,7 +119,7 @@ def test_practice_and_fetch_bring_an_entrant_their_own_games_and_nothing_else(ho
     tried = submit(project, hosted, "fay", "mine", "--practice", "counter", "--format", "json")
     result = json.loads(tried.stdout)
     assert result["games"] == 400 and result["low"] < result["score"] < result["high"] < 0.5
-    assert "It has rank" in submit(project, hosted, "fay", "mine", "--wait", 120).stdout
+    assert "The bot has rank" in submit(project, hosted, "fay", "mine", "--wait", 120).stdout
 
     def fetch():
         token = {"ARENA_TOKEN": hosted.tokens["fay"]}

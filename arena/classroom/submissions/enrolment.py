@@ -31,7 +31,7 @@ def add_class_list(assignment: Assignment, people: list[Person]) -> None:
 
 
 def for_another_assignment(people: list[Person]) -> list[Person]:
-    """Return a class list without what holds for one assignment: groups and Moodle's numbers."""
+    """Return `people` without their groups and Moodle numbers, which vary by assignment."""
     return [
         structs.replace(person, id="" if renumbers(person.site) else person.id, group="", status="")
         for person in people
@@ -75,7 +75,10 @@ def enrol(term: Term, assignment: Assignment) -> Enrolment:
 
 
 def update_register(term: Term, assignment: Assignment) -> None:
-    """Copy into the register who each bot is, and the newest assignment's submissions."""
+    """Update the term's register of students from the assignment's submissions.
+
+    Unknown students are always added. A known student's submission is replaced only if `assignment`
+    is the newest assignment."""
     register: Register = term.register
     is_newest = assignment is term.newest
     for bot, student in assignment.students.items():

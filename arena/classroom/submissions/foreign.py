@@ -36,7 +36,9 @@ def refuse_foreign(items: list[Item], reader: Reader) -> None:
 
 
 def refuse_unless_canvas(marked: list[Item], strays: list[Item]) -> None:
-    """Raise `ArenaError` if the names have two numbers, but cannot be from Canvas."""
+    """Raise `ArenaError` if a download only seems to be from Canvas.
+
+    `marked` are the files whose names have two numbers, as Canvas's do. `strays` are the others."""
     uploads = Counter(upload for upload, _ in {(i.upload, _top(i)) for i in marked if i.upload})
     if shared := [
         item for item in marked if uploads[item.upload] > 1 and _STAMPED.search(_top(item))
@@ -63,7 +65,10 @@ def _is_imported(item: Item, prefix: str, loose: list[tuple[str, Item]], reader:
 
 
 def _unknown(items: list[Item], why: str) -> ArenaError:
-    advice = "Say whose each path is with --pattern, as in --pattern '(?P<student>[^_]+)_'."
+    advice = (
+        "Use --pattern to say which part of a file's path names the student, as in "
+        "--pattern '(?P<student>[^_]+)_'."
+    )
     for site, pattern in _SITES.items():
         if any(re.search(pattern, item.origin) for item in items):
             advice = f"It looks like {site}: import it with --pattern '{pattern}'"

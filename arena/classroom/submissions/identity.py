@@ -18,10 +18,11 @@ from arena.roster.bundle import Bundle
 def with_groups(
     senders: Collection[Sender], register: Register, people: list[Person], all_groups: bool
 ) -> dict[Sender, Sender]:
-    """Return each sender with `group` set, if the sender is a group.
+    """Map each sender to a copy whose `group` field says whether the sender is a group.
 
-    Neither site says so in its download, and a group's number would be taken for a person's.
-    """
+    Canvas and Moodle downloads do not say so, and a group's number could be mistaken for a
+    person's. So it is inferred from the names, the `register` and the class list `people`. With
+    `all_groups`, every named sender is a group."""
     known = [
         s for s in register.values() if SITES[s.site].names_one_member and s.source and not s.group
     ]
@@ -55,10 +56,12 @@ def name_bots(
     attachments: Mapping[Sender, str],
     people: list[Person],
 ) -> tuple[dict[Sender, str], set[Sender]]:
-    """Return each sender's bot name, and the senders who were told from a namesake only by code.
+    """Return each sender's bot name, and the senders who could be identified only by their code.
 
-    `people` is the assignment's class list, whose email addresses tell Moodle's namesakes apart.
-    """
+    A student who is in `register` keeps their bot name. `attachments` has Canvas's number for each
+    sender's file, which identifies anonymous senders. Students of the same name are told apart by
+    the email addresses in the class list `people`, or else by comparing the code in `handed_in`
+    with the earlier bot that `last_week` returns for a bot name."""
     names: dict[Sender, str] = {}
     free = dict(register)
     everyone = [sender.name for sender in handed_in] + [known.name for known in free.values()]
@@ -131,7 +134,9 @@ def name_bots(
 
 
 def mistaken_namesakes(students: Register, register: Register) -> list[str]:
-    """Return the bots whose student, going by email address, has a namesake's bot name."""
+    """Return the bots in `students` that were given to the wrong one of two same-named people.
+
+    The mix-up shows when `register` has the student's email address or login under another bot."""
     bot_with = _bots_by_alias(register)
     return [
         bot
@@ -143,7 +148,10 @@ def mistaken_namesakes(students: Register, register: Register) -> list[str]:
 
 
 def _bots_by_alias(register: Register) -> dict[str, str]:
-    """Return the bot of each login and email address. A bot that was handed in comes first."""
+    """Return the name of the bot that belongs to each login and email address in `register`.
+
+    If two bots have the same address, a bot with a submitted file wins over an entry without
+    one."""
     people = sorted(register.items(), key=lambda pair: bool(pair[1].source))
     return {alias: bot for bot, s in people if not s.group for alias in _aliases(s.members)}
 
@@ -153,7 +161,9 @@ def _aliases(people: Iterable[Person]) -> set[str]:
 
 
 def _same_number(sender: Sender, known: Student) -> bool:
-    """Return whether this is the same student, whose name has changed, or was hidden or shown."""
+    """Return whether the course site's number shows that `sender` is the student `known`.
+
+    This recognises a student whose name has changed, or was hidden for anonymous grading."""
     if sender.group or known.group or not sender.id:
         return False
     hidden = sender.anonymous or known.anonymous or is_participant_word(known.name)

@@ -47,10 +47,17 @@ class ImportOptions(Struct, frozen=True, kw_only=True):
         ),
     ] = None
     pattern: Annotated[
-        str | None, Option("For another site: (?P<student>...) says whose each file is.", "REGEX")
+        str | None,
+        Option(
+            "For other course sites: a regular expression for file paths, in which "
+            "(?P<student>...) matches the student's name.",
+            "REGEX",
+        ),
     ] = None
     groups: Annotated[bool, Option("Each submission is the work of a group.")] = False
-    add: Annotated[bool, Option("The download is more work for the only assignment.")] = False
+    add: Annotated[
+        bool, Option("Add these submissions to the existing assignment, if there is only one.")
+    ] = False
     encoding: Annotated[str | None, ENCODING] = None
     dry_run: Annotated[bool, Option("Say what would happen, and change nothing.")] = False
 
@@ -86,7 +93,9 @@ class ImportOutcome(Struct, frozen=True, kw_only=True):
 def import_submissions(
     source: Path, folder: Path, db: Path, options: ImportOptions
 ) -> ImportOutcome:
-    """Store a download's bots with their assignment. The newest assignment's go into the folder."""
+    """Import the download at `source`, and store its bots with their assignment in `db`.
+
+    If that assignment is the newest, the bots are also written into the bots `folder`."""
     _check_paths(source, folder)
     check_options(options)
     people = read_class_list(options.roster, options.encoding) if options.roster else []
@@ -249,7 +258,10 @@ def _same_files(before: Student, now: Student) -> bool:
 
 
 def _compare_with_folder(row: Imported, term: Term, bundle: Bundle, *, keeps_edit: bool) -> None:
-    """Set the row's status by what is in the bots folder. Raise if the bot cannot go there."""
+    """Set the status of `row` by comparing the submitted `bundle` with the bots folder.
+
+    With `keeps_edit`, the teacher's edit in the folder is kept instead of being replaced. Raise
+    `ArenaError` if the bot cannot be put into the folder."""
     folder, version, known = term.folder, bundle.entrant.version, term.register.get(row.bot)
     if known and not known.problem and _unloadable(folder, row.bot):
         row.status, row.version = "updated", version
@@ -264,13 +276,18 @@ def _compare_with_folder(row: Imported, term: Term, bundle: Bundle, *, keeps_edi
     row.version, row.replaced = version, other
     row.status = "updated" if other else "unchanged" if present else "new"
     if other and not (known and known.source):
-        row.warn(f"It replaces a bot that you put there, which is stored as {row.bot}@{other}.")
+        row.warn(
+            f"This submission replaces a bot that you put into the bots folder. Your bot is "
+            f"stored as {row.bot}@{other}."
+        )
     elif other and known and other not in (known.version, known.earlier):
-        row.warn(f"It replaces your edit, which is stored as {row.bot}@{other}.")
+        row.warn(f"This submission replaces your edit, which is stored as {row.bot}@{other}.")
 
 
 def _write(term: Term, assignment: Assignment, changed: list[Bundle]) -> None:
-    """Store the import first, so that an interruption leaves only the folder out of date."""
+    """Save the import to the database, and then put the `changed` bots into the bots folder.
+
+    In this order, an interruption leaves only the folder out of date."""
     folder = term.folder
     for bundle in changed:
         if path := _unloadable(folder, bundle.name):

@@ -72,7 +72,10 @@ def submissions_in(
     unused: list[Unused],
     pattern: re.Pattern[str] | None = None,
 ) -> list[Submission]:
-    """Return the files grouped by sender. If the download is one bot, `source` is its name."""
+    """Return the files grouped by sender. Files that belong to nobody are added to `unused`.
+
+    If the download is one bot, `source` is its name. `pattern` finds the student in a file's
+    path."""
     if pattern:
         claims = list(_by_pattern(items, pattern, unused))
     else:
@@ -138,7 +141,9 @@ def _by_site(items: list[Item], unused: list[Unused]) -> list[_Claim]:
 
 
 def _by_own_name(items: list[Item], unused: list[Unused]) -> Iterator[_Claim]:
-    """Yield the claims of a download that has a file, an archive or a folder for each student."""
+    """Yield each file with its sender, for a download with one file or folder per student.
+
+    The top-level name is taken as the student's name. Files that are nobody's go into `unused`."""
     for item in items:
         stem, suffixes = split_suffixes(item.name)
         if item.path[0].startswith(".") or item.origin.startswith(("/", "..")):
@@ -202,7 +207,10 @@ def _site_prefix(item: Item) -> tuple[int, re.Match[str]] | None:
 def _unwrapped(
     items: list[Item], source: str, reader: Reader, unused: list[Unused]
 ) -> tuple[list[Item], str]:
-    """Return the files without any folder or archive around the whole class, and its name."""
+    """Remove any folder or archive that wraps the whole download, whose name is `source`.
+
+    Return the files inside, and the innermost wrapper's name. Skipped files are added to
+    `unused`."""
     while not is_one_bot(items):
         tops: defaultdict[str, list[Item]] = defaultdict(list)
         strays = []

@@ -13,10 +13,10 @@ from arena.errors import ArenaError
 def assignment_for(
     term: Term, work: Collection[Student], name: str | None, *, adds: bool, is_one_bot: bool
 ) -> Assignment:
-    """Return the assignment for a download, which may be a new one.
+    """Return the assignment, which may be new, that the downloaded `work` belongs to.
 
-    Raise `ArenaError` if a wrong guess could change marks that have been given.
-    """
+    `name` and `adds` are the values of --assignment and --add. `is_one_bot` says that the download
+    is a single bot. Raise `ArenaError` if a wrong guess could change marks that have been given."""
     if name is not None:
         return term.find(name) or _named(term, work, name)
     if found := next((one for one in reversed(term.started) if continues(one, work)), None):
@@ -92,7 +92,10 @@ def _identity(student: Student) -> tuple[str, str]:
 
 
 def _named(term: Term, work: Collection[Student], name: str) -> Assignment:
-    """Return a new assignment, or give the name to the unnamed one that this download continues."""
+    """Return a new assignment called `name`.
+
+    If `work` continues the newest assignment, and that has neither a name nor grades yet, that
+    assignment is given the name and returned instead."""
     newest = term.newest
     if newest and not newest.is_named and not term.last_run(newest) and continues(newest, work):
         newest.name, newest.is_named = name, True

@@ -86,10 +86,10 @@ def _work_of(submission: Submission, source: str, reader: Reader, unused: list[U
 
 
 def _latest_attempt(items: list[Item], reader: Reader, unused: list[Unused]) -> Assembled:
-    """Make the bot. Of two attempts in files of different types, take the later, or say so.
+    """Build a bot from one student's files. Files that are left out are added to `unused`.
 
-    A plain .py file would otherwise always win over an archive or a notebook.
-    """
+    If both a .py file and an archive or notebook hold a bot, the later upload is used. If the
+    archive or notebook is not known to be later, the .py file is used, with a warning."""
     tops = [item for item in items if len(item.path) == 1 and not item.problem]
     scripts = [item for item in tops if item.suffix == ".py"]
     stems = set(map(_stem, scripts))

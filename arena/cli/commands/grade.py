@@ -19,11 +19,10 @@ from arena.text import clipped, counted
 
 
 class ManyValues(Command):
-    """Lets `--baseline a b` stand for `--baseline a --baseline b`, which click does not.
+    """A command that accepts `--baseline a b` for `--baseline a --baseline b`, unlike plain click.
 
-    After an option that takes [BASELINE=]VALUE, only words of the form NAME=VALUE follow on, so
-    that a bot can be named there.
-    """
+    An option that takes [BASELINE=]VALUE accepts further values only in the form NAME=VALUE, so
+    that a bot's name after that option is still read as an argument."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         repeatable = {

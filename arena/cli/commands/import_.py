@@ -71,5 +71,5 @@ def _say_the_rest(done: ImportOutcome) -> None:
     if done.unlisted:
         say(
             f"Warning: these bots match nobody on the class list: {', '.join(done.unlisted)}. To "
-            "say whose one is, use `arena adjust BOT --belongs-to PERSON`."
+            "say who wrote a bot, use `arena adjust BOT --belongs-to PERSON`."
         )

@@ -88,7 +88,9 @@ def _follow(
         return
     print_text(f"{title} is {submission['status']}. Follow it at {client.url}me")
     if row:
-        rank = "Its rank is provisional" if row.provisional else f"It has rank {row.rank}"
+        rank = (
+            "The bot's rank is provisional" if row.provisional else f"The bot has rank {row.rank}"
+        )
         print_text(
             f"{rank}. It scores {row.score:.3f} (95% range {row.score_low:.3f} to "
             f"{row.score_high:.3f}) in {counted(row.games, 'game')}."
@@ -96,7 +98,7 @@ def _follow(
         if row.provisional or row.score_high - row.score_low > _WIDEST_USEFUL_RANGE:
             say("That is too few games to judge the bot. Look at the site again in a few minutes.")
     elif submission["status"] == "active":
-        say("It has no rating yet." + " To wait for one, add --wait 2m." * (not wait))
+        say("The bot has no rating yet." + " To wait for one, add --wait 2m." * (not wait))
 
 
 def _report_practice(result: dict[str, Any], output_format: str) -> None:

@@ -80,11 +80,11 @@ def is_join_code(settings: Settings, typed: str) -> bool:
 
 
 def join(db: Database, typed: str, browser_secret: str) -> str:
-    """Create an account for someone who has given the join code, and return its token.
+    """Create an account with the name `typed`, and return its token.
 
-    The token is derived from the name and the browser's secret. So if a double click sends the form
-    twice, the second request gets the same account.
-    """
+    The caller must have checked the join code. The token is derived from the name and
+    `browser_secret`. So if a double click sends the form twice, the second request gets the same
+    account."""
     name = names.checked(typed)
     token = _hash_of(f"{browser_secret} {name}")[:40]
     with writing(db):
@@ -102,7 +102,7 @@ def join(db: Database, typed: str, browser_secret: str) -> str:
 
 
 def invite(db: Database, typed: Iterable[str]) -> list[Invitation]:
-    """Give each name a new token, which replaces any old one. A revoked entrant is let back in."""
+    """Give each name in `typed` a new token, in place of any old one. Readmit revoked entrants."""
     invited = []
     with writing(db):
         for name in dict.fromkeys(map(_checked_for_organiser, typed)):
@@ -155,7 +155,7 @@ def revoke(db: Database, name: str) -> Account:
 
 
 def house_account(db: Database, typed: str) -> Account:
-    """Return the account of a house bot, which is created if need be."""
+    """Return the account of the house bot whose name is `typed`. Create it if there is none."""
     name = _checked_for_organiser(typed)
     with writing(db):
         known = _select(db, "name = ? AND house", name)
@@ -163,7 +163,10 @@ def house_account(db: Database, typed: str) -> Account:
 
 
 def _claim(unclaimed: list[Account], person: ListedPerson, counted_name: str) -> Account | None:
-    """Find the account of a listed person by name, for a list that has gained or lost its IDs."""
+    """Remove the account of `person` from `unclaimed` and return it, or None if there is none.
+
+    The match is by name, for a class list that has gained or lost its IDs. `counted_name` is the
+    person's name with a number that tells namesakes apart, as in "Ann 2"."""
     for account in unclaimed:
         listed_by_name = account.listed_as in (None, counted_name)
         if person.id and not listed_by_name:

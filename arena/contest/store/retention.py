@@ -16,7 +16,9 @@ SUBMISSIONS_EACH: Final = 50
 
 
 def sweep(db: Database, has_time: Callable[[], bool]) -> bool:
-    """Delete what is past the limits above. Return False if time ran out before all was done."""
+    """Delete the old games, uploads and versions that exceed this module's limits.
+
+    Stop early and return False if `has_time` returns False. Return True when all is done."""
     with writing(db):
         for table in pruning.expired_tables(db, tables=RETIRED_TABLES, games=RETIRED_GAMES):
             pruning.drop_table(db, table)

@@ -302,7 +302,9 @@ def _add(db: Database, account: Account, filename: str, key: str | None = None) 
 
 
 def _fit_storage(db: Database, newest: Submission) -> None:
-    """Delete the files of the entrant's oldest versions until the rest fit into --max-storage."""
+    """Delete the files of an entrant's oldest versions until the rest fit into --max-storage.
+
+    `newest` is that entrant's latest upload. Its files and those of the active version are kept."""
     own = _select(db, "account = ? AND version NOTNULL", newest.account)
     needed = {one.version for one in own if one.status == "active" or one.id == newest.id}
     needed |= {one.rival for one in own}

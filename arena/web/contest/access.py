@@ -159,7 +159,10 @@ class Visit:
         self.sign_in(token)
 
     def submit(self, filename: str, content: bytes, form_key: str = "") -> Submission:
-        """Queue an upload. `form_key` is the same for all requests from one loaded page."""
+        """Queue an upload for its check, and return the submission.
+
+        `form_key` identifies one loaded copy of the form, so that a double click uploads only
+        once."""
         account = self.required_account()
         submissions.check_open(self.db)
         name = self._checked_file(filename, content)
@@ -189,7 +192,10 @@ class Visit:
             practices.save_draft(self.db, self.required_account(), source)
 
     def count(self, limit: RateLimitItem, why: str, *, by_address: bool = False) -> None:
-        """Count this request against a limit of the entrant or address. Raise `TooMany` past it."""
+        """Count this request against the rate `limit` of the signed-in entrant.
+
+        With `by_address`, count it for the IP address instead. If the limit has been reached, raise
+        `TooMany` with the message `why`."""
         key = (why, address() if by_address else str(self.required_account().id))
         self._test(limit, key, why)
         self._limiter.hit(limit, *key)

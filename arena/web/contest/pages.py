@@ -119,7 +119,10 @@ def render(site: LiveSite, template: str, state: SiteState | None = None, **valu
 
 
 def with_form(page: Callable[[str], str], action: Callable[[], None]) -> Callable[[], Any]:
-    """Return a view that shows a page and takes its form. A refusal keeps all that was typed."""
+    """Return a Flask view that shows `page`, and calls `action` when the page's form is posted.
+
+    `page` takes an error message, or "". If `action` raises `Refused`, the page is shown again with
+    that message, and keeps what was typed."""
 
     def view() -> ResponseReturnValue:
         if request.method != "POST":

@@ -111,7 +111,9 @@ class Learner:
 
 
 def backward(weights: Weights, at: Pass, d_scores: Array, d_points: Array) -> Weights:
-    """Return the gradient of each weight matrix, given the gradients of the network's outputs."""
+    """Return the gradient of each weight matrix, by backpropagation through the forward pass `at`.
+
+    `d_scores` and `d_points` are the gradients of the action scores and of the estimated points."""
     rows, _, width = at.first.shape
     d_ranks = d_scores[:, :52].reshape(rows, 13, 4).transpose(0, 2, 1).copy()
     d_traits = np.einsum("nsr,nstr->nst", d_ranks, at.traits)
@@ -135,10 +137,9 @@ def backward(weights: Weights, at: Pass, d_scores: Array, d_points: Array) -> We
 
 
 def new_weights(rng: np.random.Generator, start: Weights | None = None) -> Weights:
-    """Return random weights, or the weights of a smaller network with room added to learn more.
+    """Return random weights, or the weights `start` of a smaller network, enlarged to full size.
 
-    The added inputs and units have no effect on the smaller network's moves until they are trained.
-    """
+    The added inputs and units have no effect on the network's moves until they are trained."""
     weights = {}
     for name, shape in LAYER_SHAPES.items():
         part = rng.standard_normal(shape, np.float32) * (0.1 if shape[1] == WIDTH else 0.01)

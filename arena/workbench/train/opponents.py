@@ -65,10 +65,11 @@ def open_opponents(
     cancelled: Callable[[], bool] = lambda: False,
     precision: str = "float64",
 ) -> Iterator[list[OpponentMaker]]:
-    """Yield a maker for each bot, and stop any sandboxed processes at the end of the block.
+    """Yield a list with a function for each of `bots` that creates it as a training opponent.
 
-    With a `precision` of float32, networks are twice as fast, but may decide near ties differently.
-    """
+    Any sandboxed processes stop at the end of the `with` block. `cancelled` returns True to stop
+    waiting for a bot's move. With a `precision` of float32, networks are twice as fast, but may
+    decide near ties differently."""
     with ExitStack() as stack:
 
         @cache
@@ -87,7 +88,9 @@ def open_opponents(
 
 
 def _in_this_process(bundle: Bundle, precision: str) -> Opponent | int | None:
-    """Return an opponent that plays like this bot, or None if the bot needs the sandbox."""
+    """Return an opponent that plays like this bot, or None if the bot needs the sandbox.
+
+    An integer is a policy that the engine plays itself. `precision` is a network's NumPy dtype."""
     sample = next((name for name, d in SAMPLE_DIGESTS.items() if d == bundle.digest), None)
     if sample in NAMED:
         return NAMED[sample]

@@ -40,10 +40,13 @@ class TrainPlan(Struct, frozen=True, kw_only=True):
     ] = None
     all_tables: Annotated[
         bool,
-        Option("Play a quarter of the moves at the other table sizes of classic and family."),
+        Option(
+            "Spend a quarter of the training on the other numbers of players, under both the "
+            "classic and the family rules."
+        ),
     ] = False
     deals: Annotated[
-        int, Option("Deals against each opponent for the verdict.", "N", (1, MAX_DEALS))
+        int, Option("Deals against each opponent in the test after training.", "N", (1, MAX_DEALS))
     ] = DEFAULT_DEALS
     resume: Annotated[
         bool, Option("Continue the bot's training, and fail if there is no such bot.")

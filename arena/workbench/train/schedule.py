@@ -24,10 +24,10 @@ class Lesson(NamedTuple):
 def steps(
     settings: Settings, makers: Sequence[OpponentMaker], rng: np.random.Generator
 ) -> Iterator[list[Lesson]]:
-    """Yield the two batches of each step. `makers` has a maker for each name in `against`.
+    """Yield, for ever, the two batches of games that each training step learns from.
 
-    The opponents take turns. A batch keeps its games in play until its next turn.
-    """
+    `makers` has a function that creates each opponent in `settings.against`. The opponents take
+    turns, and a batch's unfinished games continue on its next turn."""
 
     @cache
     def batch_of(rules: Rules, players: int, opponent: int) -> Batch:

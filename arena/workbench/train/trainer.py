@@ -114,10 +114,10 @@ class _Training:
         deadline: float,
         moves: int | None,
     ) -> None:
-        """Train until the deadline or that many moves.
+        """Train against `bots` until `deadline`, or until `moves` moves have been played.
 
-        However it ends, what was learnt is saved.
-        """
+        `deadline` is a time on the `monotonic` clock. What was learnt is saved, even after an error
+        or an interruption."""
         # For matrices this small, more BLAS threads only wait for each other.
         with deferred_interrupt() as interrupted, threadpool_limits(1, "blas"):
 
