@@ -23,7 +23,7 @@ from arena.game.view import View
 
 _MOST_REFERENCES: Final = 100_000  # beyond this, checking costs more than sharing a process saves
 _BYTES_PER_REFERENCE: Final = 20  # checking so many bytes of an array costs as much as a reference
-_SECONDS_BETWEEN_CHECKS: Final = 5e-7  # of thinking, for each reference: checks then cost about 2%
+_SECONDS_BETWEEN_CHECKS: Final = 5e-6  # of thinking, for each reference: checks then cost about 1%
 _FIXED_COST: Final = 100  # references
 
 _UNCHANGING: Final = (str, bytes, int, float, complex, range, type(None))
