@@ -63,7 +63,7 @@ class _Finder:
 
 
 def use_if_built() -> None:
-    """Make imports load the compiled modules, if they exist.
+    """Make imports load the faster, compiled versions of the arena's modules, if they exist.
 
     Call this function before importing any module that has a compiled version.
     """
@@ -77,7 +77,7 @@ def switched_off() -> bool:
 
 
 def in_use() -> bool:
-    """Return whether this process loads the compiled modules."""
+    """Return whether this process uses the arena's compiled C modules instead of plain Python."""
     return any(isinstance(finder, _Finder) for finder in sys.meta_path)
 
 
@@ -92,7 +92,7 @@ def warn_if_plain(name: str) -> None:
 
 
 def built_files() -> dict[str, str]:
-    """Return the path of each module's compiled file, by module name.
+    """Return the file of each arena module that has been compiled to C, by module name.
 
     Only files built from the current source for the running Python count. The result is empty
     unless all of them load, because they call each other directly as C.
@@ -103,7 +103,7 @@ def built_files() -> dict[str, str]:
 
 
 def _loads(name: str, file: str) -> bool:
-    """Return whether a compiled file can be loaded, without running it.
+    """Return whether `file`, the compiled form of module `name`, can be loaded. It is not run.
 
     The file may be missing, on a noexec mount, or built for another C library.
     """
@@ -117,7 +117,10 @@ def _loads(name: str, file: str) -> bool:
 
 
 def build_name() -> str:
-    """Return a checksum of the compiled modules' source and options, which names their folder."""
+    """Return the name of the folder for the arena's modules that are compiled to C.
+
+    The name is a checksum of their source code and compiler options.
+    """
     checksum = zlib.crc32(repr((DIRECTIVES, FLAGS, OPTIMISED)).encode())
     for module in MODULES:
         for suffix in (".py", ".pxd", ".pyx"):

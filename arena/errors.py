@@ -13,4 +13,4 @@ class HarnessError(ArenaError):
 
 
 class OptionError(ArenaError):
-    """An option has a value that is not allowed, or does not go with another option."""
+    """A command's option has a value that is not allowed, or conflicts with another option."""

@@ -17,7 +17,7 @@ _AT_THE_TOP: Final = ("bots", "db", TRUST, TRUST.replace("-", "_"))
 
 
 class Command(click.Command):
-    """A command that reads default option values from arena.toml, and prints the values it used."""
+    """A CLI command that reads option defaults from arena.toml, and prints the ones it used."""
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         asks_for_help = not set(args).isdisjoint(ctx.help_option_names)

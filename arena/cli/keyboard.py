@@ -32,7 +32,7 @@ _IDLE_LOOK: Final = 0.2  # seconds
 
 
 class Left(Exception):
-    """The person typed quit, or their input has ended."""
+    """Raised when the human player types quit, or standard input has ended."""
 
 
 class Typed(NamedTuple):
@@ -41,7 +41,7 @@ class Typed(NamedTuple):
 
 
 def understand(line: str) -> Typed:
-    """Split a typed line into the card or command, and whether it called "Page One"."""
+    """Parse a human player's typed `line`: the card or command, and any "Page One" call."""
     text, calls = _CALL.subn("", line.lower())
     for spelling, meaning in _SPELLINGS.items():
         text = text.replace(spelling, meaning)
@@ -57,7 +57,10 @@ class Keyboard:
         self._ended = sys.stdin is None
 
     def peek(self, seconds: float = float("inf")) -> str | None:
-        """Return the next line without removing it, or None if no line arrives within `seconds`."""
+        """Return the next line of standard input, and leave it to be read again.
+
+        Return None if no line arrives within `seconds`.
+        """
         deadline = time.monotonic() + seconds
         while not (b"\n" in self._unread or self._ended):
             wait = deadline - time.monotonic()
@@ -71,7 +74,7 @@ class Keyboard:
         return self._unread.partition(b"\n")[0].decode(errors="replace") if self._unread else None
 
     def take(self) -> str:
-        """Wait for the next line, remove it and return it. Raise `Left` if the input has ended."""
+        """Wait for the next typed line, and consume and return it. Raise `Left` at end of input."""
         line = self.peek()
         if line is None:
             print()

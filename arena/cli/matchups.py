@@ -58,7 +58,7 @@ def _print_figures(names: list[str], grid: list[list[Matchup | None]]) -> None:
 
 
 def _print_map(names: list[str], grid: list[list[Matchup | None]], columns: int) -> None:
-    """Print `grid`, the results of each bot against each other, with one character per pair.
+    """Print `grid`, the results of the bots in `names` against each other, a character per pair.
 
     The grid is split into several tables if there are more than `columns` bots.
     """
@@ -113,7 +113,7 @@ def print_record(found: BotRecord) -> None:
 
 
 def _time(found: BotRecord) -> str:
-    """Describe the bot's thinking time.
+    """Return a text about how long a bot took to choose its moves, from its results `found`.
 
     If the bot ever timed out, the slowest move is not shown, because its real length is unknown.
     """

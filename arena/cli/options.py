@@ -82,7 +82,7 @@ class TrickLimit(click.types.IntParamType):
 
 
 class _Parsed(click.ParamType):  # type: ignore[type-arg,unused-ignore]
-    """A click type that converts text with the option's own `parse` function."""
+    """A click parameter type that converts an option's text by calling a given `parse` function."""
 
     name = "text"
 
@@ -131,7 +131,7 @@ PLAYERS: Final = click.IntRange(MIN_PLAYERS, MAX_PLAYERS)
 def declared(
     owner: type[Struct], *names: str, defaults: Struct | None = None
 ) -> Callable[[Callback], Callback]:
-    """Return a decorator that gives a command the options that the struct `owner` declares.
+    """Return a decorator that adds the command-line options declared in the struct `owner`.
 
     It adds the options in `names`, or all if `names` is empty. Each reaches the command as a
     keyword argument. `defaults` replaces the struct's own default values.
@@ -193,7 +193,10 @@ def _decorated(function: Callback, *options: Callable[[Callback], Callback]) -> 
 
 
 def limits(function: Callback) -> Callback:
-    """Give a command the options for a bot's limits, as one argument named `limits`."""
+    """Decorate a command's `function` with the options that limit a bot's time and memory.
+
+    The function receives their values together, as one argument named `limits`.
+    """
 
     @wraps(function)
     def gathered(**values: Any) -> None:
@@ -204,7 +207,11 @@ def limits(function: Callback) -> Callback:
 
 
 def some_conditions(*names: str) -> Callable[[Callback], Callback]:
-    """Return a decorator that adds the named `Conditions` options as one `conditions` argument."""
+    """Return a decorator that gives a command some of the options for playing games.
+
+    `names` are fields of `Conditions`, such as "players". The command receives their values
+    together, as one argument named `conditions`.
+    """
 
     def decorate(function: Callback) -> Callback:
         @wraps(function)

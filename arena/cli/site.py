@@ -35,7 +35,10 @@ _title = options.option("--title", metavar="TEXT", help="A name for the top of e
 
 
 def site_options(function: Callable[..., None]) -> Callable[..., None]:
-    """Add the site's options to a command, which gets `db` and one argument named `settings`."""
+    """Decorate a command's `function` with the options of the results website, such as --title.
+
+    The function receives the database's path as `db`, and the other values together as `settings`.
+    """
 
     @wraps(function)
     def gathered(include: tuple[Any, ...], new_pseudonyms: bool, **values: Any) -> None:

@@ -54,7 +54,7 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
 
 
 def say_basis(board: Board) -> None:
-    """Print the notes that say which games `board` includes.
+    """Print notes on where the games in `board`, which a rating table is based on, come from.
 
     They go to standard error, so that they do not mix with JSON or CSV output.
     """

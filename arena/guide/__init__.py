@@ -15,12 +15,18 @@ from arena.text import counted
 
 
 def rules_text(rules: Rules, players: int | None = None) -> str:
-    """Return the rules of the game for a beginner. `players` is None if the table size varies."""
+    """Return a beginner's explanation of the card game Page One, as played under `rules`.
+
+    `players` is the number of players in a game, or None if that number varies.
+    """
     return _templates().get_template("rules.md").render(rules=rules, players=players)
 
 
 def reference_text(limits: Limits | None = None, packages: list[str] | None = None) -> str:
-    """Return the reference for a Python bot's author, with these limits and packages if given."""
+    """Return the reference manual for people who write a bot in Python.
+
+    If given, a bot's time and memory `limits` and the `packages` that it can import are listed too.
+    """
     return _templates().get_template("reference.md").render(limits=limits, packages=packages)
 
 

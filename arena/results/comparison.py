@@ -45,7 +45,7 @@ class Duel(Struct, frozen=True, kw_only=True):
 
     @property
     def by_faults(self) -> bool:
-        """Whether faults such as crashes explain at least half of the difference in score."""
+        """Whether faults such as crashes explain at least half of the two bots' score gap."""
         # A fault loses about an average score (1 / players), which the other seats share.
         from_faults = (self.old.fault_share - self.new.fault_share) / self.run.players
         decided = self.result.verdict in ("better", "worse")
@@ -98,7 +98,7 @@ class Duel(Struct, frozen=True, kw_only=True):
 
 
 def difference_text(result: Comparison, margin: float) -> str:
-    """Format the difference in score with its 95% confidence interval.
+    """Format a new bot's gain in score over an old bot, with its 95% confidence interval.
 
     `margin` is the difference below which bots count as equal. A small margin adds decimals.
     """
@@ -110,7 +110,7 @@ def difference_text(result: Comparison, margin: float) -> str:
 
 
 def _digits(result: Comparison, margin: float) -> int:
-    """Return how many decimals to print, from 3 to 6.
+    """Return how many decimals, from 3 to 6, to print for the score gap between two bots.
 
     There are enough that neither `margin` nor an end of `result`'s confidence interval is rounded
     to zero.
@@ -120,7 +120,7 @@ def _digits(result: Comparison, margin: float) -> int:
 
 
 def stored_comparison(db: Database, run: Run) -> Duel:
-    """Return the result of a comparison run, from the games that it has played so far."""
+    """Return the result so far of `run`, which compares a new bot with an old bot."""
     with snapshot(db):
         (table,) = tables_of(db, run)
         tally = samples_of(db, [run])[table.id].tally
@@ -140,7 +140,7 @@ def stored_comparison(db: Database, run: Run) -> Duel:
 
 
 def _by_kind(faults: list[FaultCount]) -> list[FaultCount]:
-    """Add up the faults of the same kind, and return the most common kind first."""
+    """Add up bots' `faults` of the same kind, such as timeouts, with the most common kind first."""
     kinds: dict[str, FaultCount] = {}
     for fault in faults:
         first = kinds.get(fault.kind)

@@ -49,12 +49,12 @@ class Kind(Struct, kw_only=True, tag_field="type"):
 
     @property
     def publishes_seed(self) -> bool:
-        """Whether anyone may see the seed after the run has finished."""
+        """Whether the run's random seed, which decides its cards, may be shown after it ends."""
         return False
 
     @property
     def house_bots(self) -> list[str]:
-        """The names of the organiser's own bots."""
+        """The names of the bots that a contest's organiser entered. Empty outside a contest."""
         return []
 
     @property
@@ -111,7 +111,7 @@ class ComparisonKind(Kind, kw_only=True, tag="compare"):
 
 
 class GradeKind(Kind, kw_only=True, tag="grade"):
-    """The stored settings of a grading run, in which all students' bots play the same baselines."""
+    """The stored settings of a run that grades students' bots against the same fixed opponents."""
 
     family = "grade"
 
@@ -126,7 +126,7 @@ class GradeKind(Kind, kw_only=True, tag="grade"):
 
 
 class Search(Struct, frozen=True, kw_only=True):
-    """The settings of a parameter search: the starting bot, its opponents and the parameters.
+    """The settings of a search for a bot's best parameter values: bot, opponents and parameters.
 
     Together with the seed, the rules and the number of players, they determine every round.
     """
@@ -192,7 +192,10 @@ class _ContestKind(Kind, kw_only=True):
 
 
 class LadderKind(_ContestKind, kw_only=True, tag="ladder"):
-    """A contest's ladder: an ongoing ranking, in which close results get extra deals."""
+    """The stored settings of a contest's ladder, the ongoing ranking of the uploaded bots.
+
+    Bots whose results are close play extra deals.
+    """
 
     has_end = False
 
@@ -206,7 +209,7 @@ class LadderKind(_ContestKind, kw_only=True, tag="ladder"):
 
 
 class FinalKind(_ContestKind, kw_only=True, tag="final"):
-    """One round of a contest's final."""
+    """The stored settings of one round of a contest's final, which decides the top ranks."""
 
     top: int  # the number of places on the podium
     round: int = 1
@@ -228,7 +231,7 @@ class FinalKind(_ContestKind, kw_only=True, tag="final"):
 
 
 class FetchedKind(Kind, kw_only=True, tag="fetch"):
-    """One entrant's games, copied from a contest's site."""
+    """Marks a run that holds one contestant's games, downloaded from the contest's website."""
 
     family = "fetch"
     has_end = False

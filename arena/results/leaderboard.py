@@ -92,7 +92,7 @@ class Board(Struct, frozen=True):
         return structs.replace(own, sequential=own.sequential or steered, steered=steered)
 
     def standings(self) -> Standings:
-        """Return the rating table. Its notes begin with the notes of `basis`."""
+        """Rate the bots from these games. The table's notes first say where the games come from."""
         depths: dict[Lineup, Depth] = {}
         for sample in self.samples.values():
             played, wanted = depths.get(sample.lineup, (0, 0))
@@ -110,7 +110,7 @@ class Board(Struct, frozen=True):
         return profile(self.evidence, bot, sequential=self.method.sequential)
 
     def renamed(self, rename: Callable[[Entrant], Entrant]) -> "Board":
-        """Return the same games with other names for the bots, such as pseudonyms."""
+        """Return a copy of these games with each bot replaced by `rename(bot)`, its new name."""
         new = {bot: rename(bot) for sample in self.samples.values() for bot in sample.lineup}
 
         def lineup(bots: Lineup) -> Lineup:
@@ -125,7 +125,7 @@ class Board(Struct, frozen=True):
         )
 
     def among(self, bots: Collection[Entrant]) -> "Board":
-        """Return a board with only the tables at which every player is one of these bots."""
+        """Return a copy of this set of games with only those in which every player is in `bots`."""
         wanted = frozenset(bots)
         return structs.replace(
             self,
@@ -135,7 +135,7 @@ class Board(Struct, frozen=True):
         )
 
     def without(self, bots: Collection[Entrant]) -> "Board":
-        """Return a board without the tables at which any of these bots played."""
+        """Return a copy of this set of games without those in which any of `bots` played."""
         return self.among((self.bots | self.entrants).difference(bots)) if bots else self
 
 
@@ -168,7 +168,10 @@ def current_board(
 
 
 def chosen_run(db: Database, id_or_label: str, rules: Rules | None, players: int | None) -> Run:
-    """Find a run by its id or label. Raise `ArenaError` if it has other rules or table size."""
+    """Return the stored run, such as a tournament, that has the id or label `id_or_label`.
+
+    Raise `ArenaError` if `rules` or the number of `players` is given and differs from the run's.
+    """
     run = runs.find_run(db, id_or_label)
     if not run.fits(rules, players):
         raise ArenaError(
@@ -223,7 +226,7 @@ def refresh_ratings(db: Database, rules: Rules, players: int) -> tuple[Board, St
 
 
 def rate_and_save(db: Database, board: Board) -> Standings:
-    """Return the board's rating table, and store it in the database's table `ratings`."""
+    """Rate the bots from the games in `board`, store that rating table in `db`, and return it."""
     table = board.standings()
     save_ratings(db, board.run.rules, board.run.players, map(structs.asdict, table.rows))
     return table
@@ -238,7 +241,7 @@ def drop_run(db: Database, run_id: int) -> None:
 
 
 def _board(db: Database, run: Run, pool: list[Run]) -> Board:
-    """Build the board for `run` from the games of all the runs in `pool`.
+    """Return the games from which to rate the bots of `run`, taken from all the runs in `pool`.
 
     A table is left out if the last run that scheduled it benched (removed) one of its bots.
     """

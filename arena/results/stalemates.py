@@ -14,9 +14,10 @@ _WORTH_SAVING: Final = 0.5  # of all tricks
 
 
 def stalemate_notice(db: Database, run: Run) -> str | None:
-    """Return advice to lower the trick limit if that would save much time, or else None.
+    """Return advice to lower the limit on tricks per game, if that would make `run` much faster.
 
-    Only the first deals of each table are read, so this is quick for a run of any size.
+    Return None if it would not. Only the first deals of each table are read, so this is quick for a
+    run of any size.
     """
     tables = tables_of(db, run)
     deals = min(run.deals, 1 + _SAMPLE // (run.players * max(len(tables), 1)))

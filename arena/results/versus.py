@@ -88,9 +88,9 @@ def matrix(board: Board) -> Matrix:
 
 
 def record(db: Database, board: Board, versions: list[Entrant]) -> BotRecord:
-    """Return the results, time and faults of the first of `versions` that has games on the board.
+    """Return the results, thinking time and faults of one bot in the set of games `board`.
 
-    Raise `ArenaError` if none of them has any.
+    The bot is the first of `versions` that played in those games. Raise `ArenaError` if none did.
     """
     on_board = board.bots
     bot = next((version for version in versions if version in on_board), None)
@@ -113,7 +113,7 @@ def matchup_row(matchup: Matchup) -> dict[str, Any]:
 
 
 def _absent(db: Database, board: Board, versions: list[Entrant]) -> ArenaError:
-    """Return an error that explains why none of a bot's `versions` has games in `board`."""
+    """Return an error that says why a bot's `versions` are in none of the games in `board`."""
     name = str(versions[0]) if len(versions) == 1 else versions[0].name
     run = board.run
     again = "tournament --update" if run.kind.is_rated else run.kind.family

@@ -28,7 +28,7 @@ _IDLE_FACTOR: Final = 5  # a build may wait this many times as long as it may co
 
 
 class BuildLimits(Struct, frozen=True, kw_only=True):
-    """The limits for all of a build's processes together. Sizes are in megabytes."""
+    """The resource limits for all the processes that compile one bot. Sizes are in megabytes."""
 
     memory: int = 2048
     processes: int = 64
@@ -40,7 +40,7 @@ class BuildLimits(Struct, frozen=True, kw_only=True):
 
 
 class Recipe(Struct, frozen=True):
-    """The command that builds a bot, with its environment and limits."""
+    """The command that compiles a bot, with its environment variables and resource limits."""
 
     command: tuple[str, ...]
     readable: tuple[str, ...]
@@ -120,7 +120,7 @@ def _cache_in(folder: Path, limits: BuildLimits) -> Files:
 
 
 class _Clock:
-    """Measures a build's processes: their total CPU time, and how long all of them were idle."""
+    """Measures the processes that compile a bot: total CPU time, and how long all were idle."""
 
     def __init__(self) -> None:
         self.computed = self.idle = 0.0
@@ -151,7 +151,7 @@ class _Build:
         self._bytes_printed = 0
 
     def run(self) -> tuple[int | None, str | None]:
-        """Run the build. Return its exit code if it ended by itself, or else why it was stopped."""
+        """Run a bot's build command. Return (exit code, None), or (None, why it was stopped)."""
         with closing(system.Incoming()) as output:
             printing = output.theirs
             with open(os.devnull, "rb") as keyboard, open(printing, "wb"):

@@ -62,7 +62,7 @@ class Bundle(Struct, dict=True):
         return f"{self.name}.py" if self.single_file else MAIN_FILE
 
     def unpack(self, folder: Path) -> None:
-        """Write the files into `folder`. A single-file bot gets its own name back."""
+        """Write the bot's files into `folder`. A single-file bot's file gets the bot's name."""
         for path, content in self.files.items():
             name = self.main_file if self.single_file else path
             if problem := system.name_problem(name):
@@ -85,7 +85,10 @@ def seal(folder: Path) -> None:
 
 
 def freeze(name: str, path: Path) -> Bundle:
-    """Read a bot's file or folder into a snapshot. Raise `UnusableBot` if it cannot be a bot."""
+    """Read the file or folder `path` into memory as the bot `name`.
+
+    Raise `UnusableBot` if its files cannot be a bot.
+    """
     try:
         single_file = not path.is_dir()
         found = {MAIN_FILE: path} if single_file else files_in(path, follow_links=True)

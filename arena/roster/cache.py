@@ -24,7 +24,7 @@ _CHECKSUM: Final = hashlib.sha256().digest_size
 
 
 def cached(identity: object, make: Callable[[], Files]) -> Files:
-    """Return the cached files for `identity`, and call `make` to create them if there are none.
+    """Return the build files cached under the key `identity`, or else call `make` and cache them.
 
     If several processes ask at once, only one calls `make`, unless the cache cannot be used.
     """
@@ -38,7 +38,7 @@ def cached(identity: object, make: Callable[[], Files]) -> Files:
 
 
 def load(identity: object) -> Files | None:
-    """Return the cached files for `identity`, or None if they are missing or damaged."""
+    """Return the build files cached under the key `identity`, or None if missing or damaged."""
     entry = _entry(identity)
     try:
         _prepare_folder()
@@ -52,7 +52,10 @@ def load(identity: object) -> Files | None:
 
 
 def save(identity: object, files: Files) -> None:
-    """Store files under `identity`, and drop the least used entries. A failure is ignored."""
+    """Put a build's `files` in the disk cache under the key `identity`. A failure is ignored.
+
+    The least used cache entries are deleted to make room.
+    """
     entry, packed = _entry(identity), msgspec.msgpack.encode(files)
     with suppress(OSError):
         _prepare_folder()

@@ -26,7 +26,10 @@ _FUNCTIONS: Final[dict[str, Callable[..., Any]]] = {
 
 
 class NotConstant(Exception):
-    """An expression cannot be evaluated without running the bot. The argument is its node."""
+    """An expression in a bot's code cannot be evaluated without running the bot.
+
+    The exception's argument is the expression's syntax node.
+    """
 
 
 class Constants:
@@ -63,7 +66,10 @@ class Constants:
         return value
 
     def turns(self, target: ast.expr, items: ast.expr, scope: Scope) -> Iterator[Scope]:
-        """Yield `scope` plus the loop's variables, for each iteration of `for target in items`."""
+        """Yield the variables by name for each iteration of the loop `for target in items`.
+
+        Each result has the loop's own variables, added to the outer variables in `scope`.
+        """
         try:
             for item in self.value(items, scope):
                 self._steps += 1
@@ -72,7 +78,7 @@ class Constants:
             raise NotConstant(items) from None
 
     def name_holding(self, node: ast.expr) -> str | None:
-        """Return the name of the constant in whose definition `node` stands, if there is one."""
+        """Return the name of the constant whose assigned expression contains `node`, or None."""
         return next((n for n, value in self._names.items() if node in ast.walk(value)), None)
 
     def _value(self, node: ast.expr, scope: Scope) -> Any:

@@ -58,7 +58,7 @@ def problem_with(files: Mapping[str, bytes]) -> str | None:
 
 
 def problem_with_listing(paths: Collection[str], size: int) -> str | None:
-    """Return why files with these paths and this total size cannot be a bot, or None."""
+    """Return why files with these `paths` and total `size` in bytes cannot be a bot, or None."""
     if problem := problem_with_size(len(paths), size):
         return problem
     if problem := next(filter(None, map(problem_with_path, paths)), None):

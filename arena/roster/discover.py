@@ -25,7 +25,7 @@ SAMPLE_DIGESTS: Final = {
 
 
 def find_bots(folder: Path) -> dict[str, Path]:
-    """Return each bot's file or folder, by name."""
+    """Return the path of each bot in `folder`, by the bot's name. A bot is a file or a folder."""
     try:
         entries = sorted(folder.iterdir())
     except OSError as error:

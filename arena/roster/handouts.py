@@ -12,7 +12,7 @@ from arena.roster.scaffold import LANGUAGES, new_bot
 
 @cache
 def starters() -> list[Bundle]:
-    """Return the bot that `arena new` writes in each language."""
+    """Return the starter bots that `arena new` writes, one for each programming language."""
     with tempfile.TemporaryDirectory() as folder:
         for language in LANGUAGES:
             new_bot(Path(folder), language, language)

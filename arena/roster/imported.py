@@ -14,7 +14,7 @@ _Record = TypeVar("_Record")
 
 
 def imported_names(folder: Path) -> set[str]:
-    """Return the names of the bots that were imported into this folder."""
+    """Return the names of the students' bots that `arena import` put into `folder`."""
     return set(read_import_record(folder / REGISTER_FILE, dict[str, msgspec.Raw]) or ())
 
 

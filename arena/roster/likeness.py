@@ -11,7 +11,10 @@ _LONGEST_PARSED: Final = 200_000  # bytes
 
 
 def fingerprint(bundle: Bundle) -> bytes:
-    """Return a hash that ignores READMEs, line ends, and Python's comments and layout."""
+    """Return a hash of the bot's files, for recognising copies of the same bot.
+
+    The hash ignores READMEs, line endings, and the comments and layout of Python code.
+    """
     digest = sha256()
     for path, content in sorted(bundle.files.items()):
         if not path.lower().startswith("readme"):
@@ -32,7 +35,10 @@ def syntax_tree(source: bytes) -> ast.Module | None:
 
 
 def _bare(source: bytes) -> bytes:
-    """Return the syntax tree as text without docstrings, or the source if it cannot be parsed."""
+    """Return the syntax tree of Python `source` as text, without docstrings.
+
+    Return `source` unchanged if it cannot be parsed.
+    """
     if (tree := syntax_tree(source)) is None:
         return source
     try:

@@ -126,7 +126,7 @@ class _Reader:
 
 @cache
 def _reader_of(pid: int) -> _Reader:
-    """Return the helper that parses bots' files for the process `pid`.
+    """Return the object that runs the child process in which process `pid` parses bots' files.
 
     Each process gets its own, because a forked worker must not use its parent's.
     """
@@ -134,7 +134,7 @@ def _reader_of(pid: int) -> _Reader:
 
 
 def main() -> None:
-    """Run the function calls that the parent process sends, until the parent has ended."""
+    """Run the child process that parses bots' files: execute the parent's calls until it exits."""
     global _is_reader
     _is_reader = True
     for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):

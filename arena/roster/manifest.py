@@ -31,7 +31,10 @@ class Manifest(Struct, frozen=True):
 
 
 def manifest_of(bundle: Bundle) -> Manifest | None:
-    """Return the bot's bot.toml, or None if it has none. Raise `UnusableBot` if it is wrong."""
+    """Return the settings in the bot's bot.toml, or None if it has no such file.
+
+    Raise `UnusableBot` if the file is invalid.
+    """
     if MANIFEST not in bundle.files:
         return None
     return _read_once(bundle.files[MANIFEST][: MAX_BYTES + 1], frozenset(bundle.files))

@@ -29,7 +29,10 @@ class _Call(NamedTuple):
 
 
 class PythonFile:
-    """The parameters that one file declares. A mistake raises `BadParam`, with file and line."""
+    """Reads and edits the tunable parameters that a bot's Python file declares with `arena.param`.
+
+    A mistake in a declaration raises `BadParam`, which names the file and line.
+    """
 
     def __init__(self, name: str, source: bytes) -> None:
         self._name = name
@@ -188,7 +191,7 @@ def _scopes(constants: Constants, loops: list[_Loop], outer: Scope) -> Iterator[
 
 
 def _spellings(tree: ast.AST) -> set[str]:
-    """Return the names by which this file can call `arena.param`."""
+    """Return the names by which the Python file with the syntax `tree` can call `arena.param`."""
     spellings = set()
     for node in ast.walk(tree):
         if isinstance(node, ast.ImportFrom) and node.module == "arena":
@@ -215,7 +218,7 @@ def _calls(
 
 
 def _needed(loops: tuple[_Loop, ...], call: ast.Call) -> list[_Loop]:
-    """Return the loops whose variables the call depends on."""
+    """Return those of the `loops` around a `param` `call` whose variables the call depends on."""
 
     def names(node: ast.AST) -> set[str]:
         return {name.id for name in ast.walk(node) if isinstance(name, ast.Name)}

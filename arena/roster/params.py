@@ -22,7 +22,10 @@ _Result = TypeVar("_Result")
 
 
 def declared(bundle: Bundle) -> dict[str, Param]:
-    """Return the bot's parameters by name. Raise `BadParam` or `UnusableBot` for a mistake."""
+    """Return the tunable parameters that the bot's files declare, by name.
+
+    Raise `BadParam` or `UnusableBot` if a declaration or the bot's bot.toml is invalid.
+    """
     return _read(bundle, _declared)
 
 
@@ -55,9 +58,10 @@ def checked_values(bundle: Bundle, given: Mapping[str, Value]) -> Values:
 
 
 def with_values(bundle: Bundle, values: Values) -> Bundle:
-    """Return the bot with `values`, which come from `checked_values`, written into its files.
+    """Return a copy of the bot whose files have the parameter `values` as their defaults.
 
-    If they are all the bot's defaults, the result is the same version.
+    `values` must come from `checked_values`. If they equal the current defaults, the result is the
+    same version of the bot.
     """
     changed = _read(bundle, _changed_files, values)
     if changed.items() <= bundle.files.items():

@@ -49,7 +49,7 @@ class Program(Struct, frozen=True, kw_only=True):
 
 
 class Programs:
-    """Unpacks and builds each bot once, on first use."""
+    """Prepares bots to start: writes each bot's files to disk and compiles it, on first use."""
 
     def __init__(
         self,
@@ -80,7 +80,7 @@ class Programs:
         return self._programs[bot]
 
     def forget(self, bot: Entrant) -> None:
-        """Delete a bot's unpacked files. Stop its processes first."""
+        """Delete the temporary copy of the files of `bot`. The caller must stop the bot first."""
         self._unusable.pop(bot, None)
         if program := self._programs.pop(bot, None):
             scratch.remove(program.folder)
@@ -165,7 +165,7 @@ class Programs:
 
 
 class _Tools:
-    """The compilers and runtimes that one bot.toml names."""
+    """The compilers and interpreters that the commands in one bot's bot.toml need."""
 
     def __init__(self, manifest: Manifest, policy: SandboxPolicy) -> None:
         commands = [*filter(None, (manifest.build, manifest.command or ("python",)))]

@@ -88,7 +88,7 @@ def _lines(files: Mapping[str, bytes]) -> Iterator[str]:
 
 
 def _lack(requirement: Requirement) -> str | None:
-    """Return how the installed package falls short of a requirement, or None if it meets it."""
+    """Return why a bot's Python package `requirement` is not met here, or None if it is met."""
     try:
         version = metadata.version(requirement.name)
     except metadata.PackageNotFoundError:

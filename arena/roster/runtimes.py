@@ -102,7 +102,7 @@ def runtimes_mentioned(words: Iterable[str], policy: SandboxPolicy) -> Iterator[
 
 
 def search_path(runtimes: Iterable[Runtime]) -> str:
-    """Return the value of PATH inside the sandbox."""
+    """Return the PATH for a sandboxed bot: the folders of its `runtimes`, then the system's."""
     folders = [os.path.dirname(runtime.executable) for runtime in runtimes]
     usual = system.program_folders()
     return os.pathsep.join([*dict.fromkeys(f for f in folders if f not in usual), *usual])

@@ -11,9 +11,10 @@ from arena.roster.discover import is_unchanged_sample, sample_paths
 
 
 def load_sample(name: str) -> Callable[[], Callable[[View], Any]]:
-    """Return a function that makes the sample's `play` function for one new game.
+    """Load the bundled sample bot `name`, and return a factory for its `play` function.
 
-    Raise `ArenaError` if the sample's files have been edited, since they are then not trusted.
+    Call the factory once for each game. Raise `ArenaError` if the sample's files have been edited,
+    since they are then not trusted.
     """
     path = sample_paths()[name]
     if not is_unchanged_sample(freeze(name, path)):

@@ -17,7 +17,10 @@ _NAME: Final = re.compile(r"[^\W_][\w.-]{0,59}")
 
 
 def new_bot(folder: Path, name: str, language: str) -> Path:
-    """Write a new bot that already plays, and return the file to edit. Nothing is overwritten."""
+    """Write a working starter bot `name` in the programming `language` into `folder`.
+
+    Return the file that its author should edit. Nothing is overwritten.
+    """
     if language == "python":
         name = name.removesuffix(".py")
     check_new_name(folder, name)

@@ -50,9 +50,10 @@ def check_bot(
 
 
 def check_bundle(conditions: Conditions, bundle: Bundle) -> Iterator[dict[str, Any]]:
-    """Check a bot under exactly these conditions, and yield each step as a row of JSON.
+    """Test the bot `bundle` as `arena check` does, and yield each step's result as JSON data.
 
-    With a cluster, the bot runs on one of its workers, and all rows arrive together.
+    Only the rules and number of players in `conditions` are tried. With a cluster, the bot runs on
+    one of its workers, and all results arrive together.
     """
     field, bot = Field(conditions.bots, None), bundle.entrant
     field.bundles[bot] = bundle

@@ -24,7 +24,7 @@ from arena.text import counted
 
 
 class ComparePlan(Struct, frozen=True, kw_only=True):
-    """The two bots of a comparison, and its options."""
+    """What `arena compare` is asked to do: the new bot, the old bot and the command's options."""
 
     new: str
     old: str
@@ -45,7 +45,7 @@ class ComparePlan(Struct, frozen=True, kw_only=True):
 
 
 class CompareOutcome(Struct, frozen=True, kw_only=True):
-    """The result of a comparison. `played` counts only the games that were not stored already."""
+    """The result of `arena compare`. `played` counts new games, and not reused stored games."""
 
     duel: Duel
     played: int
@@ -62,9 +62,10 @@ class CompareOutcome(Struct, frozen=True, kw_only=True):
 
 
 def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> CompareOutcome:
-    """Play two bots until it is clear which is better.
+    """Play the two bots in `plan` against each other until it is clear which is better.
 
-    Raise `ArenaError` if either keeps failing.
+    `conditions` has the game rules and the bots' limits, and `listener` receives progress. Raise
+    `ArenaError` if either bot keeps failing.
     """
     began = monotonic()
     conditions.check()

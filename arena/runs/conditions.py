@@ -32,7 +32,7 @@ FEWEST_TO_CALL_BROKEN: Final = 10
 
 
 def check_label(label: str | None) -> None:
-    """Raise `ArenaError` unless the text can be a run's label."""
+    """Raise `ArenaError` unless `label` is allowed as the name that a user gives to a run."""
     check_text("--label", label)
     if label is not None and label.isdigit():
         raise ArenaError(
@@ -76,7 +76,7 @@ KEPT_CONDITIONS: Final = ("players", "rules", "trick_limit", *Limits.__struct_fi
 
 
 class StoredConditions(Protocol):
-    """The conditions that are stored with a run."""
+    """The card game's rules, number of players and limits on bots that a stored run used."""
 
     @property
     def rules(self) -> Rules: ...
@@ -87,7 +87,7 @@ class StoredConditions(Protocol):
 
 
 class Conditions(Struct, frozen=True, kw_only=True):
-    """The options of every command that plays games."""
+    """The options of all commands that play games, such as rules, time limits and sandbox."""
 
     players: Annotated[int, PLAYERS] = 2
     rules: Annotated[Rules, RULES] = CLASSIC
@@ -111,12 +111,12 @@ class Conditions(Struct, frozen=True, kw_only=True):
     """The names of all the command's options that the user gave, even at their default values."""
 
     def check(self) -> None:
-        """Raise `ArenaError` if an option has a value that is not allowed."""
+        """Raise `ArenaError` if an option for playing games, such as `players`, is invalid."""
         self.rules.check_table(self.players)
         check_options(self)
 
     def continuing(self, run: StoredConditions) -> "Conditions":
-        """Return the conditions for resuming a run.
+        """Return a copy of these game-playing options, adjusted for resuming the stored `run`.
 
         The run's stored rules, players and limits are used, except where the user gave other
         values.

@@ -36,7 +36,7 @@ _TRIED_TOGETHER: Final = 4
 
 
 class Coordinator:
-    """Sends a run's deals to the workers, and stores the games that come back."""
+    """Sends a run's deals to the worker processes that play them, and stores the finished games."""
 
     run: Run
 
@@ -89,7 +89,10 @@ class Coordinator:
         self._untried = []
 
     def take_up(self, run: Run) -> None:
-        """Start work on a stored run. A table is played only if all its bots are available."""
+        """Prepare to play the missing deals of the stored `run`.
+
+        A table (group of bots) is played only if all its bots are available.
+        """
         self.run = run
         self._note_layers()
         log.info("run %d: %s, sandbox %s", run.id, run.kind.title, ", ".join(run.sandbox) or "off")
@@ -155,14 +158,17 @@ class Coordinator:
         self.planner.want(dict.fromkeys(self._tables, deals))
 
     def step(self) -> bool:
-        """Send work to the workers and store their results. Return False if no work is running."""
+        """Send deals to the worker processes, and store the games that they have finished.
+
+        Return False if no deals are being played.
+        """
         self._fill()
         if self._workers.in_flight:
             self._take(self._workers.collect(_POLL), refill=True)
         return bool(self._workers.in_flight)
 
     def stop(self) -> None:
-        """Cancel all remaining work, and store the deals that the workers have finished."""
+        """Cancel the run's unplayed deals, and store those that the workers have finished."""
         self._workers.cancel()
         deadline = self._clock() + _LAST_RESULTS
         results: list[MatchResult] = []

@@ -33,7 +33,7 @@ _SLOW: Final = 0.02  # seconds per decision above which a bot is reported as slo
 
 
 class NewRun(Struct, frozen=True, kw_only=True):
-    """The settings of a new run, apart from its `Conditions` and its bots."""
+    """What a run needs before it can be stored: its kind, seed, label and the games to schedule."""
 
     kind: RunKind
     seed: str
@@ -43,7 +43,7 @@ class NewRun(Struct, frozen=True, kw_only=True):
 
 
 class Goal(Struct, frozen=True, kw_only=True):
-    """The deals to play before the results are checked again.
+    """How many deals a run's tables should reach before the results are checked again.
 
     A goal with no arguments plays the schedule that is stored with the run.
     """
@@ -56,7 +56,7 @@ class Goal(Struct, frozen=True, kw_only=True):
 
 
 class Driver:
-    """Plays a run's goals one after another, and reports progress."""
+    """Plays a run's games in stages, each up to a target number of deals, and reports progress."""
 
     def __init__(
         self, db: Database, coordinator: Coordinator, field: Field, listener: Listener, host: Host
@@ -80,10 +80,11 @@ class Driver:
         self.listener.notice(f"Run {self.run.id}: {plan}{already}. Sandbox: {layers}.")
 
     def play(self, goals: Iterable[Goal]) -> bool:
-        """Play each goal in turn. Return False if --max-time ran out first.
+        """Play until each of `goals`, a target number of deals, is reached in turn.
 
-        The next goal is asked for only when the one before is reached, so it can depend on the
-        results. Ctrl-C raises `Interrupted`. However play ends, the finished deals are stored.
+        Return False if --max-time ran out first. The next goal is asked for only when the one
+        before is reached, so it can depend on the results. Ctrl-C raises `Interrupted`. However
+        play ends, the finished deals are stored.
         """
         with deferred_interrupt() as interrupted:
             in_time = all(self._play_goal(goal, interrupted) for goal in goals)
@@ -92,7 +93,7 @@ class Driver:
         return in_time
 
     def finish(self) -> None:
-        """Mark the run as finished."""
+        """Record in the database that the run, such as a tournament, has finished playing."""
         self.run.finished = self.run.finished or now()
         runs.update_run(self.db, self.run)
 

@@ -32,13 +32,13 @@ class Field(BotFinder):
 
     @property
     def causes(self) -> dict[str, Cause]:
-        """The reason why each unreadable or benched bot cannot play, by the bot's name."""
+        """Why each bot that is unreadable, or was removed for failing, cannot play, by bot name."""
         label = labels(self.bundles)
         return self.unreadable | {label[bot]: cause for bot, cause in self.benched.items()}
 
     @property
     def entries(self) -> list[Entry]:
-        """The bots as `Entry` records, ready to be stored with a run."""
+        """A database record for each of the run's bots, including those that cannot play."""
         readable = [Entry(bot.name, bot, self.benched.get(bot)) for bot in self.bundles]
         return readable + [Entry(name, None, cause) for name, cause in self.unreadable.items()]
 
@@ -48,7 +48,7 @@ class Field(BotFinder):
         return self._sources | set(self.found.values() if self.folder.is_dir() else ())
 
     def add_all(self, names: Sequence[str]) -> None:
-        """Add the named bots, or all bots in the folder if `names` is empty.
+        """Add the bots in `names` to the run, or all bots in the bots folder if `names` is empty.
 
         A bot whose files cannot be read is recorded in `unreadable`.
         """
@@ -62,9 +62,10 @@ class Field(BotFinder):
                 self.unreadable[name] = error.cause
 
     def add(self, name: str) -> Entrant:
-        """Add one bot, given as NAME, NAME@VERSION or a path, optionally followed by :PARAM=VALUE.
+        """Add the bot `name` to the run's bots, and return its name and version.
 
-        Raise `ArenaError` if its files cannot be read.
+        `name` is NAME, NAME@VERSION or a path, optionally followed by :PARAM=VALUE. Raise
+        `ArenaError` if the bot's files cannot be read.
         """
         try:
             return self._add(name)
@@ -76,12 +77,12 @@ class Field(BotFinder):
         self.bundles.update({bot: load_bundle(self._db, bot) for bot in bots})
 
     def include(self, other: "Field") -> None:
-        """Add the bots of another `Field`, and hide their files from running bots too."""
+        """Add the bots in `other` to this run, and hide their source files from running bots."""
         self.bundles |= other.bundles
         self._sources |= other._sources
 
     def add_entries(self, entries: Iterable[Entry]) -> None:
-        """Add the bots of a stored run.
+        """Add the bots that `entries`, a stored run's records of its bots, refer to.
 
         A bot that was benched (removed for failing) stays benched.
         """

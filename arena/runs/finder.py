@@ -37,7 +37,7 @@ class BotFinder:
 
     @cached_property
     def found(self) -> dict[str, Path]:
-        """The bots in the folder, by name."""
+        """The path of each bot's file or folder in the bots folder, by the bot's name."""
         if self.uses_samples:
             return {name: sample_paths()[name] for name in DEFAULT_SAMPLES}
         return find_bots(self.folder)
@@ -54,7 +54,10 @@ class BotFinder:
             return None
 
     def find(self, name: str) -> tuple[Bundle, Path | None]:
-        """Return the bot version that a name refers to, and its path (None if only stored)."""
+        """Return the files of the bot that the user calls `name`, such as mybot or mybot@prev.
+
+        Also return the bot's path, or None if that version exists only in the database.
+        """
         path = self.path_of(name)
         if (
             path is None

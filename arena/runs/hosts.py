@@ -27,9 +27,10 @@ from arena.text import counted
 
 
 def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Setup:
-    """Return the settings for running these bots on this computer.
+    """Return the settings that worker processes need to play the bots in `field` locally.
 
-    Warn about each sandbox protection that is missing.
+    The rules, limits and sandbox mode come from `conditions`. `listener` is warned about each
+    sandbox protection that is missing.
     """
     layers, warnings = choose(conditions.sandbox, trusted=True)
     _check_may_run(field.bundles.values(), layers, conditions, field, listener)
@@ -47,7 +48,11 @@ def local_setup(conditions: Conditions, field: Field, listener: Listener) -> Set
 
 @contextmanager
 def open_workers(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
-    """Start the workers for a run's bots, on this computer or on the cluster in `conditions`."""
+    """Start the worker processes that will play the bots in `field`, for a `with` block.
+
+    They run on the cluster that `conditions` names, or else on this computer. `listener` receives
+    any warnings.
+    """
     opened = _on_this_host if conditions.cluster is None else _on_cluster
     with log_to(log_path(conditions.db)), opened(conditions, field, listener) as workers:
         yield workers
@@ -83,7 +88,7 @@ def _on_this_host(conditions: Conditions, field: Field, listener: Listener) -> I
 
 @contextmanager
 def _on_cluster(conditions: Conditions, field: Field, listener: Listener) -> Iterator[Workers]:
-    """Connect to the workers of a Dask cluster.
+    """Connect to the Dask cluster named in `conditions`, whose workers play the bots in `field`.
 
     No bot runs locally, so no local sandbox is needed.
     """

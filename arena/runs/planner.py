@@ -59,7 +59,7 @@ class _Demand(Struct, eq=False):
         return sum(stop - start for start, stop in self.taken) - self.out
 
     def next_free(self, limit: int) -> range:
-        """Return the first range of deal numbers below `limit` that has not been handed out."""
+        """Return this table's first range of deal numbers below `limit` that need a worker."""
         start, stop = 0, min(limit, self.depth)
         for taken_start, taken_stop in self.taken[:2]:
             if taken_start > start:
@@ -122,9 +122,10 @@ class Planner:
         self._urgent_deals = deals
 
     def add(self, table: Table, stored: Ranges) -> None:
-        """Add a table with its stored deals. No more are played until `want` asks for them.
+        """Add `table`, a group of bots to play, with the ranges of its deals already `stored`.
 
-        Tables are served in the order in which they were added.
+        No more of its deals are played until `want` asks for them. Tables are served in the order
+        in which they were added.
         """
         self._demands[table.id] = _Demand(table, stored)
 
@@ -222,7 +223,10 @@ class Planner:
             self._tiers[self._tier_of(demand.table.lineup)].tables.append(demand)
 
     def _trial_deals(self) -> list[Piece]:
-        """Hand out a single deal for each bot whose speed is unknown, in case the bot is slow."""
+        """Return single deals for a worker to play, to time the bots whose speed is still unknown.
+
+        Only one deal is taken from each table, in case such a bot is slow.
+        """
         untried = self._tiers[_UNTRIED].tables
         if not untried:
             return []
@@ -279,7 +283,7 @@ class Planner:
         return Piece(demand.table, deals.start, deals.stop)
 
     def _seconds_by_tier(self, pieces: Iterable[Piece]) -> list[float]:
-        """Estimate the seconds needed to play `pieces`, for each tier (tables of similar speed).
+        """Estimate the seconds to play the deals in `pieces`, for each speed class of tables.
 
         No deal counts for more than `MATCH_SECONDS`. Otherwise one very slow bot would leave the
         workers idle.

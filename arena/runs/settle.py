@@ -17,7 +17,7 @@ _SHALLOWEST_SHARE: Final = 16  # in a sample, no table has over this many times 
 
 
 def next_look(deals: int) -> int:
-    """Return the next number of deals above `deals` at which the results are checked."""
+    """Return the next deal count above `deals` at which to check whether a ranking is certain."""
     return next(look for look in looks() if look > deals)
 
 

@@ -43,7 +43,7 @@ DEFAULT_DEALS_WITH_TOP: Final = 120  # most tables need no more to show that the
 
 
 class Plan(Struct, frozen=True, kw_only=True):
-    """The bots of a tournament, and its options."""
+    """What `arena tournament` is asked to do: which bots play, and the command's options."""
 
     bots: tuple[str, ...] = ()  # empty for all bots in the folder
     deals: Annotated[
@@ -94,14 +94,14 @@ class Plan(Struct, frozen=True, kw_only=True):
 
     @property
     def first_deals(self) -> int:
-        """The number of deals to play at each table.
+        """The number of deals that each group of bots is first scheduled to play.
 
         With `until_settled`, more may be added later.
         """
         return self.deals or (DEFAULT_DEALS_WITH_TOP if self.top else DEFAULT_DEALS)
 
     def check(self, given: frozenset[str]) -> None:
-        """Raise `OptionError` if an option is out of range, or does not go with the others.
+        """Raise `OptionError` if a tournament option is out of range, or conflicts with another.
 
         `given` has the names of the options that the user gave.
         """
@@ -127,7 +127,7 @@ class Plan(Struct, frozen=True, kw_only=True):
 
 
 class Outcome(Struct, frozen=True, kw_only=True):
-    """The result of a tournament. `games` and `decisions` count only what was newly played."""
+    """A tournament's result. `games` and `decisions` (bots' moves) count only new games."""
 
     run: Run
     games: int
@@ -208,10 +208,11 @@ def _with_stored_options(run: Run, conditions: Conditions, plan: Plan) -> tuple[
 def _prepare(
     conditions: Conditions, plan: Plan, field: Field, kept: list[Lineup], listener: Listener
 ) -> Callable[[], NewRun]:
-    """Add the plan's bots to `field`, and return a function that builds the new run's settings.
+    """Add the bots that `plan` names to `field`, the tournament's set of bots.
 
-    Call that function after the bots have been loaded, so that it can leave out any that failed.
-    `kept` has the tables of the tournament that is being updated, which are reused if possible.
+    Return a function that builds the new run's settings. Call it after the bots have been loaded,
+    so that it can leave out any that failed. `kept` has the tables of the tournament that is being
+    updated, which are reused if possible.
     """
     seed, players = plan.seed or seeds.new_seed(), conditions.players
     if field.uses_samples and not plan.bots:
@@ -307,10 +308,11 @@ def _play(driver: Driver, plan: Plan) -> None:
 
 
 def _goals(driver: Driver, plan: Plan) -> Iterator[Goal]:
-    """Yield a goal for the stored schedule, then with --until-settled, goals for more deals.
+    """Yield a tournament's targets for numbers of deals, for `driver` to play one by one.
 
-    Each goal is stored before it is played, so --resume finishes that goal before it checks the
-    ranking again.
+    The first target is the stored schedule. If `plan` has --until-settled, targets with more deals
+    follow. Each is stored before it is played, so --resume finishes it before it checks the ranking
+    again.
     """
     yield Goal(is_last=not plan.until_settled)
     db, run = driver.db, driver.run

@@ -16,7 +16,7 @@ from arena.text import counted
 
 
 def refuse_unplayable(field: Field) -> None:
-    """Raise `ArenaError` if any of the bots failed to load, or was removed for failing often."""
+    """Raise `ArenaError` if any bot in `field` failed to load, or was removed for failing often."""
     if field.causes:
         causes = (f"{bot} cannot play: {cause}" for bot, cause in field.causes.items())
         raise ArenaError("No verdict: " + "\n\n".join(causes))

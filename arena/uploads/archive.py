@@ -49,11 +49,14 @@ _DAMAGE: Final = (
 
 
 class Unreadable(ArenaError):
-    """One file or inner archive cannot be used. The message is a clause to put after its name."""
+    """A submitted file, or an archive inside a submission, cannot be used.
+
+    The message is a clause to put after the file's name.
+    """
 
 
 class TooLarge(ArenaError):
-    """The whole download is past a size limit, so nothing is imported."""
+    """A zip or folder of submitted bots exceeds a size limit, so none of them is imported."""
 
 
 class Unused(Struct, frozen=True, order=True):
@@ -100,7 +103,7 @@ class Item(Struct, frozen=True, kw_only=True):
 
 
 class Reader:
-    """Lists and reads the files of one download, and counts the bytes read against a limit."""
+    """Reads the files of submitted bots from a folder or archive, up to a limit on total bytes."""
 
     def __init__(self, encoding: str | None) -> None:
         """Create a reader that decodes file names with `encoding` if they are not in UTF-8."""
@@ -108,7 +111,7 @@ class Reader:
         self._bytes_left = 2 * MAX_BYTES  # an inner zip counts, and so does what it holds
 
     def folder(self, root: Path) -> list[Item]:
-        """Return the files under a folder. Raise `TooLarge` if they pass a limit."""
+        """Return the submitted files under `root`. Raise `TooLarge` if too many or too large."""
         items = []
         for item in self._walk(root, ()):
             items.append(item)
@@ -144,7 +147,7 @@ class Reader:
         return items
 
     def read(self, item: Item) -> bytes:
-        """Return a file's content.
+        """Return the content of the submitted file `item`.
 
         Raise `Unreadable` if it is damaged, too large or not allowed.
         """
@@ -163,14 +166,14 @@ class Reader:
             raise Unreadable("it is damaged") from None
 
     def loaded(self, item: Item) -> Item:
-        """Return the item with its content in memory, so that it can go to another process."""
+        """Return the submitted file `item` read into memory, so it can go to another process."""
         try:
             return structs.replace(item, load=partial(bytes, self.read(item)))
         except Unreadable as error:
             return structs.replace(item, load=partial(_raise_unreadable, str(error)))
 
     def peek(self, item: Item) -> bytes:
-        """Return a file's content, or no bytes if it cannot be read."""
+        """Return the content of the submitted file `item`, or b"" if it cannot be read."""
         try:
             return self.read(item)
         except Unreadable:

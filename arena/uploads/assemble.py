@@ -36,10 +36,10 @@ def bot_of_upload(name: str, content: bytes, unused: list[Unused] | None = None)
 
 
 def assemble(items: list[Item], reader: Reader, unused: list[Unused]) -> Assembled:
-    """Make a bot from one person's files, or raise `UnusableBot`.
+    """Make a bot from `items`, the files that one person submitted, which `reader` reads.
 
-    Every file that is left out is added to `unused`. The files are unpacked and parsed under limits
-    of CPU time and memory.
+    Raise `UnusableBot` if that is not possible. Every file that is left out is added to `unused`.
+    The files are unpacked and parsed under limits of CPU time and memory.
     """
     first = _Assembly(reader, unused)
     before = len(unused)
@@ -73,7 +73,7 @@ class _Assembly:
         self._archived_bytes = 0
 
     def select(self, items: list[Item]) -> list[Item]:
-        """Return the files that a bot could use, judging by their names and sizes."""
+        """Return the submitted files in `items` that a bot could use, judging by name and size."""
         if any(item.upload for item in items):
             code = [item for item in items if item.suffix in _CODE]
             small = sum(item.size for item in code) <= MAX_BYTES
@@ -81,7 +81,7 @@ class _Assembly:
         return self._usable(items)
 
     def make_bot(self, items: list[Item]) -> Assembled:
-        """Open archives and notebooks as needed, and choose the bot among the selected files."""
+        """Make a bot from the submitted files in `items`, opening archives and notebooks."""
         while not self._has_bot(items) and any(item.is_archive for item in items):
             items = self._usable(inner for item in items for inner in self._opened(item))
         if not self._own_bots(items):
@@ -99,7 +99,7 @@ class _Assembly:
         self._unused.append(Unused(item.origin, reason))
 
     def _usable(self, items: Iterable[Item]) -> list[Item]:
-        """Return the files that a bot can hold, and record why each other file is left out."""
+        """Return the submitted `items` that can be part of a bot, and record why others cannot."""
         items = list(map(with_fixed_name, items))
         held = set(contents.held(map(_path, items)))
         environments = {item.path[:-1] for item in items if item.name == "pyvenv.cfg"} - {()}
@@ -181,7 +181,7 @@ class _Assembly:
             return b""
 
     def _bots(self, items: list[Item]) -> list[Item]:
-        """Return every file that could be a bot's main file."""
+        """Return each of the submitted files in `items` that could be a bot's main file."""
         return [
             item
             for item in items
@@ -190,7 +190,10 @@ class _Assembly:
         ]
 
     def _own_bots(self, items: list[Item]) -> list[Item]:
-        """Return the files that could be a bot, except unchanged samples and starters."""
+        """Return the submitted `items` that could be a bot that the author wrote or changed.
+
+        Unchanged copies of the arena's sample and starter bots are left out.
+        """
         return [item for item in self._bots(items) if not self._is_handout(item)]
 
     def _has_bot(self, items: list[Item]) -> bool:
@@ -200,7 +203,10 @@ class _Assembly:
         return fingerprint(Bundle("", {MAIN_FILE: self._peek(item)})) in handouts()
 
     def _main(self, items: list[Item]) -> Item:
-        """Choose the bot's main file. Raise `UnusableBot` if there is none, or no clear choice."""
+        """Return the bot's main file among the submitted files in `items`.
+
+        Raise `UnusableBot` if there is none, or no clear choice.
+        """
         python = [item for item in items if item.suffix == ".py"]
         given = {f"{sample.name}.py" for sample in samples()}
         # A sample under its own name is never the bot, even beside an unchanged starter.
@@ -250,7 +256,7 @@ class _Assembly:
         return f"it has no .py file and no {MANIFEST} that can be used{why}."
 
     def _bundle(self, items: list[Item], main: Item) -> Bundle:
-        """Make the bot from its main file and the files in the same folder."""
+        """Make a bot from its `main` file and the submitted `items` in or below the same folder."""
         root = main.path[:-1]
         inside = [item for item in items if item.path[: len(root)] == root]
         imported = self._imported(inside)
@@ -299,7 +305,10 @@ def _outermost(items: list[Item]) -> list[Item]:
 
 
 def _has_manifest(item: Item, items: list[Item]) -> bool:
-    """Return whether a bot.toml is in the same folder as the item. The two are then one bot."""
+    """Return whether the submitted files in `items` have a bot.toml in the folder of `item`.
+
+    If so, `item` is part of the bot that the bot.toml describes.
+    """
     return any(other.path == (*item.path[:-1], MANIFEST) for other in items)
 
 

@@ -68,7 +68,7 @@ def as_text(name: str, encoding: str = ZIP_ENCODING) -> str:
 
 
 def doubt_about(name: str, encoding: str = ZIP_ENCODING) -> str | None:
-    """Return a message if `as_text` would garble a student's name, and otherwise None."""
+    """Return a message if a student's `name` is not UTF-8 and `encoding` garbles it, or None."""
     try:
         decode_text(_bytes_of(name), usual=encoding)
     except UnknownEncoding as error:
@@ -77,7 +77,10 @@ def doubt_about(name: str, encoding: str = ZIP_ENCODING) -> str | None:
 
 
 def _readings(data: bytes) -> str:
-    """Show the first word that is not ASCII in common encodings, for the user to choose from."""
+    """Return a text that shows the first non-ASCII word of `data` decoded in common encodings.
+
+    The user can then see which encoding is right.
+    """
     words = re.split(rb'[,;\t"\r\n]', data)
     word = next((word for word in words if not word.isascii()), b"")[:80]
     readings = ((encoding, word.decode(encoding, "replace")) for encoding in _SUGGESTED)

@@ -43,7 +43,7 @@ def why_not_for_a_bot(item: Item) -> str | None:
 
 
 def with_fixed_name(item: Item) -> Item:
-    """Return the file with its name decoded, and with names such as Bot.py.txt fixed to bot.py."""
+    """Return the submitted file `item` with its name decoded and fixed, as Bot.py.txt to bot.py."""
     *folders, name = map(as_text, item.path)
     if name.lower().endswith((".py.txt", ".py.py", ".toml.txt")):
         name = name.rpartition(".")[0]

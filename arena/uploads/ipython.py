@@ -74,7 +74,10 @@ def without_commands(code: str) -> str:
 
 
 def python_of_export(code: str) -> str:
-    """Undo what Colab and Jupyter do to magic commands when they save a notebook as a .py file."""
+    """Return the `code` of a notebook saved as .py, with IPython's commands turned into Python.
+
+    Colab and Jupyter rewrite magic commands, such as %%time, when they save such a file.
+    """
 
     def from_colab(found: re.Match[str]) -> str:
         return _python_of_magic(_uncommented(found[0]))

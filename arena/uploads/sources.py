@@ -40,7 +40,10 @@ def source_text(source: bytes) -> str:
 
 
 def entry_points(source: bytes) -> list[str]:
-    """Return which of play, play_batch and Bot a file defines, even if it has syntax errors."""
+    """Return which of the names play, play_batch and Bot the Python `source` defines.
+
+    A Python bot needs one of them. Syntax errors in `source` are tolerated.
+    """
     found = _ENTRY_POINT.finditer(source_text(source[:_LONGEST_READ]))
     return sorted({match[1] or match[2] for match in found})
 
@@ -56,7 +59,7 @@ def imports_of(source: bytes) -> set[str]:
 
 
 def runnable(source: bytes) -> tuple[bytes, str | None]:
-    """Return a Python file in a form that runs, and a note on what was changed, if anything.
+    """Return a submitted Python file's `source`, repaired to run, and a note on any change.
 
     A file that is already plain Python, or that cannot be fixed, is returned as it is.
     """

@@ -30,7 +30,7 @@ class Choice(NamedTuple):
 
 
 class Person(Protocol):
-    """The human player's interface. It is told only what their seat can see."""
+    """The interface through which a human plays bots. It gets only what that player can see."""
 
     def begin(
         self, cut: Cut, bots: Sequence[Entrant], hand: Sequence[str], upcard: str | None
@@ -42,7 +42,7 @@ class Person(Protocol):
         """
 
     def see(self, events: Sequence[Event]) -> None:
-        """Show what has happened. `events` is the whole history so far."""
+        """Show the human player the game's latest moves. `events` is the whole game so far."""
 
     def choose(self, view: View) -> Choice: ...
 

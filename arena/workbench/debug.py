@@ -26,7 +26,7 @@ from arena.workbench.lookup import check_seat, stored_game
 
 
 class StoredChoice(Struct, frozen=True):
-    """A decision of the stored game, and what was chosen then."""
+    """One turn of a stored game: what the player could see, and the move that it made."""
 
     view: View
     stored: Event
@@ -63,7 +63,7 @@ class Rerun:
         return self._instance.failure is not None
 
     def choices(self) -> Iterator[StoredChoice]:
-        """Yield each stored decision of the bot's seat. Call `ask` after each one."""
+        """Yield each position in which the bot's seat chose a move. Call `ask` after each one."""
         games, own, seats = self._referee.games, self._instance.queue, range(len(self.game.seats))
         queues = [own if seat == self.seat else self._others for seat in seats]
         id = games.begin_recorded(next(self.game.states()), self._seeds, queues)
@@ -75,7 +75,10 @@ class Rerun:
                 self._others.apply([_as_answer(stored)])
 
     def ask(self, choice: StoredChoice) -> Turn:
-        """Return what the bot chooses now, and move the game on by the stored choice."""
+        """Return the bot's move now in the stored position `choice`.
+
+        The replay then continues with the move that was stored, whatever the bot chose.
+        """
         return self._referee.turns(self._instance, instead=_as_answer(choice.stored))[0]
 
 

@@ -50,7 +50,7 @@ _Z_TO_SPLIT: Final = 3.0
 
 
 class Group(Struct, frozen=True, kw_only=True):
-    """The deals whose games first differ in one kind of situation, with an example.
+    """The deals in which a new and an old bot first chose differently in one kind of situation.
 
     `difference` is the new bot's gain from these deals, in points per game over all deals.
     """
@@ -263,7 +263,11 @@ def _split_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part]
 
 
 def _contrast(one: list[_Case], other: list[_Case]) -> float:
-    """Return the difference between two groups' mean gains, in standard errors."""
+    """Return the gap, in standard errors, between the new bot's mean gains in two sets of deals.
+
+    `one` and `other` are the sets. A gain is how much better the new bot scored in a deal than the
+    old bot would have.
+    """
     gains = [[case.gain for case in side] for side in (one, other)]
     variance = float(np.var(gains[0] + gains[1])) * (1 / len(one) + 1 / len(other))
     return abs(fmean(gains[0]) - fmean(gains[1])) / math.sqrt(variance) if variance else 0.0

@@ -31,16 +31,22 @@ class NotAllowed(ArenaError):
 
 
 class Opponents(Protocol):
-    """Holds a game, and makes the moves of every seat but the person's."""
+    """The bots that a human plays against. Holds their game, and makes every bot's moves."""
 
     def move(self, answer: Answer | None) -> State:
-        """Make the person's move, if any. Return the state at their next turn, or at the end."""
+        """Make the human's move `answer`, if any, and then the bots' moves.
+
+        Return the game's state at the human's next turn, or at the end of the game.
+        """
 
     def close(self) -> None: ...
 
 
 class SampleOpponents:
-    """Copies of one sample bot. A sample is the arena's own code, so it runs in this process."""
+    """Copies of one sample bot that play against a human.
+
+    A sample is the arena's own code, so it runs in this process, without a sandbox.
+    """
 
     def __init__(self, name: str, deal: Deal, own_seat: int) -> None:
         self._state, self._own_seat, self._seeds = deal.start(), own_seat, deal.seeds
@@ -57,14 +63,17 @@ class SampleOpponents:
         return state
 
     def close(self) -> None:
-        """There is no process to stop."""
+        """Do nothing, because sample bots run in this process and so need no stopping."""
 
 
 class SandboxedOpponents:
-    """Any bots, each in a sandboxed process of the pool."""
+    """The bots that a human plays against, run in the sandboxed processes of a `Pool`."""
 
     def __init__(self, pool: Pool, bots: Sequence[Entrant | None], deal: Deal) -> None:
-        """`bots` has a bot for each seat, and None for the person's seat."""
+        """Start a game of `deal` against `bots`, which run in the processes of `pool`.
+
+        `bots` has a bot for each seat, and None for the human player's seat.
+        """
         self._referee = referee = WatchedReferee(pool)
         self._own = referee.games.queue()
         self._rivals = [bot and referee.seat(bot) for bot in bots]
@@ -143,7 +152,7 @@ class Hand:
         }
 
     def _why_not(self, move: str) -> str:
-        """Explain why the engine does not offer a move, or return "" if it does."""
+        """Return why the human player may not make `move` (a card or a draw), or "" if they may."""
         if self._state.end is not None:
             return "The game is over."
         view = view_of(self._state, self._seat)

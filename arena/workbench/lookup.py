@@ -123,7 +123,7 @@ def decisions(
 
 
 def stored_game(db: Database, game_id: int, run: str | None = None) -> StoredGame:
-    """Return one game. If `run` is given, the game has to belong to that run."""
+    """Return the stored game `game_id`. It must belong to `run` (an id or label), if given."""
     game = load_game(db, game_id)
     if run is not None:
         wanted = find_run(db, run)

@@ -27,7 +27,10 @@ class Situation(Struct, frozen=True):
     rival_near: bool  # a rival has one card left
 
     def answers(self) -> dict[str, bool]:
-        """Return the yes-or-no answer to each question by which situations can be grouped."""
+        """Return yes-or-no facts about this game position, such as whether the bot leads, by name.
+
+        `arena diff` groups positions by these facts.
+        """
         few = {f"up to {most}": self.cards <= most for most in range(1, _FEW_CARDS + 1)}
         return {name: getattr(self, name) for name in _WORDS} | few
 
@@ -43,7 +46,7 @@ _FEWEST_TO_DESCRIBE: Final = 5  # situations, or they would share facts by chanc
 
 
 def described(situations: Sequence[Situation], asked: Collection[str]) -> str:
-    """Return a short text that says what all `situations` have in common.
+    """Return a short text that says what the game positions in `situations` have in common.
 
     A feature that they all lack is mentioned only if it is in `asked`, the names of the features by
     which they were grouped.
@@ -88,7 +91,7 @@ def shared_events(one: StoredGame, other: StoredGame) -> int:
 
 
 def deciding_seat(game: StoredGame, shared: int) -> int:
-    """Return the seat that makes the next choice after the first `shared` events."""
+    """Return the seat of the player who chooses next after the first `shared` events of `game`."""
     return _state_at(game, shared).turn
 
 

@@ -29,7 +29,7 @@ from arena.text import suggestion
 
 
 class Listed(Struct, frozen=True, kw_only=True):
-    """One line of `arena bots`. The fields are its JSON keys and CSV columns."""
+    """One bot version as `arena bots` lists it. The fields are its JSON keys and CSV columns."""
 
     bot: str
     version: str | None  # None if its files cannot be a bot
@@ -134,7 +134,7 @@ def restore(folder: Path, db_path: Path, wanted: str, new_name: str | None = Non
 
 
 def put_in_place(db: Database, folder: Path, bundle: Bundle) -> Restored:
-    """Write a bot into the bots folder, after storing the files that it replaces."""
+    """Write the bot `bundle` into the bots `folder`, after saving the files it replaces in `db`."""
     replaced = keep_occupants(db, folder, bundle)
     path = install(folder, bundle)
     save_version(db, bundle, present=True)

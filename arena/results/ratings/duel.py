@@ -70,13 +70,16 @@ def verdict_of(low: float, high: float, margin: float) -> Verdict:
 
 
 def comparison_looks(max_deals: int = DEFAULT_MAX_DEALS) -> Iterator[int]:
-    """Yield the numbers of deals after which to check for a verdict, ending with `max_deals`."""
+    """Yield the deal counts at which to check which of two bots is better, up to `max_deals`."""
     yield from takewhile(max_deals.__gt__, looks(first=60))
     yield max_deals
 
 
 def _score_with_interval(tally: Tally, place: int, z: float) -> tuple[float, float, float]:
-    """Return the score at `place` and a confidence interval of `z` standard errors each way."""
+    """Return one bot's score, and the ends of an interval of `z` standard errors each way.
+
+    `tally` holds one table's results, and `place` is the bot's index among that table's bots.
+    """
     deals, points, whole = tally.deals, tally.points[place], POINT * tally.players
     if not deals:
         return 1 / tally.players, 0.0, 1.0

@@ -25,7 +25,7 @@ def mean_range(differences: Scores, z: float) -> tuple[float, float, float]:
 
 
 def score_range(scores: Scores) -> tuple[float, float, float]:
-    """Return a bot's mean score, and both ends of its 95% confidence interval.
+    """Return the mean of a bot's per-deal `scores`, and the ends of its 95% confidence interval.
 
     The interval stays valid however often it is checked during a run.
     """

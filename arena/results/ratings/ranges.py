@@ -86,6 +86,8 @@ def looks(first: int = 120) -> Iterator[int]:
     Each number is about a quarter more than the last. The intervals are valid at any other number
     too, but these keep both the checks and the games played after a verdict few. Multiples of 120
     use every seating order equally often.
+
+    `first` is the first number that is yielded.
     """
     deals = first
     while True:

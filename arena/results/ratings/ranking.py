@@ -26,7 +26,7 @@ _MOST_DEALS: Final = 1e9  # a larger estimate of the deals still needed is not s
 
 
 class RatingMethod(Struct, frozen=True):
-    """How a rating table has to be computed, given how its games were chosen."""
+    """The statistical settings for ranking bots, such as the score gap that counts as equal."""
 
     margin: float = DEFAULT_MARGIN  # scores this close count as equal
     top: int | None = None  # only this many first places have to be settled
@@ -65,7 +65,7 @@ def standings(
 
 
 def _ranked(evidence: Tallies, method: RatingMethod) -> Standings:
-    """Return the rating table of all bots in `evidence`, with its notes."""
+    """Rank all bots in `evidence`, the game results by lineup, and return the rating table."""
     margin, top = method.margin, method.top
     parts = groups(evidence)
     field = sum(sums.bots for sums in parts)

@@ -6,7 +6,7 @@ from arena.records.bots import Entrant
 
 
 class Row(Struct, frozen=True):
-    """One line of `arena ratings`. The fields are its JSON keys and CSV columns."""
+    """One bot's line in the table of `arena ratings`. Its fields are JSON keys and CSV columns."""
 
     rank: int
     rank_best: int
@@ -33,7 +33,7 @@ class Row(Struct, frozen=True):
 
 
 class CloseCall(Struct, frozen=True):
-    """Two neighbours in the ranking of which neither is clearly better.
+    """Two bots that are next to each other in a rating table, with neither clearly better.
 
     They are the rows at `index` and `index + 1`.
     """
@@ -64,7 +64,7 @@ class Standings(Struct, frozen=True):
 
     @property
     def settled(self) -> bool:
-        """Whether the order is certain: each bot clearly beats the next one, or is equal to it.
+        """Whether the ranking is certain: each bot clearly beats the next one, or is equal to it.
 
         If only the top places were asked for, only those places have to be certain.
         """
@@ -72,12 +72,12 @@ class Standings(Struct, frozen=True):
 
     @property
     def worth_playing(self) -> bool:
-        """Whether more deals at the same tables could make the order more certain."""
+        """Whether more deals between the same bots could make their ranking more certain."""
         return not (self.rows and self.complete) or any(pair.deals_help for pair in self.open_pairs)
 
     @property
     def close_groups(self) -> list[range]:
-        """The ranges of row indexes in which no bot is clearly better than the next."""
+        """The ranges of rating table rows in which no bot is clearly better than the next."""
         runs: list[range] = []
         for call in self.close_calls:
             start = runs.pop().start if runs and call.index in runs[-1] else call.index

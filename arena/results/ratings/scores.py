@@ -27,7 +27,7 @@ _BORROWED_FREEDOM: Final = 8  # the weight of the whole group in each bot's meas
 
 
 class Scores:
-    """The score of each bot in a group, with its uncertainty.
+    """The score of each bot in a group of bots that are connected by games, with its uncertainty.
 
     `observed` is the mean over the tables that were played. `expected` is the estimated mean over
     all possible tables.
@@ -61,7 +61,11 @@ class Scores:
             self._surprise, self._freedom, self._bias = fit.surprise()
 
     def ranges(self, z: float) -> list[tuple[float, float]]:
-        """Return each bot's confidence interval for `expected`, widened to include `observed`."""
+        """Return (low, high) for each bot's estimated mean score over all possible opponents.
+
+        This confidence interval reaches about `z` standard errors each way. It is widened to
+        include the score that the bot actually got.
+        """
         variances = np.diag(self._luck + self._schedule(z))
         steps = np.diag(self._reach) * self._step / (1 - 1 / len(self._step))
         ranges = []
@@ -99,7 +103,7 @@ class Scores:
         return bool(weights @ self._luck @ weights + unseen > _NEGLIGIBLE_LUCK * schedule)
 
     def _schedule(self, z: float) -> Floats:
-        """Return the part of the scores' covariance that comes from tables that were not played.
+        """Return the covariance in bots' scores that is due to combinations of bots never played.
 
         `z` is the z value of the confidence interval for which the covariance will be used.
         """
@@ -123,12 +127,15 @@ class _Fit:
         self.scale = (1 - 1 / sums.players) / (1 - 1 / sums.bots)  # from strength to score
 
     def _explain(self, values: Floats) -> tuple[Floats, Floats]:
-        """Return the strengths that best fit `values` (by table and place), and the residuals."""
+        """Fit a strength for each bot to the scores in `values`. Return strengths and residuals.
+
+        `values` is indexed by table, then by a bot's index among that table's bots.
+        """
         strength = self.inverse @ self.sums.by_bot(values)
         return strength, values - strength[self.sums.seated] @ self.centre
 
     def surprise(self) -> tuple[Floats, Floats, Floats]:
-        """Measure how far each bot's results differ from the model by more than luck explains.
+        """Measure how far each bot's scores differ from what strengths predict, beyond luck.
 
         Return three arrays, indexed by bot: the standard deviation of that extra difference, its
         degrees of freedom, and the bias in the bot's score from assuming that score is linear in

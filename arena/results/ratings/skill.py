@@ -28,7 +28,10 @@ _FARTHEST: Final = 25.0  # standard deviations; the package's functions fail a l
 
 
 def environment(wins: float, draws: float) -> trueskill.TrueSkill:
-    """Return TrueSkill settings with constant skills and the observed probability of a draw."""
+    """Return TrueSkill settings in which a bot's skill does not change over time.
+
+    The probability of a draw is estimated from `wins` and `draws`, the counts of each result.
+    """
     return trueskill.TrueSkill(
         tau=0,
         draw_probability=(draws + 1) / (wins + draws + 10),

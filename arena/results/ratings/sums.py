@@ -17,14 +17,17 @@ Floats = NDArray[np.float64]
 
 
 class Sums:
-    """The results of a set of tables, as NumPy arrays.
+    """The game results of several tables (combinations of bots), as NumPy arrays.
 
     The arrays are indexed by table, then by place in the lineup. A bot's number is its index in
     `entrants`.
     """
 
     def __init__(self, evidence: Tallies) -> None:
-        """Build the arrays. There must be at least one tally, and each must have a deal."""
+        """Build the arrays from `evidence`, the summed game results of each combination of bots.
+
+        There must be at least one combination, and each must have played a deal.
+        """
         self.entrants = sorted({entrant for lineup in evidence for entrant in lineup})
         number = {entrant: i for i, entrant in enumerate(self.entrants)}
         tables = sorted(
@@ -41,12 +44,12 @@ class Sums:
         self.scores = self.column("points") / (self.deals[:, None] * POINT * self.players)
 
     def column(self, field: str) -> Floats:
-        """Return one field of every table's tally, as an array indexed by table."""
+        """Return an array of the attribute `field` of each table's `Tally` (summed results)."""
         return np.array([getattr(tally, field) for tally in self._tallies], dtype=np.float64)
 
     @cached_property
     def covariances(self) -> Floats:
-        """The covariance matrix of each table's `scores`, estimated from how its deals vary."""
+        """For each table, the covariance of its bots' mean scores, estimated from its deals."""
         deals = self.deals[:, None, None]
         squares = self.column("products") / (deals * (POINT * self.players) ** 2)
         # A single deal has no variance, so use its distance from an even split as a cautious guess.
@@ -57,30 +60,33 @@ class Sums:
         )
 
     def by_bot(self, values: Any) -> Floats:
-        """Add up values that are indexed [table][place] into one total for each bot."""
+        """Add up `values`, which has a number for each bot at each table, into a total per bot."""
         weights = np.broadcast_to(values, self.seated.shape).ravel()
         return np.bincount(self.seated.ravel(), weights, self.bots).astype(np.float64)
 
     def by_pair(self, values: Any) -> Floats:
-        """Add up values indexed [table][place][place] into one total for each pair of bots."""
+        """Add up `values`, indexed [table][bot at table][bot at table], for each pair of bots."""
         cells = self.seated[:, :, None] * self.bots + self.seated[:, None, :]
         weights = np.broadcast_to(values, cells.shape).ravel()
         totals = np.bincount(cells.ravel(), weights, self.bots**2).astype(np.float64)
         return totals.reshape(self.bots, self.bots)
 
     def at_tables(self, pairs: Floats) -> Floats:
-        """Convert a matrix indexed [bot][bot] to an array indexed [table][place][place]."""
+        """Return for each table the rows and columns of `pairs` that belong to that table's bots.
+
+        `pairs` has a number for every two bots, and is indexed [bot][bot].
+        """
         picked: Floats = pairs[self.seated[:, :, None], self.seated[:, None, :]]
         return picked
 
 
 def played(evidence: Tallies) -> Tallies:
-    """Return only the tables that have at least one deal."""
+    """Return `evidence`, the results by combination of bots, without those that played no deal."""
     return {lineup: tally for lineup, tally in evidence.items() if tally.deals}
 
 
 def groups(evidence: Tallies) -> list[Sums]:
-    """Split the results into groups of bots that are connected by games, largest group first.
+    """Split the game results in `evidence` by groups of connected bots, the largest group first.
 
     Two bots are in the same group if they have met, directly or through other bots.
     """

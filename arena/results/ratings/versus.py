@@ -27,7 +27,10 @@ class Matchup(Struct, frozen=True):
 
     @property
     def verdict(self) -> Literal["ahead", "behind", "open"]:
-        """The word "ahead" or "behind" if the whole interval is on one side of 0.5, else "open"."""
+        """Whether the bot is clearly "ahead" of its opponent, clearly "behind", or "open" if not.
+
+        A result is clear if its whole confidence interval is on one side of an even score, 0.5.
+        """
         return "ahead" if self.low > 0.5 else "behind" if self.high < 0.5 else "open"
 
 
@@ -64,6 +67,8 @@ def head_to_head(evidence: Tallies, *, sequential: bool = False) -> HeadToHead:
     Each confidence interval is valid on its own. A cycle is reported only if it is still clear
     after allowing for the number of pairs. With `sequential`, the intervals stay valid however
     often they are checked.
+
+    `evidence` holds the game results of each combination of bots.
     """
     if not (evidence := played(evidence)):
         return HeadToHead([], {}, [])
@@ -124,6 +129,8 @@ def _shares(sums: Sums) -> Iterator[tuple[Entrant, Entrant, float, float, float,
 
     The weight is 0 if neither bot won any points. Copies of a bot at one table count as one bot,
     with their mean score.
+
+    `sums` holds the game results. The score is the bot's share of the points that the two won.
     """
     same = sums.seated[:, :, None] == sums.seated[:, None, :]
     copies = same.sum(axis=2, keepdims=True)

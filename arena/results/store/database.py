@@ -101,7 +101,7 @@ def has_results(path: Path) -> bool:
 
 @contextmanager
 def writing(db: Database) -> Iterator[None]:
-    """Make the changes inside the block all together, or none of them if it raises.
+    """Make the `with` block's changes to `db` one transaction, which is undone if it raises.
 
     A block inside another block undoes only its own changes. The outermost block takes the write
     lock at once, because a transaction that asks for it later may not get it.
@@ -197,7 +197,7 @@ def _check_marks(path: Path, application_id: int, version: int) -> None:
 
 
 def _up_to_date(connection: sqlite3.Connection, path: Path) -> Database:
-    """Wrap the connection in a `Database`, and migrate an older format to the current one."""
+    """Return a `Database` for the `connection` to the file `path`, upgraded to today's format."""
     db = Database(connection, execute_plugins=False)
     with snapshot(db):
         version = db.execute("PRAGMA user_version").fetchone()[0]
@@ -223,7 +223,10 @@ def _make_folder(path: Path) -> None:
 
 @contextmanager
 def _only_writer(path: Path) -> Iterator[None]:
-    """Hold the lock that lets only one run write games. Raise `AlreadyPlaying` if it is taken."""
+    """Hold the lock that lets only one run write games to the database at `path`.
+
+    Raise `AlreadyPlaying` if another run holds the lock.
+    """
     with ExitStack() as stack:
         try:
             stack.enter_context(system.locked(Path(f"{path.resolve()}.lock"), wait=False))

@@ -41,7 +41,7 @@ class FaultCount(Struct, frozen=True):
 
 
 def merged(ranges: Ranges) -> Ranges:
-    """Sort the ranges, and join those that overlap or touch."""
+    """Return the `ranges` of deal numbers sorted, with those that overlap or touch joined."""
     result: Ranges = []
     for start, stop in sorted(ranges):
         if result and start <= result[-1][1]:
@@ -78,7 +78,7 @@ def deals_in_a_row(db: Database, table: Table) -> int:
 def tally_of_ranges(
     db: Database, table_id: int, players: int, ranges: Ranges, *, missed_calls: bool = False
 ) -> Tally:
-    """Add up the stored games of these deals at one table into a `Tally`.
+    """Return the summed results of the stored games at one table whose deals are in `ranges`.
 
     Missed "Page One!" calls are counted only with `missed_calls`, since that reads every event.
     """
@@ -109,7 +109,10 @@ def tally_of_ranges(
 
 
 def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
-    """Count the faults in these deals by bot and by kind, and return the most common first."""
+    """Count bots' faults, such as crashes, in the numbered `deals` at `table`.
+
+    There is one count for each bot and kind of fault, and the most common comes first.
+    """
     rows = db.execute(
         f"SELECT {_PLACE} AS place, kind, count(*), id, detail, min(deal * 8 + rotation) "
         "FROM games CROSS JOIN faults ON game_id = id "
@@ -120,7 +123,7 @@ def faults_of(db: Database, table: Table, deals: range) -> list[FaultCount]:
 
 
 def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[bytes]:
-    """Yield the packed events of each game of these `deals` at `table`.
+    """Yield the event log, encoded as bytes, of each game of these `deals` at `table`.
 
     The games are sorted by deal, and then by the seat of the bot at index `place` in the lineup.
     """
@@ -132,7 +135,10 @@ def logs_of(db: Database, table: Table, deals: range, place: int) -> Iterator[by
 
 
 def points_by_deal(db: Database, table: Table, deals: range, place: int) -> list[float]:
-    """Return the average points per game that the bot at `place` won in each deal."""
+    """Return one bot's average points per game in each of the numbered `deals` at `table`.
+
+    `place` is the bot's index among the table's bots.
+    """
     rows = db.execute(
         "SELECT avg(CASE WHEN instr(winners, instr(seating, :place) - 1) "
         f"THEN 1.0 / length(winners) ELSE 0 END) FROM games WHERE {_STRETCH} "
@@ -156,7 +162,7 @@ def game_lengths(db: Database, tables: Iterable[Table], deals: int) -> list[tupl
 
 
 def seats_that_missed_a_call(game: PlayedGame) -> Iterator[int]:
-    """Yield a seat each time that it played down to one card without calling "Page One!"."""
+    """Yield a player's seat each time it got down to one card without calling "Page One!"."""
     held = [*map(len, unpack_hands(game.hands))]
     for event in history_of(unpack_log(game.log)):
         if event.seat is not None and event.type in ("draw", "play"):

@@ -29,7 +29,7 @@ _OF_THE_RUNS: Final = "run_tables.run_id IN (SELECT value FROM json_each(:runs))
 
 
 class Sample(Struct):
-    """The results that count at one table: the deals from deal 0 up to the first missing deal."""
+    """The game results that are rated at one table: from deal 0 up to the first missing deal."""
 
     lineup: Lineup
     tally: Tally
@@ -43,7 +43,7 @@ class Sample(Struct):
 
 
 def samples_of(db: Database, runs: Collection[Run]) -> dict[int, Sample]:
-    """Return the results that count at each table of these runs, by table id.
+    """Return the game results to rate at each table (group of bots) of `runs`, by table id.
 
     Each table has at most the deals that these runs asked for. Another run may have played them.
     """
@@ -68,7 +68,10 @@ def samples_of(db: Database, runs: Collection[Run]) -> dict[int, Sample]:
 
 
 def pooled(samples: Iterable[Sample]) -> dict[Lineup, Tally]:
-    """Add up the samples that have the same lineup. Lineups without any deal are left out."""
+    """Add up the per-table game results in `samples` that have the same lineup of bots.
+
+    Lineups that have played no deal are left out.
+    """
     tallies: defaultdict[Lineup, list[Tally]] = defaultdict(list)
     for sample in samples:
         if sample.tally.deals:
@@ -77,9 +80,10 @@ def pooled(samples: Iterable[Sample]) -> dict[Lineup, Tally]:
 
 
 def save_ratings(db: Database, rules: Rules, players: int, rows: Iterable[dict[str, Any]]) -> None:
-    """Replace the stored rating table for these rules and this number of players.
+    """Store `rows` as the rating table for these game `rules` and this number of `players`.
 
-    The stored table is for people who query the database. The arena always computes ratings afresh.
+    Any earlier table is replaced. The stored table is for people who query the database. The arena
+    always computes ratings afresh.
     """
     pool = {"rules": rules.name, "players": players}
     with writing(db):
@@ -109,7 +113,7 @@ def _sample(
 
 
 def _before(db: Database, table_id: int, ranges: Ranges, whole: Tally, stop: int) -> Tally:
-    """Return the tally of a table's stored deals that come before deal number `stop`.
+    """Return the summed results of a table's stored deals before deal number `stop`.
 
     `ranges` are all of the table's stored deals, and `whole` is their tally. If fewer deals come
     after `stop` than before it, the later ones are subtracted from `whole`, which is changed in

@@ -22,7 +22,7 @@ from arena.results.store.writer import Writer
 
 
 class OwnGame(Struct, frozen=True):
-    """A game as one entrant may see it, with the random seed that the entrant's bot had in it.
+    """A contest game as one contestant may see it, with the random seed that their bot had in it.
 
     The game does not include what other bots printed.
     """
@@ -43,7 +43,10 @@ class GamesPage(Struct, frozen=True):
 
 
 def run_for(db: Database, page: GamesPage) -> Run:
-    """Return the run that holds this entrant's games of this contest. It is created if need be."""
+    """Return the local run in which to store `page`, games downloaded from a contest's website.
+
+    There is one run for each contest and contestant. It is created if it does not exist yet.
+    """
     for run in runs.list_runs(db):
         kind = run.kind
         same = isinstance(kind, FetchedKind) and (kind.contest, kind.entrant) == (
@@ -67,7 +70,10 @@ def run_for(db: Database, page: GamesPage) -> Run:
 
 
 def add_games(db: Database, run: Run, games: Sequence[OwnGame]) -> None:
-    """Store fetched games, which must be complete deals, and record the id of the last one."""
+    """Store `games` downloaded from a contest in `run`, and record the id of the last one.
+
+    `games` must include every game of each of their deals.
+    """
     kind, bots = run.kind_as(FetchedKind), {bot for own in games for bot in own.game.seats}
     with writing(db):
         save_without_files(db, bots)

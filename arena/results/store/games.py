@@ -28,7 +28,7 @@ def load_game(db: Database, game_id: int) -> StoredGame:
 
 
 def seat_seeds(db: Database, game: StoredGame) -> list[int]:
-    """Return the seed of each seat's `view.rng`.
+    """Return for each seat of `game` the seed of the random generator that its bot was given.
 
     In a game fetched from a contest, only the entrant's own seed is known, and the others are 0.
     """
@@ -48,7 +48,10 @@ class GameReader:
         self._refresh()
 
     def select(self, where: str, parameters: dict[str, Any]) -> list[StoredGame]:
-        """Return the games that match an SQL condition. Only this package should call it."""
+        """Return the stored games that match the SQL condition `where` with its `parameters`.
+
+        Only code in `arena.results.store` should call this method.
+        """
         with self._db.atomic():
             rows = self._db.execute(
                 "SELECT id, run_id, table_id, deal, seating, hands, upcard, log, ending, winners, "
@@ -69,7 +72,10 @@ class GameReader:
             return [self._game(row, faults.get(row[0], ()), output.get(row[0], ())) for row in rows]
 
     def of_deal(self, table: Table, deal: int, place: int) -> list[StoredGame]:
-        """Return the games of one deal, sorted by the seat of the bot at `place` in the lineup."""
+        """Return the games of deal number `deal` at `table`, sorted by one bot's seat.
+
+        `place` is that bot's index among the table's bots.
+        """
         where = "table_id = :table AND deal = :deal ORDER BY instr(seating, :place)"
         return self.select(where, {"table": table.id, "deal": deal, "place": str(place)})
 
@@ -117,7 +123,7 @@ class GameReader:
 
 
 def games_with_output(db: Database, bot: Entrant, limit: int) -> list[int]:
-    """Return the ids of the newest games in which this version printed something."""
+    """Return the ids of up to `limit` of the newest games in which `bot` printed something."""
     rows = db.execute(
         "SELECT DISTINCT game_id FROM (SELECT game_id, seat FROM output ORDER BY game_id DESC "
         f"LIMIT {_OUTPUT_SEARCHED}) CROSS JOIN games ON games.id = game_id "

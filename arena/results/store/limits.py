@@ -12,14 +12,14 @@ _OWN_COLUMNS: Final = ("move_time", "start_time", "memory", "game_time", "build_
 
 
 def limit_columns(limits: Limits) -> dict[str, Any]:
-    """Return the values to store for these limits, by column name."""
+    """Return the bots' time and memory `limits` as values for a run's row, by column name."""
     values = msgspec.structs.asdict(limits)
     columns = {name: values.pop(name) for name in _OWN_COLUMNS}
     return columns | {"more_limits": msgspec.json.encode(values).decode()}
 
 
 def limits_in(row: Mapping[str, Any]) -> Limits:
-    """Return the limits stored in a run's database `row`.
+    """Return the bots' time and memory limits that are stored in a run's database `row`.
 
     A limit that did not exist yet when the run was stored gets its default value.
     """

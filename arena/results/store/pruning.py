@@ -35,14 +35,17 @@ def drop_games(db: Database, column: Literal["run_id", "table_id"], id: int) -> 
 
 
 def unschedule(db: Database, run_id: int, version_id: int) -> None:
-    """Remove a bot version and its tables from a run. Their games can still be replayed."""
+    """Remove a bot version, and the tables where it plays, from a run's schedule.
+
+    The games that were played at those tables can still be replayed.
+    """
     own = "table_id IN (SELECT table_id FROM places WHERE version_id = ?)"
     for name, which in (("run_tables", own), ("entries", "version_id = ?")):
         db.execute(f"DELETE FROM {name} WHERE run_id = ? AND {which}", [run_id, version_id])
 
 
 def expired_tables(db: Database, *, tables: int, games: int) -> list[int]:
-    """Return the ids of old tables that no run uses any more, and that can be deleted.
+    """Return the ids of old game tables (groups of bots) that no run uses and can be deleted.
 
     The newest unused tables are kept, up to `tables` tables and `games` games in total.
     """
@@ -56,7 +59,7 @@ def drop_table(db: Database, table_id: int) -> None:
 
 
 def drop_files(db: Database, bots: Collection[Entrant]) -> None:
-    """Delete the files of these versions. Their games stay, and can still be watched."""
+    """Delete the source files that `db` holds for `bots`. Their games can still be replayed."""
     db.conn.executemany(
         "DELETE FROM files WHERE version_id = "
         "(SELECT id FROM versions WHERE bot = ? AND version = ?)",

@@ -16,7 +16,7 @@ _Migrate = Callable[[sqlite3.Connection, Path], object]
 
 
 def is_read_only(path: Path) -> bool:
-    """Return whether the file or its folder is read-only. SQLite writes its log in that folder."""
+    """Return whether the database at `path`, or the folder where SQLite logs, is read-only."""
     places = (path, path.resolve().parent)
     return not all(map(system.may_write, places))
 
@@ -39,9 +39,10 @@ def connect_read_only(path: Path, migrate: _Migrate) -> Iterator[sqlite3.Connect
 
 @contextmanager
 def _in_place(path: Path) -> Iterator[sqlite3.Connection]:
-    """Open the file itself read-only. Raise `ArenaError` if it changed during an unlocked read.
+    """Open the database at `path` read-only, without copying it.
 
-    SQLite can use locks only if its log and index files exist, and it cannot create them here.
+    Raise `ArenaError` if the file changed while it was read without a lock. SQLite can use locks
+    only if its log and index files exist, and it cannot create them here.
     """
     logged, indexed = Path(f"{path}-wal").exists(), Path(f"{path}-shm").exists()
     locked = logged and indexed

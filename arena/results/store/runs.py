@@ -27,7 +27,7 @@ _K = TypeVar("_K", bound=Kind)
 
 
 class Run(Struct, kw_only=True):
-    """One stored run: what kind it is, and the settings that every kind has."""
+    """A stored tournament, comparison or other series of games, with its settings."""
 
     id: int = 0  # given when the run is stored
     kind: RunKind
@@ -43,7 +43,7 @@ class Run(Struct, kw_only=True):
     release: str = __version__
 
     def kind_as(self, expected: type[_K]) -> _K:
-        """Return `self.kind`, which the caller knows to be an instance of `expected`."""
+        """Return the settings specific to this kind of run, which must be of type `expected`."""
         assert isinstance(self.kind, expected)
         return self.kind
 
@@ -53,7 +53,10 @@ class Run(Struct, kw_only=True):
 
 
 class Entry(Struct, frozen=True):
-    """One bot in one run. `entrant`, its name and version, is None if its files were unreadable."""
+    """The record of one bot's participation in a run, such as a tournament.
+
+    `entrant`, the bot's name and version, is None if its files could not be read.
+    """
 
     name: str
     entrant: Entrant | None
@@ -92,7 +95,10 @@ def add_entries(db: Database, run: Run, entries: Iterable[Entry]) -> None:
 
 
 def set_dismissed(db: Database, run: Run, bot: Entrant, *, dismissed: bool) -> None:
-    """Take a bot out of a run's results, or put it back. Its games stay stored."""
+    """Take `bot` out of the results of `run` if `dismissed` is true, or else put it back.
+
+    The bot's games stay stored.
+    """
     with writing(db):
         db.execute(
             "UPDATE entries SET dismissed = ? WHERE run_id = ? AND version_id = "
@@ -150,13 +156,16 @@ def set_depths(db: Database, run: Run, depths: Mapping[int, int]) -> None:
 
 
 def update_run(db: Database, run: Run) -> None:
-    """Store the parts of a run that change while it plays."""
+    """Save to `db` the fields of `run` that can change while its games are being played."""
     with writing(db):
         db.table("runs").update(run.id, _changing_columns(run))
 
 
 def check_same_limits(earlier: Run, limits: Limits) -> None:
-    """Raise `ArenaError` if `limits` differ from those of a run whose games would be reused."""
+    """Raise `ArenaError` if the time and memory `limits` differ from those of the run `earlier`.
+
+    `earlier` is a stored run whose games would be reused.
+    """
     if not earlier.limits.same_games(limits):
         bank = " and no --game-time" if earlier.limits.game_time is None else ""
         raise ArenaError(
@@ -167,7 +176,7 @@ def check_same_limits(earlier: Run, limits: Limits) -> None:
 
 
 def list_runs(db: Database) -> list[Run]:
-    """Return all stored runs, the oldest first."""
+    """Return every tournament, comparison and other run stored in `db`, the oldest first."""
     return [_run(row) for row in db.table("runs").rows_where(order_by="id")]
 
 
@@ -245,7 +254,7 @@ def tables_of(db: Database, run: Run) -> list[Table]:
 
 
 def games_by_run(db: Database) -> dict[int, int]:
-    """Return how many games each run has played itself, by run id."""
+    """Return how many games each run played, by run id, without games reused from other runs."""
     return dict(db.execute("SELECT run_id, sum(games) FROM tallies GROUP BY run_id").fetchall())
 
 

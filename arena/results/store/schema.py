@@ -180,7 +180,7 @@ def create_tables(db: Database) -> None:
 
 @migrations()
 def store_causes_as_kinds(db: Database) -> None:
-    """Add columns for the kind, exception and origin of each fault, and fill them in.
+    """Migrate `db`: add and fill columns for the kind, exception and origin of each bot fault.
 
     The values are parsed from the error messages in `faults.detail` and `entries.benched`. Those
     two columns are kept.
@@ -206,7 +206,7 @@ def store_game_time_and_build_time(db: Database) -> None:
 
 @migrations()
 def open_the_field(db: Database) -> None:
-    """Add columns so that a table can have its own number of deals, and a bot can leave a run."""
+    """Migrate `db` so that each group of bots has its own deal count, and a bot can leave a run."""
     db.execute("ALTER TABLE run_tables ADD COLUMN deals INTEGER")
     db.execute("ALTER TABLE entries ADD COLUMN dismissed INTEGER NOT NULL DEFAULT 0")
 
@@ -235,7 +235,7 @@ def correct_derived_figures(db: Database) -> None:
 
 @migrations()
 def store_parameters(db: Database) -> None:
-    """Add storage for a version's parameter values, and for the scores that `arena tune` finds."""
+    """Migrate `db` so that it can hold bots' parameter values, and the scores from `arena tune`."""
     db.execute("ALTER TABLE versions ADD COLUMN params TEXT NOT NULL DEFAULT '{}'")
     db.execute(
         """CREATE TABLE candidates (
@@ -251,13 +251,16 @@ def store_parameters(db: Database) -> None:
 
 @migrations()
 def store_more_limits(db: Database) -> None:
-    """Add a JSON column for the limits that have no column of their own, such as the increment."""
+    """Migrate `db`: give runs a JSON column for the limits on bots that have no column yet.
+
+    An example is the increment, the thinking time that a bot gains with each move.
+    """
     db.execute("ALTER TABLE runs ADD COLUMN more_limits TEXT NOT NULL DEFAULT '{}'")
 
 
 @migrations()
 def store_kinds_as_tagged_values(db: Database) -> None:
-    """Turn each run's options into the JSON of its `RunKind`, whose key `type` names the kind."""
+    """Migrate `db`: rewrite each run's options as JSON whose key `type` names the kind of run."""
     for id, family, text in db.execute("SELECT id, kind, options FROM runs").fetchall():
         options = json.loads(text)
         options["type"] = options.pop("contest", family)
@@ -295,7 +298,7 @@ def create_contest_tables(db: Database) -> None:
 
 @migrations()
 def store_practice_and_history(db: Database) -> None:
-    """Add a contest's tables for practice games, drafts, announcements and ladder history.
+    """Migrate `db`: add a contest's practice games, draft bots, announcements and rank history.
 
     Also make an upload's comparison refer to the earlier upload by its id.
     """
@@ -313,7 +316,7 @@ def name_house_bots_in_runs(db: Database) -> None:
 
 @migrations()
 def store_fetched_seeds(db: Database) -> None:
-    """Add a table for the random seed that an entrant's bot had in each game from a contest.
+    """Migrate `db` to hold the random seed that a contestant's bot had in each downloaded game.
 
     Fetched games do not come with the secret from which that seed could be computed.
     """

@@ -37,7 +37,7 @@ _OF_RUN: Final = """EXISTS (SELECT 1 FROM run_tables AS own
 
 
 class GameSearch(Struct, frozen=True, kw_only=True):
-    """Which games to find. A field that is None matches every game."""
+    """The filters for a search of the stored games. A filter that is None matches every game."""
 
     bots: Collection[Entrant] | None = None  # one of these versions sat at the table
     opponents: Collection[Entrant] | None = None  # one of these sat in another seat
@@ -89,7 +89,7 @@ def games_by_id(db: Database, ids: Collection[int]) -> dict[int, StoredGame]:
 
 
 def _as_sql(db: Database, search: GameSearch) -> tuple[str, dict[str, Any]]:
-    """Return an SQL condition on the table `games`, and its parameters."""
+    """Return an SQL condition that selects the games matching `search`, and its parameters."""
     parameters: dict[str, Any] = {"shortest": search.shortest, "longest": search.longest}
     conditions = ["1"]
     conditions += ["tricks >= :shortest"] * (search.shortest is not None)

@@ -16,7 +16,7 @@ from arena.results.store.runs import Run, as_json
 
 
 class Candidate(Struct, frozen=True):
-    """One set of parameter values that was tried, with its score."""
+    """One set of values for a bot's parameters that `arena tune` tried, with the score it got."""
 
     values: Values
     point: list[float]  # the same values, in the optimiser's coordinates

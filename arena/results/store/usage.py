@@ -13,7 +13,10 @@ from arena.results.store.versions import version_ids
 
 
 class FaultsOfKind(Struct):
-    """How often a bot made one kind of fault. `game` and `detail` describe the first time."""
+    """How often a bot made one kind of fault, such as a timeout.
+
+    `game` is the id of the game with the first such fault, and `detail` is that fault's message.
+    """
 
     kind: FaultKind
     count: int

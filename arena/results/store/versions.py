@@ -56,7 +56,7 @@ def save_version(db: Database, bundle: Bundle, *, present: bool) -> int:
 
 
 def save_without_files(db: Database, bots: Iterable[Entrant]) -> None:
-    """Store versions of which only the name and the hash are known."""
+    """Record `bots` in `db` by name and version hash only, as their source files are unknown."""
     db.conn.executemany(
         "INSERT OR IGNORE INTO versions (bot, version, digest, single_file, added, recency) "
         "VALUES (?, ?, '', 0, ?, 0)",
@@ -90,7 +90,10 @@ def _insert_files(db: Database, version_id: int, bundle: Bundle) -> None:
 
 
 def list_versions(db: Database, name: str | None = None) -> list[Version]:
-    """Return the stored versions of one bot or all bots, by name and most recently used first."""
+    """Return the stored versions of the bot `name`, or of all bots if it is None.
+
+    They are sorted by name, and then with the most recently used first.
+    """
     tags: dict[int, list[str]] = {}
     for version_id, label in db.execute("SELECT version_id, label FROM tags ORDER BY label"):
         tags.setdefault(version_id, []).append(label)
@@ -106,7 +109,7 @@ def list_versions(db: Database, name: str | None = None) -> list[Version]:
 
 
 def names_by_values(db: Database) -> dict[Entrant, str]:
-    """Return a name such as `mybot:void=3` for each version that was made by setting parameters.
+    """Return a name such as `mybot:void=3` for each bot version made by setting parameter values.
 
     A version is left out if its exact files have ever been in the bots folder.
     """
@@ -119,7 +122,7 @@ def _values(params: str) -> Values:
 
 
 def shared_notes(db: Database) -> dict[Entrant, str]:
-    """Return the versions that keep data between games, each with the place where it is kept."""
+    """Return the bot versions that keep data between games, each with where it keeps that data."""
     rows = db.execute("SELECT bot, version, shared_notes FROM versions WHERE shared_notes NOTNULL")
     return {Entrant(bot, version): place for bot, version, place in rows}
 
@@ -152,7 +155,7 @@ def version_ids(db: Database) -> dict[Entrant, int]:
 
 
 def keep_occupants(db: Database, folder: Path, bundle: Bundle) -> list[Entrant]:
-    """Store the bots in `folder` that installing `bundle` would overwrite, and return them."""
+    """Back up in `db` the bots in `folder` that the bot `bundle` would overwrite. Return them."""
     replaced = [old for old in occupants(folder, bundle) if old.digest != bundle.digest]
     for old in replaced:
         save_version(db, old, present=True)

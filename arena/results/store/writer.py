@@ -51,7 +51,7 @@ class Writer:
         self._output_kept = {id: kept for *_, id, kept in rows}
 
     def stored_strikes(self, tables: Iterable[Table]) -> list[tuple[Entrant, int, str, str]]:
-        """Return the stored hangs and process deaths at these tables.
+        """Return each stored case of a bot hanging, or of its process dying, at these `tables`.
 
         Each item is (bot, deal number, kind of fault, detail).
         """

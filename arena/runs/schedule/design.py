@@ -16,9 +16,10 @@ _SWAP_TRIES: Final = 10_000
 
 
 class Design:
-    """A growing set of tables, with counts of how often each bot plays and each pair meets.
+    """A tournament schedule that is being built, as a set of tables (groups of bots).
 
-    Bots are numbered from 0.
+    The schedule counts how often each bot plays and each pair of bots meets. Bots are numbered from
+    0.
     """
 
     def __init__(self, bots: int, size: int, rng: Random) -> None:
@@ -63,9 +64,10 @@ class Design:
         return table
 
     def add_new(self, table: Sequence[int], keep: int = 0) -> None:
-        """Add a table. If it exists already, replace bots at random until it is new.
+        """Add `table`, a list of bot numbers, to the schedule.
 
-        The first `keep` bots are never replaced. The caller must make sure that a new table is
+        If the schedule has that table already, its bots are replaced at random until it is new. The
+        first `keep` bots are never replaced. The caller must make sure that a new table is
         possible.
         """
         bots = list(table)
@@ -113,7 +115,7 @@ def balanced(
 
 
 def _add_chain(design: Design) -> None:
-    """Add the fewest tables that connect all bots.
+    """Add to the schedule `design` the fewest tables that link all bots through shared opponents.
 
     Each table shares one bot with the one before.
     """
@@ -123,7 +125,10 @@ def _add_chain(design: Design) -> None:
 
 
 def _fill(design: Design, count: int) -> None:
-    """Add tables until there are `count`, seating each bot with the bots that it has met least."""
+    """Add tables (groups of bots) to the schedule `design` until it has `count` of them.
+
+    Each bot is seated with the bots that it has met least.
+    """
     most = max(design.seats)
     waiting = design.shuffled(bot for bot in range(design.bots) if design.seats[bot] < most)
     while len(design.tables) < count:
@@ -143,10 +148,10 @@ def _replaced(table: Combination, leaving: int, coming: int) -> Combination:
 
 
 def _even_out_seats(design: Design, fixed: set[Combination]) -> None:
-    """Replace busy bots at tables with less busy ones, until all play about equally often.
+    """Change the schedule `design` so that all bots play at about the same number of tables.
 
-    The aim is that the bots' numbers of tables differ by at most one. The tables in `fixed` are not
-    changed.
+    A bot with many tables is replaced by a bot with few, with the aim that their numbers differ by
+    at most one. The tables in `fixed` are not changed.
     """
     seats = design.seats
     while max(seats) - min(seats) > 1:

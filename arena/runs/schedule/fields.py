@@ -33,7 +33,11 @@ def tables(
 def tables_with(
     bot: str, bots: Sequence[str], players: int, limit: int | None, seed: str
 ) -> list[tuple[str, ...]]:
-    """Return every table that includes `bot`, or a balanced sample if there are over `limit`."""
+    """Return every group of `players` of the `bots` that includes `bot`.
+
+    If there are more than `limit` such groups, return a balanced random selection, chosen with
+    `seed`.
+    """
     others = sorted(set(bots) - {bot})
     limit = _checked(limit, len(others) + 1, players)
     count = min(limit, comb(len(others), players - 1))

@@ -137,7 +137,7 @@ def _tunable(bundle: Bundle, only: Sequence[str]) -> tuple[str, ...]:
 def _begun(
     db: Database, conditions: Conditions, field: Field, plan: TunePlan, reporter: Reporter
 ) -> Run:
-    """Return the stored tuning run with the same search settings and seed, or start a new run."""
+    """Return the stored `arena tune` run with the search and seed of `plan`, or store a new one."""
     search, seed = _search_of(field, plan), plan.seed or seeds.new_seed()
     for run in runs.list_runs(db):
         same_deals = run.seed == seed and run.fits(conditions.rules, conditions.players)
@@ -160,7 +160,10 @@ def _begun(
 
 
 def _to_resume(db: Database, field: Field, plan: TunePlan) -> Run:
-    """Return the tuning to continue, and add to `field` the stored versions that it began with."""
+    """Return the stored `arena tune` run that `plan` asks to resume.
+
+    The bot versions that the run began with are added to `field`, the set of bots that will play.
+    """
     found = runs.list_runs(db) if plan.run is None else [runs.find_run(db, plan.run)]
     names = Field(field.folder, db)
     bot = plan.bot and names.add(plan.bot).name

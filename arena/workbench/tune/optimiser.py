@@ -20,7 +20,7 @@ _AVERAGED: Final = 0.25  # the share of the rounds that `best` rests on
 
 
 class Optimiser:
-    """Proposes candidates, and learns from their scores.
+    """Proposes sets of values for a bot's parameters, and learns from the scores that they get.
 
     Its proposals depend only on the seed and on the scores so far, so a search can be resumed.
     """
@@ -42,7 +42,7 @@ class Optimiser:
 
     @property
     def population(self) -> int:
-        """The number of candidates in a round."""
+        """How many sets of parameter values are tried in each round of the search."""
         return int(self._cma.population_size)
 
     def ask(self) -> list[Point]:

@@ -17,7 +17,10 @@ MAX_ROUND_DEALS: Final = 10_000  # a round's games are held in memory
 
 
 class TunePlan(Struct, frozen=True, kw_only=True):
-    """The bot to tune, and the options. None means the default, or a resumed run's own value."""
+    """What `arena tune` is asked to do: the bot to tune, and the command's options.
+
+    An option that is None takes its default, or the stored value if a run is resumed.
+    """
 
     bot: str | None = None
     against: Annotated[
@@ -66,7 +69,7 @@ class TunePlan(Struct, frozen=True, kw_only=True):
     label: Annotated[str | None, LABEL] = None
 
     def check(self, given: frozenset[str]) -> None:
-        """Raise `OptionError` if an option is out of range, or does not go with the others.
+        """Raise `OptionError` if an `arena tune` option is out of range, or conflicts with another.
 
         `given` has the names of the options that the user gave.
         """

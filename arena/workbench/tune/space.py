@@ -21,7 +21,7 @@ class Space:
         return [place for param in self.params for place in _places_of_default(param)]
 
     def values_at(self, point: Sequence[float]) -> Values:
-        """Return the parameter values that `point` stands for.
+        """Return the bot's parameter values for `point`, the optimiser's coordinates from 0 to 1.
 
         A coordinate below 0 or above 1 gives the value at that end of the parameter's range.
         """
@@ -40,7 +40,7 @@ def _words(param: Param) -> tuple[Value, ...]:
 
 
 def _steps(param: Param) -> Sequence[Value]:
-    """Return a parameter's values in order, or nothing if it takes any number in a range."""
+    """Return the allowed values of a bot's parameter in order, or () for a continuous range."""
     if param.choices is not None:
         return sorted(param.choices, key=lambda c: (isinstance(c, str), c))
     low, high = _ends(param)

@@ -26,7 +26,7 @@ from arena.runs.listener import Listener, Progress
 
 
 class Reporter(Listener):
-    """Forwards a tuning's messages to `listener`, each only once, and its total of games played."""
+    """Forwards the messages of `arena tune` to `listener`, each once, and its total of games."""
 
     def __init__(self, listener: Listener) -> None:
         self.games = 0  # of the coordinators that are done
@@ -49,7 +49,7 @@ class Reporter(Listener):
 
 
 class _OnlyProgress(Listener):
-    """Forwards progress to `listener`, but drops notices and warnings.
+    """Forwards the progress of `arena tune` to `listener`, but drops notices and warnings.
 
     Those would name candidates by version hashes that are not stored, so the user could not look
     them up.
@@ -87,13 +87,16 @@ def scores_at(db: Database, bot: Entrant, tables: Sequence[Table], deals: int) -
 
 
 def until(conditions: Conditions, deadline: float | None) -> Conditions:
-    """Return the conditions with a time limit that ends at `deadline`."""
+    """Return the options `conditions` with `max_time` set to the seconds left until `deadline`.
+
+    `deadline` is a `time.monotonic` value, or None for no time limit.
+    """
     left = None if deadline is None else max(deadline - monotonic(), 1e-3)
     return structs.replace(conditions, max_time=left)
 
 
 class Trials:
-    """Plays candidates against the opponents, and returns their scores."""
+    """Scores versions of a bot with different parameter values, by playing fixed opponents."""
 
     def __init__(
         self,
@@ -104,7 +107,7 @@ class Trials:
         seed: str,
         reporter: Reporter,
     ) -> None:
-        """Prepare to play candidates against `opponents`, on deals that come from `seed`.
+        """Prepare to play versions of a tuned bot against `opponents`, on deals made from `seed`.
 
         `workers` must have been opened for `field`, which holds the opponents' files.
         """

@@ -42,9 +42,10 @@ _SPARE_TIME: Final = 1.5  # over an estimate, since games that are cut short cou
 
 
 def deals_in_round(search: Search, rounds_before: int) -> int:
-    """Return how many deals each candidate plays in the round after `rounds_before` rounds.
+    """Return how many deals each set of parameter values plays in the next round of `search`.
 
-    The number grows, because later candidates are more alike and harder to tell apart.
+    `rounds_before` rounds have been played. The number grows, because later sets of values are more
+    alike and harder to tell apart.
     """
     return min(search.deals + search.deals * rounds_before // 10, MAX_ROUND_DEALS)
 
@@ -60,7 +61,7 @@ def confirming_looks(deals: int, max_deals: int) -> Iterator[int]:
 
 
 class Tuner:
-    """Runs a tuning's steps: the search, the final test, and measuring each parameter's effect.
+    """Runs the steps of `arena tune`: search, final test, and measuring each parameter's effect.
 
     Each step starts new workers, because workers are stopped when a step's deadline passes.
     """
@@ -96,7 +97,10 @@ class Tuner:
         return self._space.values_at(self._optimiser.best) if self.rounds else self.start_values
 
     def search(self, deadline: float | None) -> None:
-        """Play search rounds until all are stored, or the next would end after `deadline`."""
+        """Play rounds that try parameter values, until all planned rounds are stored.
+
+        Stop early if the next round would end after `deadline`.
+        """
         if self.rounds >= self.saved.rounds:
             return
         told = monotonic()
@@ -117,7 +121,10 @@ class Tuner:
             )
 
     def confirm(self, deadline: float | None) -> Confirmation:
-        """Compare the best values with the starting values, on deals that the search never saw."""
+        """Test the bot's best parameter values against its starting values, on new deals.
+
+        Play stops early if the time `deadline` passes.
+        """
         saved, search, db = self.saved, self._search, self._db
         best = with_values(self.start, self.best_values)
         if (saved.best, saved.rounds) != (best.entrant, self.rounds):
@@ -185,7 +192,11 @@ class Tuner:
             )
 
     def _time_to_go(self, deadline: float | None) -> str:
-        """Return a sentence that estimates the search's time left from its last round's speed."""
+        """Return a sentence that estimates how long the parameter search will still take.
+
+        The estimate comes from the last round's speed, and allows for the time limit `deadline`.
+        Return "" if less than a second is left.
+        """
         rounds = range(self.rounds, min(self.saved.rounds, MAX_ROUNDS))
         deals = sum(deals_in_round(self._search, number) for number in rounds)
         seconds = self._seconds_a_game * self._games(deals) * self._optimiser.population
@@ -194,7 +205,7 @@ class Tuner:
         return f". The search needs about {duration_text(seconds)} more." if seconds >= 1 else ""
 
     def _games(self, deals: int) -> int:
-        """Return the number of games that one version plays in that many deals."""
+        """Return how many games a version of the tuned bot plays in `deals` deals per opponent."""
         return deals * self.run.players * len(self._search.opponents)
 
     def _round(self, trials: Trials, deadline: float | None) -> Round | None:

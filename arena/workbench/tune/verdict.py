@@ -39,7 +39,7 @@ class Confirmation(Struct, frozen=True):
 
     @property
     def deals(self) -> int:
-        """The number of deals played against each opponent."""
+        """How many deals the final test of the tuned parameter values played per opponent."""
         return len(self.sides[0].scores) if self.sides else 0
 
     @property
@@ -61,7 +61,10 @@ class Confirmation(Struct, frozen=True):
 
 
 def stored_confirmation(db: Database, run: Run) -> Confirmation:
-    """Return the latest verdict of a tuning, from the games that are stored so far."""
+    """Return how the best parameter values of the `arena tune` `run` compare with the first ones.
+
+    The result comes from the games of the final test that are stored so far.
+    """
     saved = run.kind_as(TuningKind)
     search, margin = saved.search, saved.margin
     if saved.best == search.start:
