@@ -86,7 +86,8 @@ JOKER: Final = CARDS[JOKER_TEXT]
 class Move(Struct, frozen=True):
     """A card to play, and whether to call "Page One" with it.
 
-    A bot rarely needs this: if it returns a plain card, the call is made for it whenever it is due.
+    The call is due when the play leaves one card in the hand. A bot rarely needs this class: if it
+    returns a plain card, the call is made for it whenever it is due.
     """
 
     card: str

@@ -42,7 +42,10 @@ def numbers_of(cards: Iterable[str]) -> list[int]:
 
 
 def size_of(cards: int) -> int:
-    """Return the number of cards in a set. Two jokers share one bit, but count as two."""
+    """Return the number of cards in the bit set `cards`.
+
+    Two jokers share one bit, but count as two.
+    """
     return cards.bit_count() + (cards >= 2 * ONE_JOKER)
 
 

@@ -19,10 +19,10 @@ _SEED_MASK: Final = (1 << 53) - 1  # the largest whole numbers that JavaScript r
 
 
 def shuffled(cards: Sequence[T], key: bytes) -> list[T]:
-    """Return the cards in an order that depends only on `key`.
+    """Return the cards in an order that depends only on `key`, the random seed.
 
-    They are sorted by hash output. So cards that were seen tell nothing about the key, and it is
-    quicker than `random`.
+    The cards are sorted by hash output. So cards that were seen tell nothing about the key, and
+    this is quicker than using the `random` module.
     """
     return by_lot(cards, shake_256(key).digest(8 * len(cards)))
 

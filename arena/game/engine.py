@@ -58,7 +58,11 @@ class Engine(Position):
     )
 
     def prepare(self, rules: Rules, players: int, reshuffle: Reshuffle | None) -> None:
-        """Set up an empty table. Without `reshuffle`, set `dice` before the stock runs out."""
+        """Set up a game for `players` seats, with no cards dealt yet.
+
+        `reshuffle` turns the discards into a new stock. If it is None, set the random generator
+        `self.dice` before the stock runs out.
+        """
         if not native.COMPILED:
             self.cards = native.row(MAX_PLAYERS, 0)  # each hand, as a set
             self.after = native.row(MAX_PLAYERS, 0)  # the next seat in the order of play
@@ -84,7 +88,7 @@ class Engine(Position):
         self.end: End | None = None
 
     def match(self, other: "Engine") -> None:
-        """Copy the game in `other`, except for its log and its dice."""
+        """Make this game a copy of `other`, except for the event log and the random generator."""
         if not native.COMPILED:
             self.cards, self.after, self.pile = [], [], []
         self.match_position(other)
@@ -117,13 +121,13 @@ class Engine(Position):
         self.advance(NONE, True)
 
     def shuffle(self, dice: Dice) -> None:
-        """Put the stock in a new order."""
+        """Shuffle the stock (the pile to draw from) with the random generator `dice`."""
         for at in range(1, self.stock_size):
             other = dice.below(at + 1)
             self.pile[at], self.pile[other] = self.pile[other], self.pile[at]
 
     def advance(self, card: int, announce: bool) -> None:
-        """Play `card`, unless it is `NONE`; then make forced moves until a seat has a choice.
+        """Play card number `card`, unless it is `NONE`; then make forced moves up to a choice.
 
         `announce` says whether the player calls "Page One" with `card`.
         """
@@ -200,7 +204,10 @@ class Engine(Position):
                 self.after[other] = following
 
     def sharers(self) -> int:
-        """Return a bit for each seat that won or tied, or that would tie if the game ended now."""
+        """Return a bit set of the seats that share the game's point.
+
+        They are the seats that won or tied, or that would tie if the game ended now.
+        """
         return 1 << self.turn if self.end == "out" else self.seats
 
     def share(self, seat: int) -> float:
@@ -270,7 +277,7 @@ class Engine(Position):
         return True
 
     def stack(self, stock: Iterable[int]) -> None:
-        """Replace the stock. Its top card comes last."""
+        """Replace the pile to draw from with the card numbers in `stock`, top card last."""
         self.stock_size = 0
         for card in stock:
             self.put_on_stock(card)

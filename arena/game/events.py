@@ -71,16 +71,20 @@ SEEN_BY: Final = [_tokens_for(seat) for seat in _SEATS]
 
 
 def tokens(log: Iterable[int], seat: int | None = None) -> list[str]:
-    """Return each event code in `log` as a short text, such as "p0QS", as `seat` saw it.
+    """Return each event code in `log` as a short text, showing only the cards that `seat` saw.
 
-    Without a seat, every card is shown.
+    For example, "p0QS" means that seat 0 played the queen of spades. Without a seat, every card is
+    shown.
     """
     table = _TOKENS if seat is None else SEEN_BY[seat]
     return [table[code] for code in log]
 
 
 def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, ...]:
-    """Return `history` followed by the events in `heard`, which are texts such as "p0QS"."""
+    """Return a game's `history` followed by the new events that are encoded in `heard`.
+
+    Each is a short text such as "p0QS", which means that seat 0 played the queen of spades.
+    """
     found = [*map(_event, heard)]
     if all(found):
         return history + tuple(found)  # type: ignore[arg-type]
@@ -95,12 +99,18 @@ def extended(history: tuple[Event, ...], heard: Sequence[str]) -> tuple[Event, .
 
 
 def history_of(log: Iterable[int], seat: int | None = None) -> list[Event]:
-    """Return the log as the events that `seat` saw. Without a seat, every card is shown."""
+    """Decode a game's event codes, `log`, into the events that the player in `seat` saw.
+
+    Without a seat, every card is shown.
+    """
     return list(extended((), tokens(log, seat)))
 
 
 def tokens_of(event: Event) -> list[str]:
-    """Encode an event of a hand-written history as short texts, such as "p0QS"."""
+    """Encode `event` as short texts, such as "p0QS" (seat 0 played the queen of spades).
+
+    This is needed when code has assigned its own list of events to `view.history`.
+    """
     if event.type == "reshuffle":
         return ["r"]
     if event.type == "fault":
@@ -112,9 +122,10 @@ def tokens_of(event: Event) -> list[str]:
 
 @cache
 def _event(token: str) -> Event | None:
-    """Return the `Event` for a token, which is an event's short text, such as "p0QS".
+    """Return the `Event` for a short text such as "p0QS" (seat 0 played the queen of spades).
 
-    Return None for the tokens of the upcard and of the cards that a player left after a fault.
+    Return None for the texts that have no `Event` of their own: the card turned up at the deal, and
+    the cards that a player left behind after a fault.
     """
     letter = token[0]
     if letter in "ux":

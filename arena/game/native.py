@@ -30,7 +30,10 @@ def highest(bits: int) -> int:
 
 
 def below(limit: int, index: int) -> int:
-    """Return `index`, or raise `IndexError` unless 0 <= index < limit. C would not check it."""
+    """Return `index`, or raise `IndexError` unless 0 <= index < limit.
+
+    Code that is compiled to C needs this, because C does not check an array's bounds.
+    """
     if not 0 <= index < limit:
         raise IndexError(f"{index} is not from 0 to {limit - 1}")
     return index
@@ -42,7 +45,10 @@ def row(size: int, value: int) -> list[int]:
 
 
 def prefetch(thing: object, size: int) -> None:
-    """Start loading an object's first bytes into the CPU's cache. Plain Python does nothing."""
+    """Start loading the first `size` bytes of `thing` into the CPU's cache.
+
+    This does nothing unless the module is compiled.
+    """
 
 
 def prefetch_end(numbers: "Numbers") -> None:
@@ -54,20 +60,26 @@ def check_signals() -> None:
 
 
 def floats(array: Any, size: int) -> Any:
-    """Return the memory of a contiguous array of `size` float32s.
+    """Return the memory of `array`, a contiguous array of `size` float32s, for fast indexing.
 
-    Keep the array alive meanwhile.
+    Keep a reference to `array` for as long as the result is in use.
     """
     return memoryview(array).cast("B").cast("f", (size,))
 
 
 def flags(array: Any, size: int) -> Any:
-    """Return the memory of a contiguous array of `size` int8s. Keep the array alive meanwhile."""
+    """Return the memory of `array`, a contiguous array of `size` int8s, for fast indexing.
+
+    Keep a reference to `array` for as long as the result is in use.
+    """
     return memoryview(array).cast("B", (size,))
 
 
 class Numbers:
-    """A growing row of C ints. Only compiled modules may index `items`, which is unchecked."""
+    """A list of C ints that can grow.
+
+    Only compiled modules may index its storage, `items`, because the bounds are not checked.
+    """
 
     __slots__ = ("append", "items")
 
@@ -97,10 +109,10 @@ class Numbers:
 
 
 class Dice:
-    """A fast random generator for playouts and training. If `random` is given, it uses that
-    instead.
+    """A fast random generator for simulated games and for training bots.
 
-    It is SplitMix64, whose output reveals its state, so it never deals a tournament's cards.
+    If it is given a `random` source, it takes its numbers from there. Otherwise it uses SplitMix64,
+    whose output reveals its state, so it never deals a tournament's cards.
     """
 
     __slots__ = ("random", "state")
@@ -126,9 +138,10 @@ class Dice:
 
 
 def tokens_for(log: Numbers, start: int, seat: int) -> str:
-    """Return the events of `log` from index `start` on, as text such as "p0QS p1KS".
+    """Return a game's event codes in `log`, from index `start` on, as space-separated text.
 
-    Cards that `seat` may not see are hidden.
+    For example, "p0QS" means that seat 0 played the queen of spades. Cards that `seat` may not see
+    are hidden.
     """
     tokens = SEEN_BY[seat]
     return " ".join([tokens[code] for code in log.items[start:]])
@@ -150,7 +163,10 @@ _A, _B, _C, _D, _E, _F, _G = (_by_byte(_BITS[low : low + 8]) for low in range(0,
 
 
 def cards_in(cards: int) -> tuple[Card, ...]:
-    """Return a set's cards, lowest first. It has no loop, because it runs for every decision."""
+    """Return the cards in the bit set `cards`, lowest first.
+
+    The code avoids a loop for speed, because it runs for every decision of a bot.
+    """
     a, b, c, d, e, f, g = cards.to_bytes(7, "little")
     return _A[a] + _B[b] + _C[c] + _D[d] + _E[e] + _F[f] + _G[g]
 

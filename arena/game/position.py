@@ -72,7 +72,10 @@ class Position:
         self.drawing = False  # whether the seat on turn has drawn since its turn began
 
     def follow(self, code: int) -> None:
-        """Update the position for one event's code. The card of a draw may be hidden."""
+        """Update the trick, discards and card counts for the game event encoded in `code`.
+
+        If the event is a draw, its card may be hidden.
+        """
         letter, seat, card = code >> 9 << 9, native.below(MAX_PLAYERS, code >> 6 & 7), code & 63
         if letter == DREW:
             self.take(seat)
@@ -153,7 +156,7 @@ class Position:
         return [self.spent[at] for at in range(self.spent_size)]
 
     def match_position(self, other: "Position") -> None:
-        """Copy the position in `other`."""
+        """Copy the public part of a game (trick, discards, card counts) from `other`."""
         if not native.COMPILED:
             self.counts, self.voids, self.plays, self.spent = [], [], [], []
         self.counts[:] = other.counts
@@ -166,7 +169,10 @@ class Position:
         self.penalised, self.drawing = other.penalised, other.drawing
 
     def position_values(self) -> tuple[Any, ...]:
-        """Return the position as plain values, for a pickle that any build can load."""
+        """Return this object's fields as plain values, for pickling.
+
+        Both the compiled and the plain Python version of the class can load them.
+        """
         seats = [(self.counts[seat], self.voids[seat]) for seat in range(MAX_PLAYERS)]
         plays = [self.plays[at] for at in range(self.played)]
         turn = self.tricks, self.penalised, self.drawing

@@ -23,7 +23,7 @@ _SWITCHES: Final = ("upcard", "keep_drawing")
 
 
 class RulesError(ArenaError):
-    """Options that make no playable game."""
+    """The options chosen for the card game's rules are invalid, or make the game unplayable."""
 
 
 class Rules(Struct, frozen=True, omit_defaults=True):
@@ -85,7 +85,7 @@ class Rules(Struct, frozen=True, omit_defaults=True):
 
     @property
     def name(self) -> str:
-        """The base's name, followed by any options that differ from it."""
+        """The name of the base rule set, such as "classic", and any options that differ from it."""
         base = RULE_SETS.get(self.base, CLASSIC).options()
         base["base"] = self.base
         changes = [f"{k}={str(v).lower()}" for k, v in self.options().items() if v != base[k]]
@@ -142,7 +142,7 @@ RULE_SETS: Final = {"classic": CLASSIC, "family": FAMILY}
 
 
 def house_rules(options: Mapping[str, Any]) -> Rules:
-    """Return the rule set named by `options["base"]`, with the other options changed."""
+    """Return the card game's rules named by `options["base"]`, changed by the other `options`."""
     changes = dict(options)
     base = changes.pop("base", None)
     for key, value in changes.items():

@@ -24,7 +24,7 @@ from arena.game.rules import Rules
 
 
 class IllegalMove(ValueError):
-    """The rules do not allow this action now. The state is unchanged."""
+    """A player tried a move that the card game's rules forbid now. The game is unchanged."""
 
 
 class State(Engine):
@@ -37,7 +37,10 @@ class State(Engine):
     __slots__ = ()
 
     def __init__(self, rules: Rules, players: int, reshuffle: Reshuffle | None = None) -> None:
-        """Set up a table without cards."""
+        """Set up a game for `players` seats, with no cards dealt yet.
+
+        `reshuffle` turns the discards into a new stock when the stock runs out.
+        """
         self.prepare(rules, players, reshuffle)
 
     @staticmethod
@@ -48,7 +51,11 @@ class State(Engine):
         upcard: str | None,
         reshuffle: Reshuffle,
     ) -> "State":
-        """Return a game with these cards, at its first choice. The stock's top card is last."""
+        """Return a game with these cards, advanced until a player first has a choice.
+
+        The top card of `stock` is last. `upcard` is the card turned up at the deal, if any, and
+        `reshuffle` turns the discards into a new stock.
+        """
         hands = list(hands)
         state = State(rules, len(hands), reshuffle)
         state.hold(hands)
@@ -71,7 +78,10 @@ class State(Engine):
         self.advance(NONE, True)
 
     def offer(self, legal: Iterable[str], can_draw: bool) -> None:
-        """Set the choices of the seat on turn, whatever the rules would allow."""
+        """Let the current player choose among the cards `legal`, whatever the rules would allow.
+
+        `can_draw` says whether the player may draw instead.
+        """
         self.choices, self.can_draw = set_of(legal), can_draw
 
     def hold(self, hands: Sequence[Iterable[str]]) -> None:
@@ -99,7 +109,7 @@ class State(Engine):
         self.advance(number, announce)
 
     def allows(self, number: int) -> bool:
-        """Return whether the card with this number may be played."""
+        """Return whether the current player may play the card whose index is `number`."""
         return 0 <= number <= JOKER_NUMBER and self.choices & ONE << number != 0
 
     def draw(self) -> None:
@@ -116,9 +126,10 @@ class State(Engine):
         return native.cards_in(self.cards[native.below(self.players, seat)])
 
     def tokens_for(self, seat: int, start: int = 0) -> str:
-        """Return the game's events from index `start` on, as text such as "p0QS p1KS".
+        """Return the game's events from index `start` on, as space-separated text.
 
-        Cards that `seat` may not see are hidden.
+        For example, "p0QS" means that seat 0 played the queen of spades. Cards that `seat` may not
+        see are hidden.
         """
         return native.tokens_for(self.events, start, native.below(self.players, seat))
 
@@ -179,7 +190,7 @@ class State(Engine):
 
     @property
     def log(self) -> list[int]:
-        """A copy of the codes of all events."""
+        """A new list of all the game's events so far, each encoded as an int."""
         return self.events.tolist()
 
     @log.setter

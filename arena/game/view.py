@@ -75,9 +75,10 @@ class Memory:
         return self._history
 
     def position(self, length: int) -> Position:
-        """Return the position after the first `length` characters of the encoded history.
+        """Return the public part of the game (trick, discards, card counts) at some point in it.
 
-        Later calls may change the returned object.
+        That point is after the first `length` characters of the encoded history. Later calls may
+        change the returned object.
         """
         if length < self._followed:
             return self.copy_with(self.tokens[:length]).position(length)
@@ -116,7 +117,10 @@ class Memory:
 
 
 class _when_read(Generic[T]):
-    """Like `property`, but a bot may assign over it. `cached_property` costs three times more."""
+    """Like `property`, but a bot may assign its own value to the attribute.
+
+    `functools.cached_property` allows that too, but is three times slower.
+    """
 
     def __init__(self, read: Callable[[Any], T]) -> None:
         self._read = read
@@ -214,9 +218,10 @@ def view_with(memory: Memory, state: State, seat: int, move_time: float, game: i
 
 
 def memory_of(view: View) -> tuple[Memory, int]:
-    """Return the `Memory` behind a view, and the length of its `tokens` when the view was made.
+    """Return the `Memory` that stores a view's events, and how much of it the view may see.
 
-    If `view.history` was set by hand, the result is a new memory built from that history.
+    The number is the length of the memory's text, `tokens`, when the view was made. If code has
+    assigned to `view.history`, the result is a new memory built from that history.
     """
     memory: Memory = view._memory
     if "history" not in view.__dict__:
@@ -227,7 +232,10 @@ def memory_of(view: View) -> tuple[Memory, int]:
 
 
 def state_of(view: View) -> State:
-    """Return the game as far as the seat knows it. Other hands and the stock have only sizes."""
+    """Return the game as far as the player with this `view` knows it.
+
+    For the other players' hands and for the stock, only the numbers of cards are set.
+    """
     memory: Memory
     memory, length = memory_of(view)
     state = State(view.rules, view.players)

@@ -45,9 +45,11 @@ def add_decision(lines: bytearray, state: State, game: int, seed: int, first_eve
 
 
 def views(start: Start, memories: dict[int, Memory], decisions: Sequence[Raw]) -> Iterator[View]:
-    """Yield a `View` for each encoded decision, and add its new events to that game's `Memory`.
+    """Yield a bot's `View` for each of the encoded `decisions` that the referee sent.
 
-    The views are made one at a time, so that each can reuse the space of the one before.
+    `start` has the game's settings. Each decision's new events are added to `memories`, which holds
+    the history of each game by id. The views are made one at a time, so that each can reuse the
+    memory of the view before.
     """
     players, rules, move_time = start.players, start.rules, start.move_time
     for decision in map(decode_decision, decisions):

@@ -19,7 +19,10 @@ Seconds = Annotated[float, Meta(ge=0, le=1e9)]
 
 
 def hold_time(move_time: float) -> float:
-    """Return how many seconds a bot may delay an answer, to send several in one message."""
+    """Return how many seconds a bot may delay an answer, to send several in one message.
+
+    `move_time` is the seconds allowed for one move.
+    """
     return min(max(move_time / 20, 0.005), 0.05)
 
 
@@ -52,7 +55,7 @@ class Decision(Struct, gc=False):
 
 
 class CompactDecision(Struct, array_like=True, gc=False):
-    """A shorter encoding of `Decision`: a JSON array in which cards are stored as integers."""
+    """A request for one move, like `Decision`, but as a short JSON array with cards as integers."""
 
     game: int
     seat: int
@@ -157,7 +160,7 @@ def _keyed(decision: CompactDecision) -> Decision:
 
 
 def decode_request(data: bytes) -> Start | Decide:
-    """Parse a message from the referee. The bot must have asked for compact decisions."""
+    """Parse a message from the referee to a bot that asked for decisions as JSON arrays."""
     request: Start | Decide = _requests.decode(data)
     return request
 

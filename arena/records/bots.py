@@ -7,7 +7,7 @@ from msgspec import Struct
 
 
 class Entrant(Struct, frozen=True, order=True):
-    """One version of one bot."""
+    """Identifies one version of one bot that takes part in games."""
 
     name: str
     version: str

@@ -31,7 +31,10 @@ class Fault(Struct, frozen=True):
 
 
 class Output(Struct, frozen=True):
-    """Text that a bot printed while choosing a move. `event` is that move's index in the game."""
+    """Text that a bot printed while choosing a move.
+
+    `event` is the index of that move in the game's list of events.
+    """
 
     seat: int
     event: int
@@ -119,7 +122,7 @@ class StoredGame(Struct, frozen=True):
         ]
 
     def as_seen_by(self, name: str) -> "StoredGame":
-        """Return a copy of the game that has the output and tracebacks of the bot `name` only."""
+        """Return a copy of the game without the output and tracebacks of any bot but `name`."""
         own = {seat for seat, bot in enumerate(self.seats) if bot.name == name}
         faults = (
             f

@@ -54,7 +54,10 @@ class Limits(Struct, frozen=True, kw_only=True):
     ] = 1024
 
     def same_games(self, other: "Limits") -> bool:
-        """Return whether both limits give the same games. The time for building does not matter."""
+        """Return whether games played under these limits and under `other` are comparable.
+
+        That is so if all limits are equal, apart from the time allowed for building a bot.
+        """
         return structs.replace(self, build_time=other.build_time) == other
 
     def as_flags(self) -> list[str]:

@@ -13,7 +13,7 @@ from arena.records.tally import Tally
 
 
 class Table(Struct, frozen=True):
-    """A group of bots that play each other, with the source of their deals."""
+    """A group of bots that play each other, with the secret seed for dealing their cards."""
 
     id: int
     lineup: Lineup
@@ -44,14 +44,17 @@ class Strikes(Struct):
 
 
 class Trial(Struct, frozen=True):
-    """The facts about a bot that were measured when it was started for the first time."""
+    """What was learned by starting a bot once without playing.
+
+    That is its memory use, and whether one of its processes may play many games at once.
+    """
 
     memory: int  # the bytes that it used after loading
     side_by_side: bool  # the bot declared that one process may play many games at once
 
 
 class MatchSpec(Struct, kw_only=True):
-    """A batch of work for one worker: the deals to play, and what it must know about the bots."""
+    """A match: a batch of deals for one worker process to play, with facts about their bots."""
 
     id: int
     pieces: list[Piece]
@@ -73,13 +76,16 @@ class MatchSpec(Struct, kw_only=True):
         return {*self.try_out, *playing, *filter(None, [self.check])}
 
     def among(self, bots: Container[Entrant]) -> "MatchSpec":
-        """Return a copy of this match without the work that involves a bot outside `bots`."""
+        """Return a copy of this batch, without the deals and test starts of bots not in `bots`."""
         pieces = [piece for piece in self.pieces if all(b in bots for b in piece.table.lineup)]
         return structs.replace(self, pieces=pieces, try_out=[b for b in self.try_out if b in bots])
 
 
 class Played(Struct):
-    """The finished games of some deals at one table. Each deal was played in every seating."""
+    """The finished games of some deals among one group of bots.
+
+    Each deal was played once for each rotation of the bots around the seats.
+    """
 
     table: int
     games: list[PlayedGame]
@@ -87,7 +93,7 @@ class Played(Struct):
 
 
 class MatchResult(Struct, kw_only=True):
-    """The report that a worker sends back after a match."""
+    """The report that a worker process sends back after playing a match (a batch of deals)."""
 
     played: list[Played]
     unplayed: list[Piece] = []

@@ -34,7 +34,10 @@ def action_text(action: Event, *, call_due: bool) -> str:
 
 
 def quoted(text: str, indent: int) -> list[str]:
-    """Return the lines of a bot's text, each starting with "|" to show that a bot wrote it."""
+    """Return the lines of `text`, each marked with "|" to show that a bot wrote it.
+
+    `indent` is the number of spaces before the mark.
+    """
     lines = text.rstrip("\n").split("\n") if text else []
     return [f"{' ' * indent}| {printable(line.expandtabs())}".rstrip() for line in lines]
 
@@ -87,7 +90,11 @@ class Narrator:
         rules: Rules,
         reader: int | None = None,
     ) -> None:
-        """`reader` is the seat to address directly, as in "You play"."""
+        """Prepare to describe a game between the players `names`, given in seat order.
+
+        `hands` has the dealt cards that may be shown, by seat. `reader` is the seat to address
+        directly, as in "You play".
+        """
         self._reader = reader
         self._names = [printable(name) for name in names]
         self._width = max(map(width, self._names))
@@ -106,7 +113,7 @@ class Narrator:
             yield f"  {card_text(upcard)} is turned up."
 
     def tell(self, events: Sequence[Event], printed: Mapping[int, str] = {}) -> Iterator[str]:
-        """Yield lines that describe the events not described yet.
+        """Yield lines of text for those of the game's `events` that no earlier call described.
 
         `printed` maps an event's index to the text that the bot printed before that event.
         """

@@ -27,7 +27,10 @@ _S = TypeVar("_S", bound=Struct)
 
 
 class Option(Struct, frozen=True):
-    """The help text and allowed values of an option. Its field gives the name, type and default."""
+    """The help text and allowed values of a command-line option, attached to a struct's field.
+
+    The field itself gives the option's name, type and default.
+    """
 
     help: str
     metavar: str | None = None  # stands for the value in --help, such as N or MB
@@ -41,7 +44,7 @@ class Option(Struct, frozen=True):
 
 
 class DeclaredOption(Struct, frozen=True):
-    """An `Option` together with the name, type and default of its field."""
+    """A command-line option in full: its name, type, default, help text and allowed values."""
 
     name: str
     type: Any  # without `| None`
@@ -75,7 +78,7 @@ class DeclaredOption(Struct, frozen=True):
 
 @cache
 def declared_options(owner: type[Struct]) -> dict[str, DeclaredOption]:
-    """Return the options that a struct declares, by name and in the order of its fields.
+    """Return the command-line options that the fields of `owner` declare, by name and in order.
 
     The options of a field that is itself a group of options, such as `limits`, are included.
     """
@@ -93,22 +96,23 @@ def declared_options(owner: type[Struct]) -> dict[str, DeclaredOption]:
 
 
 def value_of(values: Struct, name: str) -> Any:
-    """Return the value of an option, from the struct itself or from one of its groups."""
+    """Return the option `name` from the settings `values`, or from a struct nested in them."""
     holders = (values, *_groups(values).values())
     return next(getattr(one, name) for one in holders if name in one.__struct_fields__)
 
 
 def check_options(values: Struct) -> None:
-    """Raise `ArenaError` if an option of this struct has a value that is not allowed."""
+    """Raise `ArenaError` if a field of the settings `values` has a forbidden value."""
     for name, declared in declared_options(type(values)).items():
         declared.check(value_of(values, name))
 
 
 def with_values(base: _S, values: Mapping[str, Any]) -> _S:
-    """Return a copy of `base` with these values, named as the command line names them.
+    """Return a copy of the settings `base`, with the options in `values` changed.
 
-    A value such as `move_time` goes into its group, and `trick_limit` changes the rules. Names
-    that `base` does not have are ignored.
+    The keys of `values` are the names of command-line options. One such as `move_time` is set in
+    the nested struct that holds it, and `trick_limit` changes the card game's rules. Names that
+    `base` does not have are ignored.
     """
     changes: dict[str, Any] = {
         name: with_values(group, values) for name, group in _groups(base).items()
@@ -134,7 +138,7 @@ def merged(stored: _S, asked: Struct, given: Collection[str]) -> _S:
 
 
 def with_trick_limit(rules: Rules | None, trick_limit: int) -> Rules:
-    """Return these rules, or the classic rules, with another trick limit."""
+    """Return the card game's `rules` (classic if None), with games tied at `trick_limit` tricks."""
     return house_rules((rules or CLASSIC).options() | {"trick_limit": trick_limit})
 
 
@@ -183,7 +187,7 @@ def check_text(flag: str, text: str | None) -> None:
 
 
 def _groups(values: Struct) -> dict[str, Struct]:
-    """Return the fields that are groups of options, by name."""
+    """Return, by name, the fields of the settings `values` that are nested structs of options."""
     fields = structs.asdict(values).items()
     return {k: v for k, v in fields if isinstance(v, Struct) and declared_options(type(v))}
 

@@ -18,11 +18,11 @@ _LARGEST: Final = 2**53  # JSON carries no larger whole number safely
 
 
 class BadParam(ArenaError):
-    """A parameter is declared wrongly, or given a value that it does not allow."""
+    """A bot's tunable parameter is declared wrongly, or given a value that it does not allow."""
 
 
 class Param(Struct, frozen=True):
-    """One declared parameter: its name, its default, and its range or choices."""
+    """A parameter that a bot declares with `param()`: its name, default, and range or choices."""
 
     name: str
     default: Value
@@ -86,7 +86,10 @@ class Param(Struct, frozen=True):
         return inside and (not self.whole or value == int(value))
 
     def value_of(self, given: Value) -> Value:
-        """Convert text or a value to the default's type. Raise `BadParam` if it is not allowed."""
+        """Convert `given` to the type of this parameter's default.
+
+        Raise `BadParam` if the parameter does not allow that value.
+        """
         text = as_text(given)
         spelled = {as_text(choice): choice for choice in self.choices or ()}
         for spelling in (text, text.lower()):
@@ -143,12 +146,12 @@ def as_text(value: Value) -> str:
 
 
 def spelled_out(values: Mapping[str, Value]) -> str:
-    """Return values as they are written in a bot's name, such as `out=0.5,void=3`."""
+    """Return a bot's parameter values as they are written after its name: `out=0.5,void=3`."""
     return ",".join(f"{name}={as_text(value)}" for name, value in values.items())
 
 
 def split_name(name: str) -> tuple[str, Values]:
-    """Split `mybot:void=3` into the bot's name and its values, which are still text."""
+    """Split a name such as `mybot:void=3` into the bot's name and its parameter values, as text."""
     bot, _, listed = name.rpartition(":")
     if not (bot and "=" in listed):
         return name, {}

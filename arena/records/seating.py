@@ -42,10 +42,10 @@ _ORDERS: Final = {
 
 
 def seating(players: int, deal_number: int, rotation: int) -> Seating:
-    """Return, for each seat, the index in the lineup of the bot that sits there.
+    """Return, for each seat, the index of the bot that sits there, among a game's `players` bots.
 
-    Each deal has one order around the table, and each rotation shifts that order by one seat. Every
-    order appears once in any `(players - 1)!` consecutive deals.
+    `deal_number` selects an order around the table, and `rotation` shifts that order by so many
+    seats. Every order appears once in any `(players - 1)!` consecutive deals.
     """
     orders = _rotated_orders(players)
     return orders[deal_number % len(orders)][rotation]

@@ -27,7 +27,7 @@ def stream(seed: str, family: RunFamily, names: Iterable[str]) -> bytes:
 
 
 def deal_key(stream: bytes, number: int) -> bytes:
-    """Return the random seed of deal `number`, made from a table's secret `stream`."""
+    """Return the random seed of deal `number`, made from `stream`, the secret seed of all deals."""
     return b"%s%d" % (stream, number)
 
 

@@ -46,9 +46,10 @@ class Tally(Struct):
 
     @classmethod
     def of(cls, games: Sequence[PlayedGame], players: int) -> "Tally":
-        """Add up games into a tally. They must be sorted by deal, and every deal must be complete.
+        """Add up each bot's results in `games`, which have `players` seats each.
 
-        `missed_calls` stays 0, because a `PlayedGame` has no count of missed "Page One!" calls.
+        The games must be sorted by deal, and no game of a deal may be missing. `missed_calls` stays
+        0, because a `PlayedGame` has no count of missed "Page One!" calls.
         """
         tally = cls.empty(players)
         results = [(game.seating, game.winners) for game in games]
@@ -64,9 +65,9 @@ class Tally(Struct):
 
     @classmethod
     def sum(cls, tallies: Sequence["Tally"], players: int) -> "Tally":
-        """Return the sum of the tallies.
+        """Add up several totals of results (`tallies`) for the same group of `players` bots.
 
-        If there is only one, it is returned itself, not a copy.
+        If there is only one tally, it is returned itself, not a copy.
         """
         if len(tallies) == 1:
             return tallies[0]

@@ -23,7 +23,7 @@ _LONG_KEY: Final = re.compile(
 
 
 def parse_toml(data: bytes, source: str) -> dict[str, Any]:
-    """Return the table in a TOML file. `source` names the file in any `ArenaError`."""
+    """Parse a TOML file's bytes into a dict. `source` names the file in any `ArenaError`."""
     if len(data) > MAX_BYTES:
         raise ArenaError(f"{source} is larger than {MAX_BYTES // 1024} KB. Is it the right file?")
     try:
@@ -64,7 +64,10 @@ def _check_sizes(value: object, source: str, depth: int) -> None:
 
 
 def edited_toml(data: bytes, edit: Callable[[Any], object]) -> bytes:
-    """Return a TOML file after `edit` has changed its table. Comments and layout are kept."""
+    """Return the TOML file `data` after `edit` has changed its parsed contents in place.
+
+    Comments and layout are kept.
+    """
     import tomlkit
 
     document = tomlkit.parse(_text(data))
@@ -86,7 +89,7 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 
 def load_rules(name_or_file: str) -> Rules:
-    """Return the rule set with this name, or the house rules in this file."""
+    """Return the card game's rules, given the name of a built-in rule set or a TOML file's path."""
     if name_or_file.lower() in RULE_SETS:
         return RULE_SETS[name_or_file.lower()]
     path = Path(name_or_file)
@@ -102,5 +105,5 @@ def load_rules(name_or_file: str) -> Rules:
 
 
 def chosen_rules(rules: Rules | None, trick_limit: int | None) -> Rules | None:
-    """Return the rules that the options --rules and --trick-limit choose together."""
+    """Return the card game's rules that the options --rules and --trick-limit choose together."""
     return rules if trick_limit is None else with_trick_limit(rules, trick_limit)

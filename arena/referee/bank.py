@@ -11,11 +11,17 @@ class TimeBank:
         self._left: dict[int, float] = {}
 
     def left(self, game: int) -> float:
-        """Return the seconds left for the next move in this game, including the increment."""
+        """Return the seconds that the bot may use for its next move in the game with id `game`.
+
+        That is what remains of its time for the whole game, plus the time added for each move.
+        """
         return self._left.get(game, self._full) + self._increment
 
     def stamp(self, games: Sequence[int], lines: bytes) -> bytes:
-        """Return the encoded decisions, one per line, with each game's `time_left` added."""
+        """Add the bot's remaining time to each request for a move in `lines`, and return them.
+
+        `lines` has one JSON array per line, and `games` has the id of each line's game.
+        """
         stamped = zip(lines.splitlines(), map(self.left, games), strict=True)
         return b"".join([b"%b,%.6f]\n" % (line[:-1], left) for line, left in stamped])
 

@@ -41,7 +41,10 @@ def reason(last_kind: str, last_detail: str) -> Cause:
 
 
 def strikes_in(games: Iterable[PlayedGame]) -> Iterator[tuple[int, int, Fault]]:
-    """Yield (place in the lineup, deal number, fault) for each hang or dead process."""
+    """Yield each fault in `games` in which a bot hung or its process died.
+
+    Each item is (the bot's index among its table's bots, the deal's number, the fault).
+    """
     for game in games:
         for fault in game.faults:
             if fault.strike:

@@ -24,7 +24,7 @@ SAMPLES: Final = ("lowest", "highest", "starter", "apprentice", "counter")
 
 
 class BuiltIn:
-    """Plays one seat of one game in the same way as a sample bot."""
+    """Makes a sample bot's moves inside the referee, without a bot process, in one seat."""
 
     __slots__ = ("events_read", "sample", "suit", "voids")
 

@@ -324,7 +324,10 @@ class _Check:
         )
 
     def _moves_in_bank(self, time: TimeUsed) -> float:
-        """Return how many moves the time bank lasts at the bot's average pace."""
+        """Return after how many moves the bot's time for a whole game would run out.
+
+        The bot is assumed to keep the average pace that `time` records.
+        """
         limits = self._pool.setup.limits
         drain = time.mean - limits.increment
         return limits.game_time / drain if limits.game_time and drain > 0 else math.inf

@@ -23,7 +23,7 @@ _OUT_OF_MEMORY: Final = re.compile(
 
 
 class BotFailure(Exception):
-    """The bot's own failure, which ends its process."""
+    """A failure that is the bot's fault, not the arena's, and that ends the bot's process."""
 
     def __init__(
         self,

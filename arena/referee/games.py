@@ -39,7 +39,10 @@ class Queue:
     """The games that are waiting for one player's move, oldest first."""
 
     def __init__(self, games: "Games", sample: int = NONE) -> None:
-        """If `sample` is the number of a built-in sample bot, that bot makes each move at once."""
+        """Create an empty queue in which some of `games` will wait for one player's move.
+
+        If `sample` is the number of a built-in sample bot, that bot makes each move at once.
+        """
         self._sample = sample
         self.seated = 0  # games in play that have a seat here
         self._games = games
@@ -60,7 +63,10 @@ class Queue:
         return self._ids[:most], bytes(self._lines[: self._end_of(most)])
 
     def apply(self, responses: Sequence[Response]) -> None:
-        """Apply one response to each of the first games in the queue, and continue those games."""
+        """Apply a bot's `responses` (moves or faults) to the oldest waiting games, one each.
+
+        Those games then continue to their next decision.
+        """
         count = len(responses)
         games = self._waiting[:count]
         del self._lines[: self._end_of(count)]
@@ -73,7 +79,7 @@ class Queue:
             self._games._move_on(game)
 
     def earlier(self, game: int) -> list[bytes]:
-        """Return the encoded decisions that the current player was given earlier in this game."""
+        """Return the encoded requests for all earlier moves of the current player in `game`."""
         return self._games._find(game).earlier()
 
     def ended(self) -> list[int]:
@@ -82,7 +88,7 @@ class Queue:
         return ended
 
     def _end_of(self, count: int) -> int:
-        """Return the byte offset at which the first `count` encoded decisions end."""
+        """Return the byte offset at which the queue's first `count` requests for moves end."""
         if count >= len(self._waiting):
             return len(self._lines)
         end = 0
@@ -113,7 +119,7 @@ def _prefetch(far: "_Game", nearer: "_Game", nearest: "_Game") -> None:
 
 
 class Games:
-    """All the games that one worker is playing."""
+    """All the card games that one worker process has in progress, and their uncollected results."""
 
     def __init__(self, rules: Rules, players: int) -> None:
         self.deals_done = 0
@@ -179,15 +185,21 @@ class Games:
         return game.id
 
     def position(self, game: int) -> State:
-        """Return a copy of the game's present state."""
+        """Return a copy of the present state of the game with id `game`."""
         return self._find(game).state.copy()
 
     def drop(self, game: int) -> None:
-        """Remove a game that `begin_game` started. No bot may be working on a request."""
+        """Remove the game with id `game`, which `begin_game` started.
+
+        Call this only while no bot is working on a request for moves.
+        """
         self._remove([self._find(game)])
 
     def abandon(self, tables: Container[int]) -> None:
-        """Discard the unfinished deals of these tables. No bot may be working on a request."""
+        """Discard the unfinished deals of the tables (groups of bots) whose ids are in `tables`.
+
+        Call this only while no bot is working on a request for moves.
+        """
         deals = [deal for deal in self._deals if deal[0] in tables]
         self._remove([game for deal in deals for game in self._deals.pop(deal).take_games()])
 
@@ -242,7 +254,10 @@ class Games:
             queue._drop_unseated()
 
     def _pack(self, rotations: "_Rotations") -> None:
-        """Add a completed deal's games and missed calls to the results of its table."""
+        """Add the games of one completed deal, `rotations`, to the results for `finished`.
+
+        The counts of missed "Page One" calls are added too.
+        """
         del self._deals[rotations.table, rotations.number]
         self.deals_done += 1
         if rotations.table not in self._finished:

@@ -57,7 +57,7 @@ class Timing(NamedTuple):
 
 
 class BotState:
-    """What the referee knows about one bot. All instances of that bot share it."""
+    """A bot's thinking time, game count and failures, shared by all running copies of that bot."""
 
     def __init__(self, *, one_at_a_time: bool = False) -> None:
         self.time = TimeUsed()
@@ -108,15 +108,15 @@ class Instance:
 
     @property
     def asked(self) -> int:
-        """The number of decisions in the last request."""
+        """The number of moves that the referee asked this bot for in its last request."""
         return len(self._asked)
 
     @property
     def batch(self) -> int:
-        """The most decisions to send to this bot in one request.
+        """The most moves to ask this bot for in one request.
 
-        With a time bank, a bot that does not report each move's time gets only one, so that no game
-        is charged for another game's thinking.
+        If each game has a total time limit, a bot that does not report each move's time is asked
+        for only one, so that no game is charged for another game's thinking.
         """
         if self.bot_state.one_at_a_time or not self.ready or (self._bank and not self.ready.times):
             return 1
@@ -197,7 +197,7 @@ class Instance:
         return BotFailure("timeout", cause, seconds=seconds)
 
     def lost(self, failure: BotFailure) -> None:
-        """Handle the loss of the bot's process.
+        """Handle a bot's process that has ended, or was stopped, because of `failure`.
 
         The bot loses a game only if that game certainly caused the failure.
         """
@@ -232,9 +232,9 @@ class Instance:
         self.phase = Phase.STOPPED
 
     def take_responses(self) -> list[Response]:
-        """Return and clear the answers for the first games in the queue.
+        """Return and clear the bot's moves or faults for the oldest games that wait for it.
 
-        Call this when not `busy`.
+        Call this only while `busy` is false, that is, while the bot owes no answer.
         """
         responses, self._responses = self._responses, []
         self.due -= len(responses)
@@ -293,10 +293,10 @@ class Instance:
         return structs.replace(doom, output=output_of(move)) if doom else move
 
     def _left_in_bank(self) -> float:
-        """Return the seconds until the time bank stops the current request, or infinity.
+        """Return the seconds until the bot's total time for the current game runs out.
 
-        Only a single decision can be stopped, because a batch does not show which game uses the
-        time.
+        Return infinity if there is no such limit, or if the bot was asked for several moves at
+        once, because it is then unknown which game uses the time.
         """
         if self._bank and self.phase is Phase.ASKED and self.asked == 1:
             return self._bank.left(self._asked[0]) + _OVERDRAFT

@@ -159,7 +159,10 @@ class MatchRunner:
                 self._trials[bot] = self._tried[bot] = trial
 
     def _begin_deals(self) -> bool:
-        """Start new deals while there is room for them. Return False when the match is over."""
+        """Start new deals until the bots have as many games in play as they can take.
+
+        Return False when the match (this batch of deals) is over.
+        """
         passed_over: list[Piece] = []
         while self._may_begin() and len(passed_over) < _MOST_PASSED_OVER:
             piece, in_play = self._pieces[0], self._games.deals_in_play
@@ -211,7 +214,7 @@ class MatchRunner:
         return min(most, instances + int(each_second * (self._spec.deadline - self._elapsed())))
 
     def _quick_pace(self) -> float:
-        """Return the average seconds per decision, leaving out slow bots and `play_batch` bots."""
+        """Return the bots' average seconds per move, without slow bots and `play_batch` bots."""
         used = TimeUsed()
         for instance in self._instances.values():
             if not (self._is_slow(instance) or _asks_for_batches(instance)):
@@ -263,7 +266,10 @@ class MatchRunner:
         self._in_use |= dict.fromkeys(instances)
 
     def _built_in(self, bot: Entrant) -> int | None:
-        """Return the number of the built-in sample that may stand in for this bot, if any."""
+        """Return the number of the referee's built-in copy of the sample bot `bot`.
+
+        The copy makes the same moves without a process. Return None if none may be used.
+        """
         if not self._spec.built_in_samples:
             return None
         return _BUILT_IN.get(self._pool.setup.bundles[bot].digest)
@@ -383,5 +389,8 @@ def _is_new(instance: Instance) -> bool:
 
 
 def _asks_for_batches(instance: Instance) -> bool:
-    """Return whether the bot has chosen a batch size of its own, as one with `play_batch` does."""
+    """Return whether the bot has said how many moves it wants to be asked for at once.
+
+    A Python bot that defines `play_batch` does so.
+    """
     return instance.ready is not None and 1 < instance.ready.batch < MAX_BATCH

@@ -50,7 +50,10 @@ def practise(
 
 
 def first_difference(first: Record, again: Record) -> tuple[Turn, Turn] | None:
-    """Return the first pair of turns in which the bot chose differently in two runs, or None."""
+    """Compare two recordings, `first` and `again`, of a bot playing the same test games.
+
+    Return the first pair of turns in which it chose differently, or None.
+    """
     pairs = (pair for number in again for pair in zip(first[number], again[number], strict=False))
     in_time = (pair for pair in pairs if not any(map(_ran_out_of_time, pair)))
     return next(((old, new) for old, new in in_time if old.choice != new.choice), None)

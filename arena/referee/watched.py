@@ -46,7 +46,7 @@ class Turn(Struct, frozen=True):
 
     @property
     def choice(self) -> Event:
-        """The action without its error text, so that two turns can be compared."""
+        """The bot's move or fault without any error text, so that two turns can be compared."""
         return structs.replace(self.action, detail=None)
 
 

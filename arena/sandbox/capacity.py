@@ -32,7 +32,10 @@ _NO_SPACE: Final = r"no space left|ENOSPC|disk (is )?full"
 
 
 class Room(NamedTuple):
-    """How much of a resource is left, and the limit that decides that."""
+    """How much memory, disk space or how many processes the computer has left to give.
+
+    `left` is the amount, and `limit` names the system limit that the user could raise.
+    """
 
     left: int
     limit: str  # fits a sentence such as "Raise {limit}."
@@ -76,10 +79,11 @@ def disk_room(folder: str) -> Room:
 def blame_host(
     last_words: str, folder: str, memory: int, threads: int = THREADS, disk: int = TEMPORARY_BYTES
 ) -> None:
-    """Raise `HarnessError` if a process failed because the host was short of a resource.
+    """Raise `HarnessError` if a bot's process failed because the computer lacked a resource.
 
-    A bot can print anything, so `last_words` count only if the host really has less left than
-    `memory` megabytes, `threads` threads, or `disk` bytes in `folder`.
+    `last_words` is the end of the process's output. A bot can print anything, so that text is
+    believed only if the computer really has less left than `memory` megabytes, `threads` threads,
+    or `disk` bytes in `folder`.
     """
     for signs, room, entitled in (
         (_NO_PROCESS, process_room, threads),
@@ -109,7 +113,10 @@ def _threads_of_this_user() -> int:
 
 
 def _control_groups(controller: str) -> Iterator[Path]:
-    """Yield the folders of this process's control group and its parents, whose limits all apply."""
+    """Yield the folders of this process's Linux control group and its parents.
+
+    The limits of all of them apply. `controller` names the resource, such as "memory".
+    """
     mounts = re.findall(
         r"^\S+ \S+ \S+ (\S+) (\S+) .* - (cgroup2?) \S+ (\S+)$",
         _text(_PROC / "self/mountinfo"),
@@ -131,7 +138,7 @@ def _number(path: Path) -> int:
 
 
 def _figures(path: Path) -> dict[str, int]:
-    """Return the first number on each line of a file, by the line's name."""
+    """Read a file of "name number" lines, such as /proc/meminfo, into a dict."""
     lines = re.findall(r"^(\w+):?[ \t]+([0-9]+)", _text(path), re.MULTILINE)
     return {name: int(number) for name, number in lines}
 

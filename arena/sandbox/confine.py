@@ -17,7 +17,10 @@ OPEN_FILES: Final = 256
 
 
 class SandboxPolicy(Struct, frozen=True):
-    """The sandbox layers to use, and the paths to hide. It is made on the host where it applies."""
+    """The sandbox protections to use, such as Landlock, and the paths to hide from bots.
+
+    A policy is made on the computer where it applies.
+    """
 
     layers: tuple[str, ...]
     hidden: tuple[str, ...] = ()  # the user's private paths
@@ -26,12 +29,15 @@ class SandboxPolicy(Struct, frozen=True):
 
     @property
     def closed(self) -> tuple[str, ...]:
-        """The paths that stay unreadable even if they are inside /usr or on sys.path."""
+        """The paths that bots may not read, even if they are inside /usr or on sys.path."""
         return (*self.hidden, *self.own)
 
 
 class Launch(Struct, frozen=True, kw_only=True):
-    """One process to start. With the `python` profile, `command` is the path of the bot's file."""
+    """Describes a bot's or a build's process to start in the sandbox: command, folders, limits.
+
+    If `profile` is "python", `command` holds just the path of the bot's file.
+    """
 
     profile: SandboxProfile
     command: tuple[str, ...]

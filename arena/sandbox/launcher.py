@@ -13,7 +13,7 @@ from arena.sandbox.starter import Starter
 
 
 class Launcher:
-    """Starts and stops confined processes.
+    """Starts and stops processes that run in the sandbox, such as bots and their builds.
 
     Every process that it started ends when the launcher is closed, or when this process dies.
     """
@@ -39,24 +39,24 @@ class Launcher:
         return folder
 
     def start(self, launch: Launch, descriptors: Sequence[int]) -> int:
-        """Start a confined process, and return its id once it is confined.
+        """Start the process that `launch` describes, and return its id once it is in the sandbox.
 
         `descriptors` are its three standard streams, and any further ones that ARENA_FD names.
-        Raise `CannotRun` if the command is to blame for a failure, and `HarnessError` if the host
-        is.
+        Raise `CannotRun` if the command is to blame for a failure, and `HarnessError` if the
+        computer is.
         """
         return self._starter.start(launch, descriptors)
 
     def poll(self, pid: int) -> int | None:
-        """Return None while the process runs, and then its exit code, or the negated signal number.
+        """Return None while process `pid` runs, then its exit code or negated signal number.
 
-        After that, `pid` must not be used again. Poll a build often, since it may be waiting for us
-        to make a file executable.
+        After that, `pid` must not be used again. Poll a process that builds a bot often, since it
+        may be waiting for this launcher to make a file executable.
         """
         return self._starter.poll(pid)
 
     def stop(self, pid: int) -> int:
-        """Kill the process and all that it started."""
+        """Kill process `pid` and all the processes that it started, and return its exit code."""
         return self._starter.stop(pid)
 
     def close(self) -> None:

@@ -29,7 +29,7 @@ def host_layers() -> list[Layer]:
 
 
 def confines(layers: Collection[str]) -> bool:
-    """Return whether these layers are enough to run strangers' bots.
+    """Return whether the sandbox protections named in `layers` suffice for strangers' bots.
 
     Landlock alone is not: it lets a bot chmod files, or even empty them.
     """
@@ -37,10 +37,10 @@ def confines(layers: Collection[str]) -> bool:
 
 
 def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
-    """Return the layers to use on this host, and a warning for each missing layer.
+    """Return the sandbox protections to use on this computer, and a warning for each missing one.
 
-    `trusted` says that the bots may run unconfined. Raise `ArenaError` if the host is not safe
-    enough.
+    `mode` is the value of --sandbox. `trusted` says that the bots may run without a sandbox. Raise
+    `ArenaError` if the computer is not safe enough.
     """
     if mode == "off":
         return (), ["The sandbox is off: bots can do anything that you can."]
@@ -65,7 +65,7 @@ def choose(mode: Mode, *, trusted: bool) -> tuple[tuple[str, ...], list[str]]:
 
 
 def lack() -> str:
-    """Return a sentence on why this host cannot confine a bot, or "" if it can."""
+    """Return a sentence on why this computer cannot run a bot in a sandbox, or "" if it can."""
     names: dict[str, list[str]] = {}
     for layer in host_layers():
         if layer.missing is not None:

@@ -21,7 +21,10 @@ OWN_PROC_FILES: Final = tuple(f"/proc/self/{name}" for name in ("maps", "stat", 
 
 
 def python_arguments(module: str) -> list[str]:
-    """Return the arguments for a new Python that calls `main` of a module of this same arena."""
+    """Return the command-line arguments that make a new Python process call `module.main()`.
+
+    That process imports the `arena` package from the same place as this one.
+    """
     # The package's parent is on the path only for this import: a checkout may hold anything.
     code = (
         "import sys; sys.path.insert(0, sys.argv.pop(1)); import arena; del sys.path[0]; "
@@ -32,7 +35,7 @@ def python_arguments(module: str) -> list[str]:
 
 @cache
 def shared() -> tuple[str, ...]:
-    """Return the real paths that every bot may read."""
+    """Return the paths, with symbolic links resolved, that every sandboxed bot may read."""
     system = [path for pattern in _SYSTEM for path in glob.glob(pattern)]
     python = [
         *sys.path,
@@ -59,7 +62,10 @@ def _editable_packages() -> Iterator[str]:
 
 
 def installed(hidden: Iterable[str]) -> tuple[str, ...]:
-    """Return the paths that Landlock would let a Python bot read, for a host that lacks it."""
+    """Return the paths that the sandbox would let a Python bot read, leaving out `hidden`.
+
+    On a computer without Landlock, they are used to warn a bot that reads anything else.
+    """
     windows = [os.environ[name] for name in ("SYSTEMROOT",) if name in os.environ]
     return (*without(hidden, shared()), *OWN_PROC_FILES, *windows)
 

@@ -18,7 +18,10 @@ _SWEPT_AFTER: Final = 60  # seconds; a newer folder may be about to be marked as
 
 
 def own_folders() -> tuple[str, ...]:
-    """Return the arena's own folders. They hold other bots' files, so no bot may read them."""
+    """Return the arena's temporary and cache folders.
+
+    They hold other bots' files, so no bot may read them.
+    """
     return _root(), str(cache_folder())
 
 
@@ -60,7 +63,10 @@ def entries_under(root: str) -> Iterator[tuple[str, os.stat_result]]:
 
 @contextmanager
 def writing() -> Iterator[None]:
-    """Turn a failure to write temporary files into a `HarnessError`, since no bot is to blame."""
+    """Inside the `with` block, turn a failure to write temporary files into a `HarnessError`.
+
+    That error marks a problem of the arena or the computer, for which no bot is to blame.
+    """
     try:
         yield
     except OSError as error:
@@ -77,7 +83,7 @@ def _root() -> str:
 
 
 def _sweep(root: str) -> None:
-    """Remove what runs left behind when all their processes were killed at once."""
+    """Delete the old temporary folders in `root` that killed arena processes left behind."""
     for folder in glob.glob(os.path.join(glob.escape(root), _PREFIX + "*")):
         with suppress(OSError):
             old = time.time() - os.lstat(folder).st_mtime > _SWEPT_AFTER

@@ -18,7 +18,7 @@ HOSTS_ERRORS: Final = (errno.EAGAIN, errno.ENOMEM, errno.ENFILE, errno.EMFILE, e
 
 
 class CannotRun(Exception):
-    """The sandbox is fine, but the command cannot be executed."""
+    """The command that starts or builds a bot cannot be executed, though the sandbox works."""
 
 
 class Starter(Protocol):
@@ -34,7 +34,7 @@ class Starter(Protocol):
 
 
 def refused(number: int) -> HarnessError:
-    """Return the error for a host that refused to start a process with this error number."""
+    """Return the error to raise when the system refuses to start a process with errno `number`."""
     room = {errno.EAGAIN: capacity.process_room, errno.ENOMEM: capacity.memory_room}.get(number)
     remedy = f"Raise {room().limit}, or use" if room else "Use"
     return HarnessError(
@@ -43,7 +43,10 @@ def refused(number: int) -> HarnessError:
 
 
 def bare_environment() -> dict[str, str]:
-    """Return a bot's environment variables, with none of the user's that Python can do without."""
+    """Return the environment variables for a bot's process.
+
+    Of the user's own variables, only those that Python needs are passed on.
+    """
     environment = {
         "PATH": os.defpath,
         "LANG": "C.UTF-8",

@@ -31,9 +31,9 @@ def excess(pid: int, used: system.Footprint, memory: int, tmpdir: str) -> str | 
 def overfull(
     folder: str, pids: Iterable[int], size: int = TEMPORARY_BYTES, files: int = TEMPORARY_FILES
 ) -> bool:
-    """Return whether a folder holds too many bytes or files.
+    """Return whether `folder` holds more than `size` bytes or more than `files` files.
 
-    Files that these processes have deleted but still hold open count too.
+    Files that the processes `pids` have deleted but still hold open count too.
     """
     sizes: dict[int | str, int] = {}
     for pid in pids:

@@ -110,7 +110,10 @@ def _environment(launch: Launch, handles: list[int]) -> dict[str, str]:
 
 
 def main() -> None:
-    """Run a Python bot in this process. It talks over two pipes, so it opens no port."""
+    """Run the Python bot that the command line describes in this process, on Windows.
+
+    The bot talks to the referee over two pipes, so it opens no network port.
+    """
     launch = msgspec.json.decode(sys.argv[1], type=Launch)
     requests, replies = (
         msvcrt.open_osfhandle(int(handle), os.O_NOINHERIT)

@@ -79,9 +79,10 @@ class Evidence:
         ]
 
     def _deal(self) -> None:
-        """Add places for the cards that were dealt.
+        """Add an unknown card, to be guessed later, for each card that an opponent was dealt.
 
-        In a hand-made view, hands can have any size.
+        The counts come from the view, not the rules, because a view that was built for a test can
+        have hands of any size.
         """
         since = Position()
         for code in self._codes:

@@ -26,14 +26,15 @@ game_ids: Final = count(-1, -1)
 
 
 class PositionError(ArenaError):
-    """A position or a move that the rules do not allow."""
+    """A simulated card game was given a position or a move that the game's rules do not allow."""
 
 
 class Game:
-    """A game that waits for a choice of `seat`, or has ended. Forced moves are made for you.
+    """A simulated card game with all cards known, for a bot to try moves in.
 
-    It has every attribute of a `View` but `move_time`, so a bot's `play` can serve as a policy.
-    Get one from `sample`, `samples` or `new_game`.
+    It waits for a choice by the player in `seat`, or has ended. Forced moves are made for you. It
+    has every attribute of a `View` but `move_time`, so you can pass it to a bot's `play`. Get one
+    from `sample`, `samples` or `new_game`.
     """
 
     __slots__ = ("_early_discards", "_id", "_past", "_state", "rng")
@@ -56,7 +57,7 @@ class Game:
         return Game(self._state.copy(), self.rng, self._past, self._early_discards)
 
     def play(self, move: str | Move) -> None:
-        """Make the move for `seat`: a card or its text, a `Move`, or `DRAW`."""
+        """Make the current player's move: a card or its text, a `Move`, or `DRAW`."""
         state = self._state
         try:
             if type(move) is Card:
@@ -88,7 +89,10 @@ class Game:
             self.play(choose(self))
 
     def view(self, seat: int | None = None) -> View:
-        """Return the view of the seat on turn, or of another seat, which has no legal cards."""
+        """Return the `View` that `seat` has of this game. The default is the current player.
+
+        The view of any other seat has no legal cards.
+        """
         if seat is None:
             seat = self.seat
         elif seat not in range(self.players):
@@ -116,12 +120,12 @@ class Game:
 
     @property
     def increment(self) -> float:
-        """Always 0, because a simulated game has no clock."""
+        """The seconds added to a player's clock per move: always 0 in a simulated game."""
         return 0.0
 
     @property
     def seat(self) -> int:
-        """The seat on turn."""
+        """The number of the seat whose turn it is."""
         return self._state.turn
 
     @property

@@ -17,14 +17,17 @@ _STEPS_PER_PLACE: Final = 12  # a longer walk is undone, which bounds the time a
 
 
 class LongShot(NamedTuple):
-    """Pieces (cards) that may fill one place, but are unlikely to. Their `weight` is below 1."""
+    """Hidden cards that could be at one place in a hand or the stock, but probably are not.
+
+    `weight`, which is below 1, is their chance relative to the other cards.
+    """
 
     pieces: Set[int]
     weight: float
 
 
 class NoMatching(Exception):
-    """There is no way to give every piece (card) a place that it fits."""
+    """The hidden cards cannot be spread over the hands and the stock to fit what is known."""
 
 
 def members(places: int) -> list[int]:
@@ -130,7 +133,11 @@ class Matching:
                 return
 
     def _group_of(self, start: int) -> int:
-        """Return the places that can trade pieces with `start` (a strongly connected set)."""
+        """Return a bit set of the places that can trade hidden cards with the place `start`.
+
+        A place holds one card of a hand or of the stock. Trades may go through other places, so the
+        result is a strongly connected set.
+        """
         options, pieces = self._options, self._solution
         onward = frontier = 1 << start
         while frontier:
@@ -169,9 +176,10 @@ class Matching:
         return None
 
     def _solve(self) -> list[int]:
-        """Return a first valid assignment, as a list of the piece (card) in each place.
+        """Return a first valid guess of the hidden cards: the card for each place that needs one.
 
-        Unlikely pieces are avoided if possible. Raise `NoMatching` if no assignment is valid.
+        A place holds one card of a hand or of the stock. Cards that are unlikely in a place are
+        avoided if possible. Raise `NoMatching` if no guess is valid.
         """
         attempts = [(), tuple(self._long_shots)]
         while attempts:

@@ -34,7 +34,10 @@ def play_out(game: Engine, policy: int, dice: Dice, last_trick: int) -> None:
 
 
 def choose(game: Engine, policy: int, dice: Dice) -> int:
-    """Return the policy's card for the seat on turn. No policy draws when it could play."""
+    """Return the number of the card that the built-in strategy `policy` plays now in `game`.
+
+    `dice` supplies random numbers. No strategy draws when it could play.
+    """
     cards = game.choices
     if policy == RANDOM:
         for _ in range(dice.below(native.count(cards))):

@@ -25,12 +25,15 @@ _BATCH: Final = 1024  # samples between two checks for Ctrl-C
 
 
 def sample(view: View, *, rng: Random | None = None) -> Game:
-    """Return one random game that agrees with `view`. To get many, `samples` is much faster."""
+    """Return a game in which the cards hidden from `view` are guessed at random to fit it.
+
+    Randomness is from `rng` or `view.rng`. To get many games, `samples` is much faster.
+    """
     return next(samples(view, 1, rng=rng))
 
 
 def samples(view: View, count: int, *, rng: Random | None = None) -> Iterator[Game]:
-    """Return `count` random games that agree with `view`.
+    """Return `count` games in which the cards hidden from `view` are guessed at random to fit it.
 
     Randomness is from `rng` or `view.rng`.
     """
@@ -76,7 +79,7 @@ def playouts(
 
 
 class _Trial:
-    """One move, and the points that it has brought so far."""
+    """One candidate move, and the total points that it has earned in simulated games so far."""
 
     __slots__ = ("announce", "card", "points")
 

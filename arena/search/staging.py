@@ -207,7 +207,10 @@ def _check_draws(rules: Rules, suit: str | None, held: list[Card], drawn: list[C
 
 
 def _find_legal_cards(state: State) -> None:
-    """Set the legal cards by asking the engine. A forced card becomes the only legal card."""
+    """Set which cards the current player may play in `state`, a position built for a test.
+
+    If the rules force one card, it becomes the only legal card.
+    """
     hand = state.hands[state.turn]
     if state.suit and all(card.suit not in (state.suit, None) for card in hand):
         raise PositionError(

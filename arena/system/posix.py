@@ -100,7 +100,7 @@ def short_temporary_folder(usual: str) -> str:
 
 
 def program_folders() -> list[str]:
-    """Return the system folders that end a bot's PATH."""
+    """Return the system's program folders, which go at the end of a bot's PATH."""
     return ["/usr/local/bin", "/usr/bin", "/bin"]
 
 
@@ -176,7 +176,7 @@ class Listener:
         """
 
     def answered(self) -> None:
-        """Note that the child has accepted our connection."""
+        """Note that the child process has accepted this process's connection to the socket."""
 
     def close(self) -> None:
         with suppress(FileNotFoundError):
@@ -261,7 +261,10 @@ def request_stack(pid: int) -> None:
 
 
 class OwnWaits:
-    """Tells why this thread was not running. Create it before the sandbox closes /proc."""
+    """Counts this thread's sleeps and its waits for a CPU core.
+
+    Create it before the sandbox blocks access to /proc.
+    """
 
     def __init__(self) -> None:
         self.continued = -1.0  # when the process last woke from being frozen, by `perf_counter`

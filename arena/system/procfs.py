@@ -23,10 +23,10 @@ def reaped_cpu_seconds(pid: int) -> float:
 
 
 def kept_waiting(pid: int) -> float | None:
-    """Return the total seconds by which the host has delayed the process or us so far.
+    """Return the total seconds that process `pid` and this process have waited for a CPU core.
 
-    Return None while a delay may be under way, because the kernel counts a delay only when it is
-    over.
+    Time that a hypervisor withheld the cores is included. Return None while a delay may be under
+    way, because the kernel counts a delay only when it is over.
     """
     pids = (pid, os.getpid())  # our own ZeroMQ thread may hold the answer
     if any(map(wants_core, pids)):
@@ -50,7 +50,10 @@ def _stolen_seconds() -> float:
 
 
 def group(leader: int) -> Iterator[int]:
-    """Yield the processes in a build's process group. The sandbox lets none of them leave it."""
+    """Yield the ids of the processes in the process group of `leader`, which builds a bot.
+
+    The sandbox lets none of them leave that group.
+    """
     for name in os.listdir("/proc"):
         with suppress(OSError):
             if name.isdigit() and os.getpgid(int(name)) == leader:
@@ -87,9 +90,10 @@ def footprint(pid: int) -> Footprint:
 
 
 def deleted_but_held(pid: int, folder: str, mapped_size: int) -> dict[int, int]:
-    """Return the sizes, by inode, of files that the process has deleted but still holds.
+    """Return the sizes, by inode, of files that process `pid` has deleted but still holds.
 
-    A file that is only mapped into memory cannot be measured, and counts as `mapped_size`.
+    A file that is only mapped into memory cannot be measured. It counts as `mapped_size` bytes if
+    it was in `folder`.
     """
     sizes, maps = {}, _read(f"/proc/{pid}/maps")
     for line in maps.split(b"\n") if b" (deleted)" in maps else ():

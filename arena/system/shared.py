@@ -32,7 +32,10 @@ class CpuCredit:
         self._credit = step
 
     def allowance(self, measured: float) -> float:
-        """Return the most that may be charged for a span in which the clock showed `measured`."""
+        """Return the most CPU seconds to charge for a move in which the clock rose by `measured`.
+
+        The clock moves in steps, so up to one step of time not charged earlier is added.
+        """
         return measured + min(self._credit, self.step)
 
     def settle(self, measured: float, charged: float) -> None:

@@ -45,7 +45,7 @@ class Capture(io.BufferedIOBase):
             self.held[:0] = note
 
     def allow_more(self) -> None:
-        """Reset the limit on printed text, because a new decision begins."""
+        """Reset the count of text that the bot has printed, because the limit is per decision."""
         self._written = 0
 
     def write(self, data: Any) -> int:

@@ -83,7 +83,7 @@ def _about_missing_file(wanted: str, folder: str) -> str:
 
 
 def not_a_move(returned: object) -> str:
-    """Return the message for a value that `play` returned and that is not a move."""
+    """Return the error message for a bot whose `play` gave `returned`, which is not a move."""
     text = f"play returned {reprlib.repr(returned)}, which is not a move."
     if returned is None:
         text += " Check that every branch of play ends in `return`."
@@ -91,5 +91,5 @@ def not_a_move(returned: object) -> str:
 
 
 def encodable(text: str) -> str:
-    """Return the text cut to the length limit, with anything that is not valid UTF-8 escaped."""
+    """Shorten a bot's error text to `DETAIL_LIMIT`, and escape what UTF-8 cannot encode."""
     return clipped(text, DETAIL_LIMIT).encode(errors="backslashreplace").decode()

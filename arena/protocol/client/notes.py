@@ -53,16 +53,19 @@ class NotesWatch:
 
     @property
     def is_too_large(self) -> bool:
-        """Whether the bot holds too much data to be watched."""
+        """Whether the bot holds so much data that it cannot be checked for changes."""
         return self._size > _MOST_REFERENCES
 
     @property
     def interval(self) -> float:
-        """The seconds of thinking to allow between checks, so that checking takes little time."""
+        """The seconds that the bot may think between two checks of its data for changes.
+
+        This grows with the amount of data, so that checking takes little of the time.
+        """
         return _SECONDS_BETWEEN_CHECKS * (_FIXED_COST + self._size)
 
     def change(self, *, with_files: bool) -> str:
-        """Return a description of shared data that the bot has changed, or "" if there is none.
+        """Describe a change that the bot made to data that all its games share, or return "".
 
         With `with_files`, changes to the bot's files count too.
         """
@@ -77,7 +80,10 @@ class NotesWatch:
         return "more data than can be watched" if self.is_too_large else ""
 
     def _state(self) -> tuple[object, ...]:
-        """Return a snapshot of all watched data, using only fast built-in functions."""
+        """Return a snapshot of the data that the bot's games share, to detect changes later.
+
+        Only fast built-in functions are used.
+        """
         return (
             gc.get_referents(*self._objects),
             list(chain.from_iterable(self._dictionaries)),
@@ -86,7 +92,10 @@ class NotesWatch:
         )
 
     def _changes(self) -> Iterator[str]:
-        """Yield each change, leaving out those that Python makes by itself. This is slow."""
+        """Yield a description of each change to the data that the bot's games share.
+
+        Changes that Python makes by itself are left out. This method is slow.
+        """
         for place, read, before in self._parts:
             try:
                 if (now := read()) != before:
@@ -199,7 +208,7 @@ class NotesWatch:
         return [(part, place) for part in parts]
 
     def _is_logger(self, kind: type) -> bool:
-        """Return whether this is a class of `logging`, or a library's subclass of one."""
+        """Return whether `kind` is a class of `logging`, or a library's subclass of one."""
         is_own = kind.__module__ in self._modules
         return not is_own and any(base.__module__ == "logging" for base in kind.__mro__)
 
@@ -246,7 +255,10 @@ def _added_since(size: int, namespace: Mapping[str, Any]) -> list[str]:
 
 
 def _name_in(before: object, now: object) -> str:
-    """Return the name of a variable that differs between two namespaces, or "" for other values."""
+    """Return the name of a variable that differs between the dicts `before` and `now`.
+
+    Return "" if either of them is not a dict.
+    """
     if not (isinstance(before, dict) and isinstance(now, dict)):
         return ""
     missing = object()

@@ -37,9 +37,10 @@ def over_zeromq() -> Link:
 
 
 def over_pipes(requests: int, replies: int) -> Link:
-    """Return a link that exchanges messages, one per line, over two pipes.
+    """Return a bot's connection to the referee, over the pipes `requests` and `replies`.
 
-    This is the `stdio` transport, but it leaves standard input and output free for the bot.
+    Both are file descriptors, and each message is one line. This is the `stdio` transport, but it
+    leaves standard input and output free for the bot.
     """
     reading, writing = os.fdopen(requests, "rb"), os.fdopen(replies, "wb")
 

@@ -19,7 +19,7 @@ class Stopwatch:
         self._charged = 0.0  # for the last span, which covers all decisions since `mark`
 
     def mark(self) -> None:
-        """Record the current CPU and waiting times, as the starting point for `own_time`."""
+        """Record this process's CPU time and its waits for a CPU so far, for `own_time` to use."""
         if self._credit.step:
             self._credit.settle(process_time() - self._all_threads, self._charged)
         self._queued, self._sleeps = self._waits.queued(), self._waits.sleeps()

@@ -26,7 +26,7 @@ class Channel(Protocol):
     def send(self, message: bytes) -> None: ...
 
     def needs_attention(self) -> bool:
-        """Return whether to call `receive` even though `fileno` is not readable."""
+        """Return whether `receive` should be called even if `fileno()` is not readable."""
 
     def receive(self) -> Iterator[bytes]:
         """Yield each complete message that has arrived. Raise `Violation` for invalid data."""

@@ -49,9 +49,10 @@ class Clock:
         return self._watched > _STALL
 
     def advance(self, reading: Reading) -> bool:
-        """Add the time since the last reading, and return whether the bot may have been sleeping.
+        """Add the bot's time from the previous clock reading up to `reading`.
 
-        If so, call `explain` to find out how much of that time counts.
+        Return whether the bot may have been sleeping. If so, call `explain` to find out how much of
+        that time counts against it.
         """
         last, self._last = self._last, reading
         gap = reading.now - last.now
@@ -67,9 +68,10 @@ class Clock:
         return self._unexplained > self._notable
 
     def excuse(self, listened: float) -> None:
-        """Do not charge the bot for idle time since the last reading: it may have waited for us.
+        """Do not charge the bot for its recent idle time, as it may have waited for the referee.
 
-        `listened` is the total seconds that the referee has spent waiting for messages so far.
+        That is the idle time since the clock was last read. `listened` is the total seconds that
+        the referee has spent waiting for messages so far.
         """
         self._last = self._last._replace(listened=listened)
 

@@ -33,9 +33,10 @@ class Cancelled(Exception):
 
 
 class Pool:
-    """Starts, watches and stops the bot processes of one worker.
+    """Starts, watches and stops the bot processes of one worker process.
 
-    A process is kept between matches, until its memory or its slot is needed for another bot.
+    A bot's process is kept from one batch of deals to the next, until another bot needs its memory
+    or its share of the limit on processes.
     """
 
     def __init__(self, setup: Setup) -> None:
@@ -147,7 +148,10 @@ class Pool:
                 fresh += instances[before:]
 
     def idle(self) -> None:
-        """Check on the idle bot processes. Call this regularly between matches."""
+        """Check the bot processes that have no move to make, for failures and exceeded limits.
+
+        Call this regularly between matches (batches of deals).
+        """
         self._listen(0)
         self._look([], monotonic())
 

@@ -83,7 +83,7 @@ class BotProcess:
             self._check_alive()
 
     def look(self) -> None:
-        """Check on a process that has not answered yet.
+        """Check the time and memory use of a bot's process that has not answered yet.
 
         Raise `BotFailure` if it is dead or late.
         """

@@ -25,7 +25,10 @@ _SPARE_FILES: Final = 100
 
 
 def of_host(workers: int) -> Share:
-    """Return how many processes and bytes each of `workers` workers may use, from what is free."""
+    """Divide this computer's free memory and spare processes among `workers` worker processes.
+
+    Return what the bots of one worker may use.
+    """
     threads = capacity.process_room().left // workers - _THREADS_PER_WORKER
     limits = (HOST_PROCESSES // workers, threads // _THREADS_PER_PROCESS, _allowed_by_files())
     return Share(min(limits), int(capacity.memory_room().left * MEMORY_SHARE) // workers)
@@ -60,9 +63,9 @@ def table_memory(sizes: Iterable[int], players: int) -> int:
 
 
 def workers_with_memory(wanted: int, each: int, room: capacity.Room) -> int:
-    """Return how many of the `wanted` workers fit in memory if each needs `each` bytes.
+    """Return how many of the `wanted` worker processes fit in the free memory, `room`.
 
-    Raise `ArenaError` if not even one worker fits.
+    A worker needs `each` bytes. Raise `ArenaError` if not even one worker fits.
     """
     if not (workers := int(room.left * MEMORY_SHARE) // max(each, 1)):
         raise ArenaError(

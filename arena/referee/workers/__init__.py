@@ -9,14 +9,14 @@ from arena.roster.bundle import Bundle
 
 
 class Workers(Protocol):
-    """A set of workers that play matches (batches of deals).
+    """A set of worker processes that play matches (batches of deals).
 
     If a worker is lost, its match is played again without the caller noticing.
     """
 
     @property
     def slots(self) -> int:
-        """The number of matches that can run at the same time."""
+        """The number of matches (batches of deals) that the workers can play at the same time."""
 
     @property
     def layers(self) -> tuple[str, ...]:
@@ -27,10 +27,13 @@ class Workers(Protocol):
 
     @property
     def held(self) -> list[Piece]:
-        """The unfinished deals of the worker that will get the next match."""
+        """The deals left unfinished by the worker that will get the next batch of deals."""
 
     def admit(self, bundles: Iterable[Bundle]) -> None:
-        """Make these bots available for later matches. Raise `ArenaError` if they may not run."""
+        """Give the workers the bots' files in `bundles`, so that those bots can play later.
+
+        Raise `ArenaError` if the bots may not run there.
+        """
 
     def dismiss(self, bot: Entrant) -> None:
         """Remove a bot from all workers: its processes, its files and its unfinished deals."""
@@ -38,12 +41,15 @@ class Workers(Protocol):
     def submit(self, spec: MatchSpec) -> None: ...
 
     def play_out(self) -> None:
-        """Tell idle workers to continue their unfinished deals, because no new match is ready."""
+        """Tell idle workers to continue their unfinished deals, as no new deals are ready."""
 
     def collect(self, timeout: float) -> list[MatchResult]:
-        """Return the results of finished matches, waiting up to `timeout` seconds for the first."""
+        """Return the results of the matches (batches of deals) finished since the last call.
+
+        Wait up to `timeout` seconds for the first result.
+        """
 
     def cancel(self) -> None:
-        """Ask the running matches to stop at once and report the deals that they have finished."""
+        """Ask the workers to stop playing at once, and to report the deals that are finished."""
 
     def close(self) -> None: ...

@@ -13,7 +13,10 @@ _DISMISSALS_TOLD: Final = 256  # a worker that misses more drops those bots when
 
 
 class KnownBots:
-    """Collects what workers have learned about bots, and adds it to each new match."""
+    """Remembers what starting each bot revealed, such as its memory use, and which bots left.
+
+    These facts are added to each new batch of deals, so that every worker learns them.
+    """
 
     def __init__(self) -> None:
         self.trials: dict[Entrant, Trial] = {}

@@ -43,7 +43,10 @@ _PARTING: Final = 1.0  # seconds that workers get to stop their bots
 
 
 class Assignment(Struct):
-    """A message to a worker: an encoded match, and the encoded changes to its set of bots."""
+    """A message to a worker process: a batch of deals, and the changes to its set of bots.
+
+    Both parts are still encoded.
+    """
 
     spec: Raw
     bots: Raw
@@ -291,9 +294,10 @@ def _work_here(setup: Setup, connection: Connection, inherited: list[Connection]
 
 
 def work(setup: Setup, connection: Connection, admit: Callable[[Raw], None]) -> None:
-    """Run a worker process: receive matches, play them, and send back results or an error text.
+    """Run a worker process: play each batch of deals that arrives on `connection`.
 
-    Before each match, `admit` is called with the encoded changes to the worker's set of bots.
+    The games use the settings in `setup`, and their results or an error text are sent back. Before
+    each batch, `admit` is called with the encoded changes to the worker's set of bots.
     """
     for request_to_stop in (signal.SIGINT, *system.STOP_SIGNALS):
         signal.signal(request_to_stop, signal.SIG_IGN)  # it is for the coordinator to handle

@@ -23,7 +23,7 @@ _changing: Final = threading.Lock()
 
 class _LogFile(RotatingFileHandler):
     def handleError(self, record: logging.LogRecord) -> None:
-        """Ignore a failure to write the log. If the disk is full, the database reports that."""
+        """Ignore a failure to write the log. A full disk is reported by the database's writes."""
 
 
 class _SharedFile(logging.Handler):

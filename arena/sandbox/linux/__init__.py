@@ -15,7 +15,7 @@ __all__ = ["ModeRequests", "confine", "die_with_parent", "forbids_moves", "missi
 
 
 def missing() -> dict[str, str | None]:
-    """Return, for each layer, why this host lacks it, or None if the host has it."""
+    """Map each sandbox protection's name to why this computer lacks it, or to None if it has it."""
     return {
         "landlock": landlock.unavailable(),
         "seccomp": seccomp.unavailable(),
@@ -24,7 +24,7 @@ def missing() -> dict[str, str | None]:
 
 
 def prepare(layers: list[str]) -> None:
-    """Do the setup that is the same for every bot, once, before forking."""
+    """Do the shared setup of the sandbox protections `layers`, once, before bots are forked."""
     paths.shared()
     if "landlock" in layers:
         landlock.handled()

@@ -16,7 +16,7 @@ _CAP_DAC_READ_SEARCH: Final = 2
 
 
 def call(function: str, *arguments: object) -> int:
-    """Call the C library, and raise OSError as the `os` module would."""
+    """Call the C library's `function`, and raise `OSError` if it fails, as the `os` module does."""
     widened = [ctypes.c_long(a) if isinstance(a, int) else a for a in arguments]
     result: int = getattr(_libc, function)(*widened)
     if result < 0:

@@ -28,7 +28,10 @@ _WRITE: Final = (
 
 
 class Rights(NamedTuple):
-    """The masks of `struct landlock_ruleset_attr`."""
+    """Bit masks of the kinds of access that Linux's Landlock sandbox is to control.
+
+    The fields match those of the kernel's `struct landlock_ruleset_attr`.
+    """
 
     files: int = 0
     network: int = 0
@@ -59,12 +62,18 @@ def unavailable() -> str | None:
 
 
 def forbids_moves() -> bool:
-    """Return whether this kernel's Landlock refuses every move between folders, as ABI 1 does."""
+    """Return whether this kernel's Landlock refuses to move any file to another folder.
+
+    The first version of Landlock (ABI 1) does.
+    """
     return not handled().files & _MOVE
 
 
 def restrict(readable: Iterable[str], writable: Iterable[str]) -> None:
-    """Allow this process only these paths. Paths that do not exist are skipped."""
+    """Limit this process to reading the paths `readable` and using the paths `writable`.
+
+    Linux's Landlock enforces the limit. Paths that do not exist are skipped.
+    """
     ruleset = _create(handled())
     for paths, rights in ((readable, _READ), (writable, _WRITE)):
         for path in paths:

@@ -23,9 +23,10 @@ _REQUEST_BYTES: Final = 80
 
 
 def refer_to(launcher: socket.socket) -> bool:
-    """Send this process's chmod calls to the launcher from now on. Return whether that worked.
+    """Have this process's chmod calls answered by the parent at the socket `launcher`.
 
-    The kernel refuses if a container already intercepts calls in this way.
+    Return whether that worked. The kernel refuses if a container already intercepts calls in this
+    way.
     """
     try:
         listener = seccomp.refer_modes()
@@ -37,7 +38,7 @@ def refer_to(launcher: socket.socket) -> bool:
 
 
 class ModeRequests:
-    """Answers one build's chmod calls, in the launcher's process."""
+    """Answers, from outside the sandbox, the chmod calls of a process that builds a bot."""
 
     def __init__(self, listener: int, folders: Iterable[str]) -> None:
         self._listener = listener

@@ -82,9 +82,9 @@ def unavailable() -> str | None:
 
 @cache
 def prepared() -> Any:
-    """Return the rules that all processes share.
+    """Return the seccomp filter with the system call rules that all sandboxed processes share.
 
-    They are slow to build, so do it before forking.
+    The filter is slow to build and is cached, so call this before forking.
     """
     import pyseccomp
     from pyseccomp import EQ, MASKED_EQ, Arg
@@ -129,7 +129,10 @@ def prepared() -> Any:
 
 
 def refer_modes() -> int:
-    """Make each chmod that sets the execute bit wait for an answer on the returned descriptor."""
+    """Make this process's chmod calls that set the execute bit wait for another process's answer.
+
+    Return the file descriptor on which those calls are received and answered.
+    """
     import pyseccomp
     from pyseccomp import MASKED_EQ, Arg
 

@@ -49,7 +49,10 @@ def hold_folder(folder: str) -> int:
 
 
 def is_abandoned(folder: str) -> bool:
-    """Return whether no process holds the folder, by trying to delete its marker file."""
+    """Return whether no process is using the temporary `folder` any more.
+
+    The test is to delete the marker file that the folder's user keeps open.
+    """
     try:
         with suppress(FileNotFoundError):
             os.unlink(os.path.join(folder, _IN_USE))
@@ -104,7 +107,10 @@ def short_temporary_folder(usual: str) -> str:
 
 
 def program_folders() -> list[str]:
-    """Return all of our own PATH, because Windows programs find their libraries there too."""
+    """Return the folders to put on a bot's PATH: all those on this process's PATH.
+
+    All are needed, because Windows programs find their libraries there too.
+    """
     return [*filter(os.path.isabs, os.get_exec_path())]
 
 

@@ -172,7 +172,10 @@ def _stack_event(pid: int) -> int:
 
 
 def show_stack_on_request() -> None:
-    """Start a thread that writes the stack on request, as Windows has no signal for that."""
+    """Start a thread that prints this thread's call stack when `request_stack` asks for it.
+
+    A thread is needed because Windows has no signal for that.
+    """
     event, main = _stack_event(os.getpid()), threading.get_ident()
 
     def show() -> None:

@@ -145,7 +145,10 @@ class Listener:
         self._socket.close()
 
     def _expect_stranger(self) -> tuple[_overlapped.Overlapped, socket.socket]:
-        """Queue an accept of our own, which takes a connection before the child's accept can."""
+        """Start accepting on the port here, so that an unwanted connection misses the child.
+
+        Return the pending operation and the socket that would get that connection.
+        """
         accepting, stranger = _overlapped.Overlapped(), socket.socket()
         accepting.AcceptEx(self._socket.fileno(), stranger.fileno())
         return accepting, stranger
@@ -187,5 +190,8 @@ def read_keyboard(most: int, seconds: float) -> bytes | None:
 
 
 def output_encoding(usual: str) -> str:
-    """Return UTF-8, as on other systems, unless PYTHONIOENCODING asks for something else."""
+    """Return the encoding for standard output and error: UTF-8, as on other systems.
+
+    If PYTHONIOENCODING is set, return Python's own choice, `usual`, instead.
+    """
     return usual if os.environ.get("PYTHONIOENCODING") else "utf-8"

@@ -52,9 +52,9 @@ class _Match(NamedTuple):
 
 
 class Dispatcher:
-    """Admits a cluster's workers, and hands out matches to them.
+    """Prepares a Dask cluster's workers for a run, and sends them matches (batches of deals).
 
-    Other threads may read `slots`, `layers`, `threads` and `settled`.
+    Other threads may read the attributes `slots`, `layers`, `threads` and `settled`.
     """
 
     def __init__(
@@ -210,7 +210,7 @@ class Dispatcher:
             self._start(worker, self._play(worker, ticket))
 
     def _take_stock(self) -> None:
-        """Recount the admitted workers' threads, and hand out waiting matches."""
+        """Recount the threads of the cluster's ready workers, and send out waiting deals."""
         threads = [worker.threads for worker in self._workers.values() if worker.ready]
         total = sum(threads)
         capped = self._at_once is not None and self._at_once < total

@@ -31,11 +31,11 @@ _SAME_RELEASE: Final = "Install the same release of the arena on the scheduler a
 
 
 class Unfit(ArenaError):
-    """This worker may not play in this run."""
+    """A cluster's worker cannot be used for the current run, so trying it again is pointless."""
 
 
 class WorkerFailed(ArenaError):
-    """A worker is still connected, but could not play a match."""
+    """A cluster's worker is still connected, but could not play a match (a batch of deals)."""
 
 
 class WorkerHandle:
@@ -56,7 +56,10 @@ class WorkerHandle:
 
     @property
     def reachable(self) -> bool:
-        """Whether the scheduler is still connected, so that a failure is this worker's own."""
+        """Whether the connection to Dask's scheduler is still up.
+
+        If it is, a failed task can be blamed on this worker and not on the connection.
+        """
         return bool(self._client.status == "running")
 
     async def open(self, orders: Orders, number: int) -> Admission:
@@ -122,7 +125,7 @@ class WorkerHandle:
             await self._call(remote.cancel, self.ready.run, up_to)
 
     def dismiss(self) -> None:
-        """End the run on this worker, with all its bot processes."""
+        """Make this cluster worker stop playing for the run, and end all its bot processes."""
         for job in self.jobs:
             job.cancel()
         if self._lease is not None:

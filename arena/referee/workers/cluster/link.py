@@ -45,7 +45,10 @@ def secret_paths(security: Security) -> list[str]:
 
 
 def client_security(address: str) -> Security:
-    """Load and check the TLS keys that Dask's settings name, before anything is sent."""
+    """Load and check the TLS keys that Dask's settings name, for the scheduler at `address`.
+
+    Raise `ArenaError` if they cannot be loaded, or if a tls:// address has none.
+    """
     try:
         security = Security()
         context = security.get_connection_args("client")["ssl_context"]
@@ -93,7 +96,10 @@ async def disconnect(client: Client) -> None:
 
 @contextmanager
 def dask_logs_to(logger: logging.Logger) -> Iterator[None]:
-    """Send Dask's log to `logger`, since it prints tracebacks for failures that we handle."""
+    """Send Dask's log to `logger` inside the `with` block.
+
+    Otherwise Dask prints tracebacks for failures that the arena handles itself.
+    """
     theirs = [logging.getLogger(name) for name in ("distributed", "tornado", "asyncio")]
     before = [(one.handlers, one.propagate) for one in theirs]
     for one in theirs:

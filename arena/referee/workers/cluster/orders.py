@@ -16,7 +16,7 @@ PROTOCOL: Final = 2
 
 
 class Listing(Struct, frozen=True):
-    """A bot without its files, which are sent separately and found by their hash."""
+    """Describes a bot to a cluster's worker. The bot's files are sent apart, and found by hash."""
 
     entrant: Entrant
     digest: str
@@ -29,7 +29,7 @@ class Listing(Struct, frozen=True):
 
 
 class Orders(Struct, frozen=True, kw_only=True):
-    """The settings of a run, as sent to each worker."""
+    """The settings for playing games, such as the sandbox mode, sent to each cluster worker."""
 
     rules: Rules
     players: int
@@ -50,7 +50,7 @@ class Refusal(Struct, frozen=True, tag=True):
 
 
 class Ticket(Struct, frozen=True):
-    """Identifies one attempt to play one match."""
+    """Identifies one attempt to play one match (a batch of deals) on a cluster's worker."""
 
     run: str
     number: int  # rises with every try

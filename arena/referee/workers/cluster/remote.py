@@ -28,7 +28,11 @@ _opening = threading.Lock()
 
 
 def open_run(packed_orders: bytes) -> bytes:
-    """Open a run on this worker, as a Dask task. Return a packed `Admission` or `Refusal`."""
+    """Prepare this Dask worker to play games with the settings in `packed_orders`.
+
+    Return an `Admission`, or a `Refusal` if its sandbox is too weak. The argument and the result
+    are encoded with MessagePack.
+    """
     worker: Worker = get_worker()
     orders = msgspec.msgpack.decode(packed_orders, type=Orders)
     try:
@@ -62,7 +66,11 @@ def receive_bots(run: str, files_by_digest: dict[str, bytes]) -> None:
 
 
 def play(packed_ticket: bytes, assignment: bytes) -> bytes:
-    """Play a match, as a Dask task. Return a packed `MatchResult`, or a packed error message."""
+    """Play the batch of deals in `assignment` on this Dask worker.
+
+    `packed_ticket` identifies the run and this attempt. Return a `MatchResult` or an error message.
+    The arguments and the result are encoded with MessagePack.
+    """
     ticket = msgspec.msgpack.decode(packed_ticket, type=Ticket)
     if run := _runs.get(ticket.run):
         return run.play(ticket, assignment)
@@ -70,7 +78,10 @@ def play(packed_ticket: bytes, assignment: bytes) -> bytes:
 
 
 def cancel(run: str, up_to: int) -> None:
-    """End the matches of `run` whose ticket numbers are at most `up_to`, begun or not."""
+    """Cancel this Dask worker's batches of deals for the run with id `run`, begun or not.
+
+    Batches are numbered as they are sent, and only those up to number `up_to` are cancelled.
+    """
     if found := _runs.get(run):
         found.cancelled_up_to = up_to
 

@@ -33,7 +33,7 @@ class Briefing(Struct, frozen=True):
 
 
 class Slot:
-    """A handle on a Dask worker's child process that plays the matches of one run.
+    """A handle on a Dask worker's child process that plays batches of deals for one run.
 
     Only one thread may use the handle at a time.
     """
@@ -44,8 +44,9 @@ class Slot:
         self._connection.send_bytes(msgspec.msgpack.encode(briefing))
 
     def play(self, assignment: bytes, cancelled: Callable[[], bool]) -> bytes:
-        """Play a match, and return its packed result or error message.
+        """Have the child process play the encoded batch of deals in `assignment`.
 
+        Return its encoded result or error message. Play stops early once `cancelled()` is true.
         Raise `EOFError` or `OSError` if the child process has died.
         """
         self._connection.send_bytes(assignment)

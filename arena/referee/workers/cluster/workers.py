@@ -34,7 +34,10 @@ _LOOK: Final = 0.02  # seconds
 
 
 class ClusterWorkers:
-    """Plays matches on a cluster. Call `connect` first. `at_once` limits the matches in play."""
+    """Plays matches (batches of deals) on a Dask cluster.
+
+    Call `connect` first. `at_once` limits how many matches are played at the same time.
+    """
 
     def __init__(
         self,
@@ -94,10 +97,10 @@ class ClusterWorkers:
 
     @property
     def layers(self) -> tuple[str, ...]:
-        """The sandbox layers that every worker has.
+        """The names of the sandbox protections, such as "seccomp", that every worker has.
 
-        The list shrinks when a weaker worker joins, before any of that worker's results is
-        collected.
+        When a worker with fewer protections joins, the list shrinks before any of that worker's
+        results is collected.
         """
         return self._dispatcher.layers or ()
 
@@ -139,11 +142,14 @@ class ClusterWorkers:
 
     @property
     def held(self) -> list[Piece]:
-        """Always empty. A task keeps no games for later, so any worker can run it again."""
+        """Return no deals, because a cluster's worker keeps no unfinished deals for later.
+
+        That is why any worker can repeat the task of another.
+        """
         return []
 
     def play_out(self) -> None:
-        """Do nothing, since no games are held here."""
+        """Do nothing, because a cluster's workers keep no unfinished deals to continue."""
 
     def cancel(self) -> None:
         self._loop.call_soon_threadsafe(self._dispatcher.cancel)
