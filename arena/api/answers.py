@@ -17,7 +17,10 @@ RATING_COLUMNS: Final = (
 
 
 class Summary(dict[str, Any]):
-    """A dictionary of results. You can also read a key as an attribute, as in `result.verdict`."""
+    """The results of a call such as `compare`, as a dictionary.
+
+    You can also read a key as an attribute, as in `result.verdict`.
+    """
 
     def __init__(self, values: object) -> None:
         super().__init__(_as_json(values))

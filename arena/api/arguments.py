@@ -71,10 +71,12 @@ class Warnings(Listener):
 
 @contextmanager
 def playing(options: PlayOptions, plan: msgspec.Struct) -> Iterator[Conditions]:
-    """Yield the `Conditions` that the keyword `options` of a function such as `tournament` give.
+    """Yield the settings for playing games, from the keyword `options` of an API function.
 
-    `plan` holds that function's other keywords, where a default value means "not given". Inside the
-    `with` block, SIGTERM and SIGHUP end the caller's process only after its games are stored."""
+    `plan` holds the other keywords of that function, such as `tournament`. A default value there
+    means "not given". Inside the `with` block, SIGTERM and SIGHUP end the caller's process only
+    after its games are stored.
+    """
     values = _common(options, {*declared_options(Conditions), "trick_limit"})
     own = declared_options(type(plan)).items()
     chosen = {name for name, option in own if getattr(plan, name) != option.default}
@@ -95,7 +97,11 @@ def playing(options: PlayOptions, plan: msgspec.Struct) -> Iterator[Conditions]:
 
 
 def selection(run: int | str | None, options: SelectionOptions) -> Selection:
-    """Convert the keyword arguments to a `Selection`, which says which stored games to read."""
+    """Return a `Selection`, which says which stored games to read.
+
+    `run` is a run's id or label, or None for no particular run. `options` are the other keywords of
+    a function such as `ratings`.
+    """
     values = _common(options, SelectionOptions.__optional_keys__)
     values["without"] = bot_names(values.get("without", ()))
     return checked(Selection, run=as_text(run), **values)
@@ -118,7 +124,10 @@ def as_text(value: int | str | None) -> str | None:
 
 
 def checked(kind: type[_S], **values: Any) -> _S:
-    """Build a struct of options. Raise `ArenaError` for a value that the command would refuse."""
+    """Build the options struct `kind`, with `values` as its fields.
+
+    Raise `ArenaError` for a value that the command line would refuse too.
+    """
     try:
         built = msgspec.convert({key: _plain(value) for key, value in values.items()}, kind)
         check_options(built)
@@ -135,9 +144,11 @@ def _with_keywords(error: OptionError) -> OptionError:
 
 
 def _common(options: Mapping[str, Any], known: Set[str]) -> dict[str, Any]:
-    """Return the keyword `options`, with the rules loaded and `bots` and `db` as paths.
+    """Return the keyword `options` of an API call, converted for internal use.
 
-    Raise `TypeError` for a keyword that is not in `known`."""
+    The card game's rules are loaded, and `bots` and `db` become paths. Raise `TypeError` for a
+    keyword that is not in `known`.
+    """
     for key in options.keys() - known:
         raise TypeError(f"Unexpected keyword argument {key!r}.{suggestion(key, known)}")
     values = dict(options)

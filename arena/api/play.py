@@ -224,7 +224,10 @@ def grade(
 
 
 def _by_baseline(value: object) -> list[tuple[str, object]]:
-    """Convert a dictionary keyed by baseline, or one value for all, to (baseline, value) pairs."""
+    """Convert a grading option's `value` to (baseline bot's name, value) pairs.
+
+    `value` is a dictionary keyed by baseline, or one value that applies to all baselines.
+    """
     if isinstance(value, Mapping):
         return list(value.items())
     return [] if value is None else [(EVERY_BASELINE, value)]

@@ -77,9 +77,10 @@ def adjust(
 
 
 def _find(assignment: Assignment, who: str) -> tuple[str, Person | None]:
-    """Return the name of the bot, and the person, that the typed text `who` refers to.
+    """Return the bot's name and the student that `who`, a text typed by the teacher, refers to.
 
-    The person is None if `who` names a group's bot, or a bot that the teacher added."""
+    The student is None if `who` names a group's bot, or a bot that the teacher added.
+    """
     students = assignment.students
     if who in students:
         return who, None if students[who].group else students[who].people[0]

@@ -23,13 +23,13 @@ ASSIGNMENT: Final = Option(
 
 
 class AssignmentOption(Struct, frozen=True, kw_only=True):
-    """Declares --assignment for the commands that have no other options of their own to declare."""
+    """Declares the option --assignment, for commands that have no options class of their own."""
 
     assignment: Annotated[str | None, ASSIGNMENT] = None
 
 
 class Setup(Struct, frozen=True, kw_only=True):
-    """The games that every bot of an assignment plays."""
+    """The settings of an assignment's games: opponents, deals, game rules, seats and limits."""
 
     baselines: tuple[str, ...]  # by version once they have played, so later edits change nothing
     deals: int
@@ -53,7 +53,7 @@ class Setup(Struct, frozen=True, kw_only=True):
 
 
 class Adjustment(Struct, kw_only=True, omit_defaults=True):
-    """A teacher's change to the marking of one bot or person, such as a mark set by hand."""
+    """A teacher's change to the marking of one bot or student, such as a mark typed in directly."""
 
     bot: str | None = None  # None for one member of a group, or for a person who has no bot
     person: Person | None = None
@@ -101,7 +101,10 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def is_imported(self) -> bool:
-        """Whether its bots came from a download, and were not just put into the folder."""
+        """Whether the assignment's bots came from `arena import`.
+
+        The alternative is that the teacher copied them into the bots folder.
+        """
         return any(student.source for student in self.students.values())
 
     @property
@@ -121,9 +124,10 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
         return (student.earlier or None) if self.rubric.count_earlier else None
 
     def adjustment_for(self, bot: str | None, person: Person | None) -> Adjustment:
-        """Return the teacher's adjustments for `bot` and `person`, merged into one.
+        """Return the teacher's changes to the marks of `bot` and `person`, merged into one.
 
-        A mark that was set for the person overrides a mark that was set for the whole bot."""
+        A mark that was set for the person overrides a mark that was set for the whole bot.
+        """
         found = [one for one in self.adjustments if one.is_for(bot, person)]
         found.sort(key=lambda one: one.person is None)
         decided = next((one for one in found if one.mark is not None or one.excused), Adjustment())
@@ -136,10 +140,11 @@ class Assignment(Struct, kw_only=True, omit_defaults=True):
         )
 
     def own_adjustment(self, bot: str | None, person: Person | None) -> Adjustment:
-        """Return the stored adjustment for `bot` and `person`. Add an empty one if there is none.
+        """Return the stored record of the teacher's changes to the mark of `bot` and `person`.
 
-        Unlike the result of `adjustment_for`, this object can be changed to update the
-        assignment."""
+        An empty record is added if there is none. Unlike the result of `adjustment_for`, this
+        object can be changed to update the assignment.
+        """
         for one in self.adjustments:
             if one.is_for(bot, person):
                 one.bot, one.person = bot or one.bot, person or one.person

@@ -37,7 +37,7 @@ Phrase = tuple[str, ...]
 
 
 class CodeFacts(Struct, frozen=True, omit_defaults=True):
-    """What reading one version's code has shown."""
+    """A fingerprint of one bot version's code, and which sample bot the code copies, if any."""
 
     fingerprint: bytes  # equal for code that differs only in comments and layout
     copy_of: str | None = None  # the starter or the sample that it is, unchanged
@@ -71,7 +71,7 @@ def facts_about(bundle: Bundle) -> CodeFacts:
 
 
 def phrases_of(bundle: Bundle) -> set[Phrase]:
-    """Return every run of `PHRASE_LENGTH` tokens in the bot's code."""
+    """Return every sequence of `PHRASE_LENGTH` consecutive tokens in the bot's source code."""
     phrases: set[Phrase] = set()
     for path, text in _sources(bundle):
         words = [token.text for token in _tokens(path, text)]
@@ -109,7 +109,9 @@ def aligned(
 def _sample_marks() -> dict[str, tuple[set[bytes], set[Phrase]]]:
     """Return, by sample bot, the weight files and token sequences that identify a copy of it.
 
-    A sample is left out if it has no weights, and adds too little code to the starter."""
+    The samples are the bots that come with the arena. A sample is left out if it has no network
+    weights, and adds too little code to the starter bot.
+    """
     given = {phrase for starter in starters() for phrase in phrases_of(starter)}
     marks = {}
     for sample in samples():
@@ -130,7 +132,11 @@ def _sources(bundle: Bundle) -> Iterator[tuple[str, str]]:
 
 
 def _tokens(path: str, text: str) -> Iterator[_Token]:
-    """Yield the code's tokens without the author's names. A name such as view.hand is kept."""
+    """Yield the tokens of the source code `text`, with placeholders for the author's identifiers.
+
+    An attribute's name, such as hand in view.hand, is kept. The suffix of `path` gives the
+    programming language.
+    """
     line, before, owner = 1, "", ""
     for kind, word in _lexer(PurePosixPath(path).suffix.lower()).get_tokens(text):
         start, line = line, line + word.count("\n")

@@ -20,7 +20,10 @@ OWN_COLUMN: Final = "Points"
 
 
 def fitting_columns(sheet: Sheet, wanted: str | None) -> list[int]:
-    """Return the columns that can take marks: those called `wanted`, or all if it is None."""
+    """Return the indexes of the columns of `sheet` into which students' marks can be written.
+
+    If `wanted` is given, only the columns with that heading are returned.
+    """
     names = {place: {heading.casefold()} for place, heading in enumerate(sheet.headings)}
     if sheet.site == "canvas":
         found = ((p, CANVAS_ASSIGNMENT.fullmatch(h)) for p, h in enumerate(sheet.headings))
@@ -99,7 +102,7 @@ def check_maximum(sheet: Sheet, column: int, rubric: Rubric) -> list[str]:
 
 
 def is_locked(sheet: Sheet, row: int, column: int) -> bool:
-    """Return whether Moodle will refuse to change this row's grade."""
+    """Return whether Moodle will refuse to change the grade at `row` and `column` of `sheet`."""
     if sheet.site != "moodle":
         return False
     # "Grade can be changed" follows the maximum, or the marking workflow's state after that.
@@ -109,7 +112,10 @@ def is_locked(sheet: Sheet, row: int, column: int) -> bool:
 
 
 def has_decimal_commas(sheet: Sheet) -> bool:
-    """Return whether the sheet writes 7,5. If it has no such numbers, semicolons suggest so."""
+    """Return whether the sheet writes decimals with a comma, as in 7,5.
+
+    If the sheet has no decimal numbers, return whether semicolons separate its cells.
+    """
     cells = (cell.strip() for row in sheet.body() for cell in sheet.rows[row])
     marks = [found[1] for cell in cells if (found := re.fullmatch(r"\d+([.,])\d{1,2}", cell))]
     return 2 * marks.count(",") > len(marks) if marks else sheet.delimiter == ";"
@@ -135,7 +141,7 @@ def defuse_formulas(sheet: Sheet, column: int) -> Iterator[str]:
 
 
 def sheet_content(sheet: Sheet) -> bytes:
-    """Return the sheet as a CSV file that its course site accepts."""
+    """Return the sheet as a CSV file that its course site, such as Canvas or Moodle, accepts."""
     rows, delimiter = sheet.rows, sheet.delimiter
     if SITES[sheet.site].imports_sheet:
         rows, delimiter = rows[sheet.header :], delimiter.replace("\t", ",")

@@ -21,9 +21,10 @@ _FEWEST_DEALS_TO_HOLD: Final = 20  # in fewer, a bot can play like a sample by c
 
 
 def flag_copies(db: Database, book: Gradebook) -> None:
-    """Fill in what each bot of the gradebook is a copy of. The database must be writable.
+    """Record in `book` which other bots each graded bot copies, in its code or in its moves.
 
-    This is separate from `gradebook_of`, because it reads every game and the site does not need it.
+    `db` must be writable. This is separate from `gradebook_of`, because it reads every game and the
+    results web site does not need it.
     """
     bots = {g.label: g.entry.entrant for g in book.grades if g.entry.entrant} | book.baselines
     facts = _code_facts(db, bots.values())
@@ -55,7 +56,11 @@ def flag_copies(db: Database, book: Gradebook) -> None:
 
 
 def _code_facts(db: Database, bots: Iterable[Entrant]) -> dict[str, CodeFacts]:
-    """Return the facts by version. Each version's code is read only once, and under limits."""
+    """Return the code fingerprint and any copied sample bot for each of `bots`, by version.
+
+    Results are cached in `db`, so each version's code is read only once. The reading runs under
+    resource limits.
+    """
     by_version = {bot.version: bot for bot in bots}
     known, found = store.load_code_facts(db, by_version), {}
     for version in by_version.keys() - known.keys():
@@ -70,7 +75,10 @@ def _code_facts(db: Database, bots: Iterable[Entrant]) -> dict[str, CodeFacts]:
 
 
 def _choices(db: Database, result: BaselineResult, bot: Entrant) -> tuple[bytes, bool]:
-    """Return a hash of the bot's games in `result`, and whether it played as the baseline does."""
+    """Return a hash of the games of `bot` in `result`, and whether it moved like its opponent.
+
+    The opponent is the baseline bot that `result` is about.
+    """
     lineup = result.table.lineup
     logs = logs_of(db, result.table, result.deals, lineup.index(bot))
     digest, mirrors = sha256(), True
@@ -82,7 +90,10 @@ def _choices(db: Database, result: BaselineResult, bot: Entrant) -> tuple[bytes,
 
 
 def _group_of(keys: Mapping[str, Hashable]) -> dict[str, list[str]]:
-    """Return, for each label, the sorted labels that have the same key."""
+    """Group bots by equal values in `keys`, and return each bot's group as sorted labels.
+
+    Both `keys` and the result are indexed by the bots' labels.
+    """
     alike = defaultdict(list)
     for label in sorted(keys):
         alike[keys[label]].append(label)

@@ -33,7 +33,10 @@ _SLASH_COMMENTS: Final = (".c", ".h", ".cpp", ".js", ".rs", ".go", ".java")
 
 
 class Delivery(Struct, frozen=True):
-    """One student's report. The fields are the JSON keys and CSV columns of `arena feedback`."""
+    """Where one student's feedback report is in the zip, and whether it can be delivered.
+
+    The fields are the JSON keys and CSV columns of `arena feedback`.
+    """
 
     bot: str
     student: str | None
@@ -55,7 +58,10 @@ class FeedbackOutcome(Struct, frozen=True):
 
 
 def write_feedback(out: Path, folder: Path, db: Path, options: FeedbackOptions) -> FeedbackOutcome:
-    """Write a zip with a report for each student, named so that the course site can deliver it."""
+    """Write the zip `out`, with a report on the assignment for each student.
+
+    The reports are named so that the course site can deliver them. `folder` is the bots folder.
+    """
     check_options(options)
     check_own_zip(out, db, "feedback.zip", _STAMP)
     require_grades(db)
@@ -158,7 +164,10 @@ def _dressed(report: str, shown_as: str) -> bytes:
 
 
 def zipped(files: dict[str, bytes], comment: bytes = b"") -> bytes:
-    """Return a zip of these files, by their paths."""
+    """Return a zip archive of `files`, which maps each path to its content.
+
+    `comment` becomes the archive's comment.
+    """
     packed = io.BytesIO()
     with ZipFile(packed, "w", ZIP_DEFLATED) as archive:
         archive.comment = comment

@@ -37,7 +37,11 @@ class Played(Struct, frozen=True):
 def planned_run(
     conditions: Conditions, kind: GradeKind, seed: str, deals: int, label: str | None = None
 ) -> Run:
-    """Return the run as it will be stored. Raise `ArenaError` if it has too many games."""
+    """Return the record of a grading run that has not been played or stored yet.
+
+    `kind` names the students' bots and the baseline bots. Each such pair plays `deals` deals. Raise
+    `ArenaError` if that makes too many games.
+    """
     games = len(kind.pupils) * len(kind.baselines) * deals * conditions.players
     if games > MAX_GAMES:
         raise ArenaError(
@@ -63,9 +67,10 @@ def play_against_baselines(
     listener: Listener,
     on_start: Callable[[], None] = lambda: None,
 ) -> Played:
-    """Play a planned run. `on_start` is called just before the run is stored.
+    """Play the grading run `plan`, in which students' bots meet fixed opponents, the baselines.
 
-    Raise `ArenaError` if a baseline cannot play, because every score would be wrong.
+    `field` holds the bots that take part. `on_start` is called just before the run is stored. Raise
+    `ArenaError` if a baseline cannot play, because every score would be wrong.
     """
     kind = plan.kind_as(GradeKind)
 
@@ -112,7 +117,10 @@ def try_on_other_deals(
 
 
 class _WithoutNotices(Listener):
-    """A listener for a temporary run. It forwards all but notices, which assume a stored run."""
+    """A progress listener for games in a temporary database, which drops notices.
+
+    Notices assume that the run is stored. All other events go on to another listener.
+    """
 
     def __init__(self, listener: Listener) -> None:
         self._listener = listener

@@ -52,7 +52,10 @@ class GradeOutcome(Struct, frozen=True):
 
 
 def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> GradeOutcome:
-    """Grade the assignment. Only the games that are not stored yet are played."""
+    """Play the students' bots against the baseline bots, and return the grades.
+
+    `options` choose the assignment. Only the games that are not stored yet are played.
+    """
     began = monotonic()
     conditions.check()
     check_options(options)
@@ -84,7 +87,7 @@ def grade(conditions: Conditions, options: GradeOptions, listener: Listener) -> 
 
 
 def _chosen_assignment(term: Term, options: GradeOptions, listener: Listener) -> Assignment:
-    """Return the assignment that the options mean, which may be a new one."""
+    """Return the assignment of `term` that `arena grade` should grade, which may be a new one."""
     name, newest = options.assignment or options.label, term.newest
     if options.label not in (None, name):
         raise OptionError("--label and --assignment both name the assignment. Give only one.")
@@ -185,7 +188,7 @@ def _play(
 
 
 def _covers_class(term: Term, run: Run) -> bool:
-    """Return whether the whole class has been graded in this run's gradebook."""
+    """Return whether the gradebook that `run` updated began with a run of all students' bots."""
     return runs_of_gradebook(term.runs, run)[0].kind_as(GradeKind).whole_class
 
 
@@ -196,10 +199,14 @@ def _add_pupils(
     names: tuple[str, ...],
     baselines: list[Entrant],
 ) -> tuple[list[Entrant], list[Entrant]]:
-    """Add the bots to grade to `field`: those in `names`, or else all bots of the assignment.
+    """Add the students' bots to `field`, the set of bots that will play in a grading run.
+
+    These are the bots in `names`, or else all bots of the assignment. `baselines` are their
+    opponents.
 
     Return two lists: all added bots, and the versions among them that `names` chose to be graded
-    instead of a student's current version."""
+    instead of a student's current version.
+    """
     students, unreadable = assignment.students, term.take_edits(assignment)
     own = {*students, *assignment.edits, *unreadable}
     taught = {bot.name for bot in baselines} - students.keys()

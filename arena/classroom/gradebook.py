@@ -76,7 +76,7 @@ class Grade(Struct, kw_only=True):
 
     @property
     def passed(self) -> bool | None:
-        """Whether it passed against every baseline. None if that is not decided yet."""
+        """Whether the student's bot passed against every baseline bot, or None if undecided."""
         if self.status == "unfinished" or (self.status, self.handed_in) == ("missing", "yes"):
             return None
         return self.plays and all(result.passed for result in self.results.values())
@@ -132,7 +132,7 @@ class Gradebook(Struct, kw_only=True):
 
     @property
     def rubric_lines(self) -> list[str]:
-        """The rubric as sentences."""
+        """Sentences that tell how the assignment's marks are computed from the scores."""
         return list(self.rubric.explained({b: b for b in self.baselines}, self.run.players))
 
     @property
@@ -160,7 +160,10 @@ class Gradebook(Struct, kw_only=True):
                 yield f"Some scores are too high. The baseline {name} had {fact}"
 
     def passed_without_work(self) -> Iterator[str]:
-        """Yield a warning for each baseline that a student's unchanged starter has passed."""
+        """Yield a warning for each baseline opponent that is too easy to pass against.
+
+        That is shown when a student handed in the starter bot unchanged, and still passed.
+        """
         for name in self.baselines:
             given = (g for g in self.grades if g.copy_of == "the starter" and name in g.results)
             if any(grade.results[name].passed for grade in given):
@@ -176,7 +179,10 @@ class Gradebook(Struct, kw_only=True):
 
 
 def gradebook_of(db: Database, run: Run, assignment: Assignment | None = None) -> Gradebook:
-    """Return the gradebook as of `run`. Without the assignment, it has scores but no students."""
+    """Return the class's results as they stood after the grading run `run`.
+
+    Without `assignment`, the gradebook has the bots' scores but no details of their authors.
+    """
     kind, assignment = run.kind_as(GradeKind), assignment or Assignment(id=0, name="")
     history = runs_of_gradebook(runs.list_runs(db), run)
     latest: dict[str, list[tuple[Run, Entry]]] = {}
@@ -254,7 +260,7 @@ def _status(grade: Grade, book: Gradebook) -> GradeStatus:
 
 
 def _compare_with_submission(grade: Grade, assignment: Assignment) -> None:
-    """Set whether the graded code is what the student handed in for this assignment."""
+    """Record in `grade` whether the graded code is what the student handed in for `assignment`."""
     student, version = grade.student, grade.version
     if student is None:
         return

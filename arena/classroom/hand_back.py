@@ -17,7 +17,10 @@ from arena.results.store.runs import Run
 
 
 def require_grades(db: Path) -> None:
-    """Raise `NoResults` if there is no database, so that opening one does not create it."""
+    """Raise `NoResults` if the database file `db` does not exist.
+
+    Call this before opening the database, because opening would create an empty one.
+    """
     if not has_results(db):
         raise NoResults(f"No grades are stored in {db}. Run `arena grade`, or check --db.")
 
@@ -52,7 +55,10 @@ def graded_run(term: Term, assignment: Assignment) -> Run:
 def book_to_hand_back(
     db: Database, term: Term, assignment: Assignment, options: RubricOptions
 ) -> tuple[Gradebook, list[str]]:
-    """Apply `options` to the assignment's rubric. Return the gradebook, and any warnings."""
+    """Return the gradebook from which students get their marks, and warnings for the teacher.
+
+    `options` are first applied to the assignment's rubric, which turns scores into marks.
+    """
     run = graded_run(term, assignment)
     baselines = gradebook_of(db, run, assignment).baselines
     names = [*dict.fromkeys([*baselines, *(bot.name for bot in baselines.values())])]

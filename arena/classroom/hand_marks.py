@@ -31,7 +31,7 @@ class SheetRow(Struct, frozen=True):
 
 
 def cell_value(text: str) -> str:
-    """Return a cell in a form in which equal marks are equal text, such as 85 for "85,00"."""
+    """Normalise a spreadsheet cell so that equal marks are equal text: "85,00" becomes "85"."""
     number = number_in(text)
     if number is not None:
         return points_text(number)
@@ -39,9 +39,11 @@ def cell_value(text: str) -> str:
 
 
 def notice_hand_marks(book: Gradebook, rows: list[SheetRow]) -> list[SheetRow]:
-    """Store the marks in `rows` that the teacher typed by hand. Return the rows that have one.
+    """Find the marks that the teacher typed into a spreadsheet, and store them as adjustments.
 
-    `rows` must come from a sheet that has not been read before."""
+    Return those of the spreadsheet's `rows` that have such a mark. `rows` must come from a sheet
+    that has not been read before.
+    """
     assignment = book.assignment
     histories = [_history(assignment, row) for row in rows]
     was_uploaded = any(
@@ -66,7 +68,10 @@ def record_written(assignment: Assignment, row: SheetRow, value: str) -> None:
 
 
 def forget_sheet_marks(assignment: Assignment) -> None:
-    """Forget the marks and excuses that were found in sheets."""
+    """Clear the marks and "excused" flags that were read from the teacher's spreadsheets.
+
+    Those that were set with `arena adjust` are kept.
+    """
     for exception in assignment.adjustments:
         if exception.from_sheet:
             exception.mark, exception.excused, exception.from_sheet = None, False, False
@@ -81,10 +86,11 @@ def _history(assignment: Assignment, row: SheetRow) -> list[str]:
 
 
 def _store_exception(book: Gradebook, row: SheetRow, history: list[str]) -> bool:
-    """Store the row's cell as an adjustment if it overrides the earned mark. Return whether so.
+    """Store the mark in a spreadsheet's `row` as an adjustment, if it overrides the earned mark.
 
-    `history` lists the cell's earlier values. It shows whether a mark from `arena adjust` has
-    reached the sheet yet."""
+    Return whether the mark overrides it. `history` lists the mark cell's earlier values. It shows
+    whether a mark from `arena adjust` has reached the sheet yet.
+    """
     assignment, grade, number = book.assignment, row.grade, number_in(row.cell)
     bot = grade.entry.name if grade else None
     current = assignment.adjustment_for(bot, row.person)

@@ -52,7 +52,10 @@ class HandoutOptions(AssignmentSettings, frozen=True, kw_only=True):
 
 
 class PublicSettings(Struct, frozen=True):
-    """What students may know of an assignment. It has no seed, and no bot but the samples."""
+    """The settings of an assignment that students may see.
+
+    The seed of the deals is left out, and so is every opponent that is not a bundled sample bot.
+    """
 
     name: str
     setup: Setup  # its baselines are the names of samples
@@ -131,7 +134,10 @@ def write_handout(
 
 
 def read_settings(path: Path) -> PublicSettings:
-    """Read the file that a handout holds. Raise `ArenaError` if it is missing or damaged."""
+    """Read an assignment's settings from `path`, a file in the zip that students are given.
+
+    Raise `ArenaError` if the file is missing or damaged.
+    """
     if not path.is_file():
         raise ArenaError(
             f"There is no {path} here. Unpack your teacher's handout, and run this command in its "
@@ -144,7 +150,7 @@ def read_settings(path: Path) -> PublicSettings:
 
 
 def conditions_for(settings: PublicSettings, conditions: Conditions) -> Conditions:
-    """Return the conditions with the assignment's rules, table size and limits."""
+    """Return `conditions` with the game rules, seats and bot limits in `settings`."""
     own = conditions.continuing(settings.setup)
     return structs.replace(own, given=own.given | set(KEPT_CONDITIONS))
 
@@ -157,10 +163,11 @@ def estimate(
     seed: str | None,
     listener: Listener,
 ) -> Gradebook:
-    """Play the bot `name` against the handout's baselines, and return its gradebook.
+    """Play a student's bot `name` against the opponents in `settings`, to estimate its mark.
 
-    The deals come from `seed`, or are random. If `deals` is None, the assignment's number is
-    used."""
+    Return a gradebook for that one bot. The deals come from `seed`, or are random. If `deals` is
+    None, the assignment's number of deals is used.
+    """
     with open_if_any(conditions.db) as db:
         field = Field(conditions.bots, db)
         bot = field.bundles[field.add(name)]
@@ -231,7 +238,10 @@ def _files(
 
 
 def _command_defaults(setup: Setup) -> dict[str, Any]:
-    """Return an arena.toml that makes a student's other commands use the assignment's rules."""
+    """Return the values for an arena.toml that makes the assignment's game settings the defaults.
+
+    Students get that file, so that their own commands play as the grading does.
+    """
     limits = structs.asdict(setup.limits).items()
     given = {name.replace("_", "-"): value for name, value in limits if value is not None}
     table = {"rules": "rules.toml", "players": setup.players}

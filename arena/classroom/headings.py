@@ -87,6 +87,6 @@ def submission_status(cell: str) -> SubmissionStatus:
 
 
 def role_of(heading: str) -> Role | None:
-    """Return what a column with this heading holds, or None if the heading is not known."""
+    """Return the kind of data in a class list's column with this `heading`, or None if unknown."""
     text = unicodedata.normalize("NFKC", heading[:100]).casefold()
     return _ROLES.get("".join(filter(str.isalnum, text)))

@@ -17,7 +17,11 @@ def table_for(run: Run, bot: Entrant, baseline: Entrant) -> tuple[Lineup, bytes]
 
 
 def runs_of_gradebook(stored: Sequence[Run], run: Run) -> list[Run]:
-    """Return the runs whose rows are in the gradebook as of `run`, the oldest first."""
+    """Return the grading runs in `stored` that together make up the gradebook after `run`.
+
+    These are the last run of the whole class and the later regrades of single bots, the oldest
+    first.
+    """
     found = []
     for other in reversed(stored):
         if other.id <= run.id and same_test(other, run):
@@ -42,7 +46,10 @@ def last_runs(stored: Sequence[Run]) -> dict[int, Run]:
 
 
 def latest_gradebook(stored: Sequence[Run]) -> Run | None:
-    """Return the last run of the newest graded assignment, even if an older one was regraded."""
+    """Return the last grading run of the newest assignment that has any run in `stored`.
+
+    A later regrade of an older assignment does not change the answer.
+    """
     last = last_runs(stored)
     return last[max(last)] if last else None
 

@@ -62,7 +62,10 @@ class MarksOptions(RubricOptions, frozen=True, kw_only=True):
 
 
 class Marked(Struct, kw_only=True):
-    """A row of the sheet, or a bot that has none. The fields are the keys of `arena marks`."""
+    """The mark for one row of the course site's sheet, or for a bot that matches no row.
+
+    The fields are the keys that `arena marks` prints.
+    """
 
     student: str | None
     student_id: str | None
@@ -83,7 +86,10 @@ class MarksOutcome(Struct, frozen=True):
 def fill_marks(
     source: Path, out: Path, folder: Path, db: Path, options: MarksOptions
 ) -> MarksOutcome:
-    """Write a copy of the sheet with one column filled, and remember what was written."""
+    """Copy the class's CSV sheet `source` to `out`, with an assignment's marks filled in.
+
+    The written marks are also recorded in `db`. `folder` is the bots folder.
+    """
     check_options(options)
     check_out(out, db, "marks.csv")
     sheet = read_sheet(source, options.encoding)
@@ -129,13 +135,20 @@ def fill_marks(
 
 
 def _gradebook_file(term: Term, assignment: Assignment, *sheets: Path) -> Path | None:
-    """Return the file that `arena grade --out` wrote, unless it is gone or is one of the sheets."""
+    """Return the path of the CSV file that `arena grade --out` wrote for `assignment`.
+
+    Return None if there is no such file now, or if it is one of `sheets`, the files that `arena
+    marks` reads and writes.
+    """
     path = term.path_of(assignment.out) if assignment.out else None
     return path if path and path.is_file() and not any(map(path.samefile, sheets)) else None
 
 
 def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignment:
-    """Return the assignment that the sheet or its column belongs to, or else the newest."""
+    """Return the assignment whose marks belong in `sheet`, or the newest if nothing shows which.
+
+    `column` is the heading that was given with --column, if any.
+    """
     if sheet.site == "moodle":
         fitting = (a for a in reversed(term.started) if numbers_fit(a, sheet.people.values()))
         return next(fitting, None) or term.choose(None)
@@ -154,7 +167,10 @@ def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignme
 
 
 def _take_worksheet(term: Term, assignment: Assignment, sheet: Sheet) -> None:
-    """Use Moodle's worksheet as the class list. It has the numbers, groups and late work."""
+    """Use `sheet`, a Moodle grading worksheet, as the class list of `assignment`.
+
+    The worksheet gives each student's participant number and group, and says who was late.
+    """
     people = list(sheet.people.values())
     if numbers_fit(assignment, people) is False:
         raise ArenaError(
@@ -174,7 +190,10 @@ def _take_worksheet(term: Term, assignment: Assignment, sheet: Sheet) -> None:
 
 
 def _claim_column(term: Term, assignment: Assignment, sheet: Sheet, options: MarksOptions) -> int:
-    """Return the column to fill, and remember it. Refuse another assignment's column."""
+    """Return the index of the column of `sheet` for the marks, and record it in `assignment`.
+
+    Raise `ArenaError` if the column belongs to another assignment.
+    """
     existing = len(sheet.headings)
     column = columns.column_for(sheet, assignment, options.column)
     heading = sheet.headings[column]
@@ -197,7 +216,11 @@ def _claim_column(term: Term, assignment: Assignment, sheet: Sheet, options: Mar
 def _match_rows(
     sheet: Sheet, column: int, book: Gradebook
 ) -> tuple[list[SheetRow], dict[str, Student]]:
-    """Return the sheet's rows with their grades, and the submissions that fit no row."""
+    """Match the people in `sheet` to their bots' grades in `book`.
+
+    Return the sheet's rows with their grades, and the submissions that fit no row. `column` is the
+    index of the column of marks.
+    """
     grades = {grade.label: grade for grade in book.grades}
     students = {
         label: grade.student or Student(name=grade.entry.name, site="plain", source=label)
@@ -220,9 +243,10 @@ def _match_rows(
 def _keep_hand_marks(
     book: Gradebook, rows: list[SheetRow], source: Path, *, overwrite: bool
 ) -> Iterator[str]:
-    """Store the marks that were set by hand in the sheet, and yield a warning for each.
+    """Store the marks that the teacher typed into a spreadsheet, and yield a warning for each.
 
-    `rows` were read from the file `source`. With `overwrite`, such marks are forgotten instead."""
+    `rows` were read from the file `source`. With `overwrite`, such marks are forgotten instead.
+    """
     assignment, digest = book.assignment, sha256(source.read_bytes()).hexdigest()[:16]
     if overwrite:
         forget_sheet_marks(assignment)

@@ -16,6 +16,9 @@ def bot_name(student: str) -> str:
 
 
 def reserved_names() -> set[str]:
-    """Return the names that no student's bot may have: samples, and devices on Windows."""
+    """Return the names that no student's bot may have.
+
+    These are the names of the bundled sample bots, and Windows device names such as "con".
+    """
     ports = (f"{kind}{number}" for kind in ("com", "lpt") for number in range(10))
     return {*sample_paths(), "con", "prn", "aux", "nul", *ports}

@@ -23,7 +23,7 @@ _Seeker = tuple[str, int]
 
 
 def is_participant_word(name: str) -> bool:
-    """Return whether this is what Moodle calls someone whose name is hidden."""
+    """Return whether `name` is Moodle's placeholder for a student whose real name is hidden."""
     return bool(_PARTICIPANT.fullmatch(name.strip()))
 
 
@@ -163,7 +163,7 @@ def _numbered_alike(one: Person, other: Person) -> bool:
 
 
 def _one_name_in_other(one: Person, other: Person) -> bool:
-    """Return whether one name is part of the other, as when only one has the middle name."""
+    """Return whether one person's name is part of the other's, as with a missing middle name."""
     return any(
         all(word in _letters(b.name) for word in _words(a.name))
         for a, b in ((one, other), (other, one))

@@ -35,7 +35,10 @@ def mark_of(book: Gradebook, grade: Grade | None, person: Person | None = None) 
 
 
 def earned_mark(book: Gradebook, grade: Grade | None, *, on_time: bool = False) -> Mark:
-    """Return the mark that the rubric gives. `on_time` waives the late penalty."""
+    """Return the mark that the rubric of `book` gives for `grade`, before a teacher's changes.
+
+    `grade` is None for a student without a bot. `on_time` waives the late penalty.
+    """
     rubric = book.rubric
     if grade is None:
         return Mark(rubric.missing, "missing", "no submission was found")
@@ -66,7 +69,11 @@ def earned_mark(book: Gradebook, grade: Grade | None, *, on_time: bool = False) 
 
 
 def points_against(book: Gradebook, baseline: str, result: BaselineResult) -> float:
-    """Return all of a baseline's points for a pass, and otherwise the partial credit."""
+    """Return the points towards a mark that a bot's `result` against the bot `baseline` earns.
+
+    A pass earns all points that the rubric gives for that baseline. Any other result earns partial
+    credit, if the rubric has any.
+    """
     worth, start = book.rubric.points.get(baseline, 0), book.rubric.partial_start(baseline)
     if result.passed:
         return worth
@@ -80,7 +87,10 @@ def fault_free_points(book: Gradebook, grade: Grade) -> float:
 
 
 def held_because(book: Gradebook, grade: Grade) -> str | None:
-    """Return why the teacher has to decide on this work, or None if there is no reason."""
+    """Return why a student's bot gets no mark until the teacher has looked at it, or None.
+
+    For example, the submission is only a draft, or is nearly a copy of a sample bot.
+    """
     version, assignment = str(grade.entry.entrant), book.assignment
     if not grade.version or version in assignment.accepted or version in assignment.marked_before:
         return None

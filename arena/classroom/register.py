@@ -19,7 +19,7 @@ CLASS_LIST_FILE: Final = ".class-list.json"
 
 
 class Person(Struct, frozen=True, omit_defaults=True):
-    """One row of a class list."""
+    """One student's identifying details, as a row of a class list gives them."""
 
     name: str  # empty under blind marking
     site: CourseSite = "plain"  # the site that gave out `id`
@@ -30,7 +30,7 @@ class Person(Struct, frozen=True, omit_defaults=True):
 
     @property
     def title(self) -> str:
-        """The name to show for this person, also under blind marking."""
+        """The name to show for this person, even if anonymous grading hides the real name."""
         return self.name or (f"Participant {self.id}" if self.site == "moodle" else self.id)
 
 
@@ -59,7 +59,7 @@ class Student(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def handed_in(self) -> bool:
-        """Whether they sent any file, usable or not."""
+        """Whether this student or group uploaded any file, even one that holds no usable bot."""
         return bool(self.source and not self.missed)
 
     @property
@@ -77,7 +77,7 @@ class Student(Struct, kw_only=True, omit_defaults=True):
 
     @property
     def own_id(self) -> str:
-        """The person's number. A Moodle group's number is not the number of any person."""
+        """The student's ID number on the course site, or "" for a Moodle group."""
         return "" if self.group and self.site == "moodle" else self.id
 
     @property
@@ -109,7 +109,10 @@ def write_register(folder: Path, register: Register) -> None:
 
 
 def recall_class_list(folder: Path) -> list[Person]:
-    """Return the latest class list. A new assignment uses it until it is given its own."""
+    """Return the latest class list that was saved in the bots `folder`.
+
+    A new assignment uses this list until the teacher gives it another.
+    """
     return read_import_record(folder / CLASS_LIST_FILE, list[Person]) or []
 
 

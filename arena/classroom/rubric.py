@@ -31,18 +31,18 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def total(self) -> float:
-        """The highest mark. It is 0 until the teacher has said what anything is worth."""
+        """The highest possible mark. It is 0 until the teacher has assigned any points."""
         return sum(self.points.values()) + self.fault_free
 
     def pass_mark(self, baseline: str) -> PassMark:
         return self.pass_marks.get(baseline, self.pass_marks.get(EVERY_BASELINE, "beats"))
 
     def partial_start(self, baseline: str) -> float | None:
-        """Return the score from which partial credit starts, or None if there is none."""
+        """Return the score against the bot `baseline` at which partial credit starts, or None."""
         return self.partial_from.get(baseline, self.partial_from.get(EVERY_BASELINE))
 
     def for_baselines(self, baselines: Collection[str]) -> "Rubric":
-        """Return a copy of this rubric that keeps only the entries for `baselines`."""
+        """Return a copy of this rubric with only the settings for the opponents in `baselines`."""
         known = {*baselines, EVERY_BASELINE}
         kept = {
             field: {name: value for name, value in getattr(self, field).items() if name in known}
@@ -51,7 +51,7 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return structs.replace(self, **kept)
 
     def renamed(self, names: Mapping[str, str]) -> "Rubric":
-        """Return this rubric with other names for some of its baselines."""
+        """Return a copy with its baseline opponents renamed. `names` maps old names to new."""
         changed = {
             field: {names.get(name, name): value for name, value in getattr(self, field).items()}
             for field in _BY_BASELINE
@@ -59,7 +59,10 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return structs.replace(self, **changed)
 
     def requirement(self, baseline: str, players: int) -> str:
-        """Return what a bot needs to pass against this baseline, to follow the word "needs"."""
+        """Return the score that passes against the bot `baseline`, at a table of `players` seats.
+
+        The result is a phrase that can follow the words "your bot needs".
+        """
         mark, fair = self.pass_mark(baseline), percent(1 / players)
         if mark == "beats":
             return f"a score above {fair} by more than luck can explain"
@@ -90,9 +93,10 @@ class Rubric(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def default_rubric(players: int) -> Rubric:
-    """Return a rubric of 100 points in which each level of opponent earns more than the one below.
+    """Return a marking scheme of 100 points, for games of `players` seats.
 
-    At two seats, an unchanged starter earns 20, apprentice about 53 and counter about 88.
+    Stronger sample bots earn higher marks under it. At two seats, the sample `starter` earns 20,
+    `apprentice` about 53 and `counter` about 88.
     """
     fair = 1 / players
     return Rubric(
@@ -145,7 +149,10 @@ def _check_points(flag: str, values: tuple[tuple[str, float], ...]) -> None:
 
 
 class RubricOptions(Struct, frozen=True, kw_only=True):
-    """The options that change a rubric. An option that is left out keeps its stored value."""
+    """The command-line options that change a rubric, which turns bots' scores into marks.
+
+    An option that is left out keeps its stored value.
+    """
 
     pass_mark: Annotated[
         tuple[tuple[str, PassMark], ...],
@@ -207,7 +214,9 @@ class RubricOptions(Struct, frozen=True, kw_only=True):
 
 
 def _updated(stored: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
-    """Return the values by baseline in `stored`, updated with those in `given`.
+    """Return a rubric setting's `stored` values, updated with the `given` ones.
 
-    If `given` has a value that applies to every baseline, all stored values are dropped."""
+    Both are keyed by the name of a baseline opponent. If `given` has a value that applies to every
+    baseline, all stored values are dropped.
+    """
     return given if EVERY_BASELINE in given else stored | given

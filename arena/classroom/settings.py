@@ -20,7 +20,10 @@ MAX_BASELINES: Final = 20
 
 
 class AssignmentSettings(RubricOptions, frozen=True, kw_only=True):
-    """An option that is left out keeps the assignment's stored value, or else its default."""
+    """The command-line options that set how an assignment is played and marked.
+
+    An option that is left out keeps the assignment's stored value, or else has its default.
+    """
 
     assignment: Annotated[str | None, ASSIGNMENT] = None
     baselines: Annotated[
@@ -47,7 +50,7 @@ class AssignmentSettings(RubricOptions, frozen=True, kw_only=True):
 
 
 class Settled(Struct, frozen=True):
-    """An assignment's settings after the given options have been applied."""
+    """An assignment's stored settings, with the command-line options applied on top."""
 
     conditions: Conditions
     setup: Setup
@@ -55,7 +58,10 @@ class Settled(Struct, frozen=True):
 
 
 def settled(assignment: Assignment, conditions: Conditions, given: AssignmentSettings) -> Settled:
-    """Merge the given options with those that are stored with the assignment."""
+    """Return the stored settings of `assignment`, overridden by the command-line options.
+
+    `conditions` holds the options for playing games, and `given` holds those for grading.
+    """
     stored, rubric = assignment.setup, assignment.rubric
     if stored:
         conditions = conditions.continuing(stored)
@@ -70,7 +76,10 @@ def settled(assignment: Assignment, conditions: Conditions, given: AssignmentSet
 def starters_mark(
     conditions: Conditions, baselines: list[Bundle], deals: int, rubric: Rubric, listener: Listener
 ) -> float | None:
-    """Return what an unchanged starter earns under this rubric, or None if time ran out."""
+    """Return the mark that the unchanged starter bot earns under `rubric`, or None if time ran out.
+
+    The starter plays `deals` deals against each opponent in `baselines`.
+    """
     starter = next(sample for sample in samples() if sample.name == "starter")
     book = try_on_other_deals(conditions, starter, baselines, deals, rubric, listener, "starter")
     book.assignment.accepted.add(str(starter.entrant))

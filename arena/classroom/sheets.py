@@ -36,7 +36,10 @@ _Rows = list[list[str]]
 
 
 class Sheet(Struct, kw_only=True):
-    """A CSV file of people. Every cell is kept as it was, so that it can be written back."""
+    """A CSV file with a row for each student, such as a class list or a Canvas gradebook.
+
+    Every cell is kept as it was, so that the file can be written back.
+    """
 
     path: Path
     site: CourseSite
@@ -53,7 +56,7 @@ class Sheet(Struct, kw_only=True):
         return [heading.strip() for heading in self.rows[self.header]]
 
     def columns(self, *roles: Role) -> list[int]:
-        """Return the columns that have these roles, in the order of the roles."""
+        """Return the indexes of the columns with the kinds of data in `roles`, in that order."""
         found = list(map(role_of, self.headings))
         return [place for role in roles for place, own in enumerate(found) if own == role]
 
@@ -72,13 +75,19 @@ class Sheet(Struct, kw_only=True):
 
 
 def read_class_list(path: Path, encoding: str | None = None) -> list[Person]:
-    """Return everyone on a sheet once, although Canvas can list a person for each section."""
+    """Return the people in the CSV file `path`, each only once.
+
+    Canvas can list a person again for each course section that they are in.
+    """
     people = read_sheet(path, encoding).people.values()
     return [*dict.fromkeys(p for p in people if p.id), *(p for p in people if not p.id)]
 
 
 def read_sheet(path: Path, encoding: str | None = None) -> Sheet:
-    """Read a sheet. `encoding` is used only if the file is in neither UTF-8 nor UTF-16."""
+    """Read a CSV file that has a row for each student.
+
+    `encoding` is used only if the file is in neither UTF-8 nor UTF-16.
+    """
     check_encoding(encoding)
     text, read_as = _text_of(path, encoding)
     sheet = _recognised(path, text)
@@ -115,7 +124,10 @@ def _text_of(path: Path, encoding: str | None) -> tuple[str, str]:
 
 
 def _recognised(path: Path, text: str) -> Sheet:
-    """Return the sheet, with the delimiter and header row that give the most known headings."""
+    """Parse `text`, the content of the CSV file `path`, as a sheet of students.
+
+    The delimiter and the header row are chosen to give the most known column headings.
+    """
     csv.field_size_limit(MAX_BYTES)  # Moodle puts a student's whole online text into one cell
     found = []
     for delimiter in ",;\t":
@@ -147,9 +159,10 @@ def _recognised(path: Path, text: str) -> Sheet:
 
 
 def _identifier_column(sheet: Sheet) -> int | None:
-    """Return the column of Moodle's participant numbers, or None if this is not its worksheet.
+    """Return the index of the column of Moodle's participant numbers, or None if there is none.
 
-    The headings may be in any language, so the cells decide.
+    Only Moodle's grading worksheet has that column. The headings may be in any language, so the
+    cells decide.
     """
     headings, rows = sheet.headings, list(islice(sheet.body(), _DEEPEST_HEADER))
     if len(headings) < 3 or not all(headings[:3]) or _IDENTIFIER.fullmatch(headings[0]):
@@ -225,6 +238,9 @@ def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
 
 
 def _cells(sheet: Sheet, row: int, columns: list[int]) -> tuple[str, ...]:
-    """Return the filled cells, without the ' or the .0 that a spreadsheet may have added."""
+    """Return the non-empty cells of `row` in `columns`.
+
+    A leading apostrophe or a trailing ".0", which a spreadsheet program may have added, is removed.
+    """
     cells = (" ".join(sheet.cell(row, column).split()) for column in columns)
     return tuple(re.sub(r"^'(?=[=+@-])|^([0-9]+)[.,]0+$", r"\1", cell) for cell in cells if cell)

@@ -38,7 +38,7 @@ _FEWEST_USUAL: Final = 4
 
 
 class AlikePair(Struct, frozen=True):
-    """Two bots and their likeness. The fields are the JSON and CSV keys of `arena similar`."""
+    """Two bots, and how alike their code is. The fields are the output keys of `arena similar`."""
 
     bot: str
     other: str
@@ -52,7 +52,7 @@ class Likenesses(Struct, frozen=True):
 
 
 class _Class:
-    """The bots to compare: an assignment's submissions, or else the bots in the folder."""
+    """The bots whose code is compared: an assignment's submissions, or else the bots folder."""
 
     def __init__(self, term: Term, name: str | None) -> None:
         self._finder = Field(term.folder, term.db)
@@ -69,7 +69,7 @@ class _Class:
         self.bots = {bundle.name: bundle for bundle in bundles if bundle}
 
     def find(self, name: str) -> Bundle:
-        """Return the class's bot of this name, or any other bot that the name stands for."""
+        """Return the student's bot called `name`, or else any other bot of that name."""
         if name in self.bots:
             return self.bots[name]
         if self.assignment and self.assignment.is_imported and name in self.assignment.students:
@@ -142,9 +142,11 @@ def _pairs_of_classmates(bots: dict[str, set[Phrase]]) -> Iterator[AlikePair]:
 def _pairs_with_samples(
     bots: dict[str, set[Phrase]], handed_out: set[Phrase]
 ) -> Iterator[AlikePair]:
-    """Yield the likeness of each bot to each sample bot, ignoring the code in `handed_out`.
+    """Yield how alike the code of each of `bots` is to that of each bundled sample bot.
 
-    Code from a sample counts in full, even if many bots contain it."""
+    `bots` has each bot's token sequences, by name. The sequences in `handed_out`, which the teacher
+    gave to everyone, are ignored. Code from a sample counts in full, even if many bots contain it.
+    """
     for sample in samples():
         sample_phrases = phrases_of(sample) - handed_out
         for name, phrases in bots.items():
@@ -157,9 +159,10 @@ def _is_sample(bundle: Bundle) -> bool:
 
 
 def _pair(bot: str, other: str, shared: float, size: float, other_size: float) -> AlikePair:
-    """Return the likeness of two bots with `size` and `other_size` phrases, `shared` in common.
+    """Return how alike the code of the bots `bot` and `other` is.
 
-    Likeness is cosine similarity, which added filler code lowers less than it lowers plain
-    overlap."""
+    They have `size` and `other_size` token sequences, of which `shared` are in both. The measure is
+    cosine similarity, because filler code lowers it less than it lowers plain overlap.
+    """
     whole = math.sqrt(max(size, FEWEST_PHRASES) * max(other_size, FEWEST_PHRASES))
     return AlikePair(bot, other, round(shared / whole, 3))

@@ -8,7 +8,10 @@ from arena.classroom.register import CourseSite
 
 
 class Site(Struct, frozen=True, kw_only=True):
-    """How one course site behaves. No field has a default, so that a new site must state all."""
+    """How one course site, such as Canvas or Moodle, differs from the others.
+
+    No field has a default, so that the code for a new site must give a value for each.
+    """
 
     # A person's number is the site's, for good or for one assignment, or is the teacher's own.
     numbers: Literal["lasting", "per_assignment", "teachers"]
@@ -44,10 +47,13 @@ SITES: Final[dict[CourseSite, Site]] = {
 
 
 def numbers_last(site: CourseSite) -> bool:
-    """Return whether `site` gives a person one permanent number, even if their name changes."""
+    """Return whether the course `site` gives a student one permanent ID number.
+
+    Such a number stays the same across assignments, and when the student's name changes.
+    """
     return SITES[site].numbers == "lasting"
 
 
 def renumbers(site: CourseSite) -> bool:
-    """Return whether people get new numbers for each assignment."""
+    """Return whether the course `site` gives students new ID numbers for each assignment."""
     return SITES[site].numbers == "per_assignment"

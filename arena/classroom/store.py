@@ -28,7 +28,10 @@ def save_assignment(db: Database, assignment: Assignment) -> None:
 
 
 def load_code_facts(db: Database, versions: Iterable[str]) -> dict[str, CodeFacts]:
-    """Return the stored facts about these versions. Versions without any are left out."""
+    """Return the stored code fingerprints and copy checks of the bot `versions`, by version.
+
+    A version whose code has not been read yet is left out.
+    """
     rows = db.execute(
         "SELECT version, record FROM code_facts WHERE version IN (SELECT value FROM json_each(?))",
         [as_json(list(versions))],
@@ -45,7 +48,10 @@ def save_code_facts(db: Database, facts: Mapping[str, CodeFacts]) -> None:
 
 
 def uses_pseudonyms(db: Database) -> bool | None:
-    """Return whether the site uses pseudonyms, or None if the class has never had any."""
+    """Return whether the results web site hides students' names behind pseudonyms.
+
+    Return None if the class has never had pseudonyms.
+    """
     row = db.execute("SELECT value FROM class_settings WHERE name = 'pseudonyms'").fetchone()
     return row[0] == "on" if row else None
 

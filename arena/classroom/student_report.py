@@ -34,7 +34,10 @@ _WHY_NO_MARK: Final = {
 
 
 def student_report(db: Database, book: Gradebook, grade: Grade, pseudonym: str) -> str:
-    """Return the text of the report for this bot's student or group."""
+    """Return the feedback text for the student or group whose bot has the result `grade`.
+
+    `pseudonym` is the bot's name on the results web site, if that site hides real names.
+    """
     student, baselines = grade.student, _baseline_names(book)
     heading = [
         f"Page One: feedback for {student.title if student else grade.label}",
@@ -147,7 +150,10 @@ def _about_files(book: Gradebook, grade: Grade) -> Iterator[str]:
 
 
 def _baseline_names(book: Gradebook) -> dict[str, str]:
-    """Return the name to show for each baseline. A classmate's bot is not named."""
+    """Return the name that feedback shows for each baseline opponent in `book`.
+
+    If a classmate's bot is a baseline, its real name is hidden.
+    """
     return {
         label: f"baseline {number}" if bot.name in book.assignment.students else label
         for number, (label, bot) in enumerate(book.baselines.items(), 1)
@@ -184,7 +190,11 @@ def _explained(heading: str, cause: Cause, grade: Grade) -> str:
 
 
 def _lost_games(db: Database, grade: Grade, baselines: dict[str, str]) -> Iterator[str]:
-    """Yield short lost games against the baselines that the bot did worst against."""
+    """Yield accounts of a few short games that a student's bot lost, for the feedback report.
+
+    The games are against the opponents that the bot scored worst against. `baselines` gives the
+    name to show for each opponent.
+    """
     worst = sorted(grade.results, key=lambda name: grade.results[name].score)[:_GAMES_SHOWN]
     for name in worst if grade.plays else ():
         bot, result = grade.entry.entrant, grade.results[name]

@@ -28,9 +28,10 @@ from arena.text import suggestion
 
 
 class Term:
-    """The assignments in one database. Changes stay in memory until `save` is called.
+    """All assignments of one class, as stored in one database.
 
-    Get one from `upgrade.open_term`. `db` is None where nothing has been stored yet.
+    Changes stay in memory until `save` is called. Get a `Term` from `upgrade.open_term`. `db` is
+    None where nothing has been stored yet.
     """
 
     def __init__(self, db: Database | None, db_path: Path, folder: Path) -> None:
@@ -45,25 +46,29 @@ class Term:
         self.folder_key = self.path_key(folder)
 
     def path_key(self, path: Path) -> str:
-        """Return the path as seen from the database's folder, so that both can move together."""
+        """Return `path` as text, relative to the database's folder.
+
+        The text stays valid if the database and the file are moved together.
+        """
         home = self.db_path.parent
         same_drive = home.absolute().drive == path.absolute().drive
         return Path(os.path.relpath(path, home) if same_drive else path.absolute()).as_posix()
 
     def path_of(self, key: str) -> Path:
-        """Return the path that `path_key` made this text from."""
+        """Return the path that `key`, a path relative to the database's folder, stands for."""
         return Path(os.path.normpath(self.db_path.parent / key))
 
     @property
     def started(self) -> list[Assignment]:
-        """The assignments that have any work, the oldest first."""
+        """The assignments for which bots have been imported or graded, the oldest first."""
         return sorted((one for one in self.assignments if one.order), key=lambda one: one.order)
 
     @property
     def newest(self) -> Assignment | None:
-        """The newest assignment that has any work, or None.
+        """The newest assignment for which bots have been imported or graded, or None.
 
-        If any assignments used this bots folder, only those are considered."""
+        If any assignments used the current bots folder, only those are considered.
+        """
         here = [one for one in self.started if one.folder == self.folder_key] or self.started
         return here[-1] if here else None
 
@@ -71,7 +76,10 @@ class Term:
         return next((one for one in self.assignments if one.name == name), None)
 
     def choose(self, name: str | None) -> Assignment:
-        """Return the assignment with this name, or the newest. Raise if there is none."""
+        """Return the assignment called `name`, or the newest if `name` is None.
+
+        Raise an error if there is no such assignment.
+        """
         names = [one.name for one in self.assignments]
         if name is None and (found := self.newest or next(reversed(self.assignments), None)):
             return found
@@ -89,7 +97,7 @@ class Term:
         return self._last_runs.get(assignment.id)
 
     def add(self, name: str | None) -> Assignment:
-        """Add an assignment that has no work yet. Without a name, it is given one."""
+        """Add and return an assignment that has no bots yet. If `name` is None, one is made up."""
         number = max((one.id for one in self.assignments), default=0) + 1
         made_up = (f"assignment{n}" for n in count(number))
         own = name or next(one for one in made_up if not self.find(one))
@@ -97,7 +105,7 @@ class Term:
         return self.assignments[-1]
 
     def start(self, assignment: Assignment) -> None:
-        """Make the assignment the newest, unless it has work already."""
+        """Mark `assignment` as started, which makes it the newest. Do nothing if it has started."""
         if assignment.order:
             return
         if before := self.newest:
@@ -107,22 +115,26 @@ class Term:
         assignment.folder = self.folder_key
 
     def in_folder(self) -> dict[str, Bundle | None]:
-        """Return the bots that are in the folder now. An unreadable bot is None."""
+        """Return the bots that are in the bots folder now, by name. An unreadable bot is None."""
         finder = BotFinder(self.folder, None)
         exists = self.folder.exists() or (self.newest is not None and not self.newest.is_imported)
         return {name: finder.present(name) for name in finder.found} if exists else {}
 
     def owns_folder(self, assignment: Assignment) -> bool:
-        """Return whether edits in the bots folder belong to this assignment."""
+        """Return whether the teacher's edits in the bots folder count for `assignment`.
+
+        They count only for the newest assignment that was started in that folder.
+        """
         if assignment is not self.newest:
             return False
         was_renamed = self.folder.is_dir() and not self.path_of(assignment.folder or "").is_dir()
         return assignment.folder == self.folder_key or was_renamed
 
     def take_edits(self, assignment: Assignment) -> list[str]:
-        """Record what the teacher has changed or added in the folder, if the assignment owns it.
+        """Record in `assignment` the bots that the teacher has edited or added in the bots folder.
 
-        Return the names of the teacher's own bots there that cannot be read.
+        Nothing is recorded if the folder holds another assignment's bots. Return the names of the
+        teacher's own bots there that cannot be read.
         """
         if not self.owns_folder(assignment):
             return []
@@ -149,13 +161,13 @@ class Term:
         self._unsaved |= {b.entrant: b for b in bundles if b.entrant not in self._stored_versions}
 
     def bundle(self, bot: Entrant) -> Bundle | None:
-        """Return the files of a version, or None if they were never stored."""
+        """Return the files of the bot version `bot`, or None if they were never stored."""
         if self.db and bot in self._stored_versions:
             return load_bundle(self.db, bot)
         return self._unsaved.get(bot)
 
     def save(self, db: Database) -> None:
-        """Store the assignments that have changed, together with the versions that they need."""
+        """Store the assignments that have changed, with the bot versions that they refer to."""
         with writing(db):
             for bundle in self._unsaved.values():
                 save_version(db, bundle, present=False)

@@ -34,9 +34,10 @@ def open_term(db: Database | None, db_path: Path, folder: Path) -> Term:
 
 
 def _complete(term: Term, assignment: Assignment) -> None:
-    """Complete an assignment that an earlier release stored, using its last run.
+    """Fill in the fields that `assignment` lacks because an older arena release stored it.
 
-    The assignment then gives the same marks as it gave before the upgrade."""
+    The values come from its last grading run, so it gives the same marks as before the upgrade.
+    """
     assignment.folder = term.folder_key
     run = term.last_run(assignment)
     if run is None or term.db is None:
@@ -75,9 +76,11 @@ def _complete(term: Term, assignment: Assignment) -> None:
 
 
 def _take_register(term: Term, migrated: list[Assignment]) -> None:
-    """Add an earlier release's last import to one of the `migrated` assignments, or to a new one.
+    """Attach the submissions that an older arena release last imported to an assignment.
 
-    Those releases kept an import only in the register of students and in the bots folder."""
+    That is one of the `migrated` assignments, or a new one. Older releases kept imported
+    submissions only in the register of students and in the bots folder.
+    """
     work: Register = {
         bot: structs.replace(student) for bot, student in term.register.items() if student.handed_in
     }

@@ -43,11 +43,15 @@ class _Refusal(msgspec.Struct):
 
 
 class _Away(ArenaError):
-    """The server could not be reached, or could not answer for now."""
+    """The contest's server could not be reached, or is temporarily unable to answer."""
 
 
 def upload_for(name: str, bots: Path, db_path: Path) -> tuple[str, bytes]:
-    """Return the name and content of the file to send for an archive, a notebook or a named bot."""
+    """Return the file name and content to upload to a contest.
+
+    `name` is the path of an archive or a notebook, or the name of a bot. A bot is looked up in the
+    folder `bots` and in the database at `db_path`.
+    """
     path = Path(name)
     if path.suffix.lower() in _SENT_AS_THEY_ARE and path.is_file():
         return path.name, path.read_bytes()
@@ -57,7 +61,7 @@ def upload_for(name: str, bots: Path, db_path: Path) -> tuple[str, bytes]:
 
 
 def packed(bundle: Bundle) -> tuple[str, bytes]:
-    """Return a bot as one file with a name: its only file, or else a zip of its folder."""
+    """Return a file name and content for uploading a bot: its only file, or else a zip."""
     if bundle.single_file and len(bundle.files) == 1:
         return bundle.main_file, next(iter(bundle.files.values()))
     content = BytesIO()
@@ -108,14 +112,17 @@ class Client:
         )
 
     def practise(self, filename: str, content: bytes, opponent: str) -> dict[str, Any]:
-        """Send a bot for a practice run, and return the result when it has been played."""
+        """Upload a bot for unrated games against `opponent`, and wait for their result."""
         files = {"file": (filename, BytesIO(content))}
         sent = self._ask("POST", "api/practice", _Job, files=files, data={"opponent": opponent})
         *_, last = self.follow(f"api/practice/{sent['id']}")
         return last
 
     def follow(self, path: str) -> Iterator[dict[str, Any]]:
-        """Poll an upload or a practice run, and yield its state each time until it is finished."""
+        """Poll the API `path` of an upload or a practice run, and yield each JSON answer.
+
+        Stop when the upload has been checked, or the practice games have been played.
+        """
         heard = monotonic()
         while True:
             try:
@@ -133,7 +140,7 @@ class Client:
             sleep(_POLL)
 
     def rating(self, submission: Mapping[str, Any], seconds: float) -> Row | None:
-        """Wait until the ladder has ranked this submission, and return its row.
+        """Wait until the contest's live ranking has ranked `submission`, and return its row.
 
         After `seconds`, return its provisional row, or None if it has no row yet.
         """
@@ -186,7 +193,10 @@ class Client:
 
 
 def fetch_games(client: Client, db_path: Path, listener: Listener) -> tuple[Run, int]:
-    """Copy the entrant's new games into the local database. Return their run and their number."""
+    """Download the entrant's new contest games into the local database at `db_path`.
+
+    Return the run that holds them, and how many games were copied.
+    """
     contest, copied = client.games_after(None), 0
     with open_database(db_path, "play") as db:
         run = fetched.run_for(db, contest)

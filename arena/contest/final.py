@@ -27,7 +27,11 @@ _TICK: Final = 2.0  # seconds between looks at the time, the settings and the re
 
 
 def play_final(db: Database, path: Path, listener: Listener, host: Host = REAL_HOST) -> None:
-    """Play the final to its end, or continue one that was stopped. Entries must be closed."""
+    """Play a contest's final tournament to its end, or continue one that was stopped.
+
+    The contest must be closed to uploads. `path` is the file of `db`. `host` stands for the
+    computer that plays, and supplies the clock.
+    """
     if store.final_is_over(db):
         return
     while not store.final_is_over(db):
@@ -111,14 +115,20 @@ class _Round:
         self._driver.finish()
 
     def _catch_up(self) -> None:
-        """Store the time played so far, and apply any new settings and revocations."""
+        """Store how long the final has run, and apply the organiser's latest changes.
+
+        The contest's settings are read again, and the bots of revoked entrants stop playing.
+        """
         seconds = self._driver.host.clock() - self._started
         self._contest = store.change(self._db, final_seconds=seconds)
         for revoked in set(self._driver.field.playing) - submissions.active_bots(self._db):
             self._coordinator.dismiss(revoked)
 
     def _state(self, deals: int) -> RoundState:
-        """Rate the round on the first `deals` deals of each table. Later games do not count yet."""
+        """Rank the bots in this round of the final, from the first `deals` deals of each table.
+
+        Games of later deals do not count yet.
+        """
         coordinator, run, playing = self._coordinator, self._driver.run, self._driver.field.playing
         coordinator.want({table.id: deals for table in coordinator.tables})
         entries = runs.entries_of(self._db, run)

@@ -22,7 +22,10 @@ _LEAD_TIMES_ROOT_OF_DEALS: Final = 2.7
 
 
 class Forecast(Struct, frozen=True):
-    """How long a final takes and how small a lead it detects, if all bots use all their time."""
+    """An estimate of how long a contest's final takes, and of the smallest lead it can detect.
+
+    The estimate assumes that all bots use all of their thinking time.
+    """
 
     finalists: int
     least_seconds: float  # for the first deals, which are played whatever the time limit
@@ -31,7 +34,10 @@ class Forecast(Struct, frozen=True):
     max_time: float
 
     def text(self) -> str:
-        """Return the forecast in words, with advice if the final would miss a small lead."""
+        """Return sentences on how long the contest's final takes, and how precise it is.
+
+        They include advice if the final could not detect a small lead in score.
+        """
         start = f"If {counted(self.finalists, 'finalist')} use all of their thinking time, "
         if self.least_seconds > self.max_time:
             length = (
@@ -57,7 +63,10 @@ class Forecast(Struct, frozen=True):
 
 
 def forecast(settings: Settings, finalists: int) -> Forecast:
-    """Estimate a final of this many bots under these settings, on this computer's cores."""
+    """Estimate the duration and precision of a contest's final between `finalists` bots.
+
+    The estimate uses the contest's `settings` and this computer's number of cores.
+    """
     limits, players = settings.limits, settings.players
     finalists = max(finalists, players)
     seconds_a_seat = min(

@@ -59,10 +59,11 @@ def change_settings(
     *,
     reload_house: bool = False,
 ) -> Contest:
-    """Store the options of `asked` that are named in `given`. If one is refused, none is stored.
+    """Store those contest options of `asked` that are named in `given`.
 
-    With `reload_house`, the house bots are read again from their files. A running server notices
-    the changes by itself."""
+    If one is refused, none is stored. With `reload_house`, the organiser's own bots are read again
+    from their files. A running server notices the changes by itself.
+    """
     with writing(db):
         contest = store.load(db)
         settings = merged(contest.settings, asked, given)
@@ -77,7 +78,10 @@ def change_settings(
 
 @contextmanager
 def only_server(path: Path) -> Iterator[None]:
-    """Hold the lock of this contest's server. Raise `ArenaError` if a server is already running."""
+    """Hold a lock so that only one server runs for the contest in the database `path`.
+
+    Raise `ArenaError` if a server is already running.
+    """
     with ExitStack() as stack:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -105,7 +109,7 @@ def serve(path: Path, site: Part, close_port: Part, listener: Listener) -> None:
 
 
 def finish(path: Path, listener: Listener) -> None:
-    """Close entries, and return when the final is over.
+    """Close the contest in the database `path` to uploads, and return when its final is over.
 
     The final is played by this command or by the server, whichever holds the database's lock for
     playing. If that process stops, the other process takes over.
@@ -130,7 +134,10 @@ def _is_over(path: Path) -> bool:
 
 
 def _play(path: Path, listener: Listener) -> None:
-    """Wait until no other process plays into the database, and then play the ladder and final."""
+    """Play the games of the contest in the database `path`: the live ranking, then the final.
+
+    First wait until no other process is playing games for that database.
+    """
     os.nice(processes.LADDER_NICENESS)
     while True:
         with suppress(AlreadyPlaying), open_database(path, "play") as db:
@@ -209,9 +216,10 @@ def _check_same_game(db: Database, settings: Settings) -> None:
 
 
 def _enter_house_bots(db: Database, settings: Settings, listener: Listener, *, typed: bool) -> None:
-    """Enter the house bots from their current files.
+    """Enter the organiser's own bots, called house bots, into the contest from their files.
 
-    If a file is missing, the stored versions keep playing, unless the user `typed` --house now.
+    If a file is missing, the stored versions keep playing. But if `typed` says that --house was
+    given in this command, a missing file is an error.
     """
     field = Field(Path(settings.bots), db)
     try:

@@ -58,7 +58,11 @@ _OUR_ERROR: Final = (
 
 
 def run_intake(path: Path, listener: Listener) -> None:
-    """Run jobs for ever. If another process is doing that, wait until it has ended."""
+    """Check a contest's uploaded bots and play its practice games as they arrive, for ever.
+
+    `path` is the contest's database. If another process is already doing this for that database,
+    first wait until that process has ended.
+    """
     with (
         system.locked(Path(f"{path.resolve()}.intake.lock"), wait=True),
         open_database(path, "edit") as db,
@@ -69,7 +73,10 @@ def run_intake(path: Path, listener: Listener) -> None:
 
 
 def silence_allowed(settings: Settings, steps_done: int) -> float:
-    """Return the seconds that an upload's check may take for the step after `steps_done` steps."""
+    """Return the time limit in seconds for the next step in checking an uploaded bot.
+
+    `steps_done` is the number of steps of the check that have finished.
+    """
     limits = settings.limits
     game = min(
         LONG_GAME * limits.move_time, (limits.game_time or 1e9) + LONG_GAME * limits.increment
@@ -81,7 +88,7 @@ def silence_allowed(settings: Settings, steps_done: int) -> float:
 
 
 class _Job:
-    """One running job: its process, and what that process has reported so far."""
+    """A running upload check, practice run or comparison: its process, and its reports so far."""
 
     def __init__(
         self,
@@ -115,7 +122,10 @@ class _Job:
 
 
 class Intake:
-    """Starts the jobs that the database has waiting, and stores their results."""
+    """Runs a contest's queued upload checks, practice games and version comparisons.
+
+    Each such job has its own process, and its results are stored in the database.
+    """
 
     def __init__(
         self, db: Database, path: Path, listener: Listener, clock: Callable[[], float] = monotonic
@@ -128,7 +138,7 @@ class Intake:
         self._forecast_at = len(submissions.active_bots(db))
 
     def step(self) -> None:
-        """Start the jobs that can start, and store what the running jobs have reported."""
+        """Start waiting upload checks and practice games, and store what running ones reported."""
         self._settings = store.load(self._db).settings
         waiting = submissions.waiting(self._db)
         self._start_checks(waiting)
@@ -154,7 +164,11 @@ class Intake:
         return min(self._settings.workers or system.usable_cores(), system.usable_cores())
 
     def _start_checks(self, waiting: list[Submission]) -> None:
-        """Start checks. One entrant's uploads are checked in turn, so the newest ends up active."""
+        """Start checking the uploaded bots in `waiting`.
+
+        One entrant's uploads are checked one after another, so that the newest is the one that ends
+        up playing.
+        """
         first_of = {submission.account: submission for submission in reversed(waiting)}
         for submission in sorted(first_of.values(), key=lambda one: one.id):
             running = self._running("check")
@@ -168,10 +182,11 @@ class Intake:
                 self._start("check", submission, partial(jobs.check_upload, conditions, upload))
 
     def _start_practice(self) -> None:
-        """Start the next waiting practice run, if there is room.
+        """Start the next waiting request for practice games, if the computer has capacity.
 
-        There is room if all running practice runs have turned out to be slow, and they are fewer
-        than the cores, or than two."""
+        It has capacity if all practice runs in progress have turned out to be slow, and there are
+        fewer of them than the number of cores or two, whichever is larger.
+        """
         running = self._running("practice")
         if len(running) >= max(2, self._cores) or not all(map(self._is_slow, running)):
             return
@@ -227,7 +242,7 @@ class Intake:
                 self._try_again(job, cause, by_host=by_host)
 
     def _judge(self, submission: Submission, job: _Job) -> None:
-        """Accept or reject an upload by the steps of its check."""
+        """Accept or reject `submission`, from the check results that `job` has reported."""
         needed = job.steps[: len(NEEDED_STEPS)]
         if failed := [step["cause"] for step in needed if step["status"] == "failed"]:
             self._reject(submission, failed[0])
@@ -251,10 +266,11 @@ class Intake:
             self._give_up(job, "it took too long")
 
     def _try_again(self, job: _Job, cause: str, *, by_host: bool) -> None:
-        """Retry a failed job after a pause, or give up after too many tries. `cause` is logged.
+        """Retry a failed background `job`, such as an upload's check, after a pause.
 
-        `by_host` says that the contest's computer failed. An upload's check is then never given
-        up."""
+        Give up after too many tries. `cause` is logged. `by_host` says that the failure was that of
+        the contest's computer. An upload's check is then never given up.
+        """
         self._tries[job.key] += 1
         tries, subject = self._tries[job.key], job.subject
         self._not_before[job.key] = self._clock() + min(2.0**tries, _LONGEST_PAUSE)

@@ -51,7 +51,10 @@ class Upload(Struct, frozen=True):
 
 
 class Unpacked(Struct, tag=True):
-    """The upload holds this bot. `notes` say what was chosen, fixed or left out."""
+    """A report that an upload was unpacked into the bot `bundle`.
+
+    `notes` tell the entrant which files were chosen, fixed or left out.
+    """
 
     bundle: Bundle
     notes: list[str]
@@ -70,11 +73,11 @@ class Practised(Struct, tag=True):
 
 
 class Finished(Struct, tag=True):
-    """The job has nothing more to report."""
+    """The last report of an upload check, practice run or comparison that ended normally."""
 
 
 class Failed(Struct, tag=True):
-    """The job could not be done, through no fault of the bot."""
+    """A report that a check, practice run or comparison failed, through no fault of the bot."""
 
     cause: str
     by_host: bool = True  # False for an error in the arena itself, which waiting would not cure

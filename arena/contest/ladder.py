@@ -41,7 +41,11 @@ _SNAPSHOT_EVERY: Final = 10.0  # seconds
 
 
 def play_ladder(db: Database, path: Path, listener: Listener, host: Host = REAL_HOST) -> None:
-    """Play the ladder until entries have closed and the last uploads have been checked."""
+    """Play the games of a contest's live ranking, the ladder, until the final can start.
+
+    That is when uploads have closed, and the last ones have been checked. `path` is the file of
+    `db`. `host` stands for the computer that plays, and supplies the clock.
+    """
     while not _close_if_due(db):
         conditions, run = store.load(db).settings.conditions(path), store.ladder_run(db)
         if run and not (
@@ -57,10 +61,13 @@ def play_ladder(db: Database, path: Path, listener: Listener, host: Host = REAL_
 
 
 def next_depths(tables: Sequence[TableState], standings: Standings, deepest: int) -> dict[int, int]:
-    """Return the new number of deals, at most `deepest`, for each table that needs more, by id.
+    """Return the number of deals to reach at each of `tables` that needs more, by table id.
+
+    A table is a group of bots that play each other, and gets at most `deepest` deals.
 
     Every table gets its first deals. After that, a table gets more only if it can change an
-    uncertain rank. A bot's tables advance together, but no table waits for a much slower table."""
+    uncertain rank. A bot's tables advance together, but no table waits for a much slower table.
+    """
     stored = {state.table.id: state.stored for state in tables}
     wanted = dict.fromkeys(stored, FIRST_DEALS)
     for tier in {state.tier for state in tables}:
@@ -72,7 +79,7 @@ def next_depths(tables: Sequence[TableState], standings: Standings, deepest: int
 
 
 class Ladder:
-    """Keeps the ladder's bots in step with the active submissions, and chooses what to play."""
+    """Runs a contest's live ranking: enters each entrant's current bot, and chooses the games."""
 
     def __init__(self, driver: Driver, conditions: Conditions) -> None:
         self._driver, self._conditions = driver, conditions
@@ -83,7 +90,10 @@ class Ladder:
         self._next_rating = self._next_sweep = self._next_snapshot = 0.0
 
     def goals(self) -> Iterator[Goal]:
-        """Yield goals until entries close, or the organiser changes how games are played."""
+        """Yield, again and again, how many deals each table of the live ranking should reach.
+
+        Stop when the contest's final can start, or the organiser changes how games are played.
+        """
         db, driver = self._db, self._driver
         for entry in runs.entries_of(db, driver.run):
             if entry.dismissed and entry.entrant:  # revoked while the ladder was not running
@@ -126,10 +136,11 @@ class Ladder:
         self._rated_at = -1
 
     def _seat_all(self) -> None:
-        """Add the tables that the active bots still need.
+        """Schedule the missing tables (groups of bots that meet) in the contest's live ranking.
 
         Each table gets random deals, so a version that becomes active again does not replay old
-        deals."""
+        deals.
+        """
         coordinator, run = self._coordinator, self._driver.run
         run.kind = LadderKind(house=accounts.house_names(self._db))
         runs.update_run(self._db, run)
@@ -163,7 +174,7 @@ class Ladder:
         return self._standings
 
     def _do_upkeep(self) -> None:
-        """Save a snapshot for the charts, and delete old games, each when it is due."""
+        """Save the current ranking for the history charts, and delete old games, each when due."""
         began = self._clock()
         if began >= self._next_snapshot:
             self._take_snapshot()
@@ -181,7 +192,10 @@ class Ladder:
 
 
 def _is_due(db: Database) -> bool:
-    """Return whether entries have closed and no upload that came in time is still waiting."""
+    """Return whether the contest's final can start.
+
+    It can once uploads have closed, and no upload that came in time still waits for its check.
+    """
     if not store.load(db).settings.closed:
         return False
     return all(one.report.host_failures >= GIVE_UP_AFTER for one in submissions.waiting(db))

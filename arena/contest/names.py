@@ -16,7 +16,7 @@ _INVISIBLE: Final = re.compile("FILLER|VARIATION SELECTOR|GRAPHEME JOINER|VOWEL 
 
 
 def checked(typed: str) -> str:
-    """Return the name with its spaces tidied. Raise `Refused` if it is not an allowed name."""
+    """Return the entrant's name `typed` with its spaces tidied. Raise `Refused` if not allowed."""
     name = _tidied(typed[: 10 * LONGEST])
     if not (0 < len(name) <= LONGEST and name[0].isalnum() and all(map(_is_allowed, name))):
         raise Refused(
@@ -27,7 +27,10 @@ def checked(typed: str) -> str:
 
 
 def fitted(listed: str, taken: Iterable[str]) -> str:
-    """Return an allowed name that is not taken, as close as possible to a name on a class list."""
+    """Return an allowed entrant's name that is as close as possible to `listed`, and not `taken`.
+
+    `listed` is a person's name as a class list gives it.
+    """
     allowed = _tidied("".join(c if _is_allowed(c) else " " for c in _tidied(listed)))
     name = base = re.sub(r"^[\W_]+", "", allowed)[:LONGEST].strip() or "entrant"
     taken, number = list(taken), 1
@@ -38,7 +41,10 @@ def fitted(listed: str, taken: Iterable[str]) -> str:
 
 
 def lookalike(name: str, taken: Iterable[str]) -> str | None:
-    """Return a taken name that differs only in case, punctuation or letters of the same shape."""
+    """Return a name in `taken` that could be mistaken for `name`, or None.
+
+    Such a name differs only in case, in punctuation, or in letters that look the same.
+    """
     shapes = _shapes(name)
     return next((other for other in taken if any(map(str.__eq__, shapes, _shapes(other)))), None)
 
@@ -54,7 +60,11 @@ def _is_allowed(character: str) -> bool:
 
 @lru_cache(4096)
 def _shapes(name: str) -> tuple[str, str]:
-    """Return the name's shape as typed and in lower case, since I looks like l but i does not."""
+    """Return two forms of `name` in which characters that look alike are made equal.
+
+    One is made from the name as typed, and one from its lower case, since "I" looks like "l" but
+    "i" does not.
+    """
 
     def shape(text: str) -> str:
         letters = (c for c in unicodedata.normalize("NFD", text) if c not in _PUNCTUATION)
@@ -64,7 +74,7 @@ def _shapes(name: str) -> tuple[str, str]:
 
 
 def _prototype(character: str) -> str:
-    """Return the one character that stands for all characters of this shape."""
+    """Return the one character that stands for all characters that look like `character`."""
     twins = _confusables()
     return max([character, *twins.get(character, ())], key=lambda c: (len(twins.get(c, ())), c))
 

@@ -27,7 +27,7 @@ COLUMNS: Final = (*Row.__struct_fields__, "place", "round", "outcome")
 
 
 class Finalist(Struct, frozen=True):
-    """One bot's result. `row` comes from the last round that the bot played."""
+    """One bot's result in a contest's final. `row` is its rating in the last round it played."""
 
     row: Row
     round: int
@@ -41,7 +41,10 @@ class Finalist(Struct, frozen=True):
 
 
 def finalists(db: Database) -> list[Finalist]:
-    """Return the finalists, the best first. Revoked and benched bots are left out."""
+    """Return the bots in a contest's final, the best first.
+
+    Bots are left out if the organiser revoked their entrant, or if they were removed for failing.
+    """
     rounds = store.final_rounds(db)
     done = {e.entrant for run in rounds for e in runs.entries_of(db, run) if not e.plays}
     placed: list[Finalist] = []
@@ -58,7 +61,10 @@ def finalists(db: Database) -> list[Finalist]:
 
 
 def podium(everyone: list[Finalist], places: int) -> dict[int, list[Finalist]]:
-    """Return the finalists of each of the first places, by place."""
+    """Return the finalists in `everyone` who finished 1st to `places`th, keyed by their place.
+
+    Several finalists can share a place.
+    """
     top: dict[int, list[Finalist]] = {}
     for finalist in everyone:
         if finalist.place and finalist.place <= places:
@@ -67,9 +73,10 @@ def podium(everyone: list[Finalist], places: int) -> dict[int, list[Finalist]]:
 
 
 def shared_places(rows: list[Row], standings: Standings) -> Iterator[list[Row]]:
-    """Yield groups of bots that share a place, the best first.
+    """Yield the bots of the ranking `rows` in groups that tie for a place, the best first.
 
-    Each group holds all remaining bots that no other remaining bot is surely ahead of.
+    Each group holds all remaining bots that, by `standings`, no other remaining bot is surely ahead
+    of.
     """
     left = [row for row in rows if not row.provisional]
     while left:
@@ -102,7 +109,10 @@ def write_finalists(db: Database, folder: Path) -> None:
 
 
 def replay_commands(db: Database, folder: str) -> list[str]:
-    """Return, for each round, the command that plays its games again with the bots in `folder`."""
+    """Return a shell command for each round of a contest's final, which plays that round again.
+
+    The commands expect the finalists' bots in `folder`.
+    """
     return [_replay_command(db, run, folder) for run in store.final_rounds(db)]
 
 

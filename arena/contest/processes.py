@@ -14,7 +14,10 @@ PRACTICE_NICENESS: Final = 8
 
 
 def start(name: str, job: Callable[[], object]) -> BaseProcess:
-    """Fork a process for the job. The job must not use a database that the caller has open."""
+    """Fork a process called `name` that calls `job`, and return the process.
+
+    `job` must not use a database connection that the caller has open.
+    """
     context = multiprocessing.get_context("fork")
     process = context.Process(target=_run, args=(job, os.getpid()), name=name)
     process.start()
@@ -22,7 +25,10 @@ def start(name: str, job: Callable[[], object]) -> BaseProcess:
 
 
 def stop(process: BaseProcess) -> None:
-    """Kill the process at once. All that matters is in the database, so nothing is lost."""
+    """Kill one of the contest server's child processes at once.
+
+    Nothing is lost, because such a process keeps all lasting data in the database.
+    """
     process.kill()
     process.join()
     process.close()

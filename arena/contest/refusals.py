@@ -4,13 +4,13 @@ from arena.errors import ArenaError
 
 
 class Refused(ArenaError):
-    """The request itself is wrong."""
+    """An error for a request that the contest's site will not carry out, such as a bad name."""
 
     status = 400  # in HTTP
 
 
 class Unknown(Refused):
-    """The token or the join code is wrong."""
+    """The entrant's sign-in token, or the code for joining the contest, is wrong."""
 
     status = 401
 

@@ -31,7 +31,10 @@ _OWN_SECONDS: Final = 1e-5  # the time that the arena itself needs for a decisio
 
 
 class RoundState(Struct, frozen=True, kw_only=True):
-    """A round at a moment when all of its tables have the same number of deals."""
+    """The ranking and the time used in one round of a contest's final.
+
+    It describes a moment when all tables of the round have played the same number of deals.
+    """
 
     standings: Standings
     entrants: frozenset[Entrant]  # the bots that can win a place, so no house bots
@@ -49,24 +52,31 @@ class RoundState(Struct, frozen=True, kw_only=True):
 
 
 class PlayOn(Struct, frozen=True):
-    """The round goes on to `deals` deals at each table, which should take at most `seconds`."""
+    """A decision to continue a round of a contest's final until each table has `deals` deals.
+
+    That should take at most `seconds`.
+    """
 
     deals: int
     seconds: float
 
 
 class RoundResult(Struct, frozen=True):
-    """The round is over. If nobody is `advancing`, the final is over too."""
+    """A decision to end a round of a contest's final.
+
+    `advancing` are the bots that play the next round. If there are none, the final is over.
+    """
 
     advancing: Sequence[Entrant] = ()
     out_of_time: Sequence[Entrant] = ()  # dropped although the games had not ruled them out
 
 
 def round_sizes(bots: int, entrants: int, players: int) -> list[int]:
-    """Return the planned number of bots in this round and in each later one.
+    """Return the planned number of bots in the current and each later round of a contest's final.
 
-    `bots` counts the `entrants` and the house bots. House bots leave after one round, unless they
-    are needed to fill a table of `players` seats."""
+    `bots` counts the `entrants` and the house bots, which are the organiser's own. House bots leave
+    after one round, unless they are needed to fill a table of `players` seats.
+    """
     last, sizes, left = max(_LAST_ROUND_SIZE, players), [bots], entrants
     while left > last:
         half = math.ceil(left / 2)
@@ -78,22 +88,25 @@ def round_sizes(bots: int, entrants: int, players: int) -> list[int]:
 
 
 def time_shares(sizes: Sequence[int]) -> list[float]:
-    """Return each round's share of the time that is left.
+    """Return the share of a contest final's remaining time that each remaining round gets.
 
-    `sizes` has the number of bots in each remaining round."""
+    `sizes` has the number of bots in each remaining round.
+    """
     weights = [*(size + _EXTRA_WEIGHT for size in sizes[:-1]), _LAST_ROUND_WEIGHT]
     return [weight / sum(weights) for weight in weights]
 
 
 def first_deals(tables_each: float) -> int:
-    """Return the least number of deals for each table, if each bot plays at `tables_each` tables.
+    """Return the least number of deals that each table plays in a round of a contest's final.
 
-    These deals are played even if they exceed the time limit."""
+    Each bot plays at `tables_each` tables. These deals are played even if they exceed the time
+    limit.
+    """
     return max(_FIRST_DEALS_A_TABLE, math.ceil(_FIRST_DEALS_EACH / tables_each))
 
 
 def next_step(state: RoundState) -> PlayOn | RoundResult:
-    """Decide whether a round goes on, or who advances from it."""
+    """Decide whether a round of a contest's final plays more deals, or else which bots advance."""
     if len(state.entrants) < 2 or not state.tables:
         return RoundResult()
     sizes = round_sizes(state.bots, len(state.entrants), state.players)
@@ -128,7 +141,10 @@ def next_step(state: RoundState) -> PlayOn | RoundResult:
 
 
 def _deeper(state: RoundState, seconds: float) -> PlayOn | None:
-    """Return a step with more deals that fits into `seconds`, or None if no further deal fits."""
+    """Return a decision to play more deals in a round of the final, within `seconds` of time.
+
+    Return None if there is not enough time for one more deal at each table.
+    """
     affordable = int(seconds * state.deals / max(state.seconds, 1e-9))
     most = min(state.deals + affordable, int(MOST_DEALS_EACH / state.tables_each))
     deals = min(math.ceil(state.deals * _GROWTH), most)
@@ -136,7 +152,7 @@ def _deeper(state: RoundState, seconds: float) -> PlayOn | None:
 
 
 def _can_afford(state: RoundState, kept: Sequence[Entrant]) -> bool:
-    """Return whether the time that is left gives each of these bots enough deals in a new round."""
+    """Return whether the final has enough time left for another round among the bots `kept`."""
 
     def cost(bots: Sequence[Entrant]) -> float:
         return _OWN_SECONDS + fmean(state.pace.get(bot, 0.0) for bot in bots)

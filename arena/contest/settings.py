@@ -184,7 +184,10 @@ class Settings(Struct, frozen=True, kw_only=True):
         return self.max_storage << 20
 
     def conditions(self, db: Path) -> Conditions:
-        """Return the conditions under which the contest's games are played."""
+        """Return the game rules, table size and bot limits for the contest's games.
+
+        `db` is the database in which the games are stored.
+        """
         return Conditions(
             bots=Path(self.bots) if Path(self.bots).is_dir() else DEFAULT_BOTS,
             db=db,

@@ -31,7 +31,11 @@ OpponentSpec = PathLike | OpponentFunction
 
 
 def rules_of(rules: RulesSpec, trick_limit: int | None) -> Rules:
-    """Return the rules for a name, a file, or a dictionary of changes to the classic rules."""
+    """Return the card game's rules that `rules` describes.
+
+    `rules` is a name, a file, a `Rules` object, or a dictionary of changes to the classic rules.
+    `trick_limit`, if given, replaces their limit on the tricks in one game.
+    """
     if isinstance(rules, Mapping):
         rules = house_rules({"base": "classic", **rules})
     elif isinstance(rules, str | os.PathLike):
@@ -44,7 +48,7 @@ def rules_of(rules: RulesSpec, trick_limit: int | None) -> Rules:
 
 
 class Opponents:
-    """The opponents of one environment, and the sandboxed processes that they need."""
+    """The bots that a learning agent plays against, and the sandboxed processes that they need."""
 
     def __init__(
         self,

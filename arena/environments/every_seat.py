@@ -116,7 +116,7 @@ class EverySeatEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ign
         return np.concatenate([seen[0], cards.ravel(), on_turn], dtype=np.float32)
 
     def view(self, agent: str) -> View:
-        """Return what the agent sees as a bot's view, so that any bot can be an opponent."""
+        """Return what `agent` can see as a `View`, so that any bot can choose that agent's move."""
         return self._game.view(self._seat_of(agent))
 
     def _seat_of(self, agent: str) -> int:
@@ -144,7 +144,10 @@ class EverySeatEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ign
         """Do nothing, because this environment holds no resources."""
 
     def _deal(self) -> Game:
-        """Deal a game that has a first move. Under house rules, a game can end without any."""
+        """Deal a game in which at least one move is needed.
+
+        Under some custom rules, a game can end before anyone has had to move.
+        """
         players, rules = self._game.players, self._game.rules
         for _ in range(DEALS_TRIED):
             game = new_game(players=players, rules=rules, seed=self._dealer.getrandbits(64))

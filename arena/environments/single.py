@@ -14,7 +14,9 @@ from arena.rl.encoding import Observation
 
 
 class PageOneEnv(gymnasium.Env[Any, SupportsIndex]):
-    """An episode is one game from one seat. `options` are the keywords of `vector_env`.
+    """A Gymnasium environment in which an episode is one card game, played from one seat.
+
+    `options` are the keywords of `vector_env`.
 
     With `flat`, an observation is a single vector, and the mask comes from `action_masks`.
     Gymnasium expects every action to be accepted, so an illegal action loses the game, as it does
@@ -39,7 +41,10 @@ class PageOneEnv(gymnasium.Env[Any, SupportsIndex]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Any, dict[str, Any]]:
-        """Deal a new game, with the learner one seat further on. A seed fixes all later deals."""
+        """Deal a new game, and move the learning agent to the next seat.
+
+        A `seed` fixes this deal and all later deals.
+        """
         super().reset(seed=seed)
         self._seen, info = self._games.reset(seed=seed)
         self._over = False
@@ -64,7 +69,7 @@ class PageOneEnv(gymnasium.Env[Any, SupportsIndex]):
         return mask
 
     def view(self) -> View:
-        """Return what the learner sees, as a bot gets it."""
+        """Return what the learning agent can see, as the `View` that a bot would be given."""
         return self._games.view(0)
 
     def render(self) -> Any:

@@ -73,7 +73,7 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
 
     @property
     def skipped_points(self) -> float:
-        """The learner's points in the skipped games."""
+        """The learning agent's points in the games that ended before it had any choice to make."""
         return self._batch.skipped_points
 
     @skipped_points.setter
@@ -141,7 +141,7 @@ class PageOneVectorEnv(VectorEnv[Observation, ArrayLike, NDArray[Any]]):
         )
 
     def view(self, row: int) -> View:
-        """Return what the learner sees in one game, as a bot gets it."""
+        """Return what the learning agent sees in game number `row`, as the `View` for a bot."""
         return self._batch.view(row, self._games.seats[row])
 
     def action_masks(self) -> NDArray[np.bool_]:

@@ -26,7 +26,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Import the environments when they are first used, because a bot does not need them."""
+    """Import the training environment `name` on first use, because bots do not need that code."""
     if name not in ("env", "vector_env"):
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from arena import environments

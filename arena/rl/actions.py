@@ -17,7 +17,7 @@ _NUMBERS: Final = {move.upper(): number for number, move in enumerate(ACTIONS)}
 
 
 def move_of(action: SupportsIndex) -> str:
-    """Return the card, or `DRAW`, that a bot returns to take this action."""
+    """Convert an action number to the move that a bot returns: a card's text, or `DRAW`."""
     try:
         number = index(action)
     except TypeError:
@@ -31,7 +31,11 @@ def move_of(action: SupportsIndex) -> str:
 
 
 def action_of(move: str | Move) -> int:
-    """Return the action number of a move. An action always calls "Page One" when that is due."""
+    """Return the number that stands for `move` in the training environments.
+
+    Announcing "Page One" has no number of its own, because every action makes that call when it is
+    due.
+    """
     text = move.card if isinstance(move, Move) else move
     if not isinstance(text, str) or text.upper() not in _NUMBERS:
         raise ArenaError(f"{move!r} is not a move. Give a card, such as TH or JK, or DRAW.")

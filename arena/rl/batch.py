@@ -14,10 +14,10 @@ DEALS_TRIED: Final = 1000
 
 
 class Opponent(Protocol):
-    """Plays seats that are not the learner's."""
+    """A player that makes the moves of the learning agent's opponents in training games."""
 
     def move(self, batch: "Batch", rows: list[int]) -> None:
-        """Make one move for the seat on turn in each of these games."""
+        """Make one move for the player whose turn it is, in each of the games `rows` of `batch`."""
 
 
 def no_choices(rules: Rules) -> ArenaError:
@@ -28,7 +28,9 @@ def no_choices(rules: Rules) -> ArenaError:
 
 
 class Batch:
-    """Many games against the same opponents. An opponent that is a number is an engine policy.
+    """Many training games, one in each row, between a learning agent and the same opponents.
+
+    An opponent that is given as a number is a strategy built into the game engine.
 
     A game in which the learner never has a choice is dealt again. Such games are counted in
     `skipped_games` and `skipped_points`.
@@ -46,7 +48,7 @@ class Batch:
         self._ids: dict[int, int] = {}  # only for the games whose id has been asked for
 
     def begin(self, rows: list[int]) -> None:
-        """Deal new games in these rows, and play each up to the learner's first choice."""
+        """Deal new games at the indexes `rows`, and play until the learning agent must choose."""
         for _ in range(DEALS_TRIED):
             if not rows:
                 return
@@ -61,7 +63,10 @@ class Batch:
         raise no_choices(self.rules)
 
     def play(self, rows: list[int], actions: list[int]) -> None:
-        """Take the learner's action in each row, and play on to its next choice or the end."""
+        """Take the learning agent's `actions`, one in each of the games at the indexes `rows`.
+
+        Each game is then played on to the agent's next choice, or to its end.
+        """
         self.games.play(rows, actions)
         self._let_opponents_play(rows)
 
@@ -72,7 +77,7 @@ class Batch:
         return self._ids[row]
 
     def view(self, row: int, seat: int) -> View:
-        """Return what a seat sees in one game, as a bot gets it."""
+        """Return what `seat` sees in the game at index `row`, as the `View` that a bot gets."""
         seed = self.games.seed_of(row)
         return view_of(self.games.states[row], seat, seed=seed, game=self.game_id(row))
 

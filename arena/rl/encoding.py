@@ -60,7 +60,10 @@ _long_games: Final[OrderedDict[Memory, tuple[Tracker, int]]] = OrderedDict()
 
 
 def layout(version: int = 1) -> dict[str, slice]:
-    """Return the slice of the vector that each named part takes, in order."""
+    """Return the slice of the observation vector that each named group of features takes.
+
+    The groups are in the vector's order. `version` selects the encoding, 1 or 2.
+    """
     check_version(version)
     widths = _WIDTHS if version == 1 else {name: prod(shape) for name, shape in SHAPES.items()}
     starts = [*accumulate(widths.values(), initial=0)]
@@ -68,7 +71,11 @@ def layout(version: int = 1) -> dict[str, slice]:
 
 
 def encode(view: View, version: int = 1) -> NDArray[np.float32]:
-    """Return the view as a vector, whose length is the same for all rules and table sizes."""
+    """Return what a bot sees, `view`, as a vector of inputs for a neural network.
+
+    `version` selects the encoding, 1 or 2. The vector's length is the same for all game rules and
+    table sizes.
+    """
     check_version(version)
     trackers = [_tracker_of(view)] if version == 2 else None
     vector: NDArray[np.float32] = observe_all([state_of(view)], [view.seat], trackers)[
@@ -98,7 +105,7 @@ def new_tracker(rules: Rules, players: int) -> Tracker:
 
 
 def _tracker_of(view: View) -> Tracker:
-    """Return a tracker that has followed the game up to this view.
+    """Return a tracker of the hidden cards that has seen all of the game's events in `view`.
 
     The tracker of a long game is kept, so that the next view's cost does not grow with the history.
     """

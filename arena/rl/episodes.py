@@ -43,13 +43,19 @@ class Episodes:
         self.seats[row] = (row - 1) % state.players
 
     def seed_of(self, row: int) -> int:
-        """Return a seed for a view's `rng`, without using up any of the row's random numbers."""
+        """Return a seed for the random numbers that a bot gets in the game at index `row`.
+
+        The game's own random generator is not advanced.
+        """
         state: State = self.states[row]
         assert state.dice is not None
         return Dice(state.dice.state ^ state.events.size).below(1 << 30)
 
     def deal(self, rows: list[int]) -> None:
-        """Deal new games, with the learner one seat further on and random opponents."""
+        """Deal new games at the indexes `rows`.
+
+        In each, the learning agent moves to the next seat, and its opponents are chosen at random.
+        """
         opponents = len(self._built_in)
         for row in rows:
             state: State = self.states[row]
@@ -65,7 +71,7 @@ class Episodes:
                     self.lineups[row * MAX_PLAYERS + seat] = state.dice.below(opponents)
 
     def play(self, rows: list[int], actions: list[int]) -> None:
-        """Take an action in each of the rows. If any is illegal, raise and take none."""
+        """Take one of `actions` in each game of `rows`. If any is illegal, raise and take none."""
         for at in range(len(rows)):
             state: State = self.states[rows[at]]
             action: int = actions[at] if 0 <= actions[at] <= _DRAW else NONE
@@ -109,7 +115,10 @@ class Episodes:
         return found
 
     def results(self, rows: list[int]) -> tuple[list[float], list[End | None]]:
-        """Return the learner's points, and how the games ended. An unfinished game is a tie."""
+        """Return the learning agent's points in each game of `rows`, and how each game ended.
+
+        An unfinished game counts as a tie.
+        """
         points, ends = [], []
         for row in rows:
             state: State = self.states[row]
@@ -118,11 +127,14 @@ class Episodes:
         return points, ends
 
     def observe(self, version: int) -> Observation:
-        """Return what the learner sees in every row."""
+        """Return the learning agent's observation of every game, in the encoding `version`."""
         return observe_all(self.states, self.seats, self._tracked(range(len(self.states)), version))
 
     def observe_on_turn(self, rows: Sequence[int], version: int) -> Observation:
-        """Return what the seat on turn sees in each of the rows."""
+        """Return, for each game in `rows`, the observation of the player whose turn it is.
+
+        `version` selects the encoding.
+        """
         states = [self.states[row] for row in rows]
         seats = [waiting.turn for waiting in states]
         return observe_all(states, seats, self._tracked(rows, version))

@@ -23,7 +23,10 @@ SHAPES: Final = {"suits": (4, _SUIT_SIZE), "cards": (4, _TRAITS, 13), "table": (
 
 
 def write_features(out: Any, at: int, state: State, seat: int, tracker: Tracker) -> None:
-    """Write what `seat` can see into `out`, from index `at` on. `out` must hold zeros there."""
+    """Write the network inputs for what `seat` can see into the array `out`, from index `at` on.
+
+    `out` must hold zeros there. `tracker` estimates where the hidden cards are.
+    """
     visible = state.cards[native.below(state.players, seat)] + state.discarded
     if state.turned != NONE:
         visible += ONE << state.turned

@@ -42,7 +42,7 @@ class Pass(NamedTuple):
 
 
 class Network:
-    """Scores each action in a position, and estimates the points that the game will bring."""
+    """A neural network that scores each move in a position, and estimates the game's points."""
 
     def __init__(self, weights: Weights) -> None:
         self.weights = weights

@@ -60,7 +60,7 @@ class Tracker:
         return twin
 
     def catch_up(self, state: State) -> None:
-        """Follow the events of `state` that have happened since the last call."""
+        """Update the record of hidden cards with the game's events since the last call."""
         while self.events_read < state.events.size:
             self.follow(state.events.items[self.events_read])
             self.events_read += 1

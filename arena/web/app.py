@@ -36,7 +36,9 @@ log: Final = logging.getLogger(__name__)
 
 
 class LiveSite:
-    """The results as a live site. All visitors share one copy of the latest figures.
+    """A web site of tournament results that updates as games are stored.
+
+    All visitors share one copy of the latest results.
 
     To add pages, register blueprints on `app`, and answer with `pages().render(...)`. Their
     templates go into one of the `templates` folders, and extend base.html. `visitor` is called
@@ -63,14 +65,17 @@ class LiveSite:
 
     @contextmanager
     def reading(self) -> Iterator[tuple[Database, SiteState]]:
-        """Open the database with the latest figures. Raise `NoResults` if there are none yet."""
+        """Yield the open database, and the up-to-date results that the pages show.
+
+        Raise `NoResults` if there are no results yet.
+        """
         with open_database(self._db_path) as db:
             state = self._current(db)
             with snapshot(db):
                 yield db, state
 
     def latest(self) -> SiteState | None:
-        """Return the latest figures, or None if there are no results yet."""
+        """Return the up-to-date results that the pages show, or None if there are none yet."""
         if monotonic() < self._rest_until:  # every open page asks each second, so this is cheap
             return self._state
         with suppress(NoResults), self.reading() as (_, state):
@@ -78,7 +83,7 @@ class LiveSite:
         return None
 
     def waiting_for(self) -> str | None:
-        """Return the reason why there is nothing to show yet, or None if there is something."""
+        """Return a message on why the site has no results to show yet, or None if it has some."""
         try:
             with self.reading():
                 return None
@@ -86,7 +91,10 @@ class LiveSite:
             return str(error)
 
     def pages(self, state: SiteState | None = None) -> Pages:
-        """Return the pages for this request's visitor, with `state` or else the latest results."""
+        """Return the page renderer for the current request's visitor.
+
+        It shows the results in `state`, or else the latest results.
+        """
         if state is None:
             with suppress(ArenaError):
                 state = self.latest()
@@ -100,7 +108,10 @@ class LiveSite:
         )
 
     def _current(self, db: Database) -> SiteState:
-        """Return the latest figures, or the previous ones while another request updates them."""
+        """Return the results that the pages show, brought up to date from `db`.
+
+        While another request is updating them, return the previous results.
+        """
         if self._state and self._lock.locked():
             return self._state
         with self._lock:
@@ -116,7 +127,7 @@ class LiveSite:
 
 
 def new_app() -> Flask:
-    """Return an application that serves the site's scripts and styles, with its safety headers."""
+    """Return a Flask app that serves the site's scripts and styles, and sets security headers."""
     app = Flask(__name__, static_folder=ASSETS, static_url_path="/assets", template_folder=None)
     app.after_request(_with_headers)
     return app

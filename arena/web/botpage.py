@@ -32,7 +32,7 @@ _EVENTS_PER_SEAT: Final = 16  # in a game that is long enough to watch and short
 
 
 class BotDetails(Struct, kw_only=True):
-    """Everything on a bot's page that the shared `SiteState` does not already hold."""
+    """The data that is read only for one bot's web page, and not shared with the other pages."""
 
     profile: Profile | None = None
     time: TimeUsed
@@ -49,7 +49,10 @@ class BotDetails(Struct, kw_only=True):
 def bot_details(
     db: Database, site: SiteState, bot: BotPage, visible: Collection[Private]
 ) -> BotDetails:
-    """Read the details for a bot's page. Private parts are included only if they are `visible`."""
+    """Read from `db` the data that only the web page of `bot` shows.
+
+    Private data, such as source code, is included only if its kind is in `visible`.
+    """
     found = BotDetails(
         time=TimeUsed(),
         versions=sorted(list_versions(db, bot.name), key=lambda version: version.id),
@@ -82,10 +85,10 @@ def bot_details(
 
 
 def _tables(db: Database, site: SiteState, bot: Entrant, *, counted: bool) -> dict[int, Lineup]:
-    """Return the bot's tables, by id.
+    """Return the lineup of each table (a group of bots that met) of `bot`, by table id.
 
     With `counted`, these are the tables that its scores come from. Otherwise they are all tables
-    that the run scheduled for the bot, as is needed for a benched bot.
+    that the run scheduled for the bot, as is needed for a bot that was removed for failing.
     """
     if counted:
         seated = {id: s.lineup for id, s in site.front.board.samples.items() if s.tally.deals}

@@ -33,13 +33,16 @@ class _Point(NamedTuple):
 
 
 class Axis:
-    """Maps values from `start` to `end` onto 0 to 100. `ticks` has a text for each round value."""
+    """A chart's axis, which maps values from `start` to `end` onto positions from 0 to 100.
+
+    `ticks` has the label for each tick mark.
+    """
 
     def __init__(self, start: float, end: float, ticks: dict[float, str]) -> None:
         self.start, self.end, self.ticks = start, end, ticks
 
     def at(self, value: float) -> float:
-        """Return the position of a value, from 0 to 100. A value off the axis goes to its end."""
+        """Return the position of `value` on the axis, clamped to the range from 0 to 100."""
         return round(100 * min(max((value - self.start) / (self.end - self.start), 0), 1), 2)
 
 
@@ -89,7 +92,11 @@ class LineChart:
     """A chart of ranks or scores over time. Each of the `runs` gets a column of equal width."""
 
     def __init__(self, rows: Iterable[Row | None], runs: int, fair: float | None = None) -> None:
-        """Chart scores if `fair`, the score of an average bot, is given. Otherwise chart ranks."""
+        """Set up a chart with `runs` columns, and an axis that fits the bots' ratings in `rows`.
+
+        The chart shows scores if `fair`, the score of an average bot, is given. Otherwise it shows
+        ranks.
+        """
         self.fair, self._column = fair, 100 / runs
         points = [self._point(row) for row in rows if row]
         worst = max((int(point.high) for point in points), default=1)
@@ -101,9 +108,10 @@ class LineChart:
         return round(100 - self.axis.at(value), 1)
 
     def curve(self, rows: Sequence[Row | None], shift: float = 0) -> Curve:
-        """Return the curve through one bot's rows. A missing row or an outlier leaves a gap.
+        """Return one bot's line in the chart, from `rows`, its rating in each charted run.
 
-        `shift` moves the curve sideways, so that the ranges of different bots do not overlap.
+        A missing rating or an outlier leaves a gap. `shift` moves the line sideways, so that the
+        error bars of different bots do not overlap.
         """
         line = dots = ranges = ""
         points = [p if row and self._fits(p := self._point(row)) else None for row in rows]
@@ -126,12 +134,15 @@ class LineChart:
 
 
 def sign(matchup: Matchup) -> str:
-    """Return the symbol for ahead, behind or too close to call, for readers who see no colour."""
+    """Return a symbol for whether a bot is ahead of its opponent, behind, or too close to call.
+
+    The symbol is for readers who cannot see the colours of the head-to-head table.
+    """
     return {"ahead": "▲", "behind": "▼", "open": "≈"}[matchup.verdict]
 
 
 def shade(matchup: Matchup) -> str:
-    """Return the CSS class that colours a cell of the heat map.
+    """Return the CSS class that colours one bot's score against another in the head-to-head table.
 
     A difference that luck could explain gets a pale colour, however large it is.
     """

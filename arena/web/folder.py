@@ -23,9 +23,10 @@ Hashes = dict[str, list[str]]
 
 
 def publish(folder: Path, files: Mapping[str, bytes]) -> list[str]:
-    """Write the files into the folder, and remove what is left of an earlier report.
+    """Write `files`, a report's contents by path, into `folder`, replacing any earlier report.
 
-    Return the names of the other entries at the top of the folder, which are left unchanged.
+    Return the names of the unrelated files and folders at the top of `folder`, which are left
+    unchanged.
     """
     try:
         if folder.exists() and not folder.is_dir():

@@ -21,7 +21,10 @@ _FILTERS: Final = ("bot", "opponent", "result", "shortest", "longest", "run", "c
 
 
 class GameList(Struct, frozen=True):
-    """One page of games. `newer` and `older` say whether there are more pages."""
+    """One page of the web site's list of games.
+
+    `newer` and `older` say whether there are pages before and after it.
+    """
 
     games: list[StoredGame]  # the newest first
     query: dict[str, str]  # its filters, as the address has them
@@ -30,7 +33,7 @@ class GameList(Struct, frozen=True):
 
 
 def number(text: str) -> int | None:
-    """Return the whole number in a part of an address, or None if it is not a valid id."""
+    """Parse `text`, a part of a URL, as a database id. Return None if it is not a valid id."""
     return int(text) if text.isascii() and text.isdigit() and len(text) <= _DIGITS else None
 
 

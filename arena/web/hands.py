@@ -14,19 +14,27 @@ MOST_OPEN: Final = 300
 
 
 class OpenHands:
-    """The games that visitors are playing.
+    """The unfinished card games that visitors are playing against bots in their browsers.
 
     When there are too many, the IP address with the most games loses its least recently used game.
     """
 
     def __init__(self, new_hand: Callable[[str], Hand], most: int = MOST_OPEN) -> None:
-        """`new_hand` gets the name of an opponent, and may raise to refuse the request."""
+        """Start with no games, and allow at most `most` unfinished games at a time.
+
+        `new_hand` starts a game against the bot whose name it is given, and may raise to refuse the
+        request.
+        """
         self._new_hand, self._most = new_hand, most
         self._hands: dict[str, tuple[str | None, Hand]] = {}  # the least recently used first
         self._lock = Lock()
 
     def routes(self, opponents: Callable[[], Collection[str]]) -> Blueprint:
-        """Return the routes that the page calls. Each game's id is a secret of its browser."""
+        """Return the HTTP routes through which a browser starts and plays a game against bots.
+
+        `opponents` returns the names of the bots on offer. Each game's id is known only to the
+        browser that started it.
+        """
         routes = Blueprint("hands", __name__, url_prefix="/api/hands")
 
         @routes.post("")

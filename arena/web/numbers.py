@@ -27,7 +27,7 @@ class GameNumbers:
         """Decide which games the site shows. Call this before any lookup or any bot's page."""
 
     def span(self, db: Database) -> tuple[int, int] | None:
-        """Return the lowest and the highest number, or None if there are no games."""
+        """Return the lowest and highest game number that the site shows, or None without games."""
         return highlights.game_ids(db)
 
     def game(self, db: Database, number: int) -> StoredGame | None:
@@ -65,7 +65,10 @@ class FreshNumbers(GameNumbers):
             return self._shown[game_id]
 
     def choose(self, db: Database, site: SiteState) -> None:
-        """Number the games of all bots at once, so that the order of visits does not matter."""
+        """Pick the games that the bots' pages link to, and give them their public numbers.
+
+        All bots are done at once, so that the numbers do not depend on which page is opened first.
+        """
         if self._chosen_for == site.fingerprint:
             return
         for bot in site.bots:

@@ -91,7 +91,7 @@ class Pages:
         return self.render("run.html", root="../", summary=summary)
 
     def bot(self, db: Database, bot: BotPage) -> tuple[str, BotDetails]:
-        """Return a bot's page, and the details that it shows."""
+        """Return the HTML of the web page about `bot`, and the data that was read for that page."""
         visible = self._visitor.may_see(self._settings, bot.name)
         details = bot_details(db, self.site, bot, visible)
         page = self.render("bot.html", root="../", bot=bot, details=details, visible=visible)
@@ -141,7 +141,7 @@ class Pages:
 
 
 def menu(site: SiteState | None) -> dict[str, str]:
-    """Return the menu: the text for each path that has something to show."""
+    """Return the site's navigation menu, as the link text for each page that has content."""
     kind = site.front.run.kind.family if site else "tournament"
     items = {"index.html": {"tournament": "Leaderboard", "grade": "Scores"}.get(kind, "Verdict")}
     if kind == "tournament":

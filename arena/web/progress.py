@@ -38,7 +38,11 @@ class Appearance(Struct, frozen=True):
 
     @property
     def scores(self) -> list[LineScore]:
-        """The scores to chart. There are none if the bot met only a gauntlet's challenger."""
+        """The bot's scores in this run, for its history chart.
+
+        There are none if the run was a gauntlet, in which one bot meets all others, and this bot
+        was one of the others.
+        """
         return self.line.scores if self.summary.challenger in (None, self.line) else []
 
 
@@ -48,7 +52,10 @@ class RankChange(Struct, frozen=True):
 
 
 def charted_runs(site: SiteState) -> list[RunSummary]:
-    """Return the latest tournaments with the leaderboard's rules and seats, the oldest first."""
+    """Return the recent tournaments that the progress chart shows, the oldest first.
+
+    They all have the same game rules and table size as the leaderboard.
+    """
     return comparable(site.summaries.values(), site.front)[-CHARTED_RUNS:]
 
 
@@ -62,7 +69,7 @@ def track(runs: list[RunSummary], name: str, label: str, version: Entrant | None
 
 
 def field_tracks(site: SiteState, runs: list[RunSummary]) -> list[Track]:
-    """Return the results of every bot in these runs, in the order of the latest ranking."""
+    """Return each bot's series of results over `runs`, in the order of the latest ranking."""
     names = dict.fromkeys(line.name for run in reversed(runs) for line in run.lines)
     return [track(runs, name, site.names.of(name)) for name in names]
 
@@ -87,7 +94,7 @@ def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
 
 
 def earlier_table(site: SiteState, summary: RunSummary) -> RunSummary | None:
-    """Return the earlier ranking that a ranking's up and down arrows are measured from.
+    """Return the earlier ranking to compare `summary` with, to show which bots rose or fell.
 
     The leaderboard combines the games of several runs, so it is compared with a combined ranking.
     """
@@ -97,7 +104,7 @@ def earlier_table(site: SiteState, summary: RunSummary) -> RunSummary | None:
 
 
 def newcomers(site: SiteState, summary: RunSummary) -> set[str]:
-    """Return the names of the bots that no earlier tournament has ranked."""
+    """Return the names of the bots in the run `summary` that no earlier run has ranked."""
     earlier = (s for s in site.summaries.values() if s.run.id < summary.run.id)
     known = {line.name for other in earlier for line in other.lines if line.row}
     return {line.name for line in summary.lines} - known
@@ -132,7 +139,10 @@ def _in_both(before: RunSummary, after: RunSummary) -> list[tuple[str, str]]:
 
 
 def _ranks_among(summary: RunSummary, labels: set[str]) -> dict[str, tuple[int, int, int]]:
-    """Return each bot's rank, and its best and worst possible rank, among only these bots."""
+    """Return each bot's rank, and best and worst possible rank, counting only those in `labels`.
+
+    The ranks come from the run that `summary` describes.
+    """
     rows = {line.label: line.row for line in summary.lines if line.row}
     others = [row for label, row in rows.items() if label not in labels]
     ranks = {}

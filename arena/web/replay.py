@@ -32,7 +32,11 @@ def fault_moves(game: StoredGame) -> Iterator[tuple[int, Fault]]:
 def viewer_data(
     game: StoredGame, names: Sequence[str], visible: Sequence[Collection[Private]]
 ) -> dict[str, Any]:
-    """Return the data for the replay page. `names` and `visible` have an item for each seat."""
+    """Return the data with which a web page replays `game`.
+
+    For each seat, `names` has the name to show, and `visible` has the kinds of private data, such
+    as printed output, that the visitor may see.
+    """
     events = list(_public_events(game))
     for move, fault in fault_moves(game):
         events[move - 1]["title"] = fault.cause.title

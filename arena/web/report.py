@@ -36,7 +36,10 @@ class WrittenReport(Struct, frozen=True):
 
 
 def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> WrittenReport:
-    """Write the static site. All pages show one moment, and are made before any is written."""
+    """Write the results in the database `db_path` into `folder`, as a static web site.
+
+    All pages show the database at the same moment, and all are rendered before any is written.
+    """
     games: dict[int, StoredGame] = {}
     number = game_numbers(settings).shown
     with open_database(db_path) as db, snapshot(db):
@@ -56,7 +59,10 @@ def write_report(db_path: Path, folder: Path, settings: SiteSettings) -> Written
 
 
 def _visitor(db: Database) -> Visitor:
-    """Return what the report of a contest adds: its title, and the podium once it is known."""
+    """Return the extra values for a static report's pages, if `db` holds a contest.
+
+    These are the contest's title and, once its final is over, the top finishers.
+    """
     if not store.is_contest(db):
         return Visitor()
     podium = places.podium(places.finalists(db), PODIUM) if store.final_is_over(db) else None

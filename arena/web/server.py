@@ -30,7 +30,11 @@ class WebServer:
     """A server that listens from the moment it is created, and answers once `run` is called."""
 
     def __init__(self, host: str, port: int, names: Collection[str] = ()) -> None:
-        """Open the port. Only requests to an IP address, localhost, `host` or `names` work."""
+        """Start listening on `host` and `port`.
+
+        A request is answered only if its Host header is an IP address, localhost, `host` or one of
+        `names`.
+        """
         self._listener = _listen(host, port)
         bound, port = self._listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
@@ -123,9 +127,10 @@ def _channel_class(body_limit: Callable[[str], int] | None, most: int) -> type[H
 
 
 def _answer_only_to(app: Flask, host_names: Collection[str]) -> None:
-    """Make the app refuse requests for any other host name.
+    """Make `app` refuse requests that are addressed to a host name outside `host_names`.
 
-    Without this, another web site could point its name here and read the results (DNS rebinding).
+    Without this, another web site could point its name at this server and read the results (DNS
+    rebinding).
     """
     names = {name.lower().rstrip(".") for name in ("localhost", *host_names)}
 

@@ -44,7 +44,10 @@ class BotPage(Struct, frozen=True):
 
 
 class SiteState:
-    """The figures that all pages share. It keeps no connection, so threads can share it."""
+    """The rankings and run summaries that all pages of the results site share.
+
+    This object keeps no database connection, so threads can share it.
+    """
 
     def __init__(
         self, db: Database, settings: SiteSettings, earlier: "SiteState | None" = None
@@ -100,16 +103,20 @@ class SiteState:
         return self._rendered[name]
 
     def page_of(self, bot: Entrant | RunLine) -> BotPage | None:
-        """Return the page of this version, or else the page of another version of the bot."""
+        """Return the web page of the version `bot`, or else of another version of the same bot."""
         entrant = bot.entrant if isinstance(bot, RunLine) else bot
         return (self._by_entrant.get(entrant) if entrant else None) or self._by_name.get(bot.name)
 
     def run_path(self, run_id: int) -> str:
-        """Return the path of a run's page, or of its line in the list if a report omits it."""
+        """Return the URL path of a run's page, or else of its row in the list of runs."""
         return run_path(run_id) if run_id in self.summaries else f"runs.html#run-{run_id}"
 
     def _first_run(self, db: Database) -> Run:
-        """Return the run for the first page: a ladder, or else a tournament, a grade or any run."""
+        """Return the run that the site's home page shows.
+
+        Unless --run names one, that is a contest's live ranking, or else the latest tournament, or
+        else a class's grading, or else any run.
+        """
         chosen = self.settings
         if chosen.run is not None:
             return chosen_run(db, chosen.run, chosen.rules, chosen.players)

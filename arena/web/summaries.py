@@ -50,7 +50,7 @@ class RunLine(Struct, frozen=True):
 
 
 class RunSummary(Struct, frozen=True, kw_only=True):
-    """Everything that the pages show about one run's result."""
+    """Everything that the web pages show about the result of one run, such as a tournament."""
 
     lines: list[RunLine]  # the ranked ones first
     board: Board  # the games behind the figures
@@ -70,7 +70,10 @@ class RunSummary(Struct, frozen=True, kw_only=True):
         return [line for line in self.lines if line.name == name]
 
     def against(self, label: str | None = None) -> list[tuple[RunLine, LineScore]]:
-        """Return the scores against one bot, or all scores if there is no label, the best first."""
+        """Return each bot's result line with its score against the bot `label`, the best first.
+
+        If `label` is None, the scores against all opponents are returned.
+        """
         found = [(ln, s) for ln in self.lines for s in ln.scores if label in (None, s.against)]
         return sorted(found, key=lambda pair: -pair[1].score)
 
@@ -90,7 +93,10 @@ class RunSummary(Struct, frozen=True, kw_only=True):
 
 
 class Summariser(Struct, frozen=True):
-    """Makes the summaries of runs, with public names and without the bots in `left_out`."""
+    """Summarises stored runs for the web site, with the bots' public names.
+
+    The bots in `left_out` do not appear in the summaries.
+    """
 
     names: PublicNames
     left_out: frozenset[Entrant]
@@ -132,7 +138,10 @@ class Summariser(Struct, frozen=True):
         )
 
     def _of_grade(self, db: Database, run: Run) -> RunSummary:
-        """Summarise a grade. Who passed, and who wrote which bot, stay private to the teacher."""
+        """Return the public summary of a run that graded students' bots.
+
+        Who passed, and who wrote which bot, stay private to the teacher.
+        """
         book = gradebook_of(db, run)
         grades = [grade for grade in book.grades if grade.status != "missing"]
         entries = [grade.entry for grade in grades]
@@ -185,7 +194,10 @@ class Summariser(Struct, frozen=True):
         )
 
     def _of_tuning(self, db: Database, board: Board) -> RunSummary:
-        """Summarise a tuning, with one line for the tuned version and one for the starting one."""
+        """Return the summary of a run of `arena tune`, whose stored results are in `board`.
+
+        It has one line for the tuned version of the bot, and one for the starting version.
+        """
         found, entries = stored_confirmation(db, board.run), runs.entries_of(db, board.run)
         if any(entry.entrant in self.left_out for entry in entries):
             return RunSummary(lines=[], board=board, basis=board.basis)
@@ -208,7 +220,11 @@ class Summariser(Struct, frozen=True):
     def _lines(
         self, scored: Iterable[tuple[Entry, list[LineScore]]], label: dict[Entrant, str]
     ) -> list[RunLine]:
-        """Return a line for each entry, sorted by label so that the order reveals no real name."""
+        """Return a result line for each pair of a bot and its scores in `scored`.
+
+        `label` gives each bot's public name. The lines are sorted by that name, so that their order
+        reveals no real name.
+        """
         lines = (
             RunLine(
                 label[entry.entrant] if entry.entrant else self.names.of(entry.name),
@@ -228,7 +244,10 @@ def _score_in(row: Row) -> LineScore:
 
 
 def comparable(summaries: Iterable[RunSummary], like: RunSummary) -> list[RunSummary]:
-    """Return the tournaments, except gauntlets, that have the same rules and seats as `like`."""
+    """Return the tournaments in `summaries` with the same game rules and table size as `like`.
+
+    Gauntlets, in which one bot meets all others, are left out.
+    """
     return [
         summary
         for summary in summaries

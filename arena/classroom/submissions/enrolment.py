@@ -18,7 +18,10 @@ class Enrolment(Struct, frozen=True):
 
 
 def add_class_list(assignment: Assignment, people: list[Person]) -> None:
-    """Give the assignment a class list. It replaces an older list of the same section."""
+    """Add `people` to the assignment's class list.
+
+    They replace the people who were listed before for the same course section.
+    """
     keys = set(map(_key, people))
 
     def is_replaced(section: list[Person]) -> bool:
@@ -40,7 +43,10 @@ def for_another_assignment(people: list[Person]) -> list[Person]:
 
 
 def enrol(term: Term, assignment: Assignment) -> Enrolment:
-    """Match the submissions to the class list, and add a row for everyone who has none."""
+    """Match the assignment's submissions to the people on its class list.
+
+    Everyone on the list who handed in nothing is added to the assignment as absent.
+    """
     students, people = assignment.students, assignment.class_list
     if not people:
         _add_earlier_students(term, assignment)
@@ -96,7 +102,12 @@ def update_register(term: Term, assignment: Assignment) -> None:
 
 
 def _add_earlier_students(term: Term, assignment: Assignment) -> None:
-    """Without a class list, take the class to be everyone who has handed in work of their own."""
+    """Add the students known from earlier assignments who handed in nothing for `assignment`.
+
+    This stands in for a missing class list. Groups and anonymous students are not added. If
+    `assignment` has group submissions, absent students are removed instead, since they may be in a
+    group.
+    """
     students = assignment.students
     if any(student.group for student in students.values()):
         for bot in [bot for bot, student in students.items() if not student.source]:
@@ -120,7 +131,10 @@ def _absent(assignment: Assignment, bot: str, person: Person, before: Student | 
 
 
 def _free_name(person: Person, taken: set[str]) -> str:
-    """Return an unused bot name, spelt as the person's first submission would spell it."""
+    """Return a bot name that is not in `taken`, for a student who has handed in nothing yet.
+
+    The name is spelt as it would be if `person` did hand in a bot.
+    """
     base = bot_name(person.title)
     if person.site == "canvas":  # its downloads put the family name first
         *given, family = person.title.split() or [""]

@@ -21,7 +21,11 @@ _PREFIX: Final = re.compile(r"(.+?)(?:_| - )[^_]+$")
 
 
 def refuse_foreign(items: list[Item], reader: Reader) -> None:
-    """Raise `ArenaError` unless each name at the top of the download could be one student's."""
+    """Raise `ArenaError` if a download of submissions seems to be from an unsupported course site.
+
+    `items` are the download's files. Each top-level file or folder must look like one student's
+    whole submission.
+    """
     tops = {item.path[0]: item for item in items}
     stamped = [item for top, item in tops.items() if _STAMPED.search(top)]
     if stamped and 2 * len(stamped) >= len(tops):
@@ -50,7 +54,7 @@ def refuse_unless_canvas(marked: list[Item], strays: list[Item]) -> None:
 
 
 def _top(item: Item) -> str:
-    """Return the name that the site gave to the file."""
+    """Return the original name of the download's top-level file or folder that holds `item`."""
     return item.origin.rsplit("/", len(item.path) - 1)[0].rpartition("/")[2]
 
 

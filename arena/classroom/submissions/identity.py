@@ -181,7 +181,7 @@ def _names_for(sender: Sender) -> Iterator[str]:
 
 
 def _words(bundle: Bundle | None) -> set[tuple[bytes, bytes]]:
-    """Return the pairs of neighbouring words in a bot's code."""
+    """Return the pairs of neighbouring words in a bot's code, for comparing it with other bots."""
     text = b" ".join(content[:100_000] for content in bundle.files.values()) if bundle else b""
     words = re.findall(rb"[\w\x80-\xff]+", text[:500_000])
     return set(pairwise(words))

@@ -63,7 +63,10 @@ class ImportOptions(Struct, frozen=True, kw_only=True):
 
 
 class Imported(Struct, kw_only=True):
-    """One student. The fields are the JSON keys and CSV columns of `arena import`."""
+    """The result of importing one student's submission.
+
+    The fields are the JSON keys and CSV columns of `arena import`.
+    """
 
     bot: str
     student: str
@@ -79,7 +82,7 @@ class Imported(Struct, kw_only=True):
 
 
 class ImportOutcome(Struct, frozen=True, kw_only=True):
-    """The fields are the JSON keys of `arena import`."""
+    """The result of importing a class's submissions. The fields are `arena import`'s JSON keys."""
 
     assignment: str
     students: list[Imported]
@@ -93,9 +96,11 @@ class ImportOutcome(Struct, frozen=True, kw_only=True):
 def import_submissions(
     source: Path, folder: Path, db: Path, options: ImportOptions
 ) -> ImportOutcome:
-    """Import the download at `source`, and store its bots with their assignment in `db`.
+    """Import the students' submissions in the zip or folder `source` into the database `db`.
 
-    If that assignment is the newest, the bots are also written into the bots `folder`."""
+    The bots are stored with their assignment. If that assignment is the newest, they are also
+    written into the bots `folder`.
+    """
     _check_paths(source, folder)
     check_options(options)
     people = read_class_list(options.roster, options.encoding) if options.roster else []
@@ -169,7 +174,10 @@ def _check_paths(source: Path, folder: Path) -> None:
 def _add_work(
     term: Term, assignment: Assignment, works: dict[Sender, Work]
 ) -> tuple[list[Imported], list[Bundle]]:
-    """Add each submission to the assignment. Return the rows, and the bots for the folder."""
+    """Add each student's submission in `works` to `assignment`.
+
+    Return the rows that `arena import` prints, and the bots to write into the bots folder.
+    """
     students = assignment.students
     known = dict(term.register)
     for bot, student in students.items():
@@ -318,7 +326,10 @@ def _present(folder: Path, name: str) -> Bundle | None:
 
 
 def _unloadable(folder: Path, name: str) -> Path | None:
-    """Return the path of a bot that an earlier release imported but that cannot be stored."""
+    """Return the path of the bot `name` in the bots `folder` if its files cannot be loaded.
+
+    Otherwise return None. An earlier release of the arena may have imported such a bot.
+    """
     path = _path_of(folder, name)
     is_bot = (path / "bot.py").is_file() or (path / "bot.toml").is_file()
     return path if is_bot and not path.is_symlink() and not _present(folder, name) else None

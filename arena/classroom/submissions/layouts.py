@@ -72,10 +72,11 @@ def submissions_in(
     unused: list[Unused],
     pattern: re.Pattern[str] | None = None,
 ) -> list[Submission]:
-    """Return the files grouped by sender. Files that belong to nobody are added to `unused`.
+    """Group `items`, the files of a course site's download, by the student who sent them.
 
-    If the download is one bot, `source` is its name. `pattern` finds the student in a file's
-    path."""
+    Files that belong to nobody are added to `unused`. If the download is one bot, `source` is its
+    name. `pattern` finds the student in a file's path.
+    """
     if pattern:
         claims = list(_by_pattern(items, pattern, unused))
     else:
@@ -193,7 +194,10 @@ def _by_pattern(
 
 
 def _site_prefix(item: Item) -> tuple[int, re.Match[str]] | None:
-    """Return the depth and the match of the outermost part of the path that names a student."""
+    """Find the outermost part of a file's path in which a course site has put a student's name.
+
+    Return that part's index in the path and its regular expression match, or None.
+    """
     for pattern in (_MOODLE, _CANVAS_ANONYMOUS, _CANVAS):
         for depth, part in enumerate(item.path):
             if len(part) <= _LONGEST_MATCHED and (match := pattern.fullmatch(part)):

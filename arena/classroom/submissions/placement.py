@@ -13,10 +13,11 @@ from arena.errors import ArenaError
 def assignment_for(
     term: Term, work: Collection[Student], name: str | None, *, adds: bool, is_one_bot: bool
 ) -> Assignment:
-    """Return the assignment, which may be new, that the downloaded `work` belongs to.
+    """Return the assignment, which may be new, that the imported submissions `work` belong to.
 
     `name` and `adds` are the values of --assignment and --add. `is_one_bot` says that the download
-    is a single bot. Raise `ArenaError` if a wrong guess could change marks that have been given."""
+    is a single bot. Raise `ArenaError` if a wrong guess could change marks that have been given.
+    """
     if name is not None:
         return term.find(name) or _named(term, work, name)
     if found := next((one for one in reversed(term.started) if continues(one, work)), None):
@@ -42,7 +43,10 @@ def assignment_for(
 
 
 def continues(assignment: Assignment, work: Collection[Student]) -> bool:
-    """Return whether the download shows that it is more work for this assignment."""
+    """Return whether the imported submissions `work` are for `assignment`, and not for a new one.
+
+    The evidence is Moodle's participant numbers, Canvas's upload numbers, or unchanged bots.
+    """
     if numbers_fit(assignment, _participants(work)):
         return True
     known = [student for student in assignment.students.values() if student.handed_in]
@@ -60,7 +64,10 @@ def continues(assignment: Assignment, work: Collection[Student]) -> bool:
 
 
 def numbers_fit(assignment: Assignment, people: Iterable[Person]) -> bool | None:
-    """Return whether Moodle's participant numbers are this assignment's, or None if unknown."""
+    """Return whether `people` have the Moodle participant numbers that `assignment` recorded.
+
+    Moodle gives new numbers for each assignment. Return None if there is no way to tell.
+    """
     own = [*_participants(assignment.students.values()), *assignment.class_list]
     return same_numbers(own, people)
 
@@ -92,10 +99,11 @@ def _identity(student: Student) -> tuple[str, str]:
 
 
 def _named(term: Term, work: Collection[Student], name: str) -> Assignment:
-    """Return a new assignment called `name`.
+    """Return a new assignment called `name`, for the imported submissions `work`.
 
-    If `work` continues the newest assignment, and that has neither a name nor grades yet, that
-    assignment is given the name and returned instead."""
+    If the submissions are for the newest assignment, and that has neither a name nor grades yet,
+    that assignment is given the name and returned instead.
+    """
     newest = term.newest
     if newest and not newest.is_named and not term.last_run(newest) and continues(newest, work):
         newest.name, newest.is_named = name, True

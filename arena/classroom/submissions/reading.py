@@ -36,7 +36,11 @@ class Download(Struct, frozen=True):
 
 
 def read_download(source: Path, pattern: str | None, encoding: str | None) -> Download:
-    """Read a zip or a folder. Raise `ArenaError` if it holds no submission."""
+    """Read the students' submissions from the zip or folder `source`.
+
+    `pattern` finds the student in a file's path, and `encoding` is the text encoding that the
+    teacher gave, if any. Raise `ArenaError` if there is no submission.
+    """
     name = as_text(os.path.basename(os.path.abspath(source)))
     reader, unused = Reader(encoding), list[Unused]()
     compiled = None if pattern is None else compile_pattern(pattern)
@@ -131,10 +135,14 @@ def _stem(item: Item) -> str:
 
 
 def _stem_of(name: str) -> str:
-    """Return a file's name without its suffix, and without the number that marks a copy."""
+    """Return a file's name without its suffix, and without a number added to a duplicate file."""
     return split_suffixes(name)[0].rstrip("0123456789-() ").casefold()
 
 
 def _fitness_for_feedback(item: Item) -> tuple[bool, bool, int]:
-    """Return a sort key that puts first the upload under whose name Canvas best shows feedback."""
+    """Return a sort key for one of a student's uploads, to choose a name for the feedback file.
+
+    Canvas shows feedback under an upload's file name. The upload with the most suitable name sorts
+    first.
+    """
     return item.suffix not in (".py", ".txt"), item.suffix not in (".zip", ".ipynb"), item.upload

@@ -38,7 +38,10 @@ class _Log(Console):
 
 
 def _settings(function: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the contest's options, as one argument named `asked`."""
+    """Add the contest's options to the click command `function`.
+
+    The command receives them together, as one `Settings` argument named `asked`.
+    """
 
     @wraps(function)
     def gathered(**values: Any) -> None:
@@ -276,7 +279,7 @@ def _print_result(finalists: list[places.Finalist], output_format: str) -> None:
 
 
 def _print_status(db: Database) -> None:
-    """Print when entries close, how people can join, and the forecast for the final."""
+    """Print when the contest's uploads close, how to join, and how precise its final will be."""
     settings = store.load(db).settings
     if settings.closes:
         say(f"Entries {'closed' if settings.closed else 'close'} at {time_text(settings.closes)}.")

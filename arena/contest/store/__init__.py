@@ -22,7 +22,7 @@ from arena.results.store.runs import Run, as_json
 
 
 class Contest(Struct, frozen=True, kw_only=True):
-    """Everything that is stored once for a whole contest."""
+    """A contest's own record in its database: its settings, secrets and its final's progress."""
 
     settings: Settings = Settings()
     seed: str  # of the final
@@ -45,9 +45,10 @@ def is_contest(db: Database) -> bool:
 
 
 def set_up(db: Database) -> Contest:
-    """Return the stored contest, or create one.
+    """Return the contest that is stored in `db`, or create one.
 
-    Raise `ArenaError` if the database holds other runs, because the site would show them.
+    Raise `ArenaError` if the database already holds games from outside a contest, because the
+    contest's web site would show them.
     """
     with writing(db):
         if others := [run.id for run in runs.list_runs(db) if not run.kind.is_contest]:
@@ -78,7 +79,7 @@ def open_contest(path: Path, access: Access = "read") -> Iterator[Database]:
 
 
 def close_entries(db: Database) -> None:
-    """Close entries now, unless they have closed already. They cannot be opened again."""
+    """Stop the contest from accepting uploads, unless it has stopped already. This is permanent."""
     with writing(db):
         settings = load(db).settings
         if not settings.closed:
@@ -92,7 +93,7 @@ def load(db: Database) -> Contest:
 
 
 def change(db: Database, **values: Any) -> Contest:
-    """Store new values for these fields of `Contest`, and return the result."""
+    """Set the stored contest's fields that are named in `values`, and return the new `Contest`."""
     with writing(db):
         contest = msgspec.structs.replace(load(db), **values)
         db.execute("UPDATE contest SET state = ?", [as_json(contest)])
@@ -104,7 +105,7 @@ def ladder_run(db: Database) -> Run | None:
 
 
 def final_rounds(db: Database) -> list[Run]:
-    """Return the rounds of the final that have begun, in their order."""
+    """Return the stored run of each round of the contest's final that has begun, in order."""
     return [run for run in runs.list_runs(db) if isinstance(run.kind, FinalKind)]
 
 

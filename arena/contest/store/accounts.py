@@ -24,7 +24,10 @@ from arena.text import suggestion
 
 
 class Account(Struct, frozen=True):
-    """An entrant or a house bot. An entrant's bot has the entrant's name."""
+    """A contest's account for an entrant, or for one of the organiser's own (house) bots.
+
+    An entrant's bot has the entrant's name.
+    """
 
     id: int
     name: str
@@ -36,7 +39,10 @@ class Account(Struct, frozen=True):
 
 
 class Invitation(Struct, frozen=True):
-    """A private link. The fields are the JSON keys and CSV columns of `arena contest invite`."""
+    """An entrant's private sign-in link.
+
+    The fields are the JSON keys and CSV columns of `arena contest invite`.
+    """
 
     name: str
     token: str
@@ -67,12 +73,15 @@ def with_token(db: Database, token: str) -> Account | None:
 
 
 def token_in(typed: str) -> str:
-    """Return the token in what a user pasted, which may be the whole private link."""
+    """Return the sign-in token in `typed`, which is the token or a whole link that contains it."""
     return typed.rpartition("#")[2].strip()
 
 
 def is_join_code(settings: Settings, typed: str) -> bool:
-    """Return whether the text is the join code. Case is ignored, since phones add capitals."""
+    """Return whether `typed` is the code that lets people join the contest.
+
+    Case is ignored, since phones add capitals.
+    """
     code, typed = (
         _hash_of(normalize("NFKC", text).casefold()) for text in (settings.join_code or "", typed)
     )
@@ -102,7 +111,10 @@ def join(db: Database, typed: str, browser_secret: str) -> str:
 
 
 def invite(db: Database, typed: Iterable[str]) -> list[Invitation]:
-    """Give each name in `typed` a new token, in place of any old one. Readmit revoked entrants."""
+    """Give each entrant named in `typed` a new sign-in token, in place of any old one.
+
+    Entrants whom the organiser had revoked are admitted again.
+    """
     invited = []
     with writing(db):
         for name in dict.fromkeys(map(_checked_for_organiser, typed)):
@@ -135,12 +147,15 @@ def invite_class(db: Database, people: Sequence[ListedPerson]) -> list[Invitatio
 
 
 def link(site: str, token: str) -> str:
-    """Return a private link. Browsers never send what follows the #, so no log can hold it."""
+    """Return the link that signs an entrant in to the contest at the URL `site`.
+
+    `token` comes after a "#". Browsers never send that part, so no server's log can hold it.
+    """
     return f"{site}enter#{token}"
 
 
 def revoke(db: Database, name: str) -> Account:
-    """Cancel an entrant's token, and take their bot out of the ladder and the final."""
+    """Cancel the sign-in token of the entrant `name`, and take their bot out of the contest."""
     known = {account.name: account for account in all_accounts(db)}
     account = known.get(name) or known.get(names.lookalike(name, known) or "")
     if account is None:
@@ -155,7 +170,7 @@ def revoke(db: Database, name: str) -> Account:
 
 
 def house_account(db: Database, typed: str) -> Account:
-    """Return the account of the house bot whose name is `typed`. Create it if there is none."""
+    """Return the account of the organiser's own bot that is named `typed`. Create it if needed."""
     name = _checked_for_organiser(typed)
     with writing(db):
         known = _select(db, "name = ? AND house", name)

@@ -22,7 +22,7 @@ class Announcement(NamedTuple):
 
 
 class Snapshot(NamedTuple):
-    """The ladder at one moment."""
+    """A contest's live ranking as it was at one moment, kept for the history charts."""
 
     time: int  # seconds since 1970
     rows: list[Row]
@@ -36,14 +36,14 @@ def announce(db: Database, text: str) -> None:
 
 
 def announcements(db: Database) -> list[Announcement]:
-    """Return all announcements, the newest first."""
+    """Return all notices that the organiser has posted on the contest's site, the newest first."""
     return [
         Announcement(*row) for row in db.execute("SELECT * FROM announcements ORDER BY id DESC")
     ]
 
 
 def add_snapshot(db: Database, time: int, rows: Sequence[Row]) -> None:
-    """Store the ladder as it is now.
+    """Store `rows`, the contest's live ranking at the Unix time `time`, for the history charts.
 
     If there are too many snapshots, delete the snapshot whose two neighbours are closest in time.
     """
@@ -61,5 +61,5 @@ def snapshots(db: Database) -> list[Snapshot]:
 
 
 def last_snapshot_time(db: Database) -> int:
-    """Return the time of the newest snapshot, or 0 if there is none."""
+    """Return the Unix time at which the contest's ranking was last saved for charts, or 0."""
     return int(db.execute("SELECT coalesce(max(time), 0) FROM ladder_history").fetchone()[0])

@@ -27,7 +27,7 @@ class PracticeFault(Struct, frozen=True):
 
 
 class PracticeResult(Struct, frozen=True, kw_only=True):
-    """The outcome of a practice run. If `problem` is set, no game was played."""
+    """The outcome of an entrant's unrated practice games. If `problem` is set, none was played."""
 
     problem: Cause | None = None
     score: float | None = None
@@ -48,7 +48,10 @@ class PracticeResult(Struct, frozen=True, kw_only=True):
 
 
 class Practice(Struct, frozen=True):
-    """One request to practise. `result` is None until its games have been played."""
+    """An entrant's request to try a bot in unrated games against one opponent.
+
+    `result` is None until the games have been played.
+    """
 
     id: int
     account: int
@@ -87,7 +90,11 @@ def draft_of(db: Database, account: Account) -> str | None:
 def request(
     db: Database, account: Account, opponent: str, filename: str, content: bytes
 ) -> Practice:
-    """Queue a practice run. If the same run is already waiting, return that one."""
+    """Queue unrated practice games between an uploaded bot and the bot named `opponent`.
+
+    `filename` and `content` are the upload. If `account` has the same request waiting already,
+    return that one.
+    """
     with writing(db):
         same = "account = ? AND opponent = ? AND content = ?"
         if repeated := _select(db, same, account.id, opponent, content):

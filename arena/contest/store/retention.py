@@ -16,9 +16,10 @@ SUBMISSIONS_EACH: Final = 50
 
 
 def sweep(db: Database, has_time: Callable[[], bool]) -> bool:
-    """Delete the old games, uploads and versions that exceed this module's limits.
+    """Delete a contest's old games, uploads and bot versions, so that its database stays small.
 
-    Stop early and return False if `has_time` returns False. Return True when all is done."""
+    Stop early and return False if `has_time` returns False. Return True when all is done.
+    """
     with writing(db):
         for table in pruning.expired_tables(db, tables=RETIRED_TABLES, games=RETIRED_GAMES):
             pruning.drop_table(db, table)
@@ -30,7 +31,7 @@ def sweep(db: Database, has_time: Callable[[], bool]) -> bool:
 
 
 def _drop_submissions(db: Database) -> None:
-    """Delete old uploads, but keep each entrant's most recently active versions."""
+    """Delete a contest's old uploads, but keep each entrant's bot versions that played last."""
     past = (
         "status IN ('replaced', 'rejected') AND id IN (SELECT id FROM (SELECT id, row_number() "
         "OVER (PARTITION BY account ORDER BY {} DESC) AS place FROM submissions) WHERE place > ?)"

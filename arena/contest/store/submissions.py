@@ -36,7 +36,7 @@ _WAITING: Final = "status IN ('queued', 'checking')"
 
 
 class AgainstLast(Struct, frozen=True):
-    """How a submission compares with the submission that it replaced."""
+    """How an entrant's new bot version scored against the version that it replaced."""
 
     number: int  # the id of that earlier submission
     result: Comparison | None = None  # None until the games are played, or if they cannot be
@@ -64,7 +64,7 @@ class AgainstLast(Struct, frozen=True):
 
 
 class Report(Struct, frozen=True, omit_defaults=True):
-    """What is known about a submission. Only its author sees this."""
+    """The check results and other notes about one uploaded bot. Only its author sees them."""
 
     notes: list[str] = []  # what was chosen, fixed or left out of the upload
     steps: list[dict[str, Any]] = []  # the rows of `arena check --format json`
@@ -76,7 +76,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
 
 
 class Submission(Struct, frozen=True, kw_only=True):
-    """One upload. Pages and messages call it "upload" with its `id`."""
+    """One bot that an entrant uploaded to a contest. Users see it as "upload" and its `id`."""
 
     id: int
     account: int
@@ -135,7 +135,7 @@ def receive(
 
 
 def check_open(db: Database) -> None:
-    """Raise `Closed` if entries have closed."""
+    """Raise `Closed` if the contest no longer accepts uploads."""
     settings = store.load(db).settings
     if settings.closes and settings.closed:
         raise Closed(
@@ -153,7 +153,7 @@ def enter_house_bot(db: Database, account: Account, bundle: Bundle) -> None:
 
 
 def retire_house_bots(db: Database, *, keep: Collection[str]) -> None:
-    """Take every house bot off the ladder, except those with these names."""
+    """Take the organiser's own bots out of the live ranking, except those named in `keep`."""
     for submission in _select(db, "house AND status = 'active'"):
         if submission.name not in keep:
             _set(db, submission, status="replaced")
@@ -204,7 +204,7 @@ def begin_check(db: Database, submission: Submission) -> None:
 
 
 def queue_again(db: Database, submission: Submission) -> None:
-    """Put an upload back in the queue after the host has failed to check it."""
+    """Put an upload back in the queue of checks, after the server failed to run its check."""
     with writing(db):
         _set(db, submission, status="queued")
         failures = submission.report.host_failures + 1
@@ -224,9 +224,9 @@ def reject(db: Database, submission: Submission, cause: str) -> None:
 
 
 def accept(db: Database, submission: Submission, bundle: Bundle) -> None:
-    """Store a checked upload as a version, and make it active.
+    """Store `bundle`, the bot in an upload that passed its check, as the entrant's playing version.
 
-    It stays inactive if its author went back to another version while it was being checked.
+    The bot is stored but does not play if its author went back to another version during the check.
     """
     version = bundle.entrant.version
     with writing(db):
@@ -256,7 +256,10 @@ def end_comparison(db: Database, submission: Submission, outcome: AgainstLast) -
 
 
 def go_back(db: Database, submission: Submission) -> None:
-    """Make an earlier version active again. Uploads that are still waiting will not replace it."""
+    """Make an entrant's earlier `submission` the version that plays in the contest again.
+
+    Uploads that are still waiting for their check will not replace it.
+    """
     with writing(db):
         check_open(db)
         current = find(db, submission.id)
@@ -269,7 +272,10 @@ def go_back(db: Database, submission: Submission) -> None:
 
 
 def bench(db: Database, bot: Entrant, cause: Cause) -> None:
-    """Reject a version that kept failing on the ladder, and activate the last good version."""
+    """Reject the version `bot`, which kept failing in the contest's games because of `cause`.
+
+    Its entrant's last good version, if there is one, plays instead.
+    """
     with writing(db):
         for one in _select(db, "name = ? AND version = ?", bot.name, bot.version):
             _set(
@@ -284,7 +290,7 @@ def bench(db: Database, bot: Entrant, cause: Cause) -> None:
 
 
 def keep_last_row(db: Database, row: Row) -> None:
-    """Save a version's last rank and score, before the version leaves the ladder."""
+    """Save `row`, a bot version's last rank and score, before it leaves the live ranking."""
     with writing(db):
         for one in _select(db, "name = ? AND version = ?", row.bot, row.version):
             add_to_report(db, one, last_row=row)

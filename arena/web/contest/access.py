@@ -53,7 +53,9 @@ class Shared:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Let one request at a time write. Raise `Unavailable` if the database is locked or full.
+        """Let one request at a time write to the contest's database.
+
+        Raise `Unavailable` if the database is locked or full.
 
         After a failure, the requests that are waiting fail at once, so that they free their
         threads.
@@ -92,7 +94,7 @@ class Visit:
 
     @property
     def token(self) -> str:
-        """The token in the request's header or cookie, or "" if there is none.
+        """The sign-in token in the request's header or cookie, or "" if there is none.
 
         The cookie holds the token itself, so a copy of the database is not enough to sign in.
         """
@@ -118,7 +120,7 @@ class Visit:
         return LEVELS | house | own
 
     def required_account(self) -> Account:
-        """Return the sender's account. Raise `Refused` if the sender is not signed in."""
+        """Return the account that sent this request. Raise `Refused` if nobody is signed in."""
         if self.account is None:
             raise self._wrong_token(self.token)
         return self.account
@@ -137,11 +139,17 @@ class Visit:
         session.permanent, session["token"] = True, token
 
     def prepare_to_join(self) -> None:
-        """Give the browser a secret, from which `accounts.join` will derive its token."""
+        """Give the visitor's browser a secret, before it sends the form for joining the contest.
+
+        `accounts.join` derives the new account's sign-in token from that secret.
+        """
         session.setdefault("join", secrets.token_hex(20))
 
     def join(self, code: str, name: str) -> None:
-        """Create an account, and sign in. After too many wrong codes, any code is refused."""
+        """Create a contest account called `name` if `code` is the join code, and sign it in.
+
+        After too many wrong codes, even the right code is refused.
+        """
         key = ("join", address())
         self._test(WRONG_TRIES, key, "Too many wrong join codes came from your network.")
         if not accounts.is_join_code(self.contest.settings, code):
@@ -216,9 +224,10 @@ class Visit:
 
     @contextmanager
     def _changing_bot(self, account: Account) -> Iterator[None]:
-        """Apply the hourly upload limit to a change of the active version.
+        """Count a change of the bot version that plays for `account` against its hourly limit.
 
-        Going back to an earlier version counts too, since the ladder has to rate that bot again.
+        Going back to an earlier version counts like an upload, since the contest has to rate that
+        bot again.
         """
         limit = RateLimitItemPerHour(self.contest.settings.uploads_per_hour)
         key = ("upload", str(account.id))
@@ -230,7 +239,9 @@ class Visit:
             self._limiter.hit(limit, *key)
 
     def _wrong_token(self, token: str) -> Refused:
-        """Count a wrong token against the limit, and return the error to raise.
+        """Count a wrong sign-in `token` against the limit on failed tries, and return an error.
+
+        The caller raises the error.
 
         The limit never blocks a correct token, because tokens are too long to be guessed.
         """
@@ -253,7 +264,7 @@ class Visit:
 
 
 def visit() -> Visit:
-    """Return the `Visit` of the current request."""
+    """Return the object through which the current HTTP request reads and changes the contest."""
     found: Visit = g.visit
     return found
 

@@ -73,7 +73,9 @@ def _one_file() -> tuple[str, bytes]:
 
 
 def _own_games(after: int | None) -> GamesPage:
-    """Return the next page of the entrant's games after a game id, or no games for None.
+    """Return the next page of the signed-in entrant's games, after the game with the id `after`.
+
+    If `after` is None, the page holds no games.
 
     The games of one deal have consecutive ids, so a deal is never split between two pages.
     """

@@ -126,7 +126,11 @@ def _typed_source() -> str:
 
 
 def _own_source(active: Submission | None) -> str | None:
-    """Return the entrant's draft, or else their active bot if it fits the editor, or else None."""
+    """Return the code to show in the site's editor for the signed-in entrant, or None.
+
+    That is the entrant's saved draft, or else the code of their playing version `active`, if that
+    is one file and is short enough.
+    """
     if (draft := practices.draft_of(visit().db, visit().required_account())) is not None:
         return draft
     if active and (bundle := load_bundle(visit().db, active.bot)).single_file:
@@ -137,7 +141,11 @@ def _own_source(active: Submission | None) -> str | None:
 
 
 def _error_line(latest: Practice | Submission | None) -> int | None:
-    """Return the line that the last traceback names, if it is about the code in the editor."""
+    """Return the line number to highlight in the site's code editor, or None.
+
+    The number comes from a traceback in `latest`, the entrant's last upload or practice run, if
+    that ran the editor's code.
+    """
     if latest is None or latest.filename != MAIN_FILE:
         return None
     if isinstance(latest, Submission):

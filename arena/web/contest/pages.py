@@ -36,14 +36,17 @@ _CSRF_FIELD: Final = Markup('<input type="hidden" name="csrf_token" value="{}">'
 
 
 class Standing(NamedTuple):
-    """One bot's row in each snapshot of the ladder, or None where it had no rank."""
+    """One bot's rating at each saved moment of a contest, or None where it had no rank."""
 
     label: str
     rows: list[Row | None]
 
 
 class ContestPages:
-    """The pages that anyone may open. `hands` are the routes that the page "Play" calls."""
+    """The contest's web pages that need no sign-in.
+
+    `hands` are the HTTP routes through which a visitor plays a game on the page "Play".
+    """
 
     def __init__(self, site: LiveSite) -> None:
         self._site = site
@@ -104,7 +107,10 @@ class ContestPages:
 
 
 def render(site: LiveSite, template: str, state: SiteState | None = None, **values: Any) -> str:
-    """Return one of the contest's pages, for the visitor of this request."""
+    """Render `template` with `values` as a contest's web page, for this request's visitor.
+
+    The page shows the results in `state`, or else the latest results.
+    """
     contest = visit().contest
     return site.pages(state).render(
         template,
@@ -143,7 +149,10 @@ def wants_json() -> bool:
 
 
 def chart_values(snapshots: Sequence[news.Snapshot], names: Sequence[str]) -> dict[str, Any]:
-    """Return what a template needs to chart these entrants over the contest."""
+    """Return the template values for a chart of how the entrants in `names` ranked over time.
+
+    `snapshots` are the saved copies of the contest's ranking.
+    """
     by_name = [{row.bot: row for row in snapshot.rows} for snapshot in snapshots]
     return {
         "times": [datetime.fromtimestamp(snapshot.time, UTC) for snapshot in snapshots],
@@ -158,7 +167,7 @@ def address_of_site() -> str:
 
 @cache
 def _starter_file(language: str) -> tuple[str, bytes]:
-    """Return the name and content of the starter bot's file in one language."""
+    """Return the file name and content of the starter bot in the programming `language`."""
     with TemporaryDirectory() as folder:
         new_bot(Path(folder), "mybot", language)
         return packed(freeze("mybot", find_bots(Path(folder))["mybot"]))
@@ -172,7 +181,10 @@ def _download_starter(language: str) -> ResponseReturnValue:
 
 
 def _planned_rounds(state: SiteState | None, players: int) -> int:
-    """Return how many rounds the final will have, as far as is known now."""
+    """Return how many rounds the contest's final will have, or 0 if it has not begun.
+
+    The number is planned from the latest round in `state`, for tables of `players` seats.
+    """
     for summary in reversed(list(state.summaries.values()) if state else []):
         if isinstance(kind := summary.run.kind, FinalKind):
             names = [line.name for line in summary.lines if not line.benched]

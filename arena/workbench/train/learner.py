@@ -36,7 +36,7 @@ _AVERAGED: Final = 0.08  # the share of all its moves so far that the averaged n
 
 
 class _Move(NamedTuple):
-    """One move in each game of a batch."""
+    """The record of one move in each of many training games, kept for computing gradients."""
 
     network: Pass
     chances: Array
@@ -61,9 +61,9 @@ class Learner:
         self._rng = rng
 
     def step(self, batches: Sequence[Batch]) -> list[list[float]]:
-        """Play some moves in every game, and learn.
+        """Play a few moves in every game of `batches`, and update the network's weights once.
 
-        Return the points of each batch's ended games.
+        Return, for each batch, the network's points in the games that ended.
         """
         gradient = {name: np.zeros_like(part) for name, part in self._network.weights.items()}
         points, before = [], self.moves

@@ -29,7 +29,10 @@ OpponentMaker = Callable[[], Opponent | int]
 
 
 class NetworkOpponent:
-    """Plays a network's best action. Only the weights are read, so no user's code runs here."""
+    """A training opponent that plays the move that a bot's neural network scores highest.
+
+    Only the bot's weights are read, so none of the user's code runs outside the sandbox.
+    """
 
     def __init__(self, network: Network) -> None:
         self._network = network
@@ -40,7 +43,10 @@ class NetworkOpponent:
 
 
 class SampleOpponent:
-    """Plays an unchanged sample bot that keeps no notes, in this process."""
+    """A training opponent that runs a bundled sample bot in this process, without a sandbox.
+
+    The sample must be unchanged, and must remember nothing between moves.
+    """
 
     def __init__(self, name: str) -> None:
         self._name = name

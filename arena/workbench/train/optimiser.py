@@ -16,14 +16,20 @@ _STEPS_PER_ROTATION: Final = 20
 
 
 class Optimiser:
-    """Changes `weights` in place. It starts with no history, so it needs no saving."""
+    """The SOAP optimiser, a variant of Adam, which updates a network's `weights` in place.
+
+    Its running averages start afresh in each training session, so they are never saved.
+    """
 
     def __init__(self, weights: Weights) -> None:
         self._matrices = {name: _Matrix(matrix) for name, matrix in weights.items()}
         self._steps = 0
 
     def climb(self, gradient: Weights, rate: float) -> None:
-        """Take one step up the gradient. The first steps are shorter, while its scale is learnt."""
+        """Update the weights by one step of gradient ascent, with the learning rate `rate`.
+
+        The first steps are shorter, while the optimiser estimates the gradient's scale.
+        """
         self._steps += 1
         rate *= min(self._steps / (2 * _STEPS_PER_ROTATION), 1)
         for name, matrix in self._matrices.items():
@@ -53,7 +59,10 @@ class _Matrix:
         self._weights += rate * (left @ (left.T @ self._mean @ right / scale) @ right.T)
 
     def _rotate(self) -> None:
-        """Find the main axes again, and carry the squared gradients over to them."""
+        """Recompute the eigenvectors of the covariances of this weight matrix's past gradients.
+
+        The running average of the squared gradients is converted to the new basis.
+        """
         axes = [np.linalg.eigh(covariance)[1] for covariance in self._covariances]
         left, right = ((old.T @ new) ** 2 for old, new in zip(self._axes, axes, strict=True))
         self._squares = left.T @ self._squares @ right

@@ -14,7 +14,7 @@ DEFAULT_DEALS: Final = 3000
 
 
 class TrainPlan(Struct, frozen=True, kw_only=True):
-    """The name of the bot to train, and the options."""
+    """The name of the bot to train, and the options of `arena train`."""
 
     name: str
     against: Annotated[
@@ -64,7 +64,10 @@ class TrainOutcome(Struct, frozen=True, kw_only=True):
     single_opponent: bool  # so the verdict shows how far that opponent can be exploited
 
     def verdicts(self) -> list[dict[str, Any]]:
-        """Return a row for each opponent: the keys of `arena compare`, and the score itself."""
+        """Return a row for each opponent that the trained bot was tested against.
+
+        A row has the JSON keys of `arena compare`, and the trained bot's score.
+        """
         rows = []
         for duel in self.duels:
             result, fair = duel.result, 1 / duel.run.players

@@ -22,10 +22,11 @@ from arena.runs.conditions import BROKEN_SHARE, FEWEST_TO_CALL_BROKEN
 
 
 class SandboxedOpponent:
-    """Plays one batch under the usual limits. A fault costs the bot that game, as in a tournament.
+    """An opponent in one batch of training games, whose bot runs in the sandbox.
 
-    The bot has a process for each seat, counted from the learner's, so no process sees two hands
-    of one game.
+    The bot has the same limits as in a tournament, and a fault costs it that game. It has a process
+    for each seat, counted from the learning agent's seat, so no process sees two players' cards in
+    one game.
     """
 
     def __init__(self, pool: Pool, bot: Entrant, cancelled: Callable[[], bool]) -> None:
@@ -35,7 +36,10 @@ class SandboxedOpponent:
         self._games = self._faults = self._strikes = 0
 
     def move(self, batch: Batch, rows: list[int]) -> None:
-        """Make one move in each game. Raise `ArenaError` if the bot is too broken to train with."""
+        """Make the bot's move in each game of `batch` that is listed in `rows`.
+
+        Raise `ArenaError` if the bot fails too often to train against.
+        """
         if self._referee is None:
             setup = structs.replace(self._pool.setup, rules=batch.rules, players=batch.players)
             self._referee = Referee(self._pool, setup, self._cancelled)
@@ -66,7 +70,7 @@ class SandboxedOpponent:
 
 
 class _Game:
-    """What one process has been told about one game."""
+    """The events of one training game that have been sent to an opponent bot's process."""
 
     def __init__(self, number: int, batch_id: int, state: State, seed: int) -> None:
         self.number, self.batch_id, self.state, self.seed = number, batch_id, state, seed
@@ -75,7 +79,10 @@ class _Game:
 
 
 class _Decisions:
-    """The decisions that wait for one process. It has the methods of the referee's `Queue`."""
+    """The requests for moves that are waiting to be answered by one opponent bot's process.
+
+    This class has the same methods as the referee's `Queue`.
+    """
 
     def __init__(self, on_fault: Callable[[Forfeit], None]) -> None:
         self._on_fault = on_fault
@@ -85,7 +92,10 @@ class _Decisions:
         self._ended: list[int] = []
 
     def add(self, batch: Batch, rows: list[int]) -> int:
-        """Queue the decision of the seat on turn in each row. Return how many games are new."""
+        """Queue a request for the next move in each game of `batch` that is listed in `rows`.
+
+        Return how many of these games the bot's process has not seen before.
+        """
         new, states = 0, batch.games.states
         for row in rows:
             game, batch_id = self._by_row.get(row), batch.game_id(row)

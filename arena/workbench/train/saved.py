@@ -31,7 +31,10 @@ class Trained(NamedTuple):
 
 
 class Settings(Struct, frozen=True, kw_only=True):
-    """What a bot was last trained with. Training continues with these unless others are given."""
+    """The options with which `arena train` last trained a bot.
+
+    Further training uses the same options, unless the user gives others.
+    """
 
     against: tuple[str, ...]
     start: str | None
@@ -41,7 +44,7 @@ class Settings(Struct, frozen=True, kw_only=True):
 
 
 def trained_in(bundle: Bundle) -> Trained | None:
-    """Return the weights in a bot's files, or None if it has none that fit the learner."""
+    """Return the network weights in a bot's files, or None if it has none that can be trained."""
     try:
         with np.lib.npyio.NpzFile(io.BytesIO(bundle.files[WEIGHTS_FILE])) as stored:
             assert stored.zip is not None
@@ -68,7 +71,10 @@ _LEARNED_SHAPES: Final = {
 
 
 def read_settings(folder: Path) -> Settings | None:
-    """Return the settings of a folder that `arena train` wrote, or None for any other folder."""
+    """Return the training options stored in a bot's `folder`, or None if it was not trained.
+
+    Only a folder that `arena train` wrote has such options.
+    """
     path = folder / SETTINGS_FILE
     if not path.is_file():
         return None
@@ -82,7 +88,10 @@ def read_settings(folder: Path) -> Settings | None:
 
 
 def save(folder: Path, trained: Trained, settings: Settings) -> None:
-    """Write the bot. A bot.py that is already there is kept, since the user may have edited it."""
+    """Write a trained bot, with its weights and its training `settings`, into `folder`.
+
+    A bot.py that is already there is kept, since the user may have edited it.
+    """
     whole = {
         name: np.clip(np.round(part * UNIT), -32767, 32767).astype("<i2")
         for name, part in trained.weights.items()

@@ -15,7 +15,10 @@ from arena.workbench.train.saved import Settings
 
 
 class Lesson(NamedTuple):
-    """A batch of games. `opponent` is its opponent's name, or None at a table of --all-tables."""
+    """A batch of training games, with the name of the `opponent` that they are played against.
+
+    `opponent` is None for the extra batches that the option --all-tables adds.
+    """
 
     batch: Batch
     opponent: str | None

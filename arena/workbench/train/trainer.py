@@ -165,7 +165,11 @@ class _Training:
 
 
 def _settings(conditions: Conditions, plan: TrainPlan, stored: Settings | None) -> Settings:
-    """Return the stored settings with those that the user gave. Raise if they cannot be used."""
+    """Return the training options: the `stored` ones, overridden by those that the user gave.
+
+    The user's options are in `conditions` and `plan`. `stored` is None for a new bot. Raise
+    `ArenaError` if the options cannot be used.
+    """
     if stored is not None:
         if plan.start not in (None, stored.start):
             raise OptionError(
@@ -232,7 +236,11 @@ def _verdicts(
     deadline: float,
     listener: Listener,
 ) -> list[Duel]:
-    """Compare the bot with each opponent on a fixed number of deals, or as many as time allows."""
+    """Test the newly trained bot against each of `opponents`, and return the results.
+
+    Each test has `plan.deals` deals, or as many as fit before `deadline`, a time on the `monotonic`
+    clock.
+    """
     duels = []
     for done, opponent in enumerate(opponents):
         seconds = max((deadline - monotonic()) / (len(opponents) - done), _VERDICT_SECONDS[0])
