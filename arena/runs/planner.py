@@ -175,7 +175,8 @@ class Planner:
         if trials := self._trial_deals():
             return trials
         if urgent := self._urgent_tables():
-            first = ((demand, demand.next_free(self._urgent_deals)) for demand in urgent)
+            quick = (demand for demand in urgent if self._tier_of(demand.table.lineup) == 0)
+            first = ((demand, demand.next_free(self._urgent_deals)) for demand in quick)
             handed_out = (self._hand_out(demand, deals) for demand, deals in first if deals)
             return list(islice(handed_out, 1 + len(urgent) // slots))
         tiers = self._tiers[:_UNTRIED]
@@ -203,7 +204,8 @@ class Planner:
             if demand.table.id in self._demands
             and demand.stored < min(demand.depth, self._urgent_deals)
         ]
-        return [demand for demand in self._urgent if self._tier_of(demand.table.lineup) == 0]
+        # A new bot counts as quick until its first deal has shown otherwise.
+        return [d for d in self._urgent if self._tier_of(d.table.lineup) in (0, _UNTRIED)]
 
     def _came_back(self, table_id: int, deals: int) -> _Demand | None:
         if demand := self._out.get(table_id):

@@ -138,3 +138,14 @@ def test_a_large_field_gets_its_first_results_before_all_bots_have_started():
     assert 2 <= len(first_bots) <= 16
     play(planner, 8)
     assert len(planner.pace) == 60
+
+
+def test_no_table_goes_deeper_while_a_hurried_newcomers_first_deal_is_out():
+    planner, _ = planner_for(instant("abc"), 10_000, stored=[(0, 100)])
+    planner.add(Table(9, lineup(["a", "new"]), b"", False), [])
+    planner.want({9: 24})
+    planner.hurry(24)
+    trials = planner.next_match(SLOTS, 10) + planner.next_match(SLOTS, 10)
+    assert depths(trials) == {9: 2} and planner.next_match(SLOTS, 10) == []
+    planner.note_time(bot("new"), TimeUsed(1, 0.5, 0.5))
+    assert {0, 1, 2} & depths(play(planner, 2)).keys()
