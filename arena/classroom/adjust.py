@@ -123,7 +123,10 @@ def _change(
         _set_owner(term, assignment, bot, person)
     if options.accept:
         if (version := assignment.version_of(bot)) is None:
-            raise ArenaError(f"{bot} has no usable work in {assignment.name} to accept.")
+            raise ArenaError(
+                f"{bot} handed in no bot that runs for {assignment.name}, so --accept has nothing "
+                "to mark. To set a mark yourself, use --mark."
+            )
         assignment.accepted.add(f"{bot}@{version}")
     if options.mark is not None or options.excuse or options.on_time or options.reason:
         own = assignment.own_adjustment(key, person)

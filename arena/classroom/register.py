@@ -30,7 +30,7 @@ class Person(Struct, frozen=True, omit_defaults=True):
 
     @property
     def title(self) -> str:
-        """The name to show for this person, even if anonymous grading hides the real name."""
+        """This person's name, or a stand-in made from their id if grading is anonymous."""
         return self.name or (f"Participant {self.id}" if self.site == "moodle" else self.id)
 
 

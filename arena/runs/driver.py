@@ -125,7 +125,7 @@ class Driver:
             slowest = max(slow, key=slow.__getitem__)
             name = coordinator.label(slowest)
             coordinator.say_once(
-                f"{name} thinks slowly, so this run may take a long time. To set a time limit, "
+                f"{name} thinks slowly, so this run may take a long time. To limit the whole run, "
                 "use --max-time."
             )
             parts.append(f"slow: {name}, {slow[slowest]:.2f} s per move")

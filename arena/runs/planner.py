@@ -8,6 +8,7 @@ slow ones.
 The planner has no clock and does no I/O.
 """
 
+import math
 from bisect import bisect
 from collections import Counter, deque
 from collections.abc import Iterable, Mapping
@@ -31,6 +32,8 @@ _TIERS: Final = (0.001, 0.01, 0.1)  # seconds per decision at which each slower 
 _UNTRIED: Final = len(_TIERS) + 1  # the tier of tables with a bot whose pace is not known yet
 _TRIALS: Final = 2  # the most deals that such a bot may be playing at once
 _TRIAL_TABLES: Final = 8  # in one match, whose results wait until all of its bots have started
+# In a run that takes new bots, a worker gets few quick deals, because a newcomer waits for them.
+_QUEUED_BEFORE_NEWCOMER: Final = 0.4  # seconds
 _MOST_HELD: Final = 4.0  # a worker with this many seconds of a tier's deals gets no more of them
 # Guesses that only size the matches. The match's own budget corrects a bad one.
 _DECISIONS_PER_GAME: Final = 16
@@ -183,14 +186,14 @@ class Planner:
         waiting = [n for n, tier in enumerate(tiers) if tier.turn or self._next_round(n)]
         seconds_held = self._seconds_by_tier(held)
         # Quick bots need many games in play, and the worker bounds those itself.
-        room = [number for number in waiting if not number or seconds_held[number] < _MOST_HELD]
+        most_quick = _QUEUED_BEFORE_NEWCOMER if self._urgent_deals else math.inf
+        room = [n for n in waiting if seconds_held[n] < (_MOST_HELD if n else most_quick)]
         if not room:
             return []
         # Slow private tables go last, so that a time limit cuts short only their own games.
         number = room[0] if self._one_by_one else min(room, key=lambda n: tiers[n].spent)
-        pieces = self._match_from(
-            number, slots, min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
-        )
+        seconds = min(MATCH_SECONDS, max(_FIRST_SECONDS, played_for))
+        pieces = self._match_from(number, slots, seconds if number else min(seconds, most_quick))
         for tier in tiers:  # a tier with nothing to play does not save up time
             tier.spent = max(tier.spent, tiers[number].spent)
         cost = sum((p.stop - p.start) * self._seconds_per_deal(p.table) for p in pieces)

@@ -149,3 +149,15 @@ def test_no_table_goes_deeper_while_a_hurried_newcomers_first_deal_is_out():
     assert depths(trials) == {9: 2} and planner.next_match(SLOTS, 10) == []
     planner.note_time(bot("new"), TimeUsed(1, 0.5, 0.5))
     assert {0, 1, 2} & depths(play(planner, 2)).keys()
+
+
+def test_a_run_that_takes_newcomers_queues_few_quick_deals():
+    def queued(planner):
+        held = []
+        while len(held) < 50 and (match := planner.next_match(SLOTS, 10, held)):
+            held += match
+        return depths(held).total()
+
+    tournament, ladder = (planner_for(instant("abc"), 10**6)[0] for _ in range(2))
+    ladder.hurry(24)
+    assert 0 < queued(ladder) < 3000 < queued(tournament)
