@@ -10,11 +10,14 @@ from arena.contest import store
 from arena.contest.ladder import FIRST_DEALS
 from arena.contest.store import accounts, news
 from arena.records.games import Output
+from arena.records.limits import TimeUsed
+from arena.records.matches import MatchResult
 from arena.records.options import with_values
 from arena.results.leaderboard import run_board
 from arena.results.ratings import Row
-from arena.results.store import writer
+from arena.results.store import runs, writer
 from arena.results.store.games import games_with_output
+from arena.results.store.writer import Writer
 
 
 def play(db, bots, seconds, events=()):
@@ -103,3 +106,12 @@ def test_the_ladder_keeps_a_bots_newest_output_within_its_limit(monkeypatch):
         games, kept = db.table("games").count, games_with_output(db, rows_of(db)["ann"].entrant, 99)
     assert games > 100 and 10 <= len(kept) <= 20
     assert kept == list(range(games, games - len(kept), -1))
+
+
+def test_a_result_is_stored_although_another_process_has_just_dismissed_its_bot():
+    bots = {name: Bot(0, 0.01) for name in ("ann", "bob")}
+    with contest_of(bots) as db:
+        bot, run = play(db, bots, 1)["ann"].entrant, store.ladder_run(db)
+        runs.set_dismissed(db, run, bot, dismissed=True)
+        Writer(db, run).add(MatchResult(played=[], time_used=[(bot, TimeUsed(1, 9.0, 9.0))]), {})
+        assert max(entry.time.slowest for entry in runs.entries_of(db, run)) == 9

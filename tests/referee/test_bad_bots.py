@@ -38,7 +38,8 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
     for name, (kind, words) in expected.items():
         found = faults(games, name)
         assert {fault["kind"] for fault in found} == {kind}, (name, found)
-        assert any(all(word in fault["detail"] for word in words) for fault in found), found
+        details = [fault["detail"] for fault in found]
+        assert any(all(word in detail for word in words) for detail in details), (name, details)
         assert not any("arena/protocol" in fault["detail"] for fault in found)
         if name != "twice":  # it is charged at its next decision
             assert all(bad_bots.TRIGGER in fault["cards"] for fault in found), name

@@ -30,7 +30,9 @@ def test_an_unreachable_scheduler_is_a_clear_error(project, server, monkeypatch)
             threading.Thread(target=answer, daemon=True).start()
         address = f"127.0.0.1:{held.getsockname()[1]}"
         reason = (
-            "nothing listens" if server == "closed" else "does not answer like a Dask scheduler"
+            "nothing listens"
+            if server == "closed"
+            else "the program .* does not answer like a Dask scheduler"
         )
         with pytest.raises(ArenaError, match=f"Dask scheduler at {address}: {reason}"):
             play(with_bots(project), address)

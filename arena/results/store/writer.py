@@ -41,10 +41,13 @@ class Writer:
         self.read_entries()
 
     def read_entries(self) -> None:
-        """Reload the list of the run's bots. Call this after bots have been added or removed."""
+        """Reload the list of the run's bots. Call this after bots have been added.
+
+        Dismissed bots stay on the list, because another process can dismiss a bot that is playing.
+        """
         rows = self._db.execute(
             "SELECT entries.bot, version, id, output_kept FROM entries "
-            "JOIN versions ON id = version_id WHERE run_id = ? AND NOT dismissed",
+            "JOIN versions ON id = version_id WHERE run_id = ?",
             [self._run.id],
         ).fetchall()
         self._ids = {Entrant(name, version): id for name, version, id, _ in rows}
