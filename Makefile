@@ -17,7 +17,7 @@ tournament: .venv/compiled
 
 test: .venv/has-test .venv/compiled
 	$(BIN)/python -m compileall -q arena
-	$(BIN)/pytest -n 3 --dist loadgroup $(if $(CI),,-m 'not slow') $(ARGS)
+	$(BIN)/pytest -n auto --dist loadgroup $(if $(CI),,-m 'not slow') $(ARGS)
 
 lint: .venv/has-test .venv/has-lint
 	$(BIN)/ruff check .

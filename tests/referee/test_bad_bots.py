@@ -11,7 +11,9 @@ from arena.records.matches import Strikes
 from arena.referee.bench import is_out
 
 SAMPLES = {"chance", "counter", "highest", "lowest"}
-SETTINGS = ("--deals", 2, "--seed", "bad", "--move-time", 0.3, "--memory", 256)
+# With this seed every bad bot gets its trigger, and none so often that it is benched. Benching
+# would drop whichever of its rivals' deals were still being played.
+SETTINGS = ("--deals", 1, "--seed", "bad3", "--move-time", 0.3, "--memory", 256)
 
 
 def new_project(folder):
@@ -32,6 +34,7 @@ def test_all_the_bad_bots_in_one_tournament(tmp_path_factory):
         bad_bots.add_client(project, name)
     result = project.json("tournament", *SETTINGS, *project.short_games(3))
     games = project.games()
+    assert result["benched"] == []
 
     expected = {name: (kind, words) for name, (_, kind, words) in bad_bots.PYTHON.items()}
     expected |= {name: ("protocol", [words]) for name, (*_, words) in bad_bots.CLIENTS.items()}
@@ -69,7 +72,7 @@ def test_a_lost_process_costs_one_game_and_the_others_keep_their_notes(tmp_path_
     def play(failure):
         project = Project(tmp_path_factory.mktemp("notes"))
         project.bot("keeper", NOTE_KEEPER.format(failure))
-        options = ("--deals", 150, "--seed", "notes", "--players", players)
+        options = ("--deals", 150, "--seed", "notes", "--players", players, "--trick-limit", 30)
         result = project.json("tournament", "keeper", "chance", "counter", *options)
         assert result["benched"] == []
         games = project.games()

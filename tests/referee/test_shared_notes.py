@@ -98,7 +98,7 @@ def play(project, source, *options, deals=60):
     return done.stderr, comparable(g | {"deal": None, "seats": None} for g in project.games())
 
 
-@pytest.mark.parametrize("options", [(), ("highest", "--players", 3, "--workers", 1)])
+@pytest.mark.parametrize("options", [("--workers", 2), ("highest", "--players", 3, "--workers", 1)])
 def test_notes_in_globals_play_as_notes_on_self_do(project, options):
     said, games = play(project, IN_GLOBALS, *options)
     assert said.count(ADVICE) == 1 and "class Bot" in said

@@ -21,10 +21,16 @@ def play(view):
         pass
     return view.rng.choice(view.legal)
 """
-# It waits instead of computing, so that a run lasts on any host and costs little.
-DAWDLER = (
-    "import time\ndef play(view):\n    time.sleep(0.001)\n    return view.rng.choice(view.legal)"
-)
+# It waits instead of computing, so that a run lasts on any host and costs little. The run that the
+# others are compared with need not last, and says so through its limit for a move.
+DAWDLER = """
+import time
+def play(view):
+    if view.move_time != 7:
+        time.sleep(0.001)
+    return view.rng.choice(view.legal)
+"""
+WITHOUT_DAWDLING = ("--move-time", 7)
 RUN = ("tournament", "dawdler", "lowest", "counter", "--seed", "unbroken", "--workers", 2)
 DEALS = ("--deals", 200)
 
@@ -74,14 +80,14 @@ def project(tmp_path):
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     project = new_project(tmp_path_factory.mktemp("unbroken"))
-    project.run(*RUN, *DEALS)
+    project.run(*RUN, *DEALS, *WITHOUT_DAWDLING)
     return comparable(project.games())
 
 
 def test_twenty_kills_and_resumes_give_the_games_of_an_unbroken_run(tmp_path_factory):
     deals, rng = ("--deals", 700), random.Random(20)
     whole, project = (new_project(tmp_path_factory.mktemp("kills")) for _ in range(2))
-    with whole.start(*RUN, *deals) as unbroken_run:
+    with whole.start(*RUN, *deals, *WITHOUT_DAWDLING) as unbroken_run:
         arguments, seen, progress = (*RUN, *deals), [], set()
         for kill in range(20):
             with project.start(*arguments, start_new_session=True) as process:

@@ -121,9 +121,8 @@ def test_no_process_meets_a_deal_twice(project):
                 return view.legal[0]
         """,
     )
-    project.run(
-        "tournament", "rememberer", "lowest", "highest", "chance", "--players", 3, "--deals", 40
-    )
+    options = ("--players", 3, "--deals", 40, "--workers", 2)
+    project.run("tournament", "rememberer", "lowest", "highest", "chance", *options)
     with contextlib.closing(sqlite3.connect(project.db)) as db:
         met = db.execute("SELECT text, table_id, deal FROM output JOIN games ON id = game_id")
         met = met.fetchall()

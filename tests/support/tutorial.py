@@ -32,7 +32,8 @@ def follow_tutorial(project, *, tuning=True, contest=None):
                 line = line.replace(EXAMPLE_ID, _led_a_shorter_suit(project, game_ids))
             _, _, *words = shlex.split(line.replace(EXAMPLE_URL, url))
             commands.append(words[0])
-            result = project.run(*words, env={"ARENA_TOKEN": token})
+            signed_in = {"env": {"ARENA_TOKEN": token}} if words[0] == "submit" else {}
+            result = project.run(*words, **signed_in)
             said = (result.stdout + result.stderr).replace("\\", "/")  # paths on Windows
             for expected in shown:
                 pattern = ".*".join(map(re.escape, expected.split("...")))
