@@ -74,12 +74,20 @@ class LiveSite:
             with snapshot(db):
                 yield db, state
 
+    def results(self) -> SiteState:
+        """Return the up-to-date results that the pages show. Raise `NoResults` if there are none.
+
+        Every open page asks each second, so the database is not opened while the results are fresh.
+        """
+        if self._state and (monotonic() < self._rest_until or self._lock.locked()):
+            return self._state
+        with self.reading() as (_, state):
+            return state
+
     def latest(self) -> SiteState | None:
         """Return the up-to-date results that the pages show, or None if there are none yet."""
-        if monotonic() < self._rest_until:  # every open page asks each second, so this is cheap
-            return self._state
-        with suppress(NoResults), self.reading() as (_, state):
-            return state
+        with suppress(NoResults):
+            return self.results()
         return None
 
     def waiting_for(self) -> str | None:
@@ -142,8 +150,7 @@ def _add_pages(site: LiveSite) -> None:
     app = site.app
 
     def overview() -> str:
-        with site.reading() as (_, state):
-            return site.pages(state).render(request.path[1:] or "index.html")
+        return site.pages(site.results()).render(request.path[1:] or "index.html")
 
     app.add_url_rule("/", "front", overview)
     for path in OVERVIEWS:

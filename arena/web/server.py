@@ -4,6 +4,7 @@ import errno
 import ipaddress
 import logging
 import socket
+import sys
 from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any, Final
@@ -20,6 +21,9 @@ from arena.errors import ArenaError
 _SMALL_REQUEST: Final = 1024  # bytes
 _READ_PAST_LIMIT: Final = 1 << 30  # bytes
 _THREADS: Final = 12
+# A request gives up Python's lock at every database call. At Python's usual 5 ms, it would wait
+# that long each time while another thread computes the ratings.
+_SWITCH_SECONDS: Final = 0.0005
 _MOST_CONNECTIONS: Final = 500  # a browser keeps up to six open, and a class has sixty browsers
 _KEPT_FREE: Final = 8  # connections, so that the server always accepts a new one
 _FILES_EACH: Final = 2  # a connection's socket, and a temporary file for a large body
@@ -51,6 +55,7 @@ class WebServer:
         the most bytes that a request to that path may have.
         """
         _answer_only_to(app, self._names)
+        sys.setswitchinterval(_SWITCH_SECONDS)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
         body_limit = app.config.get("BODY_LIMIT")
         connections = connection_limit()
