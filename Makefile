@@ -57,6 +57,8 @@ libraries:
 	@$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["dependencies"], sep="\n")' >.venv/requirements.txt
 	@$(ADD) pip --requirement .venv/requirements.txt
 	@echo "  The libraries are installed." >&2
+	@# Byte-compile what a tournament imports, while the engine is still being compiled.
+	@ARENA_PURE_PYTHON=1 $(BIN)/python -c 'import arena.cli.commands.tournament, arena.sandbox.forkserver'
 
 # It may fail, offline for instance: edited modules then run as plain Python.
 .venv/compiled: .venv/has-arena arena/compiled.py $(COMPILED)

@@ -44,17 +44,19 @@ class CompileHook(BuildHookInterface):
 def compile_modules(scratch: Path) -> list[Path]:
     """Build every module in `scratch`, and return the files.
 
-    The C compiler works on each module while Cython translates the next ones.
+    The C compiler works on each module while Cython translates the next ones. The largest modules
+    go first, so that no core is left alone with one at the end.
     """
     compiler = shlex.split(os.environ.get("CC") or sysconfig.get_config_var("CC") or "")
     if not compiler:  # as on Windows
         raise FileNotFoundError("this Python names no C compiler")
     if not shutil.which(compiler[0]):
         raise FileNotFoundError(f"{compiler[0]} is not installed")
+    modules = sorted(compiled.MODULES, key=lambda module: -os.path.getsize(source_of(module)))
     gc.disable()  # collecting Cython's syntax trees would take a fifth of its time
     try:
         with ThreadPoolExecutor(os.cpu_count()) as pool:
-            builds = [pool.submit(translate(module, scratch).run) for module in compiled.MODULES]
+            builds = [pool.submit(translate(module, scratch).run) for module in modules]
     finally:
         gc.enable()
     for build in builds:
