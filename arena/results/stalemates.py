@@ -31,9 +31,8 @@ def stalemate_notice(db: Database, run: Run) -> str | None:
     late = sum(tricks > _SHORTER_LIMIT for tricks in won) / max(len(won), 1)
     return (
         f"Stalemates: {len(stalled) / len(lengths):.0%} of the first {len(lengths):,} games "
-        f"reached the limit of {run.rules.trick_limit:,} tricks without a winner. They took "
-        f"{sum(stalled) / all_tricks:.0%} of all tricks played. With --trick-limit "
-        f"{_SHORTER_LIMIT}, the run would need {all_tricks / (all_tricks - saved):.1f} times "
+        f"reached the limit of {run.rules.trick_limit:,} tricks without a winner, which makes this "
+        f"run slow. With --trick-limit {_SHORTER_LIMIT}, it would play {saved / all_tricks:.0%} "
         f"fewer tricks, but {late:.0%} of the wins would become ties. That option changes the "
         "rules, so its games are rated separately."
     )

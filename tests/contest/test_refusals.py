@@ -2,11 +2,13 @@
 
 import io
 import re
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from support.contests import Unstaffed, fill_in, signed_in
-from support.project import ROOT
+from support.project import ROOT, wait_until
 
 from arena.contest import names, store
 from arena.contest.refusals import Refused
@@ -15,6 +17,7 @@ from arena.contest.store import accounts, submissions
 from arena.errors import ArenaError
 from arena.records.options import with_values
 from arena.results.store import database
+from arena.web.contest import access
 from arena.web.contest.access import JOINS, WRONG_TRIES
 
 
@@ -226,6 +229,28 @@ def test_a_locked_database_refuses_uploads_in_words_and_pages_still_work(contest
         page = fill_in(browser, "/me", source="my_work = 1")
         assert page.status_code == 503 and "my_work = 1" in page.text
         assert browser.get("/").status_code == 200
+
+
+def test_of_four_uploads_only_one_waits_for_a_locked_database(contest, monkeypatch):
+    monkeypatch.setattr(database, "_BUSY_MILLISECONDS_IN_REQUEST", 1)
+    monkeypatch.setattr(access, "_WRITES_PAUSED_FOR", 3600)
+    tokens = [contest.invite(name) for name in ("Ann", "Bob", "Cat", "Dan")]
+    receive, waited, has_waited_enough = submissions.receive, [], threading.Event()
+
+    def after_a_wait(*upload):
+        waited.append(upload)
+        has_waited_enough.wait(60)
+        return receive(*upload)
+
+    monkeypatch.setattr(submissions, "receive", after_a_wait)
+    with contest.opened() as db, database.writing(db), ThreadPoolExecutor(4) as senders:
+        answers = [senders.submit(contest.send, token) for token in tokens]
+        wait_until(lambda: waited)
+        assert contest.app.test_client().get("/").status_code == 200
+        assert not any(answer.done() for answer in answers)
+        has_waited_enough.set()
+        assert [answer.result().status_code for answer in answers] == [503] * 4
+    assert len(waited) == 1
 
 
 def test_a_full_database_refuses_an_upload_in_words_and_stores_none_of_it(contest, monkeypatch):
