@@ -31,9 +31,9 @@ def check_trust(
 ) -> None:
     """Raise `ArenaError` unless every bot in `bundles` is a sample or the user's own.
 
-    `field` and the database path `db` show where the bots came from. The user may be asked through
-    `listener`, and the answer saved in arena.toml. `lack` is a sentence that says why there is no
-    sandbox.
+    A bot that `field` or the database path `db` shows to be someone else's is always refused. For
+    the rest, the user is asked once through `listener` whether the bots are their own, and the
+    answer is saved in arena.toml. `lack` is a sentence that says why there is no sandbox.
     """
     bundles = [bundle for bundle in bundles if not is_unchanged_sample(bundle)]
     if not bundles:

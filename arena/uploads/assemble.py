@@ -133,7 +133,8 @@ class _Assembly:
         self._archived_bytes += item.size
         if self._archived_bytes > MAX_BYTES or self._archives > _MOST_ARCHIVES:
             raise UnusableBot(
-                f"it has more than {_MOST_ARCHIVES} archives, or {MAX_BYTES >> 20} MB of them."
+                f"the submission holds more than {_MOST_ARCHIVES} archives, or more than "
+                f"{MAX_BYTES >> 20} MB of archives. Put the bot's files into one zip."
             )
         try:
             inner = self._reader.unpack(item)

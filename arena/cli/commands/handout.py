@@ -39,8 +39,8 @@ def command(conditions: Conditions, out: Path, **chosen: Any) -> None:
         say("Warning: the handout says nothing about points. To add them, give --points.")
     if done.private:
         say(
-            f"Warning: students do not get {', '.join(done.private)}, so their estimates "
-            "leave that out."
+            f"Warning: the handout leaves out your private baselines ({', '.join(done.private)}). "
+            "The mark that a student sees in `arena estimate` does not include their points."
         )
     if not chosen["install"]:
         say(
