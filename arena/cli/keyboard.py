@@ -166,7 +166,7 @@ class TerminalPerson:
 
 def _why_not(word: str, view: View) -> str:
     if word in ("D", "DRAW"):
-        return "You may not draw now, because you have a card that you can play."
+        return f"You may not draw now. Play a card, such as {view.legal[0]}."
     if word not in ORDER:
         return f"{clipped(word, 30)!a} is not a card. Type one such as {view.legal[0]}, or help."
     if word not in view.hand:
