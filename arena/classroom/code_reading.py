@@ -134,7 +134,8 @@ def _sources(bundle: Bundle) -> Iterator[tuple[str, str]]:
 def _tokens(path: str, text: str) -> Iterator[_Token]:
     """Yield the tokens of the source code `text`, with placeholders for the author's identifiers.
 
-    An attribute's name, such as hand in view.hand, is kept. The suffix of `path` gives the
+    Strings and numbers get placeholders too, and comments are dropped. An attribute's name, such as
+    hand in view.hand, is kept, unless it is an attribute of `self`. The suffix of `path` gives the
     programming language.
     """
     line, before, owner = 1, "", ""

@@ -147,7 +147,8 @@ def _gradebook_file(term: Term, assignment: Assignment, *sheets: Path) -> Path |
 def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignment:
     """Return the assignment whose marks belong in `sheet`, or the newest if nothing shows which.
 
-    `column` is the heading that was given with --column, if any.
+    `column` is the heading that was given with --column, if any. Raise `ArenaError` if a Canvas
+    column could also be for another assignment that has been graded but has no column yet.
     """
     if sheet.site == "moodle":
         fitting = (a for a in reversed(term.started) if numbers_fit(a, sheet.people.values()))
@@ -167,9 +168,11 @@ def _sheets_assignment(term: Term, sheet: Sheet, column: str | None) -> Assignme
 
 
 def _take_worksheet(term: Term, assignment: Assignment, sheet: Sheet) -> None:
-    """Use `sheet`, a Moodle grading worksheet, as the class list of `assignment`.
+    """Use `sheet`, a Moodle grading worksheet, as the class list of an imported `assignment`.
 
-    The worksheet gives each student's participant number and group, and says who was late.
+    The worksheet gives each student's participant number and group, and says who was late. Raise
+    `ArenaError` if it belongs to another assignment, or shows that the import mixed up students of
+    the same name.
     """
     people = list(sheet.people.values())
     if numbers_fit(assignment, people) is False:
@@ -192,7 +195,8 @@ def _take_worksheet(term: Term, assignment: Assignment, sheet: Sheet) -> None:
 def _claim_column(term: Term, assignment: Assignment, sheet: Sheet, options: MarksOptions) -> int:
     """Return the index of the column of `sheet` for the marks, and record it in `assignment`.
 
-    Raise `ArenaError` if the column belongs to another assignment.
+    Raise `ArenaError` if the column belongs to another assignment, unless --overwrite was given. A
+    Moodle worksheet is for only one assignment, so its column is not recorded.
     """
     existing = len(sheet.headings)
     column = columns.column_for(sheet, assignment, options.column)

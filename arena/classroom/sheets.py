@@ -75,7 +75,7 @@ class Sheet(Struct, kw_only=True):
 
 
 def read_class_list(path: Path, encoding: str | None = None) -> list[Person]:
-    """Return the people in the CSV file `path`, each only once.
+    """Return the people in the CSV file `path`. Equal rows that have an ID count only once.
 
     Canvas can list a person again for each course section that they are in.
     """
@@ -240,7 +240,8 @@ def _listed(sheet: Sheet) -> Iterator[tuple[int, Person]]:
 def _cells(sheet: Sheet, row: int, columns: list[int]) -> tuple[str, ...]:
     """Return the non-empty cells of `row` in `columns`.
 
-    A leading apostrophe or a trailing ".0", which a spreadsheet program may have added, is removed.
+    Two things that a spreadsheet program may have added are removed: an apostrophe before a leading
+    =, +, @ or -, and the ".0" after a whole number.
     """
     cells = (" ".join(sheet.cell(row, column).split()) for column in columns)
     return tuple(re.sub(r"^'(?=[=+@-])|^([0-9]+)[.,]0+$", r"\1", cell) for cell in cells if cell)

@@ -155,8 +155,10 @@ def _keep_running(
 ) -> None:
     """Run each function in `parts` in its own process, and restart any that stops.
 
-    Return when `until` returns True, or never if it is None. `path` is the contest's database. The
-    calling process has no thread and no open database, so that it can fork at any time."""
+    If `until` is None, never return. Otherwise return when `until` returns True, or raise
+    `ArenaError` once processes have stopped `_TRIES` times. `path` is the contest's database. The
+    calling process has no thread and no open database, so that it can fork at any time.
+    """
     running: dict[str, BaseProcess] = {}
     due, failures = dict.fromkeys(parts, 0.0), 0
     try:

@@ -194,7 +194,8 @@ class Ladder:
 def _is_due(db: Database) -> bool:
     """Return whether the contest's final can start.
 
-    It can once uploads have closed, and no upload that came in time still waits for its check.
+    The final can start once uploads have closed, and no upload still waits for its check. An upload
+    whose check has failed to run `GIVE_UP_AFTER` times is not waited for.
     """
     if not store.load(db).settings.closed:
         return False

@@ -41,7 +41,7 @@ class Finalist(Struct, frozen=True):
 
 
 def finalists(db: Database) -> list[Finalist]:
-    """Return the bots in a contest's final, the best first.
+    """Return the bots in a contest's final: the entrants' bots, the best first, then house bots.
 
     Bots are left out if the organiser revoked their entrant, or if they were removed for failing.
     """
@@ -76,7 +76,7 @@ def shared_places(rows: list[Row], standings: Standings) -> Iterator[list[Row]]:
     """Yield the bots of the ranking `rows` in groups that tie for a place, the best first.
 
     Each group holds all remaining bots that, by `standings`, no other remaining bot is surely ahead
-    of.
+    of. Bots with a provisional rating come last, as one group.
     """
     left = [row for row in rows if not row.provisional]
     while left:

@@ -143,7 +143,8 @@ def next_step(state: RoundState) -> PlayOn | RoundResult:
 def _deeper(state: RoundState, seconds: float) -> PlayOn | None:
     """Return a decision to play more deals in a round of the final, within `seconds` of time.
 
-    Return None if there is not enough time for one more deal at each table.
+    Return None if there is not enough time for one more deal at each table, or if the round has
+    reached `MOST_DEALS_EACH`.
     """
     affordable = int(seconds * state.deals / max(state.seconds, 1e-9))
     most = min(state.deals + affordable, int(MOST_DEALS_EACH / state.tables_each))

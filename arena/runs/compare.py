@@ -62,10 +62,10 @@ class CompareOutcome(Struct, frozen=True, kw_only=True):
 
 
 def compare(conditions: Conditions, plan: ComparePlan, listener: Listener) -> CompareOutcome:
-    """Play the two bots in `plan` against each other until it is clear which is better.
+    """Play the two bots in `plan` against each other until one is better, or they prove equal.
 
-    `conditions` has the game rules and the bots' limits, and `listener` receives progress. Raise
-    `ArenaError` if either bot keeps failing.
+    Play also stops at --max-deals or --max-time. `conditions` has the game rules and the bots'
+    limits, and `listener` receives progress. Raise `ArenaError` if either bot keeps failing.
     """
     began = monotonic()
     conditions.check()

@@ -20,7 +20,7 @@ MAX_BOTS: Final = 1000
 MAX_WORKERS: Final = 256
 
 BROKEN_SHARE: Final = 0.5
-"""A bot with faults in this share of its games counts as broken, and gets no verdict or mark.
+"""A bot with faults in this share of its games is broken: it gets no verdict, and a mark of 0.
 
 If two bots always fail, each has a fault in only half of the games, since the first fault ends a
 game.

@@ -69,8 +69,9 @@ class Driver:
     def announce(self, plan: str, stored: int | None = None) -> None:
         """Tell the user what the run will play, and which sandbox protections it has.
 
-        `plan` is the text that describes the games. `stored` is how many of them are stored
-        already, and is counted here if it is None.
+        `plan` is the text that describes the run, and ends with a number of games or deals.
+        `stored` is how many of those are stored already. If `stored` is None, the stored games are
+        counted here.
         """
         if stored is None:
             states = self.coordinator.planner.states()
@@ -82,9 +83,9 @@ class Driver:
     def play(self, goals: Iterable[Goal]) -> bool:
         """Play until each of `goals`, a target number of deals, is reached in turn.
 
-        Return False if --max-time ran out first. The next goal is asked for only when the one
-        before is reached, so it can depend on the results. Ctrl-C raises `Interrupted`. However
-        play ends, the finished deals are stored.
+        Return False if --max-time ran out first. The next goal is asked for only when the goal
+        before is reached or its `look_after` time has passed, so it can depend on the results.
+        Ctrl-C raises `Interrupted`. However play ends, the finished deals are stored.
         """
         with deferred_interrupt() as interrupted:
             in_time = all(self._play_goal(goal, interrupted) for goal in goals)

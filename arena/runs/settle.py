@@ -26,8 +26,9 @@ def next_goal(
 ) -> Goal | None:
     """Return what `--until-settled` plays next, or None if more deals would not help.
 
-    `depths` has each table's current number of deals, by table id. With `top_only`, only the tables
-    that affect an uncertain rank in `standings` get more deals. Otherwise all tables do.
+    Also return None if more deals would exceed the size limits of a run. `depths` has each table's
+    current number of deals, by table id. With `top_only`, only the tables that affect an uncertain
+    rank in `standings` get more deals. Otherwise all tables do.
     """
     status = f"{counted(len(standings.open_pairs), 'pair')} unsettled"
     if top_only:

@@ -29,13 +29,13 @@ def play_to_verdict(
     judge: Callable[[], Comparison],
     min_deals: int = 1,
 ) -> None:
-    """Play more and more deals at `tables` until `judge` says which bot is better.
+    """Play more and more deals at `tables` until `judge` gives a verdict, or `looks` runs out.
 
-    `judge` is called after each number of deals in `looks`, but its verdict ends play only from
-    `min_deals` deals on. The numbers are fixed in advance, so the verdict does not depend on the
-    workers or on games that were already stored. The run is marked as finished unless --max-time
-    ran out. Raise `ArenaError` if a bot keeps failing, because a verdict on such a bot would
-    mislead.
+    The verdict can also be that the bots are equal. `judge` is called after each number of deals in
+    `looks`, but its verdict ends play only from `min_deals` deals on. The numbers are fixed in
+    advance, so the verdict does not depend on the workers or on games that were already stored. The
+    run is marked as finished unless --max-time ran out. Raise `ArenaError` if a bot keeps failing,
+    because a verdict on such a bot would mislead.
     """
 
     def goals() -> Iterator[Goal]:

@@ -316,9 +316,9 @@ def _has_manifest(item: Item, items: list[Item]) -> bool:
 def _skipped_part(
     path: tuple[str, ...], held: bool, environments: set[tuple[str, ...]]
 ) -> tuple[int, str] | None:
-    """Find a hidden folder or a virtual environment in `path`, a file's path split into parts.
+    """Find a hidden file or folder, or a virtual environment, among the parts of a file's `path`.
 
-    Return how many parts come after that folder and why it is skipped, or None if there is none.
+    Return how many parts come after that part and why it is skipped, or None if there is none.
     `environments` are the paths of the virtual environments. `held` says that the file belongs to
     the bot even if it is hidden, as in a vendored Rust crate.
     """

@@ -57,9 +57,10 @@ def with_fixed_name(item: Item) -> Item:
 def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
     """Return `items`, oldest first, without the copy marks that Canvas adds to file names.
 
-    A copy mark is a suffix such as the -1 of bot-1.py. `code` is the submission's source code,
-    which shows whether weights-2.json is a real name or a second upload of weights.json. The files
-    were submitted together, so two get the same name only if the code needs that name.
+    A copy mark is a suffix such as the -1 of bot-1.py. Python and TOML files always lose their
+    marks, so two of them can get the same name. For other files, the submission's source `code`
+    shows whether weights-2.json is a real name or a second upload of weights.json. Two such files
+    get the same name only if the code needs that name.
     """
     families = defaultdict(set)
     for item in items:
@@ -74,8 +75,9 @@ def without_copy_marks(items: list[Item], code: bytes) -> list[Item]:
 def _meant(name: str, family: set[str], code: bytes) -> str:
     """Return the name that the author gave the file `name`, before any copy mark such as -1.
 
-    `family` has the submitted names that differ from `name` only in such marks. A name that is
-    quoted in `code`, the submission's source code, is preferred.
+    `family` has the submitted names that differ from `name` only in such marks. Python and TOML
+    files lose all their marks. For other files, a name that appears in `code`, the submission's
+    source code, is preferred.
     """
     forms = _forms(name)
     if split_suffixes(name)[1].lower().startswith((".py", ".toml")):

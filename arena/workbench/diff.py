@@ -114,8 +114,8 @@ _Part = tuple[list[_Case], frozenset[str]]
 def diff(db_path: Path, wanted: str | None = None) -> Diff:
     """Find where the two bots of a comparison chose different moves, and group those by situation.
 
-    `wanted` is the id or label of an `arena compare` or `arena tune` run. The default is the latest
-    such run.
+    Only the deals in which the two bots scored differently are read. `wanted` is the id or label of
+    an `arena compare` or `arena tune` run. The default is the latest such run.
     """
     with open_database(db_path) as db, snapshot(db):
         run = _chosen(db, wanted)
@@ -216,10 +216,11 @@ def _first_parting_among(games: Sequence[StoredGame]) -> Parting:
 def _first_parting_between(
     games: Sequence[StoredGame], others: Sequence[StoredGame]
 ) -> tuple[int, Parting]:
-    """Return the seat and the decision at which two bots' games of a deal first differ.
+    """Return the new bot's seat, and the decision at which two bots' games of a deal first differ.
 
-    `games` are the new bot's games and `others` the old bot's, both ordered by that bot's seat.
-    Only the seats whose two games ended differently are considered.
+    That decision can be an opponent's. `games` are the new bot's games and `others` the old bot's,
+    both ordered by that bot's seat. Only the seats whose two games ended differently are
+    considered.
     """
     pairs = enumerate(zip(games, others, strict=True))
     unlike = ((shared_events(g, o), s) for s, (g, o) in pairs if g.points[s] != o.points[s])
@@ -239,7 +240,7 @@ def _parts(cases: list[_Case]) -> Iterator[_Part]:
 
 
 def _split_further(cases: list[_Case], asked: frozenset[str]) -> Iterator[_Part]:
-    """Split `cases` into groups by yes-or-no questions about the situation, such as "leading?".
+    """Split `cases` into groups by yes-or-no questions about the situation, such as "joker?".
 
     Each split uses the question whose two answers differ most in the new bot's gain. Each group is
     yielded with the questions used for it, which start with `asked`. A split is made only if the

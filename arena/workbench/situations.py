@@ -27,7 +27,7 @@ class Situation(Struct, frozen=True):
     rival_near: bool  # a rival has one card left
 
     def answers(self) -> dict[str, bool]:
-        """Return yes-or-no facts about this game position, such as whether the bot leads, by name.
+        """Return yes-or-no facts about this position, such as whether the bot has a joker, by name.
 
         `arena diff` groups positions by these facts.
         """
@@ -49,7 +49,7 @@ def described(situations: Sequence[Situation], asked: Collection[str]) -> str:
     """Return a short text that says what the game positions in `situations` have in common.
 
     A feature that they all lack is mentioned only if it is in `asked`, the names of the features by
-    which they were grouped.
+    which they were grouped. The exception is a bot that follows and cannot take the trick.
     """
     first = situations[0]
     words = ["leading" if first.leading else "following"]

@@ -34,7 +34,10 @@ def add_class_list(assignment: Assignment, people: list[Person]) -> None:
 
 
 def for_another_assignment(people: list[Person]) -> list[Person]:
-    """Return `people` without their groups and Moodle numbers, which vary by assignment."""
+    """Return `people` without their groups, statuses and Moodle numbers.
+
+    These details vary by assignment. People whose names Moodle has hidden are left out.
+    """
     return [
         structs.replace(person, id="" if renumbers(person.site) else person.id, group="", status="")
         for person in people
@@ -45,7 +48,8 @@ def for_another_assignment(people: list[Person]) -> list[Person]:
 def enrol(term: Term, assignment: Assignment) -> Enrolment:
     """Match the assignment's submissions to the people on its class list.
 
-    Everyone on the list who handed in nothing is added to the assignment as absent.
+    The people on the list who match no submission are added to the assignment as absent, unless a
+    submission could still be their work.
     """
     students, people = assignment.students, assignment.class_list
     if not people:
@@ -83,8 +87,9 @@ def enrol(term: Term, assignment: Assignment) -> Enrolment:
 def update_register(term: Term, assignment: Assignment) -> None:
     """Update the term's register of students from the assignment's submissions.
 
-    Unknown students are always added. A known student's submission is replaced only if `assignment`
-    is the newest assignment."""
+    Unknown students are added, unless their name could not be read. A known student's submission is
+    replaced only if `assignment` is the newest assignment.
+    """
     register: Register = term.register
     is_newest = assignment is term.newest
     for bot, student in assignment.students.items():
@@ -104,9 +109,9 @@ def update_register(term: Term, assignment: Assignment) -> None:
 def _add_earlier_students(term: Term, assignment: Assignment) -> None:
     """Add the students known from earlier assignments who handed in nothing for `assignment`.
 
-    This stands in for a missing class list. Groups and anonymous students are not added. If
-    `assignment` has group submissions, absent students are removed instead, since they may be in a
-    group.
+    This stands in for a missing class list, and adds students only to the newest assignment. Groups
+    and anonymous students are not added. If `assignment` has group submissions, absent students are
+    removed instead, since they may be in a group.
     """
     students = assignment.students
     if any(student.group for student in students.values()):

@@ -27,7 +27,7 @@ class PracticeFault(Struct, frozen=True):
 
 
 class PracticeResult(Struct, frozen=True, kw_only=True):
-    """The outcome of an entrant's unrated practice games. If `problem` is set, none was played."""
+    """The outcome of an entrant's unrated practice games. If `problem` is set, it has no score."""
 
     problem: Cause | None = None
     score: float | None = None

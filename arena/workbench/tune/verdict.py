@@ -61,7 +61,7 @@ class Confirmation(Struct, frozen=True):
 
 
 def stored_confirmation(db: Database, run: Run) -> Confirmation:
-    """Return how the best parameter values of the `arena tune` `run` compare with the first ones.
+    """Return how the best values of the `arena tune` `run` compare with its starting values.
 
     The result comes from the games of the final test that are stored so far.
     """
