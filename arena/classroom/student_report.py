@@ -72,10 +72,11 @@ def score_lines(
             "won; a tie counts as part of a win. Bots of equal strength score "
             f"{percent(1 / players)}."
         )
+    counts = grade.plays or grade.status == "unfinished"  # a broken bot passes nothing
     for name, result in grade.results.items():
         verdict = {True: "passed", False: "not passed", None: "not decided yet"}
         line = (
-            f"Against {baselines[name]}: {verdict[result.passed and grade.plays]}. Your bot scored "
+            f"Against {baselines[name]}: {verdict[result.passed and counts]}. Your bot scored "
             f"{percent(result.score)} in {counted(result.games, 'game')} (allowing for luck, "
             f"{percent(result.low)} to {percent(result.high)}). To pass, it needs "
             f"{rubric.requirement(name, players)}."

@@ -207,6 +207,8 @@ def _close_if_due(db: Database) -> bool:
         if not _is_due(db):
             return False
         store.close_entries(db)
+        for too_late in submissions.waiting(db):  # or it would replace a finalist in mid-play
+            submissions.add_to_report(db, too_late, overtaken=True)
         if (run := store.ladder_run(db)) and not run.finished:
             run.finished = now()
             runs.update_run(db, run)

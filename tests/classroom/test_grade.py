@@ -3,6 +3,9 @@
 import csv
 import json
 import re
+import sqlite3
+import zipfile
+from contextlib import closing
 
 import pytest
 from support.in_process import project_in_process  # noqa: F401
@@ -134,11 +137,25 @@ def test_a_grade_cut_short_is_neither_passed_nor_failed(project):
     assert (row["status"], row["passed"]) == ("unfinished", None)
 
 
+def test_feedback_on_an_unfinished_grade_keeps_the_pass_that_was_reached(project):
+    project.bot("ann", FIRST)
+    project.run("grade", "--baseline", "lowest", "highest", "--pass", 0, "--deals", 2, *QUICK)
+    with closing(sqlite3.connect(project.db)) as db, db:  # as if it had stopped before this table
+        (table,) = db.execute("SELECT max(table_id) FROM games").fetchone()
+        for stored in ("games", "tallies"):
+            db.execute(f"DELETE FROM {stored} WHERE table_id = ?", [table])
+    project.run("feedback", "--out", "feedback.zip")
+    with zipfile.ZipFile(project.folder / "feedback.zip") as packed:
+        (report,) = (packed.read(name).decode() for name in packed.namelist())
+    assert ": passed." in report and "not passed" not in report
+
+
 def test_a_regrade_updates_the_gradebook_with_the_settings_that_it_had(project):
     for name in ("ann", "bob", "cat"):
         project.bot(name, FORGETFUL)
     project.bot("base", FIRST)
     settings = ("--deals", 20, "--pass", "matches", "--players", 3, "--move-time", 5)
+    settings += ("--trick-limit", 30)
     first = project.json("grade", "--baseline", "base", "chance", *settings, "--out", "all.csv")
     project.bot("base", LAST)  # late work still meets the baseline that the others met
     project.bot("ann", FIRST)

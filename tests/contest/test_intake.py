@@ -103,6 +103,23 @@ def test_an_upload_stays_queued_for_as_long_as_the_host_fails(contest, monkeypat
         staff.work_until(lambda: staff.status(sent) == "active")
 
 
+def test_an_upload_that_the_final_did_not_wait_for_never_replaces_the_finalist(
+    contest, monkeypatch
+):
+    monkeypatch.setattr(jobs, "check_upload", passes)
+    token = contest.invite("Ann")
+    finalist, sent = contest.accept(token, FIRST), contest.send(token, LAST.encode())
+    with staffed(contest) as staff:
+        store.close_entries(staff.db)
+        for _ in range(ladder.GIVE_UP_AFTER):
+            assert not ladder._close_if_due(staff.db)
+            submissions.queue_again(staff.db, submissions.find(staff.db, sent.json["id"]))
+        assert ladder._close_if_due(staff.db)
+        staff.work_until(lambda: staff.status(sent) not in ("queued", "checking"))
+        assert staff.status(sent) == "replaced"
+        assert finalist.bot in submissions.active_bots(staff.db)
+
+
 def test_the_organiser_gets_a_new_forecast_as_entrants_arrive(contest, monkeypatch):
     said = []
     monkeypatch.setattr(jobs, "check_upload", passes)

@@ -72,7 +72,7 @@ class Report(Struct, frozen=True, omit_defaults=True):
     last_row: Row | None = None  # its row on the ladder when it left
     benched: Cause | None = None
     host_failures: int = 0  # checks that could not be done, through no fault of the bot
-    overtaken: bool = False  # its author went back to another version while it was waiting
+    overtaken: bool = False  # while it waited, its author went back or the final began
 
 
 class Submission(Struct, frozen=True, kw_only=True):
@@ -226,7 +226,8 @@ def reject(db: Database, submission: Submission, cause: str) -> None:
 def accept(db: Database, submission: Submission, bundle: Bundle) -> None:
     """Store `bundle`, the bot in an upload that passed its check, as the entrant's playing version.
 
-    The bot is stored but does not play if its author went back to another version during the check.
+    The bot is stored but does not play if, while it was waiting, its author went back to another
+    version or the final began.
     """
     version = bundle.entrant.version
     with writing(db):
