@@ -1,7 +1,8 @@
 """Run tournaments and read their results from a Python script or a notebook.
 
-Each function does the same as the `arena` command of the same name, and takes that command's
-options as keyword arguments.
+Most functions do the same as the `arena` command of the same name, and take that command's options
+as keyword arguments. The exceptions are `games`, which corresponds to `arena export`, and
+`decisions`, which has no command.
 
 >>> from arena.api import tournament
 >>> tournament("counter", "chance", deals=100).ratings[0]["bot"]

@@ -66,8 +66,9 @@ def decisions(
     bots: PathLike = DEFAULT_BOTS,
     db: PathLike = DEFAULT_DB,
 ) -> Iterator[Decision]:
-    """Yield each move of the stored games, with what the bot saw, for use as training data.
+    """Yield each move that a bot chose in the stored games, with what the bot saw.
 
+    Use these as training data. Moves in which the bot had no choice are left out.
     `pandas.DataFrame(decisions())` makes a table of them. `bot` keeps only the moves of one bot, or
     of one version, as in "mybot@prev".
     """

@@ -144,9 +144,9 @@ class EverySeatEnv(AECEnv[str, Observation, SupportsIndex | None]):  # type: ign
         """Do nothing, because this environment holds no resources."""
 
     def _deal(self) -> Game:
-        """Deal a game in which at least one move is needed.
+        """Deal a game in which at least one player has a choice to make.
 
-        Under some custom rules, a game can end before anyone has had to move.
+        Forced moves are played automatically, so a game can end before anyone has had a choice.
         """
         players, rules = self._game.players, self._game.rules
         for _ in range(DEALS_TRIED):

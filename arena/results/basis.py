@@ -29,7 +29,8 @@ class Basis(Struct, frozen=True, kw_only=True):
     def notes(self) -> list[str]:
         """Sentences that tell the reader about unfinished runs, unrated bots and combined runs.
 
-        The list is empty for a single finished run. Bot names are not escaped.
+        The list is empty for a single finished run in which every bot has games. Bot names are not
+        escaped.
         """
         return [note for note in (self._unfinished(), self._unrated(), self._pooled()) if note]
 

@@ -60,8 +60,8 @@ def build(
 
     Raise `UnusableBot` if the build fails, and `HarnessError` if this computer is to blame. The
     files of `compiler_cache` are put in the build's ~/.cache. `keep_cache` is called with the files
-    that the build leaves there, even after a failure, so that the bot's next build does not start
-    with an empty cache.
+    that the build leaves there, even if the command fails, so that the bot's next build does not
+    start with an empty cache. `keep_cache` is not called if the build was stopped at a limit.
     """
     root = Path(launcher.new_folder())
     folder, tmpdir = root / "bot", root / "tmp"

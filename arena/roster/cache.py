@@ -54,7 +54,7 @@ def load(identity: object) -> Files | None:
 def save(identity: object, files: Files) -> None:
     """Put a build's `files` in the disk cache under the key `identity`. A failure is ignored.
 
-    The least used cache entries are deleted to make room.
+    The least recently used cache entries are deleted to make room.
     """
     entry, packed = _entry(identity), msgspec.msgpack.encode(files)
     with suppress(OSError):

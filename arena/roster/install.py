@@ -103,7 +103,7 @@ def _holds_dot_files(home: Path) -> bool:
 
 
 def _prune(home: Path) -> None:
-    """Delete the .pyc files in the bot folder `home`, and any folders that are left empty.
+    """Delete the .pyc files in the __pycache__ folders under `home`, and any empty folders.
 
     Otherwise a .pyc file would remain after its source file was removed.
     """

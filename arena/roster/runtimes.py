@@ -111,8 +111,8 @@ def search_path(runtimes: Iterable[Runtime]) -> str:
 def fitted(command: tuple[str, ...], memory: int) -> tuple[str, ...]:
     """Return `command` with options that keep Java within `memory` megabytes.
 
-    Commands other than Java's are unchanged. Without them, Java sizes its heap by the host's memory
-    and prints warnings on standard output.
+    Commands other than Java's are unchanged. Without these options, Java sizes its heap by the
+    host's memory and prints warnings on standard output.
     """
     program, *arguments = command
     prefix = {"java": "", "javac": "-J", "jar": "-J"}.get(Path(program).name.removesuffix(".exe"))

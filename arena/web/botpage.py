@@ -135,7 +135,11 @@ def _count(tally: Tally, place: int, result: GameResult) -> int:
 
 
 def readable_source(bundle: Bundle) -> Iterator[tuple[str, str | None]]:
-    """Yield each file's path and text. The text is None for a binary or a very large file."""
+    """Yield the path and text of each of a bot's files, the smallest file first.
+
+    The text is None for a binary file, and for a file that would take the total past `SOURCE_SHOWN`
+    bytes.
+    """
     room, files = SOURCE_SHOWN, bundle.files
     for path in sorted(files, key=lambda path: (len(files[path]), path)):
         content = files[path]

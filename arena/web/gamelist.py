@@ -33,7 +33,7 @@ class GameList(Struct, frozen=True):
 
 
 def number(text: str) -> int | None:
-    """Parse `text`, a part of a URL, as a database id. Return None if it is not a valid id."""
+    """Parse `text`, a part of a URL, as a whole number for SQLite. Return None if that fails."""
     return int(text) if text.isascii() and text.isdigit() and len(text) <= _DIGITS else None
 
 

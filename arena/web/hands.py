@@ -14,13 +14,14 @@ MOST_OPEN: Final = 300
 
 
 class OpenHands:
-    """The unfinished card games that visitors are playing against bots in their browsers.
+    """The card games that visitors have started against bots in their browsers.
 
-    When there are too many, the IP address with the most games loses its least recently used game.
+    A finished game is kept too. When there are too many games, the IP address with the most games
+    loses its least recently used game.
     """
 
     def __init__(self, new_hand: Callable[[str], Hand], most: int = MOST_OPEN) -> None:
-        """Start with no games, and allow at most `most` unfinished games at a time.
+        """Start with no games, and keep at most `most` games at a time, finished or not.
 
         `new_hand` starts a game against the bot whose name it is given, and may raise to refuse the
         request.

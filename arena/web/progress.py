@@ -38,7 +38,7 @@ class Appearance(Struct, frozen=True):
 
     @property
     def scores(self) -> list[LineScore]:
-        """The bot's scores in this run, for its history chart.
+        """The bot's scores in this run, for the table of runs on its page.
 
         There are none if the run was a gauntlet, in which one bot meets all others, and this bot
         was one of the others.
@@ -77,8 +77,8 @@ def field_tracks(site: SiteState, runs: list[RunSummary]) -> list[Track]:
 def appearances(site: SiteState, name: str) -> Iterator[Appearance]:
     """Yield the result of the bot `name` in each run that it entered, the oldest first.
 
-    A result is marked as edited if the bot's version has changed. Results of `arena compare` are
-    never marked, because a comparison only tries versions out."""
+    A result is marked as edited if the bot's version has changed. Results of `arena compare` and
+    `arena tune` are never marked, because those commands only try versions out."""
     versions: list[str] = []
     for summary in site.summaries.values():
         lines = [] if name in summary.carried else summary.lines_of(name)

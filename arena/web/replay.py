@@ -1,4 +1,7 @@
-"""Turns a game into the replay viewer's data. Private text is never sent to the browser."""
+"""Turns a game into the replay viewer's data.
+
+Private text, such as a bot's output, is sent to the browser only if the visitor may see it.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any

@@ -128,9 +128,10 @@ class SiteState:
         return latest_gradebook(fitting) or fitting[-1]
 
     def _is_shown(self, run: Run, first: Run) -> bool:
-        """Return whether the site shows `run`, when its first page shows the run `first`.
+        """Return whether `run` gets a page, when the site's first page shows the run `first`.
 
-        With `--run`, later runs and grades are left out, since the user may want them private."""
+        With `--run`, only `first` and earlier tournaments with its rules and table size get a page,
+        since the user may want other runs, such as grades, to stay private."""
         alike = run.kind.is_rated and run.fits(first.rules, first.players)
         return self.settings.run is None or run.id == first.id or (alike and run.id < first.id)
 

@@ -72,7 +72,7 @@ class RunSummary(Struct, frozen=True, kw_only=True):
     def against(self, label: str | None = None) -> list[tuple[RunLine, LineScore]]:
         """Return each bot's result line with its score against the bot `label`, the best first.
 
-        If `label` is None, the scores against all opponents are returned.
+        If `label` is None, every score is returned, whoever the opponent was.
         """
         found = [(ln, s) for ln in self.lines for s in ln.scores if label in (None, s.against)]
         return sorted(found, key=lambda pair: -pair[1].score)
@@ -260,8 +260,8 @@ def comparable(summaries: Iterable[RunSummary], like: RunSummary) -> list[RunSum
 def run_before(summaries: Iterable[RunSummary], summary: RunSummary) -> RunSummary | None:
     """Return the earlier, finished tournament that this summary's ranks are compared with.
 
-    It is the latest tournament that had at least half of the same bots, so that a small side
-    tournament is skipped.
+    The latest tournament that had at least half of the same bots is chosen, so that a small side
+    tournament is skipped. If no tournament had that many, the latest tournament is chosen.
     """
     if not isinstance(summary.run.kind, TournamentKind) or summary.challenger:
         return None

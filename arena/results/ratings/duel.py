@@ -48,8 +48,9 @@ def comparison(tally: Tally, place: int, *, margin: float = DEFAULT_MARGIN) -> C
     """Decide whether one bot is better than the bot whose copies fill the table's other seats.
 
     `tally` holds the table's results, and `place` is the first bot's index in the lineup. The bots
-    are equal if their difference is certainly within `margin`. The confidence interval stays valid
-    however often it is checked during a run, so the run may stop at the first clear verdict.
+    are equal if neither is clearly better and their difference is certainly within `margin`. The
+    confidence interval stays valid however often it is checked during a run, so the run may stop at
+    the first clear verdict.
     """
     ranged = _score_with_interval(tally, place, z_sequential(max(tally.deals, 1)))
     difference, low, high = (score - 1 / tally.players for score in ranged)

@@ -37,9 +37,9 @@ def score_range(scores: Scores) -> tuple[float, float, float]:
 def paired_comparison(new: Scores, old: Scores, *, games: int, margin: float) -> Comparison:
     """Decide from their per-deal scores whether the new bot is better than the old bot.
 
-    The verdict stays valid however often it is checked during a run. A difference that is certainly
-    within `margin` counts as equal. `games`, the number of games behind the scores, is only copied
-    into the result.
+    The verdict stays valid however often it is checked during a run. The bots are equal if neither
+    is clearly better and their difference is certainly within `margin`. `games`, the number of
+    games behind the scores, is only copied into the result.
     """
     difference, low, high = mean_range(new - old, z_sequential(max(len(new), 1)))
     return Comparison(verdict_of(low, high, margin), difference, low, high, games)

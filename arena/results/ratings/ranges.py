@@ -83,11 +83,10 @@ def bounds(score: float, variance: float, step: float, z: float) -> tuple[float,
 def looks(first: int = 120) -> Iterator[int]:
     """Yield, without end, the numbers of deals per table after which to check the results.
 
-    Each number is about a quarter more than the last. The intervals are valid at any other number
-    too, but these keep both the checks and the games played after a verdict few. Multiples of 120
-    use every seating order equally often.
-
-    `first` is the first number that is yielded.
+    The numbers are multiples of `first`. They start at `first` and grow in steps of `first`, and
+    later by about a quarter each time. The intervals are valid at any other number too, but these
+    keep both the checks and the games played after a verdict few. Multiples of 120 use every
+    seating order equally often.
     """
     deals = first
     while True:

@@ -113,11 +113,11 @@ def _sample(
 
 
 def _before(db: Database, table_id: int, ranges: Ranges, whole: Tally, stop: int) -> Tally:
-    """Return the summed results of a table's stored deals before deal number `stop`.
+    """Return the summed results of the deals in `ranges` that come before deal number `stop`.
 
-    `ranges` are all of the table's stored deals, and `whole` is their tally. If fewer deals come
-    after `stop` than before it, the later ones are subtracted from `whole`, which is changed in
-    place.
+    `ranges` are the deals that one run played at the table, and `whole` is their tally. If fewer
+    deals come after `stop` than before it, the later ones are subtracted from `whole`, which is
+    changed in place.
     """
     early, late = _between(ranges, 0, stop), _between(ranges, stop, ranges[-1][1])
     missed_calls = any(whole.missed_calls)

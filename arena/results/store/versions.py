@@ -92,7 +92,8 @@ def _insert_files(db: Database, version_id: int, bundle: Bundle) -> None:
 def list_versions(db: Database, name: str | None = None) -> list[Version]:
     """Return the stored versions of the bot `name`, or of all bots if it is None.
 
-    They are sorted by name, and then with the most recently used first.
+    They are sorted by name, and then by when they were last found in the bots folder, the most
+    recent first.
     """
     tags: dict[int, list[str]] = {}
     for version_id, label in db.execute("SELECT version_id, label FROM tags ORDER BY label"):

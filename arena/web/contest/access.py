@@ -96,6 +96,8 @@ class Visit:
     def token(self) -> str:
         """The sign-in token in the request's header or cookie, or "" if there is none.
 
+        The routes in api.py ignore the cookie.
+
         The cookie holds the token itself, so a copy of the database is not enough to sign in.
         """
         scheme, _, sent = request.headers.get("Authorization", "").partition(" ")
@@ -241,7 +243,7 @@ class Visit:
     def _wrong_token(self, token: str) -> Refused:
         """Count a wrong sign-in `token` against the limit on failed tries, and return an error.
 
-        The caller raises the error.
+        The caller raises that error. If the limit has been reached, this method raises `TooMany`.
 
         The limit never blocks a correct token, because tokens are too long to be guessed.
         """
