@@ -21,7 +21,6 @@ from arena.web.causes import FaultGroup, by_cause
 from arena.web.progress import Appearance, appearances
 from arena.web.settings import Private
 from arena.web.state import BotPage, SiteState
-from arena.web.summaries import RunSummary
 
 FAULTS_READ: Final = 1000
 CAUSES_SHOWN: Final = 10
@@ -75,8 +74,10 @@ def bot_details(
 
     if line.row:
         found.profile = front.board.profile(entrant)
+        # Equal scores would otherwise be listed in the order of the real names.
+        found.profile.opponents.sort(key=lambda met: (met.score, site.names.entrant(met.opponent)))
     if line.scores:
-        found.examples = list(_examples(db, front, entrant, version_id, tables))
+        found.examples = list(_examples(db, site, entrant, version_id, tables))
     ids = {id for _, id in found.examples} | {cause.game for cause in found.causes}
     found.games = games_by_id(db, ids)
     if "source" in visible:
@@ -99,20 +100,21 @@ def _tables(db: Database, site: SiteState, bot: Entrant, *, counted: bool) -> di
 
 
 def _examples(
-    db: Database, summary: RunSummary, bot: Entrant, version_id: int, tables: dict[int, Lineup]
+    db: Database, site: SiteState, bot: Entrant, version_id: int, tables: dict[int, Lineup]
 ) -> Iterator[tuple[GameResult, int]]:
     """Yield the result and id of each game of `bot` that its page recommends for watching.
 
     For each kind of result, the games come from the hardest of the bot's `tables`, the easiest, and
     one in between. `version_id` is the bot's id in the database."""
-    evidence = summary.board.evidence
-    ideal = _EVENTS_PER_SEAT * summary.run.players
+    evidence = site.front.board.evidence
+    ideal = _EVENTS_PER_SEAT * site.front.run.players
 
-    def score(table_id: int) -> float:
+    def score_and_public_names(table_id: int) -> tuple[float, list[Entrant]]:
         lineup = tables[table_id]
-        return evidence[lineup].points[lineup.index(bot)] / evidence[lineup].deals
+        score = evidence[lineup].points[lineup.index(bot)] / evidence[lineup].deals
+        return score, sorted(map(site.names.entrant, lineup))
 
-    hardest_first = sorted(tables, key=score)
+    hardest_first = sorted(tables, key=score_and_public_names)
     for result, wanted in _EXAMPLES.items():
         counts = {
             id: _count(evidence[tables[id]], tables[id].index(bot), result) for id in hardest_first

@@ -32,11 +32,12 @@ class SiteSettings(Struct, frozen=True, kw_only=True):
     bots: Path = DEFAULT_BOTS
 
     def __post_init__(self) -> None:
-        if self.pseudonyms and (telling := sorted(self.include - {"seed"})):
+        if self.pseudonyms and self.include:
             raise ArenaError(
-                f"--pseudonyms cannot be used with --include {', '.join(telling)}, because a bot's "
-                "own text may contain its author's name. Leave out --include, here or in "
-                "arena.toml, or turn the pseudonyms off with --no-pseudonyms."
+                f"--pseudonyms cannot be used with --include {', '.join(sorted(self.include))}. A "
+                "bot's own text may contain its author's name, and a seed shows which real names "
+                "were dealt which cards. Leave out --include, here or in arena.toml, or turn the "
+                "pseudonyms off with --no-pseudonyms."
             )
 
 

@@ -92,7 +92,15 @@ class SiteState:
 
     @cached_property
     def versus(self) -> HeadToHead:
-        return self.front.board.head_to_head()
+        """The results between each pair of bots. No order in them follows the real names."""
+        board, public = self.front.board, self.names.entrant
+        real = {public(bot): bot for bot in board.bots}
+        found = board.renamed(public).head_to_head()
+        return HeadToHead(
+            [real[bot] for bot in found.entrants],
+            {(real[bot], real[other]): met for (bot, other), met in found.matchups.items()},
+            [tuple(real[bot] for bot in cycle) for cycle in found.cycles],
+        )
 
     def once(self, name: str, caller: Callable[[], str]) -> str:
         """Return the HTML that `caller` renders, and cache it under `name` for all later requests.

@@ -213,7 +213,21 @@ def test_the_server_numbers_a_pseudonyms_games_as_a_report_does(copy, monkeypatc
     assert len(copy.games()) > len(reported) > 8
 
 
-def test_pseudonyms_refuse_a_bots_own_text(copy):
+def test_opponents_with_equal_scores_are_not_listed_by_their_real_names(project):
+    names = [f"student{number}" for number in range(8)]
+    for name in names:
+        project.bot(name, "def play(view):\n    return view.legal[0]\n")
+    project.bot("crasher", "def play(view):\n    return 1 / 0\n")
+    project.run("tournament", "--deals", 1, "--seed", "s")
+    pseudonym = pseudonyms(project.folder / "bots")
+    page = live(project, pseudonyms=True).get(f"bot/{pseudonym('crasher')}.html").text
+    listed = page.partition('id="opponents"')[2]
+    shown_as = [pseudonym(name) for name in names]
+    assert sorted(shown_as, key=listed.index) == sorted(shown_as)
+
+
+def test_pseudonyms_refuse_a_bots_own_text_and_the_seed(copy):
     done = copy.run("report", "--pseudonyms", "--include", "all", status=1)
-    assert "cannot be used with --include output, source, tracebacks" in done.stderr
+    assert "cannot be used with --include output, seed, source, tracebacks" in done.stderr
+    assert "real names" in copy.run("report", "--pseudonyms", "--include", "seed", status=1).stderr
     assert not (copy.folder / "site").exists()
