@@ -302,8 +302,10 @@ def _fill(
         if value is not None:
             record_written(book.assignment, row, value)
         if value not in (None, row.cell):
-            note = "; ".join(filter(None, [note, row.cell and f"it replaces {row.cell}"]))
+            note = "; ".join(filter(None, [note, row.cell and f"{value} replaces {row.cell}"]))
             cells[column] = str(value).replace(".", decimal_mark)
+        elif value is None and number_in(row.cell) is not None:
+            note = "; ".join(filter(None, [note, f"the {row.cell} that is in the sheet stays"]))
         yield Marked(
             student=row.person.title,
             student_id=row.person.id or None,

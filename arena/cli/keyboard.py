@@ -59,7 +59,7 @@ class Keyboard:
     def peek(self, seconds: float = float("inf")) -> str | None:
         """Return the next line of standard input, and leave it to be read again.
 
-        Return None if no line arrives within `seconds`.
+        Return None if no line arrives within `seconds`, or if the input has ended.
         """
         deadline = time.monotonic() + seconds
         while not (b"\n" in self._unread or self._ended):

@@ -31,7 +31,10 @@ def print_csv(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None
 
 
 def print_rows(output_format: str, columns: Sequence[str], rows: list[dict[str, Any]]) -> None:
-    """Print the `columns` of `rows` as a text table, JSON or CSV, as `output_format` says."""
+    """Print `rows` as a text table, JSON or CSV, as `output_format` says.
+
+    A table and CSV show only the `columns`. JSON shows every key of each row.
+    """
     if output_format == "json":
         print_json(rows)
     elif output_format == "csv":

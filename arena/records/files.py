@@ -17,7 +17,7 @@ def write_whole(path: Path, content: bytes, *, executable: bool = False) -> None
     """Write a file atomically, by writing a temporary file and renaming it to `path`.
 
     No reader sees a half-written file, and a symbolic link at `path` is replaced, not followed. A
-    replaced file keeps its read and write permissions, so a private file stays private.
+    replaced file gains no read or write permission, so a private file stays private.
     """
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(DRAFT_PREFIX + os.urandom(8).hex())

@@ -23,7 +23,7 @@ class Fault(Struct, frozen=True):
     seat: int
     kind: FaultKind
     cause: Cause
-    strike: bool = False  # the bot hung or its process died; too many strikes get a bot benched
+    strike: bool = False  # counts towards removing the bot from the run: see `referee.bench`
 
     @property
     def detail(self) -> str:

@@ -34,7 +34,7 @@ class Piece(Struct, frozen=True):
 
 
 class Strikes(Struct):
-    """The times that one bot hung or its process died in a run.
+    """One bot's strikes in a run: games lost to the move time, the memory limit or a dead process.
 
     A bot with too many strikes is removed from the run: see `arena.referee.bench`.
     """

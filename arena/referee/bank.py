@@ -28,9 +28,9 @@ class TimeBank:
     def charge(self, games: Sequence[int], seconds: float, claimed: Sequence[float]) -> list[int]:
         """Subtract the time of one move from each game, and return the games that ran out of time.
 
-        `seconds` is the measured total. `claimed` is the time that the bot reports for each move,
-        and only decides how the total is divided. Any time that it does not report is shared
-        evenly.
+        `seconds` is the measured total, and `claimed` is the time that the bot reports for each
+        move. Each game is charged its claimed time in full, plus an equal share of any measured
+        time that the bot did not report.
         """
         unclaimed = max(0.0, seconds - sum(claimed)) / len(games)
         for game, own in zip(games, claimed, strict=True):

@@ -1,7 +1,10 @@
 """Decides when to bench a bot: to remove it from a run because it keeps hanging or dying.
 
-Each hang or dead process is a "strike". Strikes are counted in the order of deal numbers, not in
-the order of play, so the decision is the same with any number of workers and after a resume.
+A bot gets a "strike" when it loses a game by exceeding the move time or the memory limit, or
+because its process died or had to be stopped. An exception or an illegal move is not a strike.
+
+Strikes are counted in the order of deal numbers, not in the order of play, so the decision is the
+same with any number of workers and after a resume.
 """
 
 from collections.abc import Iterable, Iterator
@@ -16,7 +19,7 @@ TOLERATED_SHARE: Final = 0.01
 
 
 def strike_limit(games: int) -> int:
-    """Return how many hangs or crashes in this many games get a bot removed from the run."""
+    """Return how many strikes in this many games get a bot removed from the run."""
     return FREE_STRIKES + int(TOLERATED_SHARE * games)
 
 
@@ -41,7 +44,7 @@ def reason(last_kind: str, last_detail: str) -> Cause:
 
 
 def strikes_in(games: Iterable[PlayedGame]) -> Iterator[tuple[int, int, Fault]]:
-    """Yield each fault in `games` in which a bot hung or its process died.
+    """Yield each fault in `games` that counts as a strike.
 
     Each item is (the bot's index among its table's bots, the deal's number, the fault).
     """

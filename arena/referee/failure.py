@@ -23,7 +23,10 @@ _OUT_OF_MEMORY: Final = re.compile(
 
 
 class BotFailure(Exception):
-    """A failure that is the bot's fault, not the arena's, and that ends the bot's process."""
+    """A failure that ends a bot's process.
+
+    The bot is to blame, unless `maybe_ours` says that the computer may have caused the failure.
+    """
 
     def __init__(
         self,

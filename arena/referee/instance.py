@@ -228,7 +228,7 @@ class Instance:
         self.bot_state.benched = cause
 
     def stopped(self) -> None:
-        """Record that the referee stopped this process while it had no game in progress."""
+        """Record that the referee stopped this process on purpose, so no fault is charged."""
         self.phase = Phase.STOPPED
 
     def take_responses(self) -> list[Response]:

@@ -384,7 +384,10 @@ class MatchRunner:
 
 
 def _is_new(instance: Instance) -> bool:
-    """Return whether the bot's speed is still unknown. Until it is known, it gets no new deals."""
+    """Return whether the bot has made too few moves for its speed to be known.
+
+    Such a bot gets only a few games, so the referee does not wait for its queue to grow.
+    """
     return instance.bot_state.time.decisions < _WORTH_WAITING
 
 

@@ -24,7 +24,7 @@ class Forfeit(Struct, frozen=True):
 
     kind: FaultKind
     cause: Cause
-    strike: bool = False  # the bot hung or its process died; too many strikes get a bot benched
+    strike: bool = False  # counts towards removing the bot from the run: see `bench`
     output: str = ""
 
 

@@ -1,7 +1,7 @@
 """Runs a small process that forks all the bots of one launcher, and kills them when it ends.
 
 Forking from here starts a bot in a few milliseconds, and the bots share Python's memory. They also
-inherit everything that this process has ever read. So it starts with an empty environment and
+inherit everything that this process has ever read. So it starts with a minimal environment and
 handles only descriptors and process ids. Each child reads its own orders after the fork.
 """
 

@@ -130,6 +130,21 @@ def test_absent_work_earns_what_the_teacher_says_and_a_stale_grade_is_not_used(c
     assert points() == ["9", "9", "0", "9", "0"]
 
 
+def test_a_cell_that_gets_no_mark_says_what_it_holds_now(course):
+    course.run("adjust", "Bob Example", "--excuse")
+    course.write("sheet.csv", as_csv(CANVAS))
+    course.run("marks", "sheet.csv", "--points", "lowest=75", "--out", "uploaded.csv")
+    course.run("adjust", "Zoë Exémple", "--excuse")
+    said = course.run("marks", "uploaded.csv", "--out", "marks.csv").stderr
+    assert "No mark: Exémple, Zoë: excused; EX replaces 75." in said
+
+    course.run("adjust", "Zoë Exémple", "--clear")
+    course.write("submissions.zip", zipped(DOWNLOAD | {"exémplezoë_1_11_bot.py": LAST}))
+    course.run("import", "submissions.zip", "--assignment", "assignment1")
+    said = course.run("marks", "uploaded.csv", "--out", "marks.csv").stderr
+    assert "the 75 that is in the sheet stays" in said
+
+
 def test_canvas_feedback_opens_as_the_file_that_it_is_shown_as(course):
     marks(course, as_csv(CANVAS), "--points", "lowest=9")
     packed = feedback(course)

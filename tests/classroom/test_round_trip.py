@@ -51,7 +51,7 @@ def test_a_class_goes_there_and_back_and_again_after_late_work(project, site):
     said, rows, marks = round_trip(first, on_time, *quick)
     assert {n for n, row in rows.items() if row["status"] != "ok"} == {*BROKEN, LATE, NEVER}
     assert {n for n, row in rows.items() if row["same_code"]} == {COPIER, COPIED}
-    assert said["marks"].count("Not filled") == 2
+    assert said["marks"].count("No mark") == 2
     worth = dict(word.split("=") for word in first[2] if "=" in word)
     expected = {
         1000 + n: sum(int(p) for name, p in worth.items() if row[f"{name}_passed"] == "true")

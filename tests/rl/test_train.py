@@ -80,9 +80,10 @@ def test_a_broken_opponent_is_refused_and_nothing_is_written(project, source, me
 
 def test_a_slow_opponent_does_not_outlast_max_time(project):
     project.bot("slow", f"import time\n{FIRST.replace('return', 'time.sleep(0.2); return')}")
-    options = ("--max-time", 0.5, "--deals", 1, "--trick-limit", 1, "--workers", 1)
+    options = ("--max-time", 0.5, "--deals", 500, "--trick-limit", 1, "--workers", 1)
     said = project.run_here("train", "net", "--against", "slow", *options).stderr
     assert "learnt from 0 moves" in said and "too few moves" in said
+    assert "For a longer test: arena compare net slow" in said
 
 
 def test_ctrl_c_saves_the_bot(project, monkeypatch):

@@ -50,7 +50,7 @@ def command(
     print_rows(output_format, Marked.__struct_fields__, rows)
     left = [row for row in done.rows if row.points is None]
     for row in left:
-        say(f"Not filled: {row.student}: {row.note}.")
+        say(f"No mark: {row.student}: {row.note}.")
     if done.held:
         accept = command_line("adjust", done.held[0], "--assignment", done.assignment, "--accept")
         say(f"To mark held work like any other, run: {accept}. Or give it a mark with --mark N.")

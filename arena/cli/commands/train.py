@@ -55,6 +55,12 @@ def command(
             print_paragraph(f"{duel.verdict_text()} {duel.figures_text()}")
         if outcome.single_opponent and outcome.duels[0].result.games:
             print_paragraph(_exploitability(outcome.duels[0]))
+    for duel in outcome.duels:
+        if duel.result.games < plan.deals * duel.run.players:
+            say(
+                "The time ran out before the test had played all its deals. For a longer test: "
+                f"{command_line('compare', plan.name, duel.old.label)}"
+            )
     say(train_further)
 
 

@@ -67,7 +67,7 @@ class NotesWatch:
     def change(self, *, with_files: bool) -> str:
         """Describe a change that the bot made to data that all its games share, or return "".
 
-        With `with_files`, changes to the bot's files count too.
+        With `with_files`, changes to files in the bot's temporary folder (TMPDIR) count too.
         """
         if with_files and self._stamps() != self._file_stamps:
             return _IN_FILE

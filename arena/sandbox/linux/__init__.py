@@ -35,7 +35,7 @@ def prepare(layers: list[str]) -> None:
 def confine(launch: Launch, launcher: socket.socket) -> None:
     """Put the calling process in the sandbox that `launch` describes, before any bot code runs.
 
-    A build's chmod calls are passed to the parent process with the help of the socket `launcher`.
+    A build's chmod calls are passed to the launcher's process, which the socket `launcher` leads to.
     """
     layers = launch.policy.layers
     if "rlimits" in layers and kernel.LINUX:  # elsewhere the referee's watch has to do

@@ -32,7 +32,7 @@ def die_with_parent() -> None:
 
 
 def drop_privileges() -> None:
-    """Give up root's capabilities permanently, and forbid gaining any."""
+    """Permanently give up root's capabilities except CAP_DAC_READ_SEARCH, and forbid new ones."""
     call("prctl", _PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0)
     header = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0)
     sets = (ctypes.c_uint32 * 6)()

@@ -23,7 +23,7 @@ _REQUEST_BYTES: Final = 80
 
 
 def refer_to(launcher: socket.socket) -> bool:
-    """Have this process's chmod calls answered by the parent at the socket `launcher`.
+    """Have this process's chmod calls answered by the launcher, at the socket `launcher`.
 
     Return whether that worked. The kernel refuses if a container already intercepts calls in this
     way.

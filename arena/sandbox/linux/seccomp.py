@@ -196,7 +196,7 @@ def _number(name: str | int) -> int:
 def _add(rules: Any, name: str | int, *conditions: Any, fails_with: int | None = None) -> None:
     """Add a rule to the filter `rules` that allows the system call `name` if `conditions` hold.
 
-    With `fails_with`, the call is skipped instead, and gives that error number.
+    With `fails_with`, the call is skipped instead, and gives that error number (0 is success).
     """
     import pyseccomp
 

@@ -75,7 +75,8 @@ class ClusterWorkers:
     def connect(self, max_time: float | None) -> list[int]:
         """Wait until there are workers to play on, and return each worker's number of threads.
 
-        `max_time` is the run's time limit in seconds. Raise `ArenaError` if it runs out first.
+        `max_time` is the run's time limit in seconds. Raise `ArenaError` if it runs out first, but
+        wait at least `_LEAST_WAIT` seconds.
         """
         began = monotonic()
         while not self._dispatcher.threads:
