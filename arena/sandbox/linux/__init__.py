@@ -35,7 +35,7 @@ def prepare(layers: list[str]) -> None:
 def confine(launch: Launch, launcher: socket.socket) -> None:
     """Put the calling process in the sandbox that `launch` describes, before any bot code runs.
 
-    A build's chmod calls are passed to the launcher's process, which the socket `launcher` leads to.
+    A build's chmod calls are passed to the launcher's process, by way of the socket `launcher`.
     """
     layers = launch.policy.layers
     if "rlimits" in layers and kernel.LINUX:  # elsewhere the referee's watch has to do
