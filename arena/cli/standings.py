@@ -44,8 +44,9 @@ def print_standings(board: Board, table: Standings, output_format: str) -> None:
     ]
     print()
     print_paragraph(
-        "Score is the share of games won; equally strong bots would each score "
-        f"{1 / run.players:.3g}. The true score is very likely inside the 95% range, and the true "
+        "Score is the share of games won, with a tie as part of a win. Equally strong bots would "
+        f"each score {1 / run.players:.3g}. The true score is very likely inside the 95% range, "
+        "and the true "
         "rank among the possible ranks. Rating is a TrueSkill estimate of strength: higher is "
         "better. Faults are games lost through an error, such as a crash or a timeout."
     )

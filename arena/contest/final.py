@@ -7,10 +7,12 @@ from typing import Final
 from sqlite_utils import Database
 
 from arena.contest import rounds, store
+from arena.contest.ladder import reject_large_bot
 from arena.contest.rounds import PlayOn, RoundResult, RoundState
 from arena.contest.store import accounts, submissions
 from arena.records import seeds
 from arena.records.bots import Entrant
+from arena.referee.pool.share import BotTooLarge
 from arena.results.kinds import FinalKind
 from arena.results.leaderboard import rate_and_save, run_board
 from arena.results.store import runs
@@ -35,7 +37,12 @@ def play_final(db: Database, path: Path, listener: Listener, host: Host = REAL_H
     if store.final_is_over(db):
         return
     while not store.final_is_over(db):
-        _play_round(db, path, listener, host)
+        try:
+            _play_round(db, path, listener, host)
+        except BotTooLarge as error:
+            if store.final_rounds(db):  # it has fitted before, so the computer is at fault
+                raise
+            reject_large_bot(db, error, listener)
     listener.notice(f"The final is over. Its seed is {store.load(db).seed}.")
 
 

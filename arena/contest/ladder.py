@@ -12,6 +12,7 @@ from arena.contest import store
 from arena.contest.store import accounts, news, retention, submissions
 from arena.records import seeds
 from arena.records.bots import Entrant
+from arena.referee.pool.share import BotTooLarge
 from arena.results.kinds import LadderKind
 from arena.results.leaderboard import rate_and_save, run_board
 from arena.results.ratings import Row, Standings
@@ -56,8 +57,18 @@ def play_ladder(db: Database, path: Path, listener: Listener, host: Host = REAL_
             run = None
         new_run = NewRun(kind=LadderKind(), seed=seeds.new_seed(), label="ladder")
         field = Field(conditions.bots, db)
-        with drive(db, conditions, field, listener, run or (lambda: new_run), host) as driver:  # noqa: B023
-            driver.play(Ladder(driver, conditions).goals())
+        start = run or (lambda: new_run)  # noqa: B023
+        try:
+            with drive(db, conditions, field, listener, start, host) as driver:
+                driver.play(Ladder(driver, conditions).goals())
+        except BotTooLarge as error:
+            reject_large_bot(db, error, listener)
+
+
+def reject_large_bot(db: Database, error: BotTooLarge, listener: Listener) -> None:
+    """Take the bot that `error` names out of the contest, so that the other bots can play."""
+    submissions.bench(db, error.bot, error.cause)
+    listener.warning(f"{error.bot.name} is benched (taken off the ladder): {error.cause}")
 
 
 def next_depths(tables: Sequence[TableState], standings: Standings, deepest: int) -> dict[int, int]:

@@ -80,7 +80,8 @@ _WORDS: Final[dict[CauseKind, tuple[str, str]]] = {
     ),
     "kept_failing": (
         "Kept hanging or crashing",
-        "The bot hung or exited so often that it was stopped. Fix its most common fault.",
+        "The bot ran out of time or memory, or exited, so often that it was stopped. Fix its most "
+        "common fault.",
     ),
 }
 _PYTHONS_OWN: Final = frozenset(

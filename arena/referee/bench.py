@@ -37,7 +37,7 @@ def is_out(strikes: Strikes) -> bool:
 def reason(last_kind: str, last_detail: str) -> Cause:
     return Cause(
         "kept_failing",
-        f"The bot hung or its process died too often (in {FREE_STRIKES} games plus "
+        f"The bot hung, ran out of time or memory, or died too often (in {FREE_STRIKES} games plus "
         f"{TOLERATED_SHARE:.0%} of the games that it played). Its last error ({last_kind}): "
         f"{last_detail}",
     )

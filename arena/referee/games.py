@@ -189,7 +189,7 @@ class Games:
         return self._find(game).state.copy()
 
     def drop(self, game: int) -> None:
-        """Remove the game with id `game`, which `begin_game` started.
+        """Remove the game with id `game`, which is part of no table.
 
         Call this only while no bot is working on a request for moves.
         """

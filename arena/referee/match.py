@@ -177,7 +177,8 @@ class MatchRunner:
             tightest = min(seated.instances, key=self._room)
             count = min(piece.stop - piece.start, max(room, 1), self._room(tightest))
             if count > 0:
-                if not self._pool.make_room(seated.instances, needed=not in_play):
+                # A bot that has only just been measured is reported first, if it does not fit.
+                if not self._pool.make_room(seated.instances, needed=not (in_play or self._tried)):
                     break
                 self._begin(seated, count)
             elif self._is_slow(tightest):

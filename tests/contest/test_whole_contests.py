@@ -6,13 +6,18 @@ from datetime import UTC, datetime
 from hashlib import sha256
 
 import contest_load
+import pytest
 from msgspec import structs
-from support.contests import Hosted
+from support.contests import Hosted, Unstaffed
 from support.in_process import InProcess, project_in_process  # noqa: F401
 from support.project import FIRST, LAST, comparable, is_alive, wait_until
 
 from arena.contest import store
-from arena.contest.store import retention
+from arena.contest.final import play_final
+from arena.contest.ladder import play_ladder
+from arena.contest.store import retention, submissions
+from arena.runs.listener import Listener
+from arena.sandbox import capacity
 
 
 def test_the_ladder_rests_and_is_the_terminals_and_the_final_can_be_played_again(project):
@@ -104,3 +109,26 @@ def test_kills_lose_no_upload_and_old_games_and_versions_are_dropped(project, mo
     assert hosted.query("SELECT count(*) FROM submissions") == [(3,)]
     assert hosted.query("SELECT count(*) FROM tables") == [(3,)]
     assert hosted.query("SELECT count(*) FROM versions")[0][0] <= 5  # with two rivals to compare
+
+
+@pytest.mark.parametrize("stage", ["ladder", "final"])
+def test_a_bot_too_large_for_the_computer_is_rejected_and_the_rest_play(
+    tmp_path, monkeypatch, stage
+):
+    monkeypatch.setattr(capacity, "memory_room", lambda: capacity.Room(400 << 20, "the limit"))
+    contest = Unstaffed(tmp_path, trick_limit=5, max_time=1, workers=1)
+    ann, bob = contest.invite("Ann"), contest.invite("Bob")
+    good = [contest.accept(ann, FIRST), contest.accept(bob, LAST)]
+    large = contest.accept(bob, f"WEIGHTS = b'x' * (200 << 20)\n{LAST}")
+    with store.open_contest(contest.path, "play") as db:
+
+        class ClosesAfterSomeGames(Listener):
+            def progress(self, progress):
+                if db["games"].count and submissions.find(db, large.id).status == "rejected":
+                    store.close_entries(db)
+
+        play = play_ladder if stage == "ladder" else play_final
+        play(db, contest.path, ClosesAfterSomeGames())
+        assert "room for only 75 MB" in submissions.find(db, large.id).cause
+        assert submissions.active_bots(db) == {one.bot for one in good}
+        assert db["games"].count

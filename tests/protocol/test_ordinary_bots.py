@@ -165,6 +165,17 @@ def test_a_failing_batch_costs_only_the_guilty_game(tmp_path_factory):
     assert 0 < sum('"fault"' in game for game in together) < 200
 
 
+def test_pythons_random_in_a_batch_gives_the_games_of_single_moves(project):
+    def play(ending):
+        project.db.unlink(missing_ok=True)
+        project.bot("dice", f"import random\n{ending}")
+        project.run("tournament", "dice", "lowest", "--deals", 20, "--seed", "batch")
+        return comparable(game | {"deal": None, "seats": None} for game in project.games())
+
+    together = play("def play_batch(views):\n    return [random.choice(v.legal) for v in views]")
+    assert together == play("def play(view):\n    return random.choice(view.legal)")
+
+
 def test_two_bots_of_one_name_are_both_named(project):
     project.bot("same", FIRST)
     project.write("bots/same/bot.py", FIRST)

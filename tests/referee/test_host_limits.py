@@ -7,6 +7,9 @@ from support.hosts import AS_ORDINARY_USER
 from support.in_process import InProcess
 from support.project import ARENA, FIRST, Project, faults
 
+from arena.errors import ArenaError
+from arena.records.bots import Entrant
+from arena.referee.pool.share import BotTooLarge, workers_with_memory
 from arena.sandbox import capacity
 
 MB = 1 << 20
@@ -57,7 +60,18 @@ def test_fewer_workers_play_where_memory_is_short(project, heavy_bots):
     assert len(project.games()) == 4
 
 
+def test_a_bot_is_blamed_for_a_table_that_does_not_fit_only_if_ordinary_bots_would():
+    large, small = Entrant("large", "1"), Entrant("small", "2")
+    sizes = {small: 20 * MB, large: 900 * MB}
+    with pytest.raises(BotTooLarge) as refusal:
+        workers_with_memory(2, sizes, 4, capacity.Room(4000 * MB, "the limit"))
+    assert refusal.value.bot == large and "only 187 MB" in refusal.value.cause.detail
+    with pytest.raises(ArenaError) as refusal:
+        workers_with_memory(2, sizes, 4, capacity.Room(100 * MB, "the limit"))
+    assert not isinstance(refusal.value, BotTooLarge)
+
+
 def test_bots_that_do_not_fit_are_refused_before_anything_is_stored(project, heavy_bots):
     said = heavy_bots(free=400, status=1)
-    assert "do not fit" in said and "the imitated limit" in said
+    assert "do not fit" in said and "the imitated limit" in said and "The largest is o" in said
     assert project.stored_games() == 0

@@ -34,14 +34,18 @@ from arena.workbench.casual import open_table, play_game
 )
 @options.rules
 @options.option(
-    "--games", type=click.IntRange(1, 1000), default=1, metavar="N", help="Games to play."
+    "--games",
+    type=click.IntRange(1, 1000),
+    default=1,
+    metavar="N",
+    help="Games to play, in a terminal.",
 )
 @options.option(
     "--call-time",
     type=options.Number(0, 60),
     default=3.0,
     metavar="S",
-    help='Seconds that you have to call "Page One" before the next bot plays.',
+    help='Seconds that you have to call "Page One" before the next bot plays, in a terminal.',
 )
 @options.option(
     "--pause",

@@ -25,7 +25,7 @@ _TABLE_ROWS = 20
     "--starter",
     multiple=True,
     metavar="BOT",
-    help="Also leave out this code, which you handed out. Repeatable.",
+    help="When ranking pairs, also leave out this code, which you handed out. Repeatable.",
 )
 @options.option(
     "--top",

@@ -9,7 +9,8 @@ cdef Py_ssize_t _TEXT_PER_MESSAGE
 
 
 cdef class Player:
-    cdef object _bot, _start, _folder, _send, _chance, _capture, _stopwatch, _no_game
+    cdef object _bot, _start, _folder, _send, _chance, _capture, _stopwatch
+    cdef bint _in_batches
     cdef object _watch, _shared_notes
     cdef dict _memories
     cdef list _times
@@ -23,3 +24,5 @@ cdef class Player:
         took=double, unwatched=double, interval=double,
     )
     cdef _play_each(self, request, views)
+    @cython.locals(no_game=Memory)
+    cdef _play_together(self, request, list views)

@@ -62,7 +62,7 @@ class Player:
         self._capture = capture
         self._stopwatch = stopwatch
         self._memories: dict[int, Memory] = {}
-        self._no_game = chance.memory
+        self._in_batches = bot.play_batch is not None
         self._unsent_text = 0
         self._times: list[float] = []  # of the unsent moves, if there is a time bank
 
@@ -75,7 +75,7 @@ class Player:
             if (memory := self._memories.pop(game, None)) is not None:
                 memory.play = None  # or a view that the bot has kept would keep the bot
         views: Iterable[View] = compact.views(self._start, self._memories, request.decisions)
-        if self._bot.play_batch and len(request.decisions) > 1:
+        if self._in_batches and len(request.decisions) > 1:
             views = list(views)
             if self._play_together(request, views):
                 return
@@ -133,10 +133,11 @@ class Player:
         """Ask the bot's `play_batch` for all the moves at once, and return whether that worked.
 
         If it fails or is too slow, the caller asks for each move separately, to find the game at
-        fault.
+        fault. The same is done from then on if it uses Python's `random`, because those numbers
+        repeat only if they belong to one game.
         """
         assert self._bot.play_batch is not None
-        self._chance.memory = self._no_game
+        no_game = self._chance.memory = Memory(0)
         marks = [view._memory.mark_chance() for view in views]
         self._stopwatch.mark()
         began = perf_counter()
@@ -145,7 +146,8 @@ class Player:
         except BaseException:
             moves = []
         took = self._stopwatch.own_time(began, perf_counter())
-        if len(moves) != len(views) or took > self._start.move_time:
+        self._in_batches = no_game._rng is None and not no_game.spawned
+        if not self._in_batches or len(moves) != len(views) or took > self._start.move_time:
             self._capture.take()
             for take_back in marks:
                 take_back()

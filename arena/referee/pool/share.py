@@ -3,11 +3,13 @@
 Otherwise a shortage of memory or processes could look like a bot's own error.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Final
 
 from arena import system
 from arena.errors import ArenaError, HarnessError
+from arena.records.bots import Entrant
+from arena.records.causes import Cause
 from arena.referee.setup import Share
 from arena.sandbox import capacity
 from arena.sandbox.confine import MEGABYTE
@@ -18,10 +20,22 @@ HOST_PROCESSES: Final = 720
 MEMORY_SHARE: Final = 0.75
 """The share of the memory that is free at the start that the bots may use."""
 _NOTABLE_MEMORY: Final = 1024 * MEGABYTE
+_ORDINARY_BOT: Final = 64 * MEGABYTE
 _THREADS_PER_PROCESS: Final = 3  # a Python bot's own, and ZeroMQ's two
 _THREADS_PER_WORKER: Final = 12  # its own, its fork server, and bots on trial
 _FILES_PER_PROCESS: Final = 3
 _SPARE_FILES: Final = 100
+
+
+class BotTooLarge(ArenaError):
+    """A table does not fit in memory, because `bot` uses much more than an ordinary bot.
+
+    `cause` explains that to the bot's author.
+    """
+
+    def __init__(self, message: str, bot: Entrant, cause: Cause) -> None:
+        super().__init__(message)
+        self.bot, self.cause = bot, cause
 
 
 def of_host(workers: int) -> Share:
@@ -62,18 +76,32 @@ def table_memory(sizes: Iterable[int], players: int) -> int:
     return players * sum(sorted(sizes)[-players:])
 
 
-def workers_with_memory(wanted: int, each: int, room: capacity.Room) -> int:
+def workers_with_memory(
+    wanted: int, sizes: Mapping[Entrant, int], players: int, room: capacity.Room
+) -> int:
     """Return how many of the `wanted` worker processes fit in the free memory, `room`.
 
-    A worker needs `each` bytes. Raise `ArenaError` if not even one worker fits.
+    `sizes` has the bytes that one process of each bot uses. Raise `ArenaError` if not even one
+    worker fits. That error is `BotTooLarge` if ordinary bots would have fitted.
     """
-    if not (workers := int(room.left * MEMORY_SHARE) // max(each, 1)):
-        raise ArenaError(
-            f"These bots do not fit in memory: one table of them needs {each // MEGABYTE:,} MB, "
-            f"and only {room.left // MEGABYTE:,} MB are free. Use fewer --players, or raise "
-            f"{room.limit}."
-        )
-    return min(wanted, workers)
+    allowed, each = int(room.left * MEMORY_SHARE), table_memory(sizes.values(), players)
+    if workers := allowed // max(each, 1):
+        return min(wanted, workers)
+    largest, per_process = max(sizes, key=sizes.__getitem__), allowed // players**2
+    message = (
+        f"These bots do not fit in memory: one table of them needs {each // MEGABYTE:,} MB, and "
+        f"they may use {allowed // MEGABYTE:,} MB. The largest is {largest.name}, with "
+        f"{sizes[largest] // MEGABYTE:,} MB for each seat. Leave it out, use fewer --players, or "
+        f"raise {room.limit}."
+    )
+    if per_process < _ORDINARY_BOT:
+        raise ArenaError(message)
+    detail = (
+        f"The bot uses {sizes[largest] // MEGABYTE:,} MB of memory after loading, but "
+        "this computer "
+        f"has room for only {per_process // MEGABYTE:,} MB for each bot. Make it store less data."
+    )
+    raise BotTooLarge(message, largest, Cause("memory", detail))
 
 
 def memory_notice(wanted: int, workers: int, each: int, room: capacity.Room) -> str | None:

@@ -199,9 +199,10 @@ class LocalWorkers:
     def _note(self, result: MatchResult) -> None:
         self._known.note(result)
         if result.trials:
-            setup, sizes = self._setup, (trial.memory for trial in self._known.trials.values())
-            self._table_memory = each = share.table_memory(sizes, setup.players)
-            self._slots = share.workers_with_memory(setup.workers, each, self._memory_room)
+            wanted, players = self._setup.workers, self._setup.players
+            sizes = {bot: trial.memory for bot, trial in self._known.trials.items()}
+            self._table_memory = share.table_memory(sizes.values(), players)
+            self._slots = share.workers_with_memory(wanted, sizes, players, self._memory_room)
 
     def _announce_memory(self) -> None:
         each, wanted = self._table_memory, self._setup.workers
