@@ -4,7 +4,6 @@ import errno
 import ipaddress
 import logging
 import socket
-import sys
 from collections import Counter
 from collections.abc import Callable, Collection
 from typing import Any, Final
@@ -21,9 +20,6 @@ from arena.errors import ArenaError
 _SMALL_REQUEST: Final = 1024  # bytes
 _READ_PAST_LIMIT: Final = 1 << 30  # bytes
 _THREADS: Final = 12
-# A request gives up Python's lock at every database call. At Python's usual 5 ms, it would wait
-# that long each time while another thread computes the ratings.
-_SWITCH_SECONDS: Final = 0.0005
 _MOST_CONNECTIONS: Final = 500  # a browser keeps up to six open, and a class has sixty browsers
 _KEPT_FREE: Final = 8  # connections, so that the server always accepts a new one
 _FILES_EACH: Final = 2  # a connection's socket, and a temporary file for a large body
@@ -37,7 +33,7 @@ class WebServer:
         """Start listening on `host` and `port`.
 
         A request is answered only if its Host header is an IP address, localhost, `host` or one of
-        `names`. A server that other computers can reach also accepts this computer's own name.
+        `names`.
         """
         self._listener = _listen(host, port)
         bound, port = self._listener.getsockname()[:2]
@@ -55,7 +51,6 @@ class WebServer:
         the most bytes that a request to that path may have.
         """
         _answer_only_to(app, self._names)
-        sys.setswitchinterval(_SWITCH_SECONDS)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is normal
         body_limit = app.config.get("BODY_LIMIT")
         connections = connection_limit()
@@ -94,9 +89,8 @@ def _channel_class(body_limit: Callable[[str], int] | None, most: int) -> type[H
     A body that is too large is read to its end and dropped, so that the app can explain the limit.
     Waitress would hang up instead, which looks like a broken network to the sender.
 
-    When there are more than `most` connections, the client that has the most idle connections loses
-    the connection that has been idle longest. So a client that holds connections open cannot keep
-    others out.
+    When there are more than `most` connections, the client that has the most loses its oldest
+    one. So a client that holds connections open cannot keep others out.
 
     These classes are private to waitress, which is why pyproject.toml bounds its version.
     """

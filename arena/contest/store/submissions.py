@@ -185,11 +185,12 @@ def to_compare(db: Database) -> list[Submission]:
 
 
 def active_bots(db: Database) -> set[Entrant]:
-    rows = db.execute(
-        "SELECT name, version FROM submissions JOIN accounts ON accounts.id = account "
-        "WHERE status = 'active' AND NOT revoked"
-    )
-    return {Entrant(name, version) for name, version in rows}
+    # Every page asks for this. In one row, it waits for Python's lock once, and not for each bot.
+    (rows,) = db.execute(
+        "SELECT json_group_array(json_array(name, version)) FROM submissions "
+        "JOIN accounts ON accounts.id = account WHERE status = 'active' AND NOT revoked"
+    ).fetchone()
+    return {Entrant(name, version) for name, version in msgspec.json.decode(rows)}
 
 
 def upload_of(db: Database, submission: Submission) -> bytes:
