@@ -23,7 +23,7 @@ from arena.web.pages import ASSETS, OVERVIEWS, Pages, content_policy
 from arena.web.settings import SiteSettings, Visitor
 from arena.web.state import SiteState
 
-_REST_FACTOR: Final = 8  # after rating, wait this many times as long, to leave the cores to bots
+_REST_FACTOR: Final = 5  # after rating, wait this many times as long, to leave the cores to bots
 _HEADERS: Final = {
     "Content-Security-Policy": content_policy(live=True),
     "X-Content-Type-Options": "nosniff",

@@ -33,7 +33,7 @@ class WebServer:
         """Start listening on `host` and `port`.
 
         A request is answered only if its Host header is an IP address, localhost, `host` or one of
-        `names`.
+        `names`. A server that other computers can reach also accepts this computer's own name.
         """
         self._listener = _listen(host, port)
         bound, port = self._listener.getsockname()[:2]
@@ -89,8 +89,9 @@ def _channel_class(body_limit: Callable[[str], int] | None, most: int) -> type[H
     A body that is too large is read to its end and dropped, so that the app can explain the limit.
     Waitress would hang up instead, which looks like a broken network to the sender.
 
-    When there are more than `most` connections, the client that has the most loses its oldest
-    one. So a client that holds connections open cannot keep others out.
+    When there are more than `most` connections, the client that has the most idle connections loses
+    the connection that has been idle longest. So a client that holds connections open cannot keep
+    others out.
 
     These classes are private to waitress, which is why pyproject.toml bounds its version.
     """
