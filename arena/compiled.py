@@ -46,13 +46,9 @@ DIRECTIVES: Final = {
     "embedsignature": True,
     "embedsignature.format": "clinic",
 }
-FLAGS: Final = ("-Og", "-g0", "-w")  # looking for warnings takes a fifth of the time
-# The first group loops over C values, and the second runs at every decision of a tournament. In the
-# other modules, more optimisation would slow the build by half, and gain under 5%.
-OPTIMISED: Final = {
-    "-O2": ("game.native", "game.position", "game.engine", "search.policies", "rl.encoding"),
-    "-O1": ("protocol.compact", "protocol.client.player", "referee.games"),
-}
+FLAGS: Final = ("-O1", "-g0", "-w")  # looking for warnings takes a fifth of the time
+# These loop over C values. The others mostly call Python, where -O2 would only slow the build.
+OPTIMISED: Final = ("game.native", "game.position", "game.engine", "search.policies", "rl.encoding")
 BUILDS: Final = "_compiled"
 SWITCH: Final = "ARENA_PURE_PYTHON"
 _PACKAGE: Final = os.path.dirname(__file__)
@@ -135,7 +131,7 @@ def build_name() -> str:
 
 def flags_of(module: str) -> list[str]:
     """Return the C compiler's options for a module."""
-    return [*FLAGS, *(level for level, modules in OPTIMISED.items() if module in modules)]
+    return [*FLAGS, "-O2"] if module in OPTIMISED else [*FLAGS]
 
 
 def source_of(module: str, suffix: str) -> str:
