@@ -56,7 +56,8 @@ def command(
         if outcome.single_opponent and outcome.duels[0].result.games:
             print_paragraph(_exploitability(outcome.duels[0]))
     for duel in outcome.duels:
-        if duel.result.games < plan.deals * duel.run.players:
+        is_cut_short = duel.result.games < plan.deals * duel.run.players
+        if is_cut_short and duel.result.verdict == "undecided":
             say(
                 "The time ran out before the test had played all its deals. For a longer test: "
                 f"{command_line('compare', plan.name, duel.old.label)}"
