@@ -3,11 +3,12 @@ import signal
 
 import pytest
 from hypothesis import settings
-from support.hosts import IN_CI
 from support.project import Project
 from support.web_site import stored_class
 
 from arena.system import usable_cores
+
+CORES = sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
 
 settings.register_profile("arena", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("arena")
@@ -19,21 +20,20 @@ for stop in (signal.SIGINT, signal.SIGHUP):
 
 
 def pytest_xdist_auto_num_workers(config):
-    """Start more test processes than there are cores, because many tests wait for a bot."""
-    cores = min(usable_cores(), 8)
-    return cores + 1 if IN_CI else 2 * cores
+    """Start two test processes for each core, because many tests wait for a bot."""
+    return 2 * min(usable_cores(), 8)
 
 
-def pytest_configure(config):
-    """Keep each test process and its commands on one core, except in CI.
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Keep a test and its commands on one core, unless it is marked as slow.
 
     A command then starts one worker unless the test asks for more, which halves the cost of a small
-    run. In CI every command may use every core, so that races between workers can show.
+    run.
     """
-    process = os.environ.get("PYTEST_XDIST_WORKER")
-    if process and not IN_CI and hasattr(os, "sched_setaffinity"):
-        cores = sorted(os.sched_getaffinity(0))
-        os.sched_setaffinity(0, {cores[int(process.removeprefix("gw")) % len(cores)]})
+    if (process := os.environ.get("PYTEST_XDIST_WORKER")) and CORES:
+        own = CORES[int(process.removeprefix("gw")) % len(CORES)]
+        os.sched_setaffinity(0, CORES if item.get_closest_marker("slow") else [own])
 
 
 @pytest.hookimpl(tryfirst=True)

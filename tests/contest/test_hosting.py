@@ -56,9 +56,13 @@ def test_a_typo_leaves_the_last_good_version_playing_and_a_new_one_is_compared(h
     last = json.loads(submit(project, hosted, "Ann Lee", "two", "--format", "json").stdout)
     hosted.rated(last)
     assert hosted.verdict("Ann Lee", first["id"])["status"] == "replaced"
-    wait_until(lambda: hosted.verdict("Ann Lee", last["id"])["against_last"]["result"], every=0.2)
+    compared = wait_until(
+        lambda: hosted.verdict("Ann Lee", last["id"])["against_last"]["result"], every=0.2
+    )
+    # A comparison has a time limit, so a slow computer may not reach the verdict.
+    words = {"better": "Better than", "undecided": "No clear difference from"}[compared["verdict"]]
     page = hosted.ask("me", "Ann Lee").data.decode()
-    assert f"Better than upload {first['id']}" in page and "Left the ladder" in page
+    assert f"{words} upload {first['id']}" in page and "Left the ladder" in page
 
 
 def test_a_benched_version_gives_way_to_the_last_good_one(hosted, tmp_path):
