@@ -11,11 +11,12 @@ import pytest
 from support.project import Project
 from support.web_site import WEEKS, Page, shown
 
-from arena.classroom.pseudonyms import pseudonyms
+from arena.classroom.pseudonyms import KEY_FILE, pseudonyms
 from arena.web import gamelist, state
 from arena.web.app import LiveSite
 from arena.web.settings import SiteSettings
 
+KEY = "0123456789abcdef" * 2  # pseudonyms break ties in the choice of the games that a site shows
 RELEASED = Path(__file__).parents[1] / "support/released/format-1/arena.db"
 
 
@@ -179,10 +180,11 @@ def test_pseudonyms_leave_no_real_name_in_a_report(copy, site):
 
 
 def test_the_server_knows_only_pseudonyms(copy):
+    copy.write(f"bots/{KEY_FILE}", KEY)
     client, ada = live(copy, pseudonyms=True), pseudonyms(copy.folder / "bots")("example_ada")
     paths = ["/", "versus.html", "progress.html", "runs.html", "games.html?result=fault"]
     paths += [f"bot/{ada}.html", f"games.html?bot={ada}", *(f"run/{n}.html" for n in range(1, 10))]
-    paths += [f"game/{number}.html" for number in range(1, 12)]
+    paths += [f"game/{number}.html" for number in range(1, 10)]
     for path in paths:
         response = client.get(path)
         assert response.status_code == 200 and "example_" not in response.text, path
@@ -195,6 +197,7 @@ def test_the_server_knows_only_pseudonyms(copy):
 def test_the_server_numbers_a_pseudonyms_games_as_a_report_does(copy, monkeypatch):
     """Stored ids follow the order of the real names."""
     monkeypatch.setattr(gamelist, "GAMES_PER_PAGE", 4)
+    copy.write(f"bots/{KEY_FILE}", KEY)
     copy.run_here("report", "--pseudonyms")
     _, *reported = Page((copy.folder / "site/games.html").read_text()).rows
     assert [row[0] for row in reported] == [f"Game {n + 1}" for n in range(len(reported))]
